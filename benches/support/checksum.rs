@@ -1,0 +1,92 @@
+//! Reads every value of a report into one number, so that none of the reading can be skipped.
+
+use statwire::ReportView;
+use statwire::report::StatsView;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checksum(pub u64);
+
+impl Checksum {
+    #[inline(always)]
+    pub fn int(&mut self, value: impl Into<i64>) {
+        self.0 = self.0.wrapping_add(value.into() as u64);
+    }
+
+    #[inline(always)]
+    pub fn float(&mut self, value: Option<f64>) {
+        self.int(value.map_or(0, f64::to_bits) as i64);
+    }
+
+    #[inline(always)]
+    pub fn single(&mut self, value: Option<f32>) {
+        self.int(value.map_or(0, f32::to_bits));
+    }
+
+    #[inline(always)]
+    pub fn text(&mut self, text: &str) {
+        self.int(text.len() as i64);
+    }
+
+    #[inline(always)]
+    pub fn histogram(&mut self, min: f64, max: f64, counts: impl Iterator<Item = u32>) {
+        self.float(Some(min));
+        self.float(Some(max));
+        self.int(counts.fold(0, u32::wrapping_add));
+    }
+
+    #[inline(always)]
+    fn stats(&mut self, stats: StatsView<'_>) {
+        self.float(stats.mean);
+        self.float(stats.stdev);
+        self.float(stats.mean_magnitude);
+        if let Some(histogram) = stats.histogram {
+            self.histogram(histogram.min, histogram.max, histogram.counts.iter());
+        }
+    }
+
+    pub fn of_view(view: &ReportView<'_>) -> Self {
+        let mut sum = Self::default();
+        let origin = view.origin();
+        [origin.session_id, origin.type_id, origin.worker_id].into_iter().for_each(|text| sum.text(text));
+        sum.int(origin.timestamp_ms);
+        [view.iteration(), view.delta_time_ms(), view.collection_ms()]
+            .into_iter()
+            .for_each(|value| sum.int(value));
+        sum.float(view.score());
+        if let Some(memory) = view.memory() {
+            let host = [memory.heap_current, memory.heap_max, memory.off_heap_current, memory.off_heap_max];
+            host.into_iter()
+                .chain(memory.device_current)
+                .chain(memory.device_max)
+                .for_each(|bytes| sum.int(bytes));
+        }
+        if let Some(figures) = view.performance() {
+            [figures.runtime_ms, figures.examples, figures.minibatches]
+                .into_iter()
+                .for_each(|value| sum.int(value));
+            sum.single(Some(figures.examples_per_second));
+            sum.single(Some(figures.minibatches_per_second));
+        }
+        for gc in view.gc() {
+            sum.text(gc.name);
+            sum.int(gc.count);
+            sum.int(gc.time_ms);
+        }
+        for param in view.params() {
+            sum.text(param.name);
+            sum.single(param.learning_rate);
+            sum.stats(param.parameters);
+            sum.stats(param.gradients);
+            sum.stats(param.updates);
+        }
+        for layer in view.layers() {
+            sum.text(layer.name);
+            sum.stats(layer.activations);
+        }
+        if let Some(metadata) = view.metadata() {
+            sum.text(metadata.class);
+            metadata.items.flat_map(|item| item.iter()).for_each(|byte| sum.int(byte));
+        }
+        sum
+    }
+}

@@ -1,0 +1,105 @@
+//! The fields, groups and variable-length data of a message or a group.
+
+use super::super::error::Error;
+use super::super::model::{Body, Data, Field, Group, Type};
+use super::super::xml::Element;
+use super::envelope::Envelope;
+use super::types::{MAX_BLOCK_LEN, Types, place};
+use super::{Unique, docs, since};
+
+/// In the order that they have to come in.
+pub const MEMBERS: [&str; 3] = ["field", "group", "data"];
+
+/// `parent_since` is the first version in which the body exists.
+pub fn body(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<Body, Error> {
+    let mut body = Body { fields: Vec::new(), block_len: 0, groups: Vec::new(), data: Vec::new() };
+    let (mut names, mut ids) = (Unique::new("name"), Unique::new("id"));
+    for child in &element.children {
+        names.claim(child.name()?, child)?;
+        ids.claim(child.required_number::<u32>("id")?, child)?;
+        match child.tag.as_str() {
+            "field" if body.is_fixed() => {
+                let mut field = field(types, child, parent_since)?;
+                place(&mut field, child, &mut body.block_len)?;
+                body.fields.push(field);
+            }
+            "group" if body.data.is_empty() => body.groups.push(group(types, child, parent_since)?),
+            "data" => body.data.push(data(types, child)?),
+            _ => return Err(child.error("fields come first, then groups, then data")),
+        }
+    }
+    if let Some(declared) = element.number("blockLength")? {
+        if declared < body.block_len {
+            return Err(element.error(format!(
+                "blockLength {declared} is less than the {} bytes of its fields",
+                body.block_len
+            )));
+        }
+        if declared > MAX_BLOCK_LEN {
+            return Err(element.error(format!("a block may have at most {MAX_BLOCK_LEN} bytes")));
+        }
+        body.block_len = declared;
+    }
+    Ok(body)
+}
+
+fn field(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<Field, Error> {
+    let attributes = ["name", "id", "type", "offset", "presence", "valueRef", "sinceVersion", "deprecated"];
+    element.expect_only(&attributes, &["#text"])?;
+    let field = types.referenced(element)?;
+    types.mark_used(&field, element)?;
+    if let Some(composite) = field.composite()
+        && composite.newest_member > field.since.max(parent_since)
+    {
+        let (path, version) = (&composite.path, composite.newest_member);
+        return Err(element.error(format!(
+            "`{path}` has a member of version {version}, which is newer than this field: a composite cannot grow"
+        )));
+    }
+    Ok(field)
+}
+
+fn group(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<Group, Error> {
+    element.expect_only(
+        &["name", "id", "blockLength", "dimensionType", "sinceVersion", "deprecated"],
+        &MEMBERS,
+    )?;
+    let since = since(element, types.version)?.max(parent_since);
+    let dimension_type = element.attribute("dimensionType").unwrap_or("groupSizeEncoding");
+    let mut dimension = Envelope::new(types, element, dimension_type, "dimension")?;
+    let body = body(types, element, since)?;
+    Ok(Group {
+        name: element.name()?.into(),
+        docs: docs(element, types.version)?,
+        since,
+        header_bytes: dimension.describing(&body, element)?,
+        block_length: dimension.uint("blockLength")?,
+        count: dimension.uint("numInGroup")?,
+        body,
+    })
+}
+
+fn data(types: &mut Types<'_>, element: &Element) -> Result<Data, Error> {
+    element.expect_only(&["name", "id", "type", "presence", "sinceVersion", "deprecated"], &[])?;
+    if element.attribute("presence").is_some_and(|presence| presence != "required" && presence != "optional")
+    {
+        return Err(element.error("data is required or optional, and empty when it has no value"));
+    }
+    let prefix = Envelope::new(types, element, element.required("type")?, "data")?;
+    let length = prefix.uint("length")?;
+    match prefix.members().last() {
+        Some(Field { name, offset, ty: Type::Primitive { primitive, charset, .. }, .. })
+            if name == "varData" && primitive.size() == 1 && *offset >= length.offset + length.size =>
+        {
+            Ok(Data {
+                name: element.name()?.into(),
+                docs: docs(element, types.version)?,
+                since: since(element, types.version)?,
+                prefix_len: *offset,
+                length,
+                charset: charset.clone(),
+            })
+        }
+        _ => Err(prefix.error("has to end with a member `varData` of char, uint8 or int8")),
+    }
+}

@@ -1,0 +1,51 @@
+//! The values of enums and the bits of sets.
+
+use super::super::error::Error;
+use super::super::model::{Choice, Choices, Primitive};
+use super::super::xml::Element;
+use super::{Unique, docs, literal, since};
+
+pub fn enumeration(
+    element: &Element,
+    path: String,
+    primitive: Primitive,
+    version: u32,
+) -> Result<Choices, Error> {
+    if matches!(primitive, Primitive::Float(_)) {
+        return Err(element.error("an enum is encoded as a char or an integer"));
+    }
+    let choices = each(element, version, |child| literal::integer(child.text(), primitive, child))?;
+    Ok(Choices { path, docs: docs(element, version)?, primitive, choices })
+}
+
+pub fn set(element: &Element, path: String, primitive: Primitive, version: u32) -> Result<Choices, Error> {
+    let Primitive::Unsigned(size) = primitive else {
+        return Err(element.error("a set is encoded as an unsigned integer"));
+    };
+    let bits = 8 * size;
+    let mut choices = each(element, version, |child| {
+        let bit = child.text().parse::<u8>().ok().filter(|&bit| usize::from(bit) < bits);
+        bit.map(i128::from)
+            .ok_or_else(|| child.error(format!("`{}` is not a bit from 0 to {}", child.text(), bits - 1)))
+    })?;
+    choices.sort_by_key(|choice| choice.value);
+    Ok(Choices { path, docs: docs(element, version)?, primitive, choices })
+}
+
+fn each(
+    parent: &Element,
+    version: u32,
+    value: impl Fn(&Element) -> Result<i128, Error>,
+) -> Result<Vec<Choice>, Error> {
+    let (mut names, mut values) = (Unique::new("name"), Unique::new("value"));
+    let mut choices = Vec::new();
+    for child in &parent.children {
+        child.expect_only(&["name", "sinceVersion", "deprecated"], &["#text"])?;
+        since(child, version)?;
+        let (name, value) = (child.name()?, value(child)?);
+        names.claim(name, child)?;
+        values.claim(value, child)?;
+        choices.push(Choice { name: name.into(), docs: docs(child, version)?, value });
+    }
+    Ok(choices)
+}

@@ -1,0 +1,304 @@
+//! The `<types>` of a schema. A type resolves to a [`Field`] at offset 0, which each use of it
+//! then names, places and refines.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::super::error::Error;
+use super::super::model::{
+    Charset, Composite, Constant, Definition, Docs, Field, Number, Order, Presence, Primitive, Type,
+};
+use super::super::xml::{Element, MAX_DEPTH};
+use super::{Unique, choices, docs, literal, since};
+
+/// Blocks and composites are passed by value, so they have to fit on a stack.
+pub const MAX_BLOCK_LEN: usize = 1 << 20;
+
+const COMMON: [&str; 4] = ["name", "offset", "sinceVersion", "deprecated"];
+
+pub struct Types<'x> {
+    pub version: u32,
+    pub order: Order,
+    declared: HashMap<&'x str, &'x Element>,
+    resolved: HashMap<&'x str, Field>,
+    resolving: Vec<&'x str>,
+    definitions: Vec<Definition>,
+    used_composites: HashSet<String>,
+}
+
+impl<'x> Types<'x> {
+    /// Checks every type, whether or not a message uses it.
+    pub fn collect(root: &'x Element, version: u32, order: Order) -> Result<Self, Error> {
+        let mut names = Unique::new("type name");
+        let mut declared = Vec::new();
+        for section in root.children.iter().filter(|child| child.tag == "types") {
+            section.expect_only(&[], &["type", "enum", "set", "composite"])?;
+            for element in &section.children {
+                names.claim(element.name()?, element)?;
+                declared.push((element.name()?, element));
+            }
+        }
+        let mut types = Self {
+            version,
+            order,
+            declared: declared.iter().copied().collect(),
+            resolved: HashMap::new(),
+            resolving: Vec::new(),
+            definitions: Vec::new(),
+            used_composites: HashSet::new(),
+        };
+        for (name, element) in declared {
+            types.named(name, element)?;
+        }
+        Ok(types)
+    }
+
+    /// Leaves out the composites that only serve as headers and length prefixes.
+    pub fn into_used(mut self) -> Vec<Definition> {
+        self.definitions.retain(|definition| match definition {
+            Definition::Composite(composite) => self.used_composites.contains(&composite.path),
+            _ => true,
+        });
+        self.definitions
+    }
+
+    pub fn mark_used(&mut self, field: &Field, user: &Element) -> Result<(), Error> {
+        if let Type::Primitive { length: 0, .. } = field.ty {
+            return Err(user.error(format!("`{}` has length 0, which only <data> can use", field.name)));
+        }
+        if let Some(composite) = field.composite()
+            && self.used_composites.insert(composite.path.clone())
+        {
+            composite.members.iter().try_for_each(|member| self.mark_used(member, user))?;
+        }
+        Ok(())
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.declared.contains_key(name)
+    }
+
+    pub fn named(&mut self, name: &str, user: &Element) -> Result<Field, Error> {
+        if let Some(field) = self.resolved.get(name) {
+            return Ok(field.clone());
+        }
+        let Some((&name, &element)) = self.declared.get_key_value(name) else {
+            let primitive = Primitive::named(name)
+                .ok_or_else(|| user.error(format!("the type `{name}` is not defined")))?;
+            return Ok(plain(
+                name,
+                Type::Primitive { primitive, length: 1, charset: None },
+                Some(primitive.default_null()),
+            ));
+        };
+        if self.resolving.contains(&name) {
+            return Err(user.error(format!("the type `{name}` contains itself")));
+        }
+        if self.resolving.len() >= MAX_DEPTH {
+            return Err(too_deep(user));
+        }
+        self.resolving.push(name);
+        let field = self.define(element, name.into())?;
+        self.resolving.pop();
+        self.resolved.insert(name, field.clone());
+        Ok(field)
+    }
+
+    /// The type that a `<field>` or a `<ref>` names, as that element refines it.
+    pub fn referenced(&mut self, element: &Element) -> Result<Field, Error> {
+        let mut field = self.named(element.required("type")?, element)?;
+        self.refine(&mut field, element)?;
+        Ok(field)
+    }
+
+    fn define(&mut self, element: &'x Element, path: String) -> Result<Field, Error> {
+        let allow =
+            |attributes: &[&str], children| element.expect_only(&[&COMMON, attributes].concat(), children);
+        let mut field = match element.tag.as_str() {
+            "ref" => return allow(&["type"], &[]).and_then(|()| self.referenced(element)),
+            "type" => {
+                let limits = ["minValue", "maxValue", "nullValue"];
+                let shape = ["primitiveType", "length", "characterEncoding", "presence", "valueRef"];
+                allow(&[&limits[..], &shape].concat(), &["#text"])?;
+                primitive(element)?
+            }
+            "enum" => {
+                allow(&["encodingType", "presence", "nullValue"], &["validValue"])?;
+                let (primitive, encoding) = self.encoding_type(element)?;
+                let choices = choices::enumeration(element, path, primitive, self.version)?;
+                let null = literal::attribute("nullValue", primitive, element)?.or(encoding.null);
+                Field { presence: encoding.presence, ..self.add(Definition::Enum(Rc::new(choices)), null) }
+            }
+            "set" => {
+                allow(&["encodingType"], &["choice"])?;
+                let choices = choices::set(element, path, self.encoding_type(element)?.0, self.version)?;
+                self.add(Definition::Set(Rc::new(choices)), None)
+            }
+            _ => {
+                allow(&[], &["type", "enum", "set", "composite", "ref"])?;
+                let composite = self.composite(element, path)?;
+                self.add(Definition::Composite(Rc::new(composite)), None)
+            }
+        };
+        self.refine(&mut field, element)?;
+        Ok(field)
+    }
+
+    fn add(&mut self, definition: Definition, null: Option<Number>) -> Field {
+        self.definitions.push(definition.clone());
+        plain("", Type::Defined(definition), null)
+    }
+
+    fn encoding_type(&mut self, element: &Element) -> Result<(Primitive, Field), Error> {
+        let name = element.required("encodingType")?;
+        let field = self.named(name, element)?;
+        match field.ty {
+            Type::Primitive { primitive, length: 1, .. } if field.size() > 0 => Ok((primitive, field)),
+            _ => Err(element.error(format!("the encodingType `{name}` is not a single primitive value"))),
+        }
+    }
+
+    fn composite(&mut self, element: &'x Element, path: String) -> Result<Composite, Error> {
+        let mut names = Unique::new("name");
+        let mut composite = Composite {
+            docs: docs(element, self.version)?,
+            path,
+            members: Vec::new(),
+            size: 0,
+            depth: 1,
+            newest_member: 0,
+        };
+        for child in &element.children {
+            names.claim(child.name()?, child)?;
+            let mut member = self.define(child, format!("{}.{}", composite.path, child.name()?))?;
+            place(&mut member, child, &mut composite.size)?;
+            composite.newest_member = composite.newest_member.max(member.since);
+            if let Some(inner) = member.composite() {
+                composite.depth = composite.depth.max(inner.depth + 1);
+                composite.newest_member = composite.newest_member.max(inner.newest_member);
+            }
+            composite.members.push(member);
+        }
+        if composite.depth > MAX_DEPTH { Err(too_deep(element)) } else { Ok(composite) }
+    }
+
+    /// Applies the name, docs, version and presence that `element` gives.
+    fn refine(&mut self, field: &mut Field, element: &Element) -> Result<(), Error> {
+        let own = docs(element, self.version)?;
+        field.name = element.name()?.into();
+        field.docs = Docs {
+            description: own.description.or(field.docs.description.take()),
+            deprecated: own.deprecated.or(field.docs.deprecated),
+        };
+        field.since = field.since.max(since(element, self.version)?);
+
+        let has_value = element.attribute("valueRef").is_some() || !element.text().trim().is_empty();
+        let is_constant = matches!(field.presence, Presence::Constant(_));
+        match element.attribute("presence") {
+            Some("constant") if is_constant && !has_value => {}
+            Some("constant") => field.presence = Presence::Constant(self.constant(&field.ty, element)?),
+            _ if has_value => return Err(element.error("only presence=\"constant\" can have a value")),
+            Some("optional") if !is_constant => field.presence = Presence::Optional,
+            None | Some("required" | "optional") => {}
+            Some(other) => {
+                return Err(
+                    element.error(format!("presence=\"{other}\" is not required, optional or constant"))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn constant(&mut self, ty: &Type, element: &Element) -> Result<Constant, Error> {
+        if let Some(reference) = element.attribute("valueRef") {
+            return self.value_ref(reference, ty, element);
+        }
+        let text = element.text();
+        match *ty {
+            Type::Primitive { primitive: Primitive::Char, length, .. } if !text.is_empty() => {
+                if element.attribute("length").is_some() && text.chars().count() > length {
+                    return Err(
+                        element.error(format!("the constant `{text}` is longer than its length, {length}"))
+                    );
+                }
+                Ok(Constant::Text(text.into()))
+            }
+            _ if text.trim().is_empty() => Err(element.error("a constant needs a value or a valueRef")),
+            Type::Primitive { primitive, length: 1, .. } => {
+                literal::number(text, primitive, element).map(Constant::Number)
+            }
+            _ => {
+                Err(element.error("only text and single numbers can be constants; an enum takes a valueRef"))
+            }
+        }
+    }
+
+    fn value_ref(&mut self, reference: &str, ty: &Type, element: &Element) -> Result<Constant, Error> {
+        let refuse = |problem: &str| element.error(format!("valueRef=\"{reference}\" {problem}"));
+        if !element.text().trim().is_empty() {
+            return Err(refuse("leaves no room for a second value"));
+        }
+        let (enum_name, value_name) =
+            reference.split_once('.').ok_or_else(|| refuse("is not of the form Enum.Value"))?;
+        let Type::Defined(Definition::Enum(source)) = self.named(enum_name, element)?.ty else {
+            return Err(refuse("does not name an enum"));
+        };
+        let choice = source.choices.iter().find(|choice| choice.name == value_name);
+        let value = choice.ok_or_else(|| refuse("names no value of that enum"))?.value;
+        match ty {
+            Type::Defined(Definition::Enum(own)) if own.path == source.path => {
+                Ok(Constant::Number(Number::Int(value)))
+            }
+            Type::Primitive { primitive: Primitive::Char, .. } if source.primitive == Primitive::Char => {
+                Ok(Constant::Text(char::from(value as u8).into()))
+            }
+            Type::Primitive {
+                primitive: own @ (Primitive::Signed(_) | Primitive::Unsigned(_)),
+                length: 1,
+                ..
+            } => literal::number(&value.to_string(), *own, element).map(Constant::Number),
+            _ => Err(refuse("is a value of another type")),
+        }
+    }
+}
+
+fn too_deep(element: &Element) -> Error {
+    element.error(format!("types may nest at most {MAX_DEPTH} deep"))
+}
+
+fn plain(name: &str, ty: Type, null: Option<Number>) -> Field {
+    let (docs, presence) = (Docs::default(), Presence::Required);
+    Field { name: name.into(), docs, since: 0, offset: 0, ty, presence, null, min: None, max: None }
+}
+
+fn primitive(element: &Element) -> Result<Field, Error> {
+    let name = element.required("primitiveType")?;
+    let primitive =
+        Primitive::named(name).ok_or_else(|| element.error(format!("`{name}` is not a primitive type")))?;
+    let length = element.number("length")?.unwrap_or(1);
+    let charset = element.attribute("characterEncoding").map(Charset::named);
+    let null = literal::attribute("nullValue", primitive, element)?.unwrap_or(primitive.default_null());
+    let min = literal::attribute("minValue", primitive, element)?;
+    let max = literal::attribute("maxValue", primitive, element)?;
+    if min.zip(max).is_some_and(|(min, max)| min > max) {
+        return Err(element.error("minValue is above maxValue"));
+    }
+    Ok(Field { min, max, ..plain("", Type::Primitive { primitive, length, charset }, Some(null)) })
+}
+
+/// Puts `field` at its explicit offset or else at `end`, and moves `end` past it.
+pub fn place(field: &mut Field, element: &Element, end: &mut usize) -> Result<(), Error> {
+    field.offset = element.number("offset")?.unwrap_or(*end);
+    if matches!(field.presence, Presence::Constant(_)) {
+        return Ok(());
+    }
+    if field.offset < *end {
+        return Err(element
+            .error(format!("offset {} overlaps the previous field, which ends at {end}", field.offset)));
+    }
+    if field.end() > MAX_BLOCK_LEN {
+        return Err(element.error(format!("a block or composite may have at most {MAX_BLOCK_LEN} bytes")));
+    }
+    *end = field.end();
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! Indented Rust text.
+
+use super::super::model::Docs;
+
+#[derive(Default)]
+pub struct Code {
+    text: String,
+    depth: usize,
+}
+
+impl Code {
+    /// Adds lines, and indents them by the brackets that end and start lines.
+    pub fn put(&mut self, lines: impl AsRef<str>) {
+        for line in lines.as_ref().split('\n').map(str::trim) {
+            let closes = line.starts_with(['}', ')']);
+            if closes && self.text.ends_with("\n\n") {
+                self.text.pop();
+            }
+            self.depth -= usize::from(closes && self.depth > 0);
+            if line.is_empty() && (self.text.ends_with("\n\n") || self.text.ends_with("{\n")) {
+                continue;
+            }
+            if !line.is_empty() {
+                self.text.extend(std::iter::repeat_n("    ", self.depth));
+            }
+            self.text.push_str(line);
+            self.text.push('\n');
+            self.depth += usize::from(line.ends_with(['{', '(']) && !line.starts_with("//"));
+        }
+    }
+
+    /// Documents an element of the schema by its name and description.
+    pub fn docs(&mut self, name: &str, docs: &Docs) {
+        match &docs.description {
+            Some(description) => self.put(format!("/// `{name}`: {}", plain_text(description))),
+            None => self.put(format!("/// `{name}`.")),
+        }
+        if let Some(version) = docs.deprecated {
+            self.put(format!("///\n/// Deprecated in version {version}."));
+        }
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+}
+
+/// One line without Markdown in it, so that it can neither end the comment nor become a
+/// doctest, a link or HTML.
+pub fn plain_text(description: &str) -> String {
+    let direction = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let words = description.split(|c: char| c.is_whitespace() || c.is_control() || direction(c));
+    let mut line = String::new();
+    for c in words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars() {
+        if "\\`*_[]<>&~|".contains(c) {
+            line.push('\\');
+        }
+        line.push(c);
+    }
+    line.replace("://", "\\://")
+}

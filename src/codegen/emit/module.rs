@@ -1,0 +1,109 @@
+//! The module of a message or a group: its constants, and the order of all else in it.
+
+use super::super::model::Charset;
+use super::plan::{Content, Level, Role, Shape};
+use super::{ALLOW, Emitter};
+
+impl Emitter<'_> {
+    pub(super) fn module(&mut self, level: &Level<'_>) {
+        self.code.docs(level.name, level.docs);
+        if level.is_root() {
+            self.code.put(ALLOW);
+        }
+        let imports = if level.is_root() { "types" } else { "{Visitor, types}" };
+        self.code.put(format!(
+            "pub mod {} {{
+                use ::statwire::__private as wire;
+                #[allow(unused_imports)]
+                use super::{imports};
+            ",
+            level.module,
+        ));
+        self.constants(level);
+        self.block(level);
+        if level.is_root() || level.shape() != Shape::Fixed {
+            self.view(level);
+            self.encoder(level);
+        }
+        for (group, _) in level.groups() {
+            self.module(group);
+            self.code.put("");
+        }
+        self.code.put("}");
+    }
+
+    fn constants(&mut self, level: &Level<'_>) {
+        let Level { element, body, .. } = level;
+        let block_len = body.block_len;
+        match level.role {
+            Role::Message(message) => self.code.put(format!(
+                "/// The id of this message type.
+                pub const TEMPLATE_ID: u32 = {};
+                /// The size of the message when its groups and data are empty. To get the exact size, add the
+                /// `MIN_LEN` of every entry at any depth, and the bytes of all text and data.
+                pub const MIN_LEN: usize = {};
+
+                #[doc(hidden)]
+                pub const SPEC: wire::MessageSpec = wire::MessageSpec {{
+                    element: {element:?},
+                    header: &super::HEADER,
+                    header_bytes: &{:?},
+                    template_id: TEMPLATE_ID,
+                    block_len: {block_len},
+                }};
+                ",
+                message.id,
+                message.header_bytes.len() + body.min_len(),
+                message.header_bytes,
+            )),
+            Role::Group(group) => self.code.put(format!(
+                "/// The size of one entry, apart from the entries of its groups and the bytes of its data.
+                pub const MIN_LEN: usize = {};
+                /// The most entries that an encoder accepts.
+                pub const MAX_COUNT: usize = {};
+
+                #[doc(hidden)]
+                pub const SPEC: wire::GroupSpec = wire::GroupSpec {{
+                    element: {element:?},
+                    header_bytes: &{:?},
+                    block_length: {},
+                    count: {},
+                    min_count: {},
+                    max_count: MAX_COUNT,
+                    block_len: {block_len},
+                }};
+                ",
+                body.min_len(),
+                portable(group.count.max),
+                group.header_bytes,
+                self.uint(group.block_length),
+                self.uint(group.count),
+                portable(group.count.min),
+            )),
+        }
+        for part in &level.parts {
+            let Content::Data(data) = part.content else { continue };
+            self.code.put(format!(
+                "const {}: wire::DataSpec = wire::DataSpec {{
+                    element: \"{element}.{}\",
+                    prefix_len: {},
+                    length: {},
+                    max_len: {},
+                    ascii: {},
+                }};
+                ",
+                part.spec(),
+                data.name,
+                data.prefix_len,
+                self.uint(data.length),
+                portable(data.length.max),
+                data.charset == Some(Charset::Ascii),
+            ));
+        }
+    }
+}
+
+/// A limit as a `usize` literal that also compiles for 32-bit targets.
+fn portable(limit: u64) -> u64 {
+    limit.min(u32::MAX.into())
+}

@@ -1,0 +1,304 @@
+//! A schema that has passed every check. References are resolved and offsets are final.
+
+use std::rc::Rc;
+
+pub struct Schema {
+    pub docs: Docs,
+    pub id: u32,
+    pub version: u32,
+    pub order: Order,
+    pub header: Header,
+    /// The enums and sets, and the composites that fields use.
+    pub types: Vec<Definition>,
+    pub messages: Vec<Message>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Little,
+    Big,
+}
+
+#[derive(Clone, Default)]
+pub struct Docs {
+    pub description: Option<String>,
+    pub deprecated: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Primitive {
+    Char,
+    Signed(usize),
+    Unsigned(usize),
+    Float(usize),
+}
+
+impl Primitive {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "char" => Self::Char,
+            "int8" => Self::Signed(1),
+            "int16" => Self::Signed(2),
+            "int32" => Self::Signed(4),
+            "int64" => Self::Signed(8),
+            "uint8" => Self::Unsigned(1),
+            "uint16" => Self::Unsigned(2),
+            "uint32" => Self::Unsigned(4),
+            "uint64" => Self::Unsigned(8),
+            "float" => Self::Float(4),
+            "double" => Self::Float(8),
+            _ => return None,
+        })
+    }
+
+    pub fn size(self) -> usize {
+        match self {
+            Self::Char => 1,
+            Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) => size,
+        }
+    }
+
+    /// The least and the greatest whole number that the bits can hold.
+    pub fn bounds(self) -> (i128, i128) {
+        let bits = 8 * self.size();
+        match self {
+            Self::Signed(_) => (-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
+            _ => (0, (1 << bits) - 1),
+        }
+    }
+
+    pub fn default_null(self) -> Number {
+        match self {
+            Self::Char => Number::Int(0),
+            Self::Signed(_) => Number::Int(self.bounds().0),
+            Self::Unsigned(_) => Number::Int(self.bounds().1),
+            Self::Float(_) => Number::Float(f64::NAN),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Charset {
+    Utf8,
+    Ascii,
+    Latin1,
+    Utf16(Order),
+    Other(String),
+}
+
+impl Charset {
+    pub fn named(name: &str) -> Self {
+        match charset_key(name).as_str() {
+            "UTF8" => Self::Utf8,
+            "ASCII" | "USASCII" => Self::Ascii,
+            "ISO88591" | "LATIN1" => Self::Latin1,
+            "UTF16" | "UTF16BE" => Self::Utf16(Order::Big),
+            "UTF16LE" => Self::Utf16(Order::Little),
+            _ => Self::Other(name.into()),
+        }
+    }
+}
+
+/// The name of a character encoding without case and punctuation.
+pub fn charset_key(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_uppercase()).collect()
+}
+
+/// A type that becomes a Rust type of its own.
+#[derive(Clone)]
+pub enum Definition {
+    Enum(Rc<Choices>),
+    Set(Rc<Choices>),
+    Composite(Rc<Composite>),
+}
+
+impl Definition {
+    /// Unique in the schema: an inline type's starts with that of its composite and a dot.
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Enum(choices) | Self::Set(choices) => &choices.path,
+            Self::Composite(composite) => &composite.path,
+        }
+    }
+}
+
+/// The values of an enum, or the bits of a set.
+pub struct Choices {
+    pub path: String,
+    pub docs: Docs,
+    pub primitive: Primitive,
+    pub choices: Vec<Choice>,
+}
+
+pub struct Choice {
+    pub name: String,
+    pub docs: Docs,
+    pub value: i128,
+}
+
+pub struct Composite {
+    pub path: String,
+    pub docs: Docs,
+    pub members: Vec<Field>,
+    pub size: usize,
+    /// How many composites deep it goes.
+    pub depth: usize,
+    /// The latest `sinceVersion` of any member, at any depth.
+    pub newest_member: u32,
+}
+
+#[derive(Clone)]
+pub enum Type {
+    /// One value, or an array if `length` is not 1.
+    Primitive {
+        primitive: Primitive,
+        length: usize,
+        charset: Option<Charset>,
+    },
+    Defined(Definition),
+}
+
+#[derive(Clone)]
+pub enum Presence {
+    Required,
+    Optional,
+    Constant(Constant),
+}
+
+#[derive(Clone)]
+pub enum Constant {
+    /// For an enum, the number of one of its values.
+    Number(Number),
+    Text(String),
+}
+
+/// A field of a block, or a member of a composite.
+#[derive(Clone)]
+pub struct Field {
+    pub name: String,
+    pub docs: Docs,
+    pub since: u32,
+    pub offset: usize,
+    pub ty: Type,
+    pub presence: Presence,
+    /// Sets and composites have none.
+    pub null: Option<Number>,
+    pub min: Option<Number>,
+    pub max: Option<Number>,
+}
+
+impl Field {
+    pub fn size(&self) -> usize {
+        match (&self.presence, &self.ty) {
+            (Presence::Constant(_), _) => 0,
+            (_, Type::Primitive { primitive, length, .. }) => primitive.size().saturating_mul(*length),
+            (_, Type::Defined(Definition::Enum(choices) | Definition::Set(choices))) => {
+                choices.primitive.size()
+            }
+            (_, Type::Defined(Definition::Composite(composite))) => composite.size,
+        }
+    }
+
+    pub fn end(&self) -> usize {
+        self.offset.saturating_add(self.size())
+    }
+
+    /// The value that stands for `None`, if the field is optional.
+    pub fn optional_null(&self) -> Option<Number> {
+        self.null.filter(|_| matches!(self.presence, Presence::Optional))
+    }
+
+    pub fn composite(&self) -> Option<&Rc<Composite>> {
+        match &self.ty {
+            Type::Defined(Definition::Composite(composite)) => Some(composite),
+            _ => None,
+        }
+    }
+}
+
+/// An unsigned member of a message header, a group header or a length prefix.
+#[derive(Clone, Copy)]
+pub struct Uint {
+    pub offset: usize,
+    pub size: usize,
+    pub min: u64,
+    pub max: u64,
+}
+
+pub struct Header {
+    pub name: String,
+    pub len: usize,
+    pub block_length: Uint,
+    pub template_id: Uint,
+    pub schema_id: Uint,
+    pub version: Uint,
+}
+
+pub struct Message {
+    pub name: String,
+    pub docs: Docs,
+    pub id: u32,
+    pub header_bytes: Vec<u8>,
+    pub body: Body,
+}
+
+/// What a message and a group entry have in common.
+pub struct Body {
+    pub fields: Vec<Field>,
+    /// The length of the fixed block, padding included.
+    pub block_len: usize,
+    pub groups: Vec<Group>,
+    pub data: Vec<Data>,
+}
+
+impl Body {
+    pub fn is_fixed(&self) -> bool {
+        self.groups.is_empty() && self.data.is_empty()
+    }
+
+    /// The end of the last field that `version` has.
+    pub fn fields_len(&self, version: u32) -> usize {
+        let present = self.fields.iter().filter(|field| field.since <= version && field.size() > 0);
+        present.map(Field::end).max().unwrap_or(0)
+    }
+
+    /// The length when every group and all data are empty.
+    pub fn min_len(&self) -> usize {
+        let headers: usize = self.groups.iter().map(|group| group.header_bytes.len()).sum();
+        let prefixes: usize = self.data.iter().map(|data| data.prefix_len).sum();
+        self.block_len + headers + prefixes
+    }
+}
+
+pub struct Group {
+    pub name: String,
+    pub docs: Docs,
+    pub since: u32,
+    /// The header of the group when it is empty.
+    pub header_bytes: Vec<u8>,
+    pub block_length: Uint,
+    pub count: Uint,
+    pub body: Body,
+}
+
+pub struct Data {
+    pub name: String,
+    pub docs: Docs,
+    pub since: u32,
+    pub prefix_len: usize,
+    pub length: Uint,
+    pub charset: Option<Charset>,
+}
+
+impl Data {
+    /// Whether `&str` can borrow it.
+    pub fn is_str(&self) -> bool {
+        matches!(self.charset, Some(Charset::Utf8 | Charset::Ascii))
+    }
+}

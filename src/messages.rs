@@ -1,0 +1,37 @@
+//! The generated flyweights: the messages exactly as their schemas define them.
+//!
+//! Most programs want the [`report`](crate::report) layer, which also knows what the messages
+//! mean. This layer checks structure only, and shows what the `codegen` feature makes of any
+//! schema. Each message and each group is a module with the same few names:
+//!
+//! | Name | What it is |
+//! |---|---|
+//! | `Block` | the fixed fields, with a getter and a `with_` setter for each |
+//! | `View` | a checked message or entry, borrowed from the buffer |
+//! | `peek`, `encode` | read the block in constant time; start writing a message |
+//! | `MIN_LEN` | the size without entries and data, from which the exact size adds up |
+//!
+//! ```
+//! use statwire::messages::dl4j::storage_meta_data::{self as meta, Block, View};
+//! use statwire::wire::SliceSink;
+//!
+//! let mut buffer = [0; meta::MIN_LEN + 2 * meta::extra_meta_data_bytes::MIN_LEN + "run".len()];
+//! meta::encode(SliceSink::new(&mut buffer), Block::new().with_time_stamp(7))
+//!     .extra_meta_data_bytes(|blob| blob.extend_from_bytes(&[1, 2]))
+//!     .session_id("run")
+//!     .type_id("")
+//!     .worker_id("")
+//!     .init_type_class("")
+//!     .update_type_class("")
+//!     .finish()?;
+//!
+//! let view = View::parse(&buffer)?;
+//! assert_eq!((view.time_stamp(), view.session_id()), (7, "run"));
+//! assert_eq!(view.extra_meta_data_bytes().as_bytes(), Some(&[1, 2][..]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+/// Deeplearning4j's three messages, from `schema/dl4j-stats.xml`.
+pub mod dl4j {
+    include!(concat!(env!("OUT_DIR"), "/dl4j.rs"));
+}

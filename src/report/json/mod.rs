@@ -1,0 +1,57 @@
+//! The JSON form, as `Serialize` and `Deserialize` for the owned types.
+//!
+//! The keys are the names of the fields. Each type is listed once below, and [`Member`] says
+//! how each kind of value is spelt.
+
+mod member;
+mod number;
+mod object;
+
+use super::{
+    Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
+    StaticInfo, Stats, StatsReport, StorageMetadata,
+};
+use member::Member;
+pub(super) use object::any_message;
+use object::object;
+
+// An `optional` key is left out when it is absent or empty. Input may leave out any key that is
+// not `required`.
+object!(Histogram { min: required, max: required, counts: required });
+object!(
+    Stats { mean: optional, stdev: optional, mean_magnitude: optional, histogram: optional },
+    empty = Stats::is_empty
+);
+object!(Param {
+    name: required,
+    learning_rate: optional,
+    parameters: optional,
+    gradients: optional,
+    updates: optional
+});
+object!(Layer { name: required, activations: optional });
+object!(Memory { heap_current, heap_max, off_heap_current, off_heap_max, device_current, device_max });
+object!(Performance { runtime_ms, examples, minibatches, examples_per_second, minibatches_per_second });
+object!(Gc { name: required, count, time_ms });
+object!(Metadata { class, items });
+object!(Software {
+    arch,
+    os,
+    runtime_name,
+    runtime_version,
+    runtime_spec_version,
+    backend,
+    data_type,
+    host,
+    runtime_uid,
+    environment
+});
+object!(Hardware { processors, heap_max, off_heap_max, uid, devices });
+object!(Device { memory_max, description });
+object!(Model { class, config_json, param_names, layer_count, param_count });
+
+object!(Update: StatsReport {
+    iteration, delta_time_ms, collection_ms, score: optional, memory: optional, performance: optional, gc: optional, params: optional, layers: optional, metadata: optional
+});
+object!(StaticInfo: StaticInfo { software: optional, hardware: optional, model: optional });
+object!(StorageMetadata: StorageMetadata { init_class, update_class, extra });

@@ -1,0 +1,159 @@
+//! A message of any kind.
+
+use core::fmt;
+
+use super::encode::owned_message;
+use super::{
+    Encode, Origin, ReportView, StaticInfo, StaticInfoView, StatsReport, StorageMetadata, StorageMetadataView,
+};
+use crate::messages::dl4j;
+use crate::wire::private::read_header;
+use crate::wire::{DecodeError, EncodeError, Sink};
+
+/// The one list of message kinds.
+macro_rules! kinds {
+    ($(#[$doc:meta] $kind:ident($owned:ident, $view:ident) = $name:literal, $schema:ident::$template:ident;)*) => {
+        /// The kinds of message.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Kind {
+            $(#[$doc] $kind,)*
+        }
+
+        impl Kind {
+            /// Every kind.
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            /// Its name in the JSON form, such as `static_info`.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+
+        /// An owned message of any kind.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum Message {
+            $(#[$doc] $kind($owned),)*
+        }
+
+        impl Message {
+            /// Its kind.
+            pub fn kind(&self) -> Kind {
+                match self {
+                    $(Self::$kind(_) => Kind::$kind,)*
+                }
+            }
+
+            /// Who wrote the message, and when.
+            pub fn origin(&self) -> Origin<'_> {
+                match self {
+                    $(Self::$kind(message) => message.origin(),)*
+                }
+            }
+        }
+
+        impl Encode for Message {
+            fn encoded_len(&self) -> usize {
+                match self {
+                    $(Self::$kind(message) => message.encoded_len(),)*
+                }
+            }
+
+            fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+                match self {
+                    $(Self::$kind(message) => message.encode_to(sink),)*
+                }
+            }
+        }
+
+        #[cfg(feature = "serde")]
+        super::json::any_message!($($kind($owned) = $name),*);
+
+        $(impl From<$owned> for Message {
+            fn from(message: $owned) -> Self {
+                Self::$kind(message)
+            }
+        })*
+
+        /// A checked message of any kind, read in place.
+        #[derive(Clone, Copy, Debug)]
+        #[non_exhaustive]
+        pub enum MessageView<'a> {
+            $(#[$doc] $kind($view<'a>),)*
+        }
+
+        impl<'a> MessageView<'a> {
+            /// Checks the whole message at the start of `bytes`, whichever kind its header names.
+            /// What follows the message is ignored.
+            ///
+            /// # Errors
+            ///
+            /// The bytes are of no known kind, are cut short, or contradict themselves.
+            pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
+                let header = read_header(bytes, dl4j::update::SPEC.header)?;
+                match header.template_id {
+                    $($schema::$template::TEMPLATE_ID => $view::parse(bytes).map(Self::$kind),)*
+                    _ => Err(header.foreign_template()),
+                }
+            }
+
+            /// Its kind.
+            pub fn kind(&self) -> Kind {
+                match self {
+                    $(Self::$kind(_) => Kind::$kind,)*
+                }
+            }
+
+            /// The bytes of the message, without what followed it.
+            pub fn as_bytes(&self) -> &'a [u8] {
+                match self {
+                    $(Self::$kind(view) => view.as_bytes(),)*
+                }
+            }
+
+            /// Who wrote the message, and when.
+            pub fn origin(&self) -> Origin<'a> {
+                match self {
+                    $(Self::$kind(view) => view.origin(),)*
+                }
+            }
+
+            /// Overwrites `message`, reusing its allocations if it is of the same kind.
+            pub fn copy_into(&self, message: &mut Message) {
+                match (self, message) {
+                    $(
+                        (Self::$kind(view), Message::$kind(owned)) => view.copy_into(owned),
+                        (Self::$kind(view), other) => *other = Message::$kind((*view).into()),
+                    )*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// The statistics of one training step.
+    Update(StatsReport, ReportView) = "update", dl4j::update;
+    /// The software, hardware and model of a worker.
+    StaticInfo(StaticInfo, StaticInfoView) = "static_info", dl4j::static_info;
+    /// A session's entry in a DL4J store.
+    StorageMetadata(StorageMetadata, StorageMetadataView) = "storage_metadata", dl4j::storage_meta_data;
+}
+
+owned_message!(@codec Message, MessageView);
+
+impl Default for Message {
+    /// An empty update.
+    fn default() -> Self {
+        Self::Update(StatsReport::default())
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

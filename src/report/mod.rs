@@ -1,0 +1,42 @@
+//! What the messages mean: owned reports, views that read in place, and the JSON form.
+//!
+//! | Message | Owned | Borrowed from bytes |
+//! |---|---|---|
+//! | the statistics of one step | [`StatsReport`] | [`ReportView`] |
+//! | software, hardware and model | [`StaticInfo`] | [`StaticInfoView`] |
+//! | a session's entry in a DL4J store | [`StorageMetadata`] | [`StorageMetadataView`] |
+//! | any of them | [`Message`] | [`MessageView`] |
+//!
+//! The parts of a report, such as [`Param`] and [`Stats`], are generic over how they hold text
+//! and lists. By default they own them; a view yields the same structs with borrowed contents,
+//! and a [`ReportRef`] writes from them.
+
+mod blob;
+mod counts;
+mod encode;
+#[cfg(feature = "serde")]
+mod json;
+mod message;
+mod origin;
+pub(crate) mod reuse;
+#[cfg(feature = "std")]
+mod shared;
+mod static_info;
+mod storage_metadata;
+mod tensor;
+mod update;
+
+pub use blob::BlobView;
+pub use counts::{Counts, CountsView};
+pub use encode::Encode;
+pub use message::{Kind, Message, MessageView};
+pub use origin::Origin;
+#[cfg(feature = "std")]
+pub use shared::SharedMessage;
+pub use static_info::{Device, Hardware, Model, Software, StaticInfo, StaticInfoView};
+pub use storage_metadata::{StorageMetadata, StorageMetadataView};
+pub use tensor::{Histogram, Layer, LayerView, Param, ParamView, Stats, StatsView};
+pub use update::{Gc, Memory, Metadata, Peek, Performance, ReportRef, ReportView, StatsReport};
+
+/// The type id under which DL4J's UI looks for training statistics.
+pub const STATS_LISTENER: &str = "StatsListener";

@@ -1,0 +1,116 @@
+//! Joining names to their statistics.
+
+use super::check::complete;
+use super::flags::{LAYER_TENSORS, PARAM_TENSORS};
+use crate::messages::dl4j::types::{StatsType, SummaryType};
+use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
+use crate::messages::dl4j::update::{Visitor, layer_names, param_names};
+use crate::report::{CountsView, Histogram, Layer, LayerView, Param, ParamView, Stats, StatsView};
+use crate::wire::private::Fault;
+use crate::wire::{Fixed, GroupIter};
+
+type Entries<'a> = GroupIter<'a, per_parameter_stats::View<'a>>;
+
+#[derive(Clone)]
+pub struct Params<'a> {
+    pub names: GroupIter<'a, param_names::View<'a>>,
+    pub entries: Entries<'a>,
+    pub has_rates: bool,
+}
+
+impl<'a> Iterator for Params<'a> {
+    type Item = ParamView<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let name = self.names.next()?.param_name();
+        let mut gather = Gather::new(PARAM_TENSORS);
+        let rate = self.entries.next_with(&mut gather)?.learning_rate();
+        let [parameters, gradients, updates] = gather.stats;
+        Some(Param { name, learning_rate: self.has_rates.then_some(rate), parameters, gradients, updates })
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.names.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Params<'_> {}
+
+#[derive(Clone)]
+pub struct Layers<'a> {
+    pub names: GroupIter<'a, layer_names::View<'a>>,
+    pub entries: Entries<'a>,
+}
+
+impl<'a> Iterator for Layers<'a> {
+    type Item = LayerView<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let name = self.names.next()?.layer_name();
+        let mut gather = Gather::new(LAYER_TENSORS);
+        self.entries.next_with(&mut gather)?;
+        let [activations] = gather.stats;
+        Some(Layer { name, activations })
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.names.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Layers<'_> {}
+
+/// Sorts the statistics of one entry by tensor, and passes over those of a newer schema.
+struct Gather<'a, const N: usize> {
+    tensors: [StatsType; N],
+    stats: [StatsView<'a>; N],
+}
+
+impl<'a, const N: usize> Gather<'a, N> {
+    #[inline(always)]
+    fn new(tensors: [StatsType; N]) -> Self {
+        Self { tensors, stats: [Stats::default(); N] }
+    }
+
+    #[inline(always)]
+    fn stats_of(&mut self, tensor: StatsType) -> Option<&mut StatsView<'a>> {
+        self.stats.get_mut(usize::from(tensor.0.wrapping_sub(self.tensors.first()?.0)))
+    }
+}
+
+impl<'a, const N: usize> Visitor<'a> for Gather<'a, N> {
+    #[inline(always)]
+    fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
+        if let Some(rows) = complete(entries, self.tensors) {
+            for (stats, [mean, stdev, mean_magnitude]) in self.stats.iter_mut().zip(rows) {
+                stats.mean = Some(mean.value());
+                stats.stdev = Some(stdev.value());
+                stats.mean_magnitude = Some(mean_magnitude.value());
+            }
+            return Ok(());
+        }
+        for entry in entries {
+            let Some(stats) = self.stats_of(entry.stat_type()) else { continue };
+            match entry.summary_type() {
+                SummaryType::MEAN => stats.mean = Some(entry.value()),
+                SummaryType::STDEV => stats.stdev = Some(entry.value()),
+                SummaryType::MEAN_MAGNITUDE => stats.mean_magnitude = Some(entry.value()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn histograms(&mut self, entry: &histograms::View<'a>) -> Result<(), Fault> {
+        if let Some(stats) = self.stats_of(entry.stat_type()) {
+            let counts = CountsView(entry.histogram_counts());
+            stats.histogram = Some(Histogram { min: entry.min_value(), max: entry.max_value(), counts });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,230 @@
+//! The parts of an encoder that all schemas share.
+//!
+//! The first error is kept until `finish`. With a `Result` from every step, one that was
+//! ignored would end in `Ok` and a corrupt message.
+
+use core::marker::PhantomData;
+
+use zerocopy::IntoBytes;
+
+use super::error::{EncodeError, EncodeErrorKind as Kind};
+use super::layout::{Block, DataSpec, GroupSpec, MessageSpec, Single};
+use super::sink::Sink;
+use super::value::Order;
+
+/// A message being written.
+#[derive(Debug)]
+pub struct Writer<S> {
+    sink: S,
+    error: Option<EncodeError>,
+}
+
+impl<S: Sink> Writer<S> {
+    #[inline(always)]
+    pub fn start<B: Block>(sink: S, spec: &'static MessageSpec, block: B) -> Self {
+        let mut writer = Self { sink, error: None };
+        writer.sink.put(spec.header_bytes);
+        writer.block(block, spec.block_len);
+        writer
+    }
+
+    #[inline(always)]
+    pub fn complete<B>(self, spec: &'static MessageSpec) -> Complete<S, B> {
+        Complete { writer: self, spec, block: PhantomData }
+    }
+
+    #[inline(always)]
+    fn fail(&mut self, element: &'static &'static str, kind: Kind) {
+        self.error.get_or_insert(EncodeError::new(element, kind));
+    }
+
+    #[inline(always)]
+    fn block<B: Block>(&mut self, block: B, block_len: usize) {
+        self.sink.put(block.as_bytes());
+        self.zeros(block_len.saturating_sub(size_of::<B>()));
+    }
+
+    #[inline(always)]
+    fn zeros(&mut self, mut len: usize) {
+        const ZEROS: [u8; 64] = [0; 64];
+        while len > 0 {
+            let piece = ZEROS.get(..len).unwrap_or(&ZEROS);
+            self.sink.put(piece);
+            len -= piece.len();
+        }
+    }
+
+    /// Writes a group's header, lets `fill` add the entries, and patches their count in.
+    #[inline(always)]
+    pub fn group<B: Block>(&mut self, spec: &'static GroupSpec, fill: impl FnOnce(Entries<'_, S, B>)) {
+        let start = self.sink.len();
+        self.sink.put(spec.header_bytes);
+        let mut count = 0;
+        fill(Entries { writer: self, block_len: spec.block_len, count: &mut count, block: PhantomData });
+        if count > spec.max_count {
+            self.fail(&spec.element, Kind::TooMany { count, limit: spec.max_count });
+        } else if count < spec.min_count {
+            self.fail(&spec.element, Kind::TooFew { count, limit: spec.min_count });
+        }
+        if let Some(header) = self.sink.written(start, spec.header_bytes.len()) {
+            spec.count.write(header, count);
+        }
+    }
+
+    #[inline(always)]
+    pub fn fixed<B: Block>(
+        &mut self,
+        spec: &'static GroupSpec,
+        fill: impl FnOnce(&mut FixedEncoder<'_, S, B>),
+    ) {
+        self.group(
+            spec,
+            #[inline(always)]
+            |entries| fill(&mut FixedEncoder(entries)),
+        );
+    }
+
+    #[inline(always)]
+    pub fn data(&mut self, spec: &'static DataSpec, bytes: &[u8]) {
+        if bytes.len() > spec.max_len {
+            return self.fail(&spec.element, Kind::TooLong { len: bytes.len(), limit: spec.max_len });
+        }
+        if spec.ascii && !bytes.is_ascii() {
+            return self.fail(&spec.element, Kind::NotAscii);
+        }
+        let start = self.sink.len();
+        self.zeros(spec.prefix_len);
+        if let Some(prefix) = self.sink.written(start, spec.prefix_len) {
+            spec.length.write(prefix, bytes.len());
+        }
+        self.sink.put(bytes);
+    }
+}
+
+/// A message with all of its parts written. `B` is its generated `Block`.
+#[derive(Debug)]
+#[must_use = "the message is not valid until `finish` says so"]
+pub struct Complete<S, B> {
+    writer: Writer<S>,
+    spec: &'static MessageSpec,
+    block: PhantomData<B>,
+}
+
+impl<S: Sink, B: Block> Complete<S, B> {
+    /// Replaces the fixed block, for fields that depend on what followed it.
+    #[inline(always)]
+    pub fn with_block(mut self, block: B) -> Self {
+        if let Some(place) = self.writer.sink.written(self.spec.header_bytes.len(), size_of::<B>()) {
+            place.copy_from_slice(block.as_bytes());
+        }
+        self
+    }
+
+    /// Ends the message and gives its length in bytes.
+    ///
+    /// # Errors
+    ///
+    /// The first limit that the message broke, or else a slice that was too short.
+    #[inline(always)]
+    pub fn finish(self) -> Result<usize, EncodeError> {
+        let Writer { mut sink, error } = self.writer;
+        if let Some(error) = error {
+            return Err(error);
+        }
+        let len = sink.len();
+        sink.commit().map_err(|kind| EncodeError::new(&self.spec.element, kind))?;
+        Ok(len)
+    }
+}
+
+/// Ties a value to one call of a closure: the lifetime can neither grow nor shrink, so values
+/// of two groups or entries cannot be exchanged.
+type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
+
+/// A group being written.
+#[derive(Debug)]
+pub struct Entries<'a, S, B> {
+    writer: &'a mut Writer<S>,
+    block_len: usize,
+    count: &'a mut usize,
+    block: PhantomData<B>,
+}
+
+impl<S: Sink, B: Block> Entries<'_, S, B> {
+    #[inline(always)]
+    pub fn push(&mut self, block: B) -> OpenEntry<'_, S> {
+        *self.count = self.count.wrapping_add(1);
+        self.writer.block(block, self.block_len);
+        OpenEntry { writer: self.writer, brand: PhantomData }
+    }
+}
+
+/// Adds fixed-size entries to a group, and counts them. `B` is the group's generated `Block`.
+#[derive(Debug)]
+pub struct FixedEncoder<'a, S, B>(Entries<'a, S, B>);
+
+impl<S: Sink, B: Block> FixedEncoder<'_, S, B> {
+    /// Adds one entry.
+    #[inline(always)]
+    pub fn push(&mut self, entry: B) {
+        self.0.push(entry);
+    }
+
+    /// Adds several entries, with one copy unless the schema pads them.
+    #[inline(always)]
+    pub fn extend_from_slice(&mut self, entries: &[B]) {
+        if self.0.block_len == size_of::<B>() {
+            self.put_packed(entries.as_bytes(), entries.len());
+        } else {
+            entries.iter().for_each(|&entry| self.push(entry));
+        }
+    }
+
+    #[inline(always)]
+    fn put_packed(&mut self, bytes: &[u8], count: usize) {
+        *self.0.count = self.0.count.saturating_add(count);
+        self.0.writer.sink.put(bytes);
+    }
+}
+
+impl<S: Sink, B: Single> FixedEncoder<'_, S, B> {
+    /// Adds entries that are one number each, with one copy if the byte orders agree.
+    #[inline(always)]
+    pub fn extend_from_values(&mut self, values: &[B::Value]) {
+        if B::ORDER == Order::NATIVE || size_of::<B>() == 1 {
+            return self.put_packed(values.as_bytes(), values.len());
+        }
+        for &value in values {
+            let mut entry = B::new_zeroed();
+            B::ORDER.set(entry.as_mut_bytes(), 0, value);
+            self.push(entry);
+        }
+    }
+}
+
+impl<S: Sink, B: Single<Value = i8>> FixedEncoder<'_, S, B> {
+    /// Adds a blob to a group of signed bytes, which is how Java schemas spell one.
+    #[inline(always)]
+    pub fn extend_from_bytes(&mut self, bytes: &[u8]) {
+        self.put_packed(bytes, bytes.len());
+    }
+}
+
+/// An entry being written.
+#[derive(Debug)]
+pub struct OpenEntry<'e, S> {
+    pub writer: &'e mut Writer<S>,
+    brand: Brand<'e>,
+}
+
+impl<'e, S> OpenEntry<'e, S> {
+    #[inline(always)]
+    pub fn done(self) -> EntryDone<'e> {
+        EntryDone(self.brand)
+    }
+}
+
+/// Proof that every part of one entry has been written.
+#[derive(Debug)]
+#[must_use = "return this from the closure that writes the entry"]
+pub struct EntryDone<'e>(Brand<'e>);

@@ -1,0 +1,173 @@
+//! Decoding and encoding errors.
+
+/// Bytes that are not a valid message: what is wrong, in which schema element, at which byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{element} at byte {offset}: {kind}")]
+pub struct DecodeError {
+    kind: DecodeErrorKind,
+    element: &'static &'static str,
+    offset: usize,
+}
+
+impl DecodeError {
+    /// What is wrong.
+    pub fn kind(&self) -> DecodeErrorKind {
+        self.kind
+    }
+
+    /// The path of the schema element, such as `Update.perParameterStats.histograms`.
+    pub fn element(&self) -> &'static str {
+        self.element
+    }
+
+    /// Where the fault lies, in bytes from the start of the message.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+}
+
+/// The cause of a [`DecodeError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeErrorKind {
+    /// The input ends inside the element.
+    #[error("the message is cut short")]
+    Truncated,
+    /// The header names another schema.
+    #[error("schema id {id} is not one that this decoder reads")]
+    ForeignSchema {
+        /// The id in the header.
+        id: u32,
+    },
+    /// The header names a message type that this decoder does not read.
+    #[error("template id {id} is not one that this decoder reads")]
+    ForeignTemplate {
+        /// The id in the header.
+        id: u32,
+    },
+    /// A block has no room for the fields of the message's version.
+    #[error("a block of {len} bytes is shorter than the {required} that its version requires")]
+    BlockTooShort {
+        /// The block length on the wire.
+        len: u32,
+        /// The least that the version allows.
+        required: u32,
+    },
+    /// Text is not UTF-8.
+    #[error("the text is not valid UTF-8")]
+    InvalidUtf8,
+    /// A group has another number of entries than the rest of the message implies.
+    #[error("{found} entries where the message calls for {expected}")]
+    CountMismatch {
+        /// The number that the rest of the message implies.
+        expected: i32,
+        /// The number in the group's header.
+        found: u32,
+    },
+    /// A value that may appear once appears again.
+    #[error("a value that may appear only once is repeated")]
+    Repeated,
+    /// A parameter carries a layer's statistic, or a layer a parameter's.
+    #[error("a statistic does not belong to this kind of tensor")]
+    Misplaced,
+}
+
+/// A [`DecodeError`] in the making. It holds an address in place of an offset, so that no
+/// reader on the hot path has to carry the start of the message.
+#[derive(Clone, Copy, Debug)]
+pub struct Fault(DecodeError);
+
+impl Fault {
+    /// `place` must be borrowed from the message.
+    #[inline(always)]
+    pub(crate) fn at(place: &[u8], element: &'static &'static str, kind: DecodeErrorKind) -> Self {
+        super::cold();
+        Self(DecodeError { kind, element, offset: place.as_ptr().addr() })
+    }
+
+    #[inline]
+    pub(crate) fn within(self, message: &[u8]) -> DecodeError {
+        DecodeError { offset: self.0.offset.saturating_sub(message.as_ptr().addr()), ..self.0 }
+    }
+}
+
+/// A message that could not be written: what is wrong, and in which schema element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{element}: {kind}")]
+pub struct EncodeError {
+    kind: EncodeErrorKind,
+    element: &'static &'static str,
+}
+
+impl EncodeError {
+    #[inline(always)]
+    pub(crate) fn new(element: &'static &'static str, kind: EncodeErrorKind) -> Self {
+        super::cold();
+        Self { kind, element }
+    }
+
+    /// What is wrong.
+    pub fn kind(&self) -> EncodeErrorKind {
+        self.kind
+    }
+
+    /// The path of the schema element, such as `Update.paramNames`.
+    pub fn element(&self) -> &'static str {
+        self.element
+    }
+}
+
+/// The cause of an [`EncodeError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EncodeErrorKind {
+    /// The slice cannot hold the message.
+    #[error("the message needs {needed} bytes, but the buffer has {available}")]
+    BufferTooSmall {
+        /// The exact size of the message.
+        needed: usize,
+        /// The size of the slice.
+        available: usize,
+    },
+    /// A group has more entries than the schema allows.
+    #[error("{count} entries exceed the limit of {limit}")]
+    TooMany {
+        /// The number of entries given.
+        count: usize,
+        /// The most that the schema allows.
+        limit: usize,
+    },
+    /// A group has fewer entries than the schema allows.
+    #[error("{count} entries are below the minimum of {limit}")]
+    TooFew {
+        /// The number of entries given.
+        count: usize,
+        /// The least that the schema allows.
+        limit: usize,
+    },
+    /// Text or data is longer than the schema allows.
+    #[error("{len} bytes exceed the limit of {limit}")]
+    TooLong {
+        /// The length given.
+        len: usize,
+        /// The most that the schema allows.
+        limit: usize,
+    },
+    /// The schema declares the text as ASCII, and it is not.
+    #[error("the text is not ASCII")]
+    NotAscii,
+    /// An iterator and its clone gave different numbers of items.
+    #[error("the iterator gave another number of items on its second pass")]
+    UnstableIterator,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_are_small_enough_to_return_by_value() {
+        assert!(size_of::<DecodeError>() <= 32);
+        assert!(size_of::<EncodeError>() <= 32);
+    }
+}

@@ -1,0 +1,166 @@
+//! Groups whose entries all have one size.
+
+use core::fmt;
+use core::iter::FusedIterator;
+use core::marker::PhantomData;
+
+use zerocopy::FromBytes;
+
+use super::layout::{Block, Single};
+
+/// A borrowed repeating group of fixed-size entries, with random access.
+///
+/// `T` is the group's generated `Block`. An entry is `&T`, or the group's `BlockRef` if the
+/// schema added fields to it in a later version.
+pub struct Fixed<'a, T> {
+    bytes: &'a [u8],
+    stride: usize,
+    len: usize,
+    version: u32,
+    entry: PhantomData<T>,
+}
+
+impl<'a, T: Block> Fixed<'a, T> {
+    #[inline(always)]
+    pub(super) fn new(bytes: &'a [u8], stride: usize, len: usize, version: u32) -> Self {
+        Self { bytes, stride, len, version, entry: PhantomData }
+    }
+
+    /// The number of entries.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no entries.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The entry at `index`, in constant time.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<T::Ref<'a>> {
+        self.iter().nth(index)
+    }
+
+    /// The entries in order.
+    #[inline(always)]
+    pub fn iter(&self) -> FixedIter<'a, T> {
+        FixedIter(*self)
+    }
+
+    /// The entries as a slice. `None` if they are spaced otherwise than `T`: the schema pads
+    /// them, or the writer had another version of it.
+    #[inline(always)]
+    pub fn as_slice(&self) -> Option<&'a [T]> {
+        <[T]>::ref_from_bytes(self.as_bytes()?).ok()
+    }
+
+    /// The bytes of [`Self::as_slice`]: for a group of single bytes, the blob that it holds.
+    #[inline(always)]
+    pub fn as_bytes(&self) -> Option<&'a [u8]> {
+        let packed = self.stride == size_of::<T>() && self.version >= T::COMPLETE_SINCE;
+        (packed || self.len == 0).then_some(self.bytes)
+    }
+
+    /// The bytes that the entries span, for locating a fault.
+    #[inline(always)]
+    pub(crate) fn place(&self) -> &'a [u8] {
+        self.bytes
+    }
+}
+
+impl<'a, T: for<'b> Single<Ref<'b> = &'b T>> Fixed<'a, T> {
+    /// The numbers of a group whose entries are one number each.
+    #[inline(always)]
+    pub fn values(&self) -> impl ExactSizeIterator<Item = T::Value> + Clone + use<'a, T> {
+        self.iter().map(|entry| T::ORDER.get(zerocopy::IntoBytes::as_bytes(entry), 0))
+    }
+}
+
+impl<T> Clone for Fixed<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Fixed<'_, T> {}
+
+impl<T: Block> Default for Fixed<'_, T> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new(&[], size_of::<T>(), 0, T::COMPLETE_SINCE)
+    }
+}
+
+impl<'a, T: Block<Ref<'a>: fmt::Debug>> fmt::Debug for Fixed<'a, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        super::group::debug_entries(self.iter(), self.bytes, f)
+    }
+}
+
+impl<'a, T: Block> IntoIterator for Fixed<'a, T> {
+    type Item = T::Ref<'a>;
+    type IntoIter = FixedIter<'a, T>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// The iterator over a [`Fixed`] group.
+#[derive(Clone)]
+pub struct FixedIter<'a, T>(Fixed<'a, T>);
+
+impl<'a, T: Block> Iterator for FixedIter<'a, T> {
+    type Item = T::Ref<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let group = &mut self.0;
+        group.len = group.len.checked_sub(1)?;
+        let (entry, rest) = group.bytes.split_at_checked(group.stride)?;
+        group.bytes = rest;
+        T::read(entry, group.version)
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0.len, Some(self.0.len))
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, index: usize) -> Option<Self::Item> {
+        let group = &mut self.0;
+        group.len = group.len.saturating_sub(index);
+        group.bytes = group.bytes.get(index.saturating_mul(group.stride)..).unwrap_or_default();
+        self.next()
+    }
+
+    /// Packed entries are folded with a constant stride, which the compiler can vectorise.
+    #[inline(always)]
+    fn fold<A, F: FnMut(A, Self::Item) -> A>(mut self, init: A, mut step: F) -> A {
+        let Fixed { bytes, stride, version, .. } = self.0;
+        if stride == size_of::<T>() && stride > 0 {
+            let entries = bytes.chunks_exact(size_of::<T>());
+            return entries.filter_map(|entry| T::read(entry, version)).fold(init, step);
+        }
+        super::cold();
+        let mut total = init;
+        for entry in self.by_ref() {
+            total = step(total, entry);
+        }
+        total
+    }
+}
+
+impl<T: Block> ExactSizeIterator for FixedIter<'_, T> {}
+impl<T: Block> FusedIterator for FixedIter<'_, T> {}
+
+impl<T> fmt::Debug for FixedIter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FixedIter").field("remaining", &self.0.len).finish()
+    }
+}

@@ -1,0 +1,135 @@
+//! Groups whose entries vary in size.
+
+use core::fmt;
+use core::iter::FusedIterator;
+use core::marker::PhantomData;
+
+use super::cursor::{Cursor, Entry, Read, Walk};
+
+/// A borrowed repeating group whose entries hold groups or variable-length data of their own.
+///
+/// `E` is the group's generated `View`. Entries are reached in order, by iterating.
+#[derive(Clone, Copy)]
+pub struct Group<'a, E> {
+    bytes: &'a [u8],
+    block_len: usize,
+    len: usize,
+    version: u32,
+    entry: PhantomData<E>,
+}
+
+impl<'a, E: Entry<'a>> Group<'a, E> {
+    #[inline(always)]
+    pub(super) fn new(bytes: &'a [u8], block_len: usize, len: usize, version: u32) -> Self {
+        Self { bytes, block_len, len, version, entry: PhantomData }
+    }
+
+    /// The number of entries.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no entries.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The entries in order.
+    #[inline(always)]
+    pub fn iter(&self) -> GroupIter<'a, E> {
+        let mut cursor = Cursor::new(self.bytes, self.version);
+        if E::ONLY_TEXT {
+            cursor.expect_only_text();
+        }
+        GroupIter { cursor, block_len: self.block_len, remaining: self.len, entry: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Splits off the first `len` entries, which the caller has seen to span `byte_len` bytes.
+    #[inline(always)]
+    pub(crate) fn split(&self, len: usize, byte_len: usize) -> (Self, Self) {
+        let (front, back) = self.bytes.split_at_checked(byte_len).unwrap_or_default();
+        let part = |bytes, len| Self::new(bytes, self.block_len, len, self.version);
+        (part(front, len), part(back, self.len.saturating_sub(len)))
+    }
+}
+
+impl<'a, E: Walk<'a, ()> + fmt::Debug> fmt::Debug for Group<'a, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_entries(self.iter(), self.bytes, f)
+    }
+}
+
+/// Lists the entries, unless they take no bytes: a header alone can claim billions of those.
+pub(super) fn debug_entries(
+    entries: impl ExactSizeIterator<Item: fmt::Debug>,
+    bytes: &[u8],
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let len = entries.len();
+    let mut entries = entries.peekable();
+    match entries.peek() {
+        Some(entry) if bytes.is_empty() => write!(f, "[{entry:?}; {len}]"),
+        _ => f.debug_list().entries(entries).finish(),
+    }
+}
+
+impl<'a, E: Walk<'a, ()>> IntoIterator for Group<'a, E> {
+    type Item = E;
+    type IntoIter = GroupIter<'a, E>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// The iterator over a [`Group`].
+#[derive(Clone)]
+pub struct GroupIter<'a, E> {
+    cursor: Cursor<'a>,
+    block_len: usize,
+    remaining: usize,
+    entry: PhantomData<E>,
+}
+
+impl<'a, E> GroupIter<'a, E> {
+    /// Reads the next entry and shows its groups to `visitor`, which saves walking them again.
+    #[inline(always)]
+    pub(crate) fn next_with<V>(&mut self, visitor: &mut V) -> Option<E>
+    where
+        E: Walk<'a, V>,
+    {
+        self.remaining = self.remaining.checked_sub(1)?;
+        E::read::<Read>(&mut self.cursor, self.block_len, visitor).ok()
+    }
+}
+
+impl<'a, E: Walk<'a, ()>> Iterator for GroupIter<'a, E> {
+    type Item = E;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<E> {
+        self.next_with(&mut ())
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.remaining, Some(self.remaining))
+    }
+}
+
+impl<'a, E: Walk<'a, ()>> ExactSizeIterator for GroupIter<'a, E> {}
+impl<'a, E: Walk<'a, ()>> FusedIterator for GroupIter<'a, E> {}
+
+impl<E> fmt::Debug for GroupIter<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GroupIter").field("remaining", &self.remaining).finish()
+    }
+}

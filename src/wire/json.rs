@@ -1,0 +1,141 @@
+//! How the values of a generated codec serialise.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use base64::display::Base64Display;
+use base64::prelude::BASE64_STANDARD;
+use serde::ser::{Error, SerializeStruct};
+use serde::{Serialize, Serializer};
+
+use super::cursor::Walk;
+use super::layout::Block;
+use super::value::{Charset, Encoded, Order};
+use super::{Chars, Fixed, Group};
+
+/// `Serialize` with SBE's spellings: bytes as base64, arrays of any length, and non-finite
+/// floats as strings.
+pub trait Json {
+    fn json<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+}
+
+/// Presents a [`Json`] value to serde.
+#[derive(Debug)]
+pub struct AsJson<T>(pub T);
+
+impl<T: Json> Serialize for AsJson<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json(serializer)
+    }
+}
+
+macro_rules! json {
+    ($([$($generics:tt)*] $type:ty => |$this:ident, $serializer:ident| $body:expr;)*) => {$(
+        impl<$($generics)*> Json for $type {
+            fn json<S: Serializer>(&self, $serializer: S) -> Result<S::Ok, S::Error> {
+                let $this = self;
+                $body
+            }
+        }
+    )*};
+    ($($plain:ty),*) => {
+        json!($([] $plain => |this, serializer| this.serialize(serializer);)*);
+    };
+}
+
+json!(u8, u16, u32, u64, i8, i16, i32, i64, str);
+json! {
+    [] f32 => |this, serializer| float(this, f64::from(*this), serializer);
+    [] f64 => |this, serializer| float(this, *this, serializer);
+    [] [u8] => |this, serializer| serializer.collect_str(&Base64Display::new(this, &BASE64_STANDARD));
+    [T: Json + ?Sized] &T => |this, serializer| T::json(this, serializer);
+    [T: Json] Option<T> => |this, serializer| this.as_ref().map(AsJson).serialize(serializer);
+    [T: Json, const N: usize] [T; N] => |this, serializer| serializer.collect_seq(this.iter().map(AsJson));
+    ['a, T: Block<Ref<'a>: Json>] Fixed<'a, T> => |this, serializer| entries(this.iter(), this.place(), serializer);
+    ['a, E: Walk<'a, ()> + Json] Group<'a, E> => |this, serializer| entries(this.iter(), this.as_bytes(), serializer);
+    [const N: usize] Chars<N> => |this, serializer| match this.to_str() {
+        Some(text) => serializer.serialize_str(text),
+        None => Encoded(Some(this), Charset::Latin1).json(serializer),
+    };
+    [T: AsRef<[u8]>] Encoded<Option<T>> => |this, serializer| {
+        let text = this.0.as_ref().map(|bytes| transcode(bytes.as_ref(), this.1));
+        text.transpose().map_err(S::Error::custom)?.serialize(serializer)
+    };
+}
+
+fn float<S: Serializer>(value: &impl Serialize, wide: f64, serializer: S) -> Result<S::Ok, S::Error> {
+    match wide {
+        f64::INFINITY => serializer.serialize_str("Infinity"),
+        f64::NEG_INFINITY => serializer.serialize_str("-Infinity"),
+        _ if wide.is_nan() => serializer.serialize_str("NaN"),
+        _ => value.serialize(serializer),
+    }
+}
+
+/// The most entries of no bytes that a group may serialise. A header alone can claim 2^64.
+const MAX_EMPTY_ENTRIES: usize = 65_535;
+
+fn entries<S: Serializer>(
+    entries: impl ExactSizeIterator<Item: Json>,
+    bytes: &[u8],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    if bytes.is_empty() && entries.len() > MAX_EMPTY_ENTRIES {
+        let count = entries.len();
+        return Err(S::Error::custom(format_args!(
+            "{count} empty entries exceed the limit of {MAX_EMPTY_ENTRIES}"
+        )));
+    }
+    serializer.collect_seq(entries.map(AsJson))
+}
+
+fn transcode(bytes: &[u8], charset: Charset) -> Result<String, String> {
+    match charset {
+        Charset::Other(name) if !bytes.is_ascii() => Err(alloc::format!("cannot convert text from {name}")),
+        Charset::Latin1 | Charset::Other(_) => Ok(bytes.iter().copied().map(char::from).collect()),
+        Charset::Utf16(order) => {
+            let (order, bytes) = match bytes {
+                [0xFE, 0xFF, rest @ ..] => (Order::Big, rest),
+                [0xFF, 0xFE, rest @ ..] => (Order::Little, rest),
+                _ => (order, bytes),
+            };
+            let units: Vec<u16> = bytes.chunks_exact(2).map(|unit| order.get(unit, 0)).collect();
+            let text = String::from_utf16(&units).ok().filter(|_| bytes.len() % 2 == 0);
+            text.ok_or_else(|| "the text is not valid UTF-16".into())
+        }
+    }
+}
+
+/// A set as a list, lowest bit first: names, and the numbers of bits that have none.
+pub fn serialize_choices<S: Serializer>(
+    bits: u64,
+    choices: &[(u8, &str)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Choice<'a> {
+        Named(&'a str),
+        Unnamed(u8),
+    }
+
+    let choice = |bit| match choices.iter().find(|(named, _)| *named == bit) {
+        Some((_, name)) => Choice::Named(name),
+        None => Choice::Unnamed(bit),
+    };
+    let set: Vec<_> = (0..64).filter(|bit| bits >> bit & 1 == 1).map(choice).collect();
+    set.serialize(serializer)
+}
+
+pub fn serialize_message<S: Serializer>(
+    name: &str,
+    version: u32,
+    fields: &impl Serialize,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut message = serializer.serialize_struct("Message", 3)?;
+    message.serialize_field("message", name)?;
+    message.serialize_field("version", &version)?;
+    message.serialize_field("fields", fields)?;
+    message.end()
+}

@@ -1,0 +1,130 @@
+//! Values at fixed offsets of a block, in either byte order.
+
+use core::fmt;
+
+/// The byte order of a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Little,
+    Big,
+}
+
+impl Order {
+    pub(super) const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
+
+    /// Reads the value at `offset`. Blocks are measured before they are handed out, so the zero
+    /// for bytes out of range only serves to keep this free of panics.
+    #[inline(always)]
+    pub fn get<T: Value>(self, block: &[u8], offset: usize) -> T {
+        T::read(block.get(offset..).unwrap_or_default(), self)
+    }
+
+    #[inline(always)]
+    pub fn set<T: Value>(self, block: &mut [u8], offset: usize, value: T) {
+        value.write(block.get_mut(offset..).unwrap_or_default(), self);
+    }
+}
+
+/// Anything of a fixed size that a field can hold.
+pub trait Value: Copy {
+    const SIZE: usize;
+    fn read(bytes: &[u8], order: Order) -> Self;
+    fn write(self, bytes: &mut [u8], order: Order);
+    /// Equality under which every NaN equals every other, as the null of floats requires.
+    fn same(self, other: Self) -> bool;
+}
+
+macro_rules! numbers {
+    ($($number:ty),* => |$a:ident, $b:ident| $same:expr) => {$(
+        impl Value for $number {
+            const SIZE: usize = size_of::<Self>();
+
+            #[inline(always)]
+            fn read(bytes: &[u8], order: Order) -> Self {
+                let bytes = bytes.first_chunk().copied().unwrap_or_default();
+                match order {
+                    Order::Little => Self::from_le_bytes(bytes),
+                    Order::Big => Self::from_be_bytes(bytes),
+                }
+            }
+
+            #[inline(always)]
+            fn write(self, bytes: &mut [u8], order: Order) {
+                if let Some(place) = bytes.first_chunk_mut() {
+                    *place = match order {
+                        Order::Little => self.to_le_bytes(),
+                        Order::Big => self.to_be_bytes(),
+                    };
+                }
+            }
+
+            #[inline(always)]
+            fn same(self, $b: Self) -> bool {
+                let $a = self;
+                $same
+            }
+        }
+    )*};
+}
+
+numbers!(u8, u16, u32, u64, i8, i16, i32, i64 => |a, b| a == b);
+numbers!(f32, f64 => |a, b| a == b || (a.is_nan() && b.is_nan()));
+
+impl<T: Value, const N: usize> Value for [T; N] {
+    const SIZE: usize = T::SIZE * N;
+
+    #[inline]
+    fn read(bytes: &[u8], order: Order) -> Self {
+        core::array::from_fn(|index| order.get(bytes, index * T::SIZE))
+    }
+
+    #[inline]
+    fn write(self, bytes: &mut [u8], order: Order) {
+        for (index, item) in self.into_iter().enumerate() {
+            order.set(bytes, index * T::SIZE, item);
+        }
+    }
+
+    #[inline]
+    fn same(self, other: Self) -> bool {
+        self.into_iter().zip(other).all(|(a, b)| a.same(b))
+    }
+}
+
+/// `None` for the null value of an optional field.
+#[inline(always)]
+pub fn non_null<T: Value>(value: T, null: T) -> Option<T> {
+    (!value.same(null)).then_some(value)
+}
+
+/// A character encoding that `&str` cannot borrow.
+#[derive(Clone, Copy, Debug)]
+pub enum Charset {
+    Latin1,
+    Utf16(Order),
+    /// Known by name only. Its ASCII subset is all that can be shown as text.
+    Other(&'static str),
+}
+
+/// Text in a [`Charset`], on its way to `Debug` or JSON.
+pub struct Encoded<T>(pub T, pub Charset);
+
+impl<T: fmt::Debug> fmt::Debug for Encoded<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Writes a set as `{first, second, 0x80}`, with the bits that have no name last.
+pub fn debug_choices(bits: u64, choices: &[(u8, &str)], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut set = f.debug_set();
+    let mut unnamed = bits;
+    for &(bit, name) in choices.iter().filter(|(bit, _)| bits >> bit & 1 == 1) {
+        unnamed &= !(1 << bit);
+        set.entry(&format_args!("{name}"));
+    }
+    if unnamed != 0 {
+        set.entry(&format_args!("{unnamed:#x}"));
+    }
+    set.finish()
+}
