@@ -17,17 +17,17 @@ fn cases<'a>(report: &'a StatsReport, bytes: &'a [u8]) -> Vec<Case<'a>> {
     let mut reused = report.clone();
     vec![
         Case::new("memcpy", move || black_box(&mut copy).copy_from_slice(black_box(bytes))),
-        Case::new("size", || black_box(report).encoded_len()),
+        Case::new("size", move || black_box(report).encoded_len()),
         Case::new("encode", move || black_box(report).encode(black_box(&mut buffer)).unwrap()),
         Case::new("append", move || {
             appended.clear();
             black_box(report).append_to(black_box(&mut appended)).unwrap()
         }),
-        Case::new("peek", || ReportView::peek(black_box(bytes)).unwrap()),
-        Case::new("check", || ReportView::parse(black_box(bytes))),
-        Case::new("check and read", || Checksum::of_view(&ReportView::parse(black_box(bytes)).unwrap())),
+        Case::new("peek", move || ReportView::peek(black_box(bytes)).unwrap()),
+        Case::new("check", move || ReportView::parse(black_box(bytes))),
+        Case::new("check and read", move || Checksum::of_view(&ReportView::parse(black_box(bytes)).unwrap())),
         Case::new("decode_from", move || black_box(&mut reused).decode_from(black_box(bytes)).unwrap()),
-        Case::new("decode", || StatsReport::decode(black_box(bytes)).unwrap()),
+        Case::new("decode", move || StatsReport::decode(black_box(bytes)).unwrap()),
     ]
 }
 
