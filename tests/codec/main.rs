@@ -1,0 +1,12 @@
+//! The codec, through its public API.
+
+mod allocation;
+mod evolution;
+mod json;
+mod limits;
+mod properties;
+mod refusals;
+#[path = "../support/mod.rs"]
+mod support;
+mod vectors;
+mod views;

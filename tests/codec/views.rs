@@ -1,0 +1,76 @@
+//! Reading in place.
+
+use bytes::Bytes;
+use statwire::report::{Counts, SharedMessage};
+use statwire::{ReportView, StatsReport};
+
+use crate::support::vector;
+
+#[test]
+fn text_counts_and_blobs_are_slices_of_the_buffer() {
+    let bytes = vector("everything");
+    let view = ReportView::parse(&bytes).unwrap();
+    let param = view.param("0_b").unwrap();
+    let counts = param.parameters.histogram.unwrap().counts;
+    let blob = view.metadata().unwrap().items.find(|item| !item.is_empty()).unwrap();
+    for start in
+        [param.name.as_ptr(), counts.as_slice().unwrap().as_ptr().cast(), blob.as_slice().unwrap().as_ptr()]
+    {
+        assert!(bytes.as_ptr_range().contains(&start));
+    }
+    assert_eq!(
+        (counts.len(), counts.is_empty(), counts.get(0), counts.get(19)),
+        (20, false, Some(4), Some(4))
+    );
+    assert_eq!(counts.iter().nth(9), Some(1042));
+    assert_ne!(Some(counts), param.gradients.histogram.map(|histogram| histogram.counts));
+    assert_eq!(param.update_ratio(), Some(0.034_525_694_611_108_264 / 0.000_132_985_691_181_024_16));
+    assert_eq!((view.param("nope"), view.layer("0_b")), (None, None));
+}
+
+#[test]
+fn peek_needs_only_the_fixed_block() {
+    let peek = ReportView::peek(&vector("everything")[..40]).unwrap();
+    assert_eq!(
+        (peek.timestamp_ms, peek.iteration, peek.score),
+        (1_700_000_000_000, 12, Some(2.260_488_102_955_876_8))
+    );
+}
+
+#[test]
+fn a_view_ends_with_its_message() {
+    let padded = [vector("score-only"), vec![0; 10]].concat();
+    assert_eq!(ReportView::parse(&padded).unwrap().as_bytes(), vector("score-only"));
+}
+
+#[test]
+fn a_shared_message_crosses_threads_without_a_copy() {
+    let bytes = Bytes::from(vector("everything"));
+    let shared = SharedMessage::parse(bytes.clone()).unwrap();
+    let address =
+        std::thread::spawn(move || shared.report().unwrap().as_bytes().as_ptr().addr()).join().unwrap();
+    assert_eq!(address, bytes.as_ptr().addr());
+    assert!(SharedMessage::parse(bytes.slice(..100)).is_err());
+    assert!(SharedMessage::parse(vector("static-full")).unwrap().report().is_none());
+}
+
+#[test]
+fn counts_behave_alike_inline_and_spilled() {
+    let mut counts = Counts::default();
+    for len in [25, 3, 20, 21, 0, 40] {
+        counts.reset(len);
+        assert_eq!(counts, vec![0; len]);
+        counts.iter_mut().zip(1..).for_each(|(count, value)| *count = value);
+        assert_eq!(counts, (1..=len as u32).collect::<Counts>());
+        assert_ne!(counts, [9]);
+    }
+}
+
+#[test]
+fn debug_output_shows_the_content() {
+    let bytes = vector("everything");
+    assert_eq!(
+        format!("{:?}", ReportView::parse(&bytes).unwrap()),
+        format!("{:?}", StatsReport::decode(&bytes).unwrap())
+    );
+}

@@ -1,0 +1,133 @@
+//! Messages made from random bytes, for property tests and fuzzing alike.
+
+use arbitrary::{Result, Unstructured};
+use statwire::report::*;
+
+type Source<'a, 'b> = &'a mut Unstructured<'b>;
+
+fn list<T>(u: Source, most: usize, item: impl Fn(Source) -> Result<T>) -> Result<Vec<T>> {
+    (0..u.int_in_range(0..=most)?).map(|_| item(u)).collect()
+}
+
+fn maybe<T>(u: Source, value: impl Fn(Source) -> Result<T>) -> Result<Option<T>> {
+    u.ratio(3, 4)?.then(|| value(u)).transpose()
+}
+
+/// Empty, ASCII, multi-byte, and long enough for a length prefix that is not ASCII.
+fn text(u: Source) -> Result<String> {
+    let pieces = ["0_W", "a", "畳", "é", "🚀", "\"\n\\", "\0", "-"];
+    let repeats = if u.ratio(1, 16)? { 60 } else { 1 };
+    Ok(list(u, 3, |u| u.choose(&pieces).copied())?.concat().repeat(repeats))
+}
+
+fn float(u: Source) -> Result<f64> {
+    if u.ratio(1, 64)? { u.choose(&[f64::NAN, f64::INFINITY, -0.0, 5e-324]).copied() } else { u.arbitrary() }
+}
+
+fn stats(u: Source) -> Result<Stats> {
+    let histogram = |u: Source| Ok(Histogram::new(float(u)?, float(u)?, list(u, 24, |u| u.arbitrary())?));
+    Ok(Stats {
+        mean: maybe(u, float)?,
+        stdev: maybe(u, float)?,
+        mean_magnitude: maybe(u, float)?,
+        histogram: maybe(u, histogram)?,
+    })
+}
+
+pub fn report(u: Source) -> Result<StatsReport> {
+    let has_rates: bool = u.arbitrary()?;
+    let devices = |u: Source| list(u, 3, |u| u.arbitrary());
+    Ok(StatsReport {
+        params: list(u, 5, |u| {
+            let learning_rate = has_rates.then(|| u.arbitrary()).transpose()?;
+            Ok(Param {
+                name: text(u)?,
+                learning_rate,
+                parameters: stats(u)?,
+                gradients: stats(u)?,
+                updates: stats(u)?,
+            })
+        })?,
+        layers: list(u, 4, |u| Ok(Layer::new(text(u)?, stats(u)?)))?,
+        session_id: text(u)?,
+        type_id: text(u)?,
+        worker_id: text(u)?,
+        timestamp_ms: u.arbitrary()?,
+        iteration: u.arbitrary()?,
+        delta_time_ms: u.arbitrary()?,
+        collection_ms: u.arbitrary()?,
+        score: maybe(u, float)?,
+        memory: maybe(u, |u| {
+            let [heap_current, heap_max, off_heap_current, off_heap_max] = u.arbitrary()?;
+            let (device_current, device_max) = (devices(u)?, devices(u)?);
+            Ok(Memory { heap_current, heap_max, off_heap_current, off_heap_max, device_current, device_max })
+        })?,
+        performance: maybe(u, |u| {
+            let (runtime_ms, examples, minibatches, examples_per_second, minibatches_per_second) =
+                u.arbitrary()?;
+            Ok(Performance { runtime_ms, examples, minibatches, examples_per_second, minibatches_per_second })
+        })?,
+        gc: list(u, 3, |u| Ok(Gc { name: text(u)?, count: u.arbitrary()?, time_ms: u.arbitrary()? }))?,
+        metadata: maybe(u, |u| {
+            Ok(Metadata { class: text(u)?, items: list(u, 3, |u| list(u, 9, |u| u.arbitrary()))? })
+        })?,
+    })
+}
+
+fn static_info(u: Source) -> Result<StaticInfo> {
+    Ok(StaticInfo {
+        software: maybe(u, |u| {
+            let values = list(u, 3, text)?;
+            Ok(Software {
+                arch: text(u)?,
+                os: text(u)?,
+                runtime_name: text(u)?,
+                runtime_version: text(u)?,
+                runtime_spec_version: text(u)?,
+                backend: text(u)?,
+                data_type: text(u)?,
+                host: text(u)?,
+                runtime_uid: text(u)?,
+                environment: ["z", "größe", ""].map(String::from).into_iter().zip(values).collect(),
+            })
+        })?,
+        hardware: maybe(u, |u| {
+            let (processors, heap_max, off_heap_max) = u.arbitrary()?;
+            let devices = list(u, 3, |u| Ok(Device { memory_max: u.arbitrary()?, description: text(u)? }))?;
+            Ok(Hardware { processors, heap_max, off_heap_max, uid: text(u)?, devices })
+        })?,
+        model: maybe(u, |u| {
+            let (layer_count, param_count) = u.arbitrary()?;
+            Ok(Model {
+                class: text(u)?,
+                config_json: text(u)?,
+                param_names: list(u, 4, text)?,
+                layer_count,
+                param_count,
+            })
+        })?,
+        type_id: text(u)?,
+        timestamp_ms: u.arbitrary()?,
+        ..StaticInfo::new(text(u)?, text(u)?)
+    })
+}
+
+fn storage_metadata(u: Source) -> Result<StorageMetadata> {
+    Ok(StorageMetadata {
+        type_id: text(u)?,
+        timestamp_ms: u.arbitrary()?,
+        init_class: text(u)?,
+        update_class: text(u)?,
+        extra: list(u, 9, |u| u.arbitrary())?,
+        ..StorageMetadata::new(text(u)?, text(u)?)
+    })
+}
+
+pub fn message(u: Source) -> Result<Message> {
+    Ok(match u.choose(Kind::ALL)? {
+        Kind::Update => report(u)?.into(),
+        Kind::StaticInfo => static_info(u)?.into(),
+        Kind::StorageMetadata => storage_metadata(u)?.into(),
+        other => panic!("no generator for {other}"),
+    })
+}

@@ -1,0 +1,57 @@
+//! What the test binaries share. Each uses a part of it.
+#![allow(dead_code)]
+
+pub mod generate;
+pub mod invariants;
+
+use std::path::{Path, PathBuf};
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub fn vectors() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")
+}
+
+/// The bytes of `exact/NAME.sbe`.
+pub fn vector(name: &str) -> Vec<u8> {
+    std::fs::read(vectors().join(format!("exact/{name}.sbe"))).unwrap()
+}
+
+/// The folder of reference data that is too large to keep here, or not ours.
+pub fn corpus() -> PathBuf {
+    std::env::var_os("STATWIRE_CORPUS").expect("set STATWIRE_CORPUS to run this test").into()
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(21_335), failure_persistence: None, ..Config::default() }
+}
+
+/// JSON text in one spelling, with keys in their order and 32-bit floats at their own width.
+pub fn canonical(json: &str) -> String {
+    fn narrow(value: &mut serde_json::Value) {
+        match value {
+            serde_json::Value::Array(items) => items.iter_mut().for_each(narrow),
+            serde_json::Value::Object(members) => {
+                for (key, member) in members {
+                    match member.as_f64() {
+                        Some(wide)
+                            if member.is_f64()
+                                && (key == "learning_rate" || key.ends_with("_per_second")) =>
+                        {
+                            *member = (wide as f32).into();
+                        }
+                        _ => narrow(member),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut value = serde_json::from_str(json).unwrap();
+    narrow(&mut value);
+    value.to_string()
+}
+
+pub fn canonical_lines(lines: &str) -> Vec<String> {
+    lines.lines().map(canonical).collect()
+}
