@@ -12,10 +12,16 @@ extern crate self as statwire;
 
 #[cfg(feature = "codegen")]
 pub mod codegen;
+#[cfg(feature = "std")]
+mod input;
+#[cfg(feature = "std")]
+pub mod io;
 pub mod messages;
 pub mod report;
 pub mod wire;
 
+#[cfg(feature = "std")]
+pub use input::{Input, InputOptions};
 pub use report::{Encode, Message, MessageView, ReportView, StatsReport};
 pub use wire::{DecodeError, EncodeError};
 

@@ -16,13 +16,22 @@ macro_rules! kinds {
         /// The kinds of message.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         pub enum Kind {
-            $(#[$doc] $kind,)*
+            $(#[$doc] #[cfg_attr(feature = "serde", serde(rename = $name))] $kind,)*
         }
 
         impl Kind {
             /// Every kind.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            /// The header that this version writes.
+            #[cfg(feature = "std")]
+            pub(crate) const fn header(self) -> &'static [u8] {
+                match self {
+                    $(Self::$kind => $schema::$template::SPEC.header_bytes,)*
+                }
+            }
 
             /// Its name in the JSON form, such as `static_info`.
             pub const fn name(self) -> &'static str {

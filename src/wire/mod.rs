@@ -25,6 +25,8 @@ mod sink;
 mod value;
 
 pub use chars::Chars;
+#[cfg(feature = "std")]
+pub(crate) use encoder::copy_message;
 pub use encoder::{Complete, EntryDone, FixedEncoder};
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
 pub use fixed::{Fixed, FixedIter};

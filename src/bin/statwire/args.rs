@@ -1,0 +1,151 @@
+//! The command line.
+
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use statwire::io::{DEFAULT_MAX_MESSAGE_LEN, Framing};
+
+/// Read, write and move training statistics.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+`-` is standard input or output. Inputs are recognised by content.
+Exit status: 0; 1 for a failure or for damage, after all that was readable; 2 for wrong usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The size limit of one message
+    #[arg(long, global = true, value_name = "BYTES", default_value_t = DEFAULT_MAX_MESSAGE_LEN, display_order = 100)]
+    pub max_message_bytes: usize,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print an input as JSON Lines
+    #[command(after_help = "Example:\n  statwire decode run.statwire | head -n 3")]
+    Decode(Decode),
+    /// Turn JSON into messages
+    #[command(
+        after_help = "Example:\n  echo '{\"iteration\": 1, \"score\": 0.5}' | statwire encode - -o run.statwire"
+    )]
+    Encode(Encode),
+    /// Receive messages and append them to a log
+    #[command(after_help = "Example:\n  statwire listen --tcp 7000 -o run.statwire")]
+    Listen(Listen),
+    /// Replay an input to a listener
+    #[command(after_help = "Example:\n  statwire send run.statwire tcp://127.0.0.1:7000")]
+    Send(Send),
+}
+
+#[derive(Args)]
+pub struct Decode {
+    #[command(flatten)]
+    pub source: SourceArgs,
+    /// Keep reading as the file grows
+    #[arg(short, long)]
+    pub follow: bool,
+}
+
+#[derive(Args)]
+pub struct Encode {
+    /// JSON Lines, an array, or objects one after another
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub output: FramedOutput,
+}
+
+#[derive(Args)]
+#[group(skip)]
+#[command(group = clap::ArgGroup::new("listeners").required(true).multiple(true))]
+pub struct Listen {
+    /// Take SOFH frames over TCP; a bare port means loopback
+    #[arg(long, value_name = "ADDR", value_parser = listen_address, group = "listeners")]
+    pub tcp: Option<SocketAddr>,
+    /// Take SOFH frames over a Unix socket
+    #[arg(long, value_name = "PATH", group = "listeners")]
+    pub unix: Option<PathBuf>,
+    /// The log to create or append to
+    #[arg(short, long, value_name = "LOG")]
+    pub output: PathBuf,
+    /// How many peers to serve at once; further ones wait
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_connections: u16,
+    /// How long a peer may stall in the middle of a message
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: u32,
+}
+
+#[derive(Args)]
+pub struct Send {
+    #[command(flatten)]
+    pub source: SourceArgs,
+    /// tcp://HOST:PORT or unix://PATH
+    #[arg(value_parser = destination)]
+    pub url: Url,
+}
+
+#[derive(Args)]
+pub struct SourceArgs {
+    /// A log, SOFH frames or raw messages
+    pub input: PathBuf,
+}
+
+#[derive(Args)]
+pub struct FramedOutput {
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// How to set the messages apart
+    #[arg(long, value_enum, default_value_t = FramingArg::Log)]
+    pub framing: FramingArg,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum FramingArg {
+    /// Checksummed records, for files
+    Log,
+    /// Length-prefixed frames, for sockets
+    Sofh,
+    /// Bare messages, as DL4J encodes them
+    Raw,
+}
+
+impl From<FramingArg> for Framing {
+    fn from(framing: FramingArg) -> Self {
+        match framing {
+            FramingArg::Log => Self::Log,
+            FramingArg::Sofh => Self::Sofh,
+            FramingArg::Raw => Self::Raw,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Url {
+    Tcp(String),
+    Unix(PathBuf),
+}
+
+fn destination(text: &str) -> Result<Url, String> {
+    let has_port =
+        |address: &str| address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    match text.split_once("://") {
+        Some(("tcp", address)) if has_port(address) => Ok(Url::Tcp(address.into())),
+        Some(("unix", path)) if !path.is_empty() => Ok(Url::Unix(path.into())),
+        _ => Err("expected tcp://HOST:PORT or unix://PATH".into()),
+    }
+}
+
+fn listen_address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.parse() {
+        return Ok(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+    }
+    let addresses = text.to_socket_addrs().map_err(|error| format!("expected PORT or HOST:PORT: {error}"))?;
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the host has no address".into())
+}

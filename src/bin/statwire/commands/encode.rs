@@ -1,0 +1,49 @@
+//! `statwire encode`.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use anyhow::{Context, Result};
+
+use crate::args::Encode;
+use crate::json_input::JsonInput;
+use crate::output::write_framed;
+use crate::source::{Health, Progress, input_name, is_standard};
+
+pub fn run(args: &Encode, limit: usize) -> Result<Health> {
+    let name = input_name(&args.input);
+    let (source, len): (Box<dyn Read>, _) = if is_standard(&args.input) {
+        (Box::new(io::stdin()), None)
+    } else {
+        let file = File::open(&args.input).with_context(|| format!("cannot open {name}"))?;
+        let len = file.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+        (Box::new(file), len)
+    };
+    let mut json = JsonInput::new(Tracked { source, position: 0, progress: Progress::new(len) }, limit);
+    write_framed(&args.output, &args.input, limit, |writer| {
+        while let Some((line, message)) = json.next_message().with_context(|| name.clone())? {
+            match writer.write(&message) {
+                Err(error @ statwire::io::Error::Io(_)) => return Err(error.into()),
+                written => written.with_context(|| format!("{name}: line {line}"))?,
+            }
+            // The next read of a pipe may block for as long as its writer likes.
+            if len.is_none() && is_standard(&args.output.output) {
+                writer.flush()?;
+            }
+        }
+        Ok(Health::Intact)
+    })
+}
+
+struct Tracked<R> {
+    source: R,
+    position: u64,
+    progress: Progress,
+}
+
+impl<R: Read> Read for Tracked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.progress.show(self.position);
+        self.source.read(buffer).inspect(|&len| self.position += len as u64)
+    }
+}

@@ -1,0 +1,36 @@
+//! The `statwire` command.
+
+mod args;
+mod commands;
+mod json_input;
+mod listen;
+mod output;
+mod source;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use source::Health;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let limit = cli.max_message_bytes;
+    let result = match &cli.command {
+        Command::Decode(args) => commands::decode::run(args, limit),
+        Command::Encode(args) => commands::encode::run(args, limit),
+        Command::Listen(args) => listen::run(args, limit),
+        Command::Send(args) => commands::send::run(args, limit),
+    };
+    match result {
+        Ok(Health::Intact) => ExitCode::SUCCESS,
+        Ok(Health::Damaged) => ExitCode::FAILURE,
+        Err(error) if output::reader_has_left(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

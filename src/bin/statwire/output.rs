@@ -1,0 +1,151 @@
+//! Where a command writes: never over its input, never over a file unasked, and never by halves.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use same_file::Handle;
+use statwire::io::Writer;
+use tempfile::NamedTempFile;
+
+use crate::args::FramedOutput;
+use crate::source::is_standard;
+
+pub struct Output {
+    name: String,
+    target: Target,
+}
+
+enum Target {
+    Stdout(io::StdoutLock<'static>),
+    /// A device, a pipe, or a file that has to be visible while it grows.
+    Direct(File),
+    /// Takes the place of `path` once it is complete.
+    Staged {
+        file: NamedTempFile,
+        path: PathBuf,
+        force: bool,
+    },
+}
+
+/// Marks a closed standard output, as after `| head`, which is no failure. A closed socket is.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
+struct ReaderLeft;
+
+pub fn reader_has_left(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let io = match cause.downcast_ref() {
+            Some(statwire::io::Error::Io(error)) => Some(error),
+            _ => cause.downcast_ref::<io::Error>(),
+        };
+        io.and_then(io::Error::get_ref).is_some_and(|inner| inner.is::<ReaderLeft>())
+    })
+}
+
+impl Output {
+    pub fn stdout(input: &Path) -> Result<Self> {
+        refuse_own_input(input, Handle::stdout(), "standard output")?;
+        Ok(Self { name: "standard output".into(), target: Target::Stdout(io::stdout().lock()) })
+    }
+
+    pub fn create(path: &Path, input: &Path, force: bool) -> Result<Self> {
+        if is_standard(path) {
+            return Self::stdout(input);
+        }
+        let name = path.display().to_string();
+        let cannot = || format!("cannot write {name}");
+        let existing = path.metadata().ok();
+        if existing.as_ref().is_some_and(|file| !file.is_file()) {
+            let file = File::options().write(true).open(path).with_context(cannot)?;
+            return Ok(Self { name, target: Target::Direct(file) });
+        }
+        if existing.is_some() {
+            refuse_own_input(input, Handle::from_path(path), &name)?;
+            ensure!(force, "{name} exists; --force replaces it");
+            if let Ok(Err(fs::TryLockError::WouldBlock)) = File::open(path).map(|file| file.try_lock()) {
+                bail!("{name} is locked by another writer");
+            }
+        }
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Made by hand, since a temporary file would be private to its owner.
+        let file = tempfile::Builder::new()
+            .prefix(".statwire-")
+            .make_in(folder, |path| File::create_new(path))
+            .with_context(cannot)?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions()).with_context(cannot)?;
+        }
+        Ok(Self { name, target: Target::Staged { file, path, force } })
+    }
+
+    /// Puts the output in its place. Without this, a new file is removed and an old one kept.
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        if let Target::Staged { file, path, force } = self.target {
+            let placed = file.as_file().sync_data().and_then(|()| {
+                if force { file.persist(path) } else { file.persist_noclobber(path) }
+                    .map_err(|error| error.error)
+            });
+            placed.with_context(|| format!("cannot write {}", self.name))?;
+        }
+        Ok(())
+    }
+
+    fn with_target<T>(&mut self, action: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
+        let result = match &mut self.target {
+            Target::Stdout(stdout) => action(stdout),
+            Target::Direct(file) => action(file),
+            Target::Staged { file, .. } => action(file.as_file_mut()),
+        };
+        result.map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe if matches!(self.target, Target::Stdout(_)) => {
+                io::Error::new(error.kind(), ReaderLeft)
+            }
+            kind => io::Error::new(kind, format!("cannot write {}: {error}", self.name)),
+        })
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.with_target(|target| target.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.with_target(|target| target.flush())
+    }
+}
+
+/// Lets `fill` write messages, and keeps the output only if it succeeds.
+pub fn write_framed<T>(
+    args: &FramedOutput,
+    input: &Path,
+    limit: usize,
+    fill: impl FnOnce(&mut Writer<&mut Output>) -> Result<T>,
+) -> Result<T> {
+    ensure!(
+        !(is_standard(&args.output) && io::stdout().is_terminal()),
+        "the output is binary; send it to a file or a pipe"
+    );
+    let mut output = Output::create(&args.output, input, args.force)?;
+    let mut writer = Writer::new(&mut output, args.framing.into()).with_max_message_len(limit);
+    let result = fill(&mut writer)?;
+    writer.flush()?;
+    drop(writer);
+    output.finish().map(|()| result)
+}
+
+fn refuse_own_input(input: &Path, output: io::Result<Handle>, name: &str) -> Result<()> {
+    // Opening a pipe a second time could block, and it cannot be overwritten anyway.
+    let input = if is_standard(input) {
+        Handle::stdin().ok()
+    } else {
+        input.is_file().then(|| Handle::from_path(input).ok()).flatten()
+    };
+    let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|file| file.is_file());
+    ensure!(input.filter(is_file).is_none_or(|input| output.ok() != Some(input)), "{name} is the input too");
+    Ok(())
+}

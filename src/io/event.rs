@@ -1,0 +1,122 @@
+//! What a reader finds.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::wire::{DecodeErrorKind, Sink};
+use crate::{DecodeError, MessageView};
+
+/// The next thing in an input. Ranges are byte offsets from its start.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+// Boxing the view would cost an allocation for every message.
+#[allow(clippy::large_enum_variant)]
+pub enum Event<'a> {
+    /// A checked message.
+    Message(Frame<'a>),
+    /// An intact record that is of no kind that this version reads.
+    Foreign(Range<u64>),
+    /// Bytes that cannot be read. Reading goes on after them.
+    Damaged(Damage),
+    /// The input ends inside a message, as it does when its writer is killed or still busy.
+    CutOff(Range<u64>),
+}
+
+impl<'a> Event<'a> {
+    /// Checks the content of an intact record.
+    #[inline]
+    pub(crate) fn of_record(bytes: &'a [u8], range: Range<u64>) -> Self {
+        match MessageView::parse(bytes) {
+            Ok(view) => Self::Message(Frame { view, bytes, offset: range.start }),
+            Err(error) if is_foreign(&error) => Self::Foreign(range),
+            Err(error) => Self::Damaged(Damage { range, cause: Cause::Invalid(error) }),
+        }
+    }
+}
+
+fn is_foreign(error: &DecodeError) -> bool {
+    matches!(error.kind(), DecodeErrorKind::ForeignSchema { .. } | DecodeErrorKind::ForeignTemplate { .. })
+}
+
+impl fmt::Display for Event<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Message(frame) => write!(f, "{} at byte {}", frame.view.kind(), frame.offset),
+            Self::Foreign(range) => write!(f, "bytes {range:?} hold a message of an unknown kind"),
+            Self::Damaged(damage) => damage.fmt(f),
+            Self::CutOff(range) => write!(f, "the last message is cut off: bytes {range:?} are incomplete"),
+        }
+    }
+}
+
+/// A checked message in a reader's buffer.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The message.
+    pub view: MessageView<'a>,
+    /// All that its record holds, with any padding and any parts from a newer schema.
+    pub bytes: &'a [u8],
+    /// Where its record starts in the input.
+    pub offset: u64,
+}
+
+/// Encoding a frame copies its bytes unchanged.
+impl crate::Encode for Frame<'_> {
+    fn encoded_len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, crate::EncodeError> {
+        crate::wire::copy_message(self.bytes, sink)
+    }
+}
+
+impl<'a> Frame<'a> {
+    /// Checks a message that came without a reader, for a [`Writer`](super::Writer) to copy.
+    ///
+    /// # Errors
+    ///
+    /// As [`MessageView::parse`].
+    #[inline]
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
+        MessageView::parse(bytes).map(|view| Self { view, bytes, offset: 0 })
+    }
+}
+
+/// A range of bytes that a reader skipped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("bytes {range:?} are damaged: {cause}")]
+#[non_exhaustive]
+pub struct Damage {
+    /// The bytes.
+    pub range: Range<u64>,
+    /// What was wrong at the start of them.
+    pub cause: Cause,
+}
+
+/// The cause of [`Damage`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The bytes where a record should start are not a record's header.
+    #[error("no valid record header")]
+    Header,
+    /// A record's content does not match its checksum.
+    #[error("the checksum does not match")]
+    Checksum,
+    /// A record's length reaches into the records after it.
+    #[error("a record overlaps those that follow it")]
+    Overlap,
+    /// A message is over the size limit.
+    #[error("a message of at least {len} bytes exceeds the limit of {limit}")]
+    TooLarge {
+        /// Its size, as far as it is known.
+        len: u64,
+        /// The limit.
+        limit: usize,
+    },
+    /// A record holds a message that is not valid.
+    #[error(transparent)]
+    Invalid(DecodeError),
+}

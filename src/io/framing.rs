@@ -1,0 +1,235 @@
+//! The three framings: how each wraps a message, and how to tell whether one starts here.
+
+use std::fmt;
+use std::ops::Range;
+
+use byteorder::{BigEndian, ByteOrder, LittleEndian};
+
+use super::{Cause, Error};
+use crate::MessageView;
+use crate::report::Kind;
+use crate::wire::DecodeErrorKind;
+
+/// How messages are set apart in a file or a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Framing {
+    /// TFRecord, for files: a checksummed length, the message, and its checksum.
+    Log,
+    /// FIX's Simple Open Framing Header, for sockets: six bytes in front of the message.
+    Sofh,
+    /// Bare messages back to back, as DL4J's `encode()` returns them. Zero bytes between them
+    /// are skipped.
+    Raw,
+}
+
+impl fmt::Display for Framing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Log => "log",
+            Self::Sofh => "sofh",
+            Self::Raw => "raw",
+        })
+    }
+}
+
+pub(super) const LOG_HEADER: usize = 12;
+const LOG_TRAILER: usize = 4;
+pub(super) const SOFH_HEADER: usize = 6;
+const SOFH_LITTLE_ENDIAN: u16 = 0xEB50;
+const SOFH_BIG_ENDIAN: u16 = 0x5BE0;
+/// The most bytes that [`Framing::find_start`] looks at in one place.
+pub(super) const LOOKAHEAD: usize = 12;
+
+/// What lies at the start of some bytes.
+pub(super) enum Probe {
+    Record {
+        message: Range<usize>,
+        len: usize,
+    },
+    Incomplete,
+    Bad {
+        cause: Cause,
+        /// How many bytes it took to find out.
+        cost: usize,
+        /// Whether the next record is known to start after those bytes.
+        ends_there: bool,
+    },
+}
+
+impl Probe {
+    fn bad(cause: Cause) -> Self {
+        Self::Bad { cause, cost: 1, ends_there: false }
+    }
+}
+
+impl Framing {
+    pub(super) fn header_len(self) -> usize {
+        match self {
+            Self::Log => LOG_HEADER,
+            Self::Sofh => SOFH_HEADER,
+            Self::Raw => 0,
+        }
+    }
+
+    /// The largest message that the framing can carry, if that is below `limit`.
+    pub(super) fn clamp(self, limit: usize) -> usize {
+        if self == Self::Sofh { limit.min(u32::MAX as usize - SOFH_HEADER) } else { limit }
+    }
+
+    /// Completes the record at `start`, of which `buffer` holds a blank header and the message.
+    pub(super) fn seal(self, buffer: &mut Vec<u8>, start: usize) {
+        let record =
+            buffer.get_mut(start..).and_then(|record| record.split_at_mut_checked(self.header_len()));
+        let Some((header, message)) = record else { return };
+        match self {
+            Self::Log => {
+                let (len, check) = header.split_at_mut(8);
+                LittleEndian::write_u64(len, message.len() as u64);
+                LittleEndian::write_u32(check, checksum(len));
+                let trailer = checksum(message).to_le_bytes();
+                buffer.extend_from_slice(&trailer);
+            }
+            Self::Sofh => header.copy_from_slice(&sofh_header(message.len())),
+            Self::Raw => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn probe(self, bytes: &[u8], at_end: bool, limit: usize) -> Probe {
+        match self {
+            Self::Log => probe_log(bytes, at_end, limit),
+            Self::Sofh => probe_sofh(bytes, limit),
+            Self::Raw => probe_raw(bytes, limit),
+        }
+    }
+
+    /// The first place where a record seems to start.
+    pub(super) fn find_start(self, bytes: &[u8]) -> Option<usize> {
+        match self {
+            // The cheap tests rule out zeros and nearly all other bytes without a checksum.
+            Self::Log => bytes.windows(LOG_HEADER).position(|header| {
+                (1..1 << 32).contains(&LittleEndian::read_u64(header)) && log_len(header).is_some()
+            }),
+            Self::Sofh => bytes.windows(LOOKAHEAD).position(starts_sofh_message),
+            Self::Raw => bytes.windows(6).position(starts_message),
+        }
+    }
+}
+
+fn checksum(bytes: &[u8]) -> u32 {
+    crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xA282_EAD8)
+}
+
+/// The length in a whole and valid log header.
+#[inline]
+pub(super) fn log_len(bytes: &[u8]) -> Option<u64> {
+    let (len, check) = bytes.get(..LOG_HEADER)?.split_at(8);
+    (checksum(len) == LittleEndian::read_u32(check)).then(|| LittleEndian::read_u64(len))
+}
+
+/// Whether `bytes` start with a log header, or with as much of one as they have room for.
+pub(super) fn may_start_log(bytes: &[u8]) -> bool {
+    let high_bytes_are_zero = bytes.iter().take(8).skip(4).all(|&byte| byte == 0);
+    high_bytes_are_zero
+        && bytes.split_at_checked(8).is_none_or(|(len, check)| agree(&checksum(len).to_le_bytes(), check))
+}
+
+/// Whether the shorter is a prefix of the longer.
+fn agree(a: &[u8], b: &[u8]) -> bool {
+    a.iter().zip(b).all(|(a, b)| a == b)
+}
+
+#[inline]
+fn probe_log(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
+    let Some(len) = log_len(bytes) else {
+        return if bytes.len() < LOG_HEADER && may_start_log(bytes) {
+            Probe::Incomplete
+        } else {
+            Probe::bad(Cause::Header)
+        };
+    };
+    let Some(len) = usize::try_from(len).ok().filter(|&len| len <= limit) else {
+        return Probe::bad(Cause::TooLarge { len, limit });
+    };
+    let parts = bytes.get(LOG_HEADER..).and_then(|rest| rest.split_at_checked(len));
+    let Some((message, Some((check, next)))) =
+        parts.map(|(message, rest)| (message, rest.split_first_chunk()))
+    else {
+        return Probe::Incomplete;
+    };
+    let record_len = LOG_HEADER + len + LOG_TRAILER;
+    if checksum(message) == u32::from_le_bytes(*check) {
+        Probe::Record { message: LOG_HEADER..LOG_HEADER + len, len: record_len }
+    } else if next.len() < LOG_HEADER && !at_end {
+        Probe::Incomplete
+    } else {
+        Probe::Bad { cause: Cause::Checksum, cost: record_len, ends_there: may_start_log(next) }
+    }
+}
+
+pub(super) fn sofh_header(message_len: usize) -> [u8; SOFH_HEADER] {
+    let mut header = [0; SOFH_HEADER];
+    let (len, encoding) = header.split_at_mut(4);
+    BigEndian::write_u32(len, (message_len + SOFH_HEADER) as u32);
+    BigEndian::write_u16(encoding, SOFH_LITTLE_ENDIAN);
+    header
+}
+
+/// The length of the message behind a SOFH header.
+pub(super) fn sofh_len(header: &[u8; SOFH_HEADER], limit: usize) -> Result<usize, Error> {
+    let (len, encoding) = header.split_at(4);
+    let is_sbe = matches!(BigEndian::read_u16(encoding), SOFH_LITTLE_ENDIAN | SOFH_BIG_ENDIAN);
+    match (BigEndian::read_u32(len) as usize).checked_sub(SOFH_HEADER).filter(|_| is_sbe) {
+        None => Err(Error::BadFrameHeader(*header)),
+        Some(len) if len > limit => Err(Error::TooLarge { len: len as u64, limit }),
+        Some(len) => Ok(len),
+    }
+}
+
+fn starts_sofh_message(bytes: &[u8]) -> bool {
+    bytes.split_first_chunk().is_some_and(|(header, message): (&[u8; SOFH_HEADER], _)| {
+        header.ends_with(&SOFH_LITTLE_ENDIAN.to_be_bytes()) && starts_message(message)
+    })
+}
+
+fn probe_sofh(bytes: &[u8], limit: usize) -> Probe {
+    let Some((header, rest)) = bytes.split_first_chunk() else { return Probe::Incomplete };
+    let len = match sofh_len(header, limit) {
+        Ok(len) => len,
+        Err(Error::TooLarge { len, limit }) => return Probe::bad(Cause::TooLarge { len, limit }),
+        Err(_) => return Probe::bad(Cause::Header),
+    };
+    let Some(message) = rest.get(..len) else { return Probe::Incomplete };
+    // Nothing guards the length, so make sure that it does not swallow the next frame.
+    if let Ok(view) = MessageView::parse(message) {
+        let end = view.as_bytes().len();
+        let after = rest.get(end..).unwrap_or_default();
+        if end < len && starts_sofh_message(after) {
+            return Probe::Bad { cause: Cause::Overlap, cost: SOFH_HEADER + end, ends_there: true };
+        }
+    }
+    Probe::Record { message: SOFH_HEADER..SOFH_HEADER + len, len: SOFH_HEADER + len }
+}
+
+/// Whether `bytes` start with the template id and the schema id of one of our messages.
+pub(super) fn starts_message(bytes: &[u8]) -> bool {
+    bytes.len() >= 6 && Kind::ALL.iter().any(|kind| kind.header().get(2..6) == bytes.get(2..6))
+}
+
+/// Whether `bytes` agree with the header of one of our messages as far as they go.
+pub(super) fn may_start_message(bytes: &[u8]) -> bool {
+    starts_message(bytes) || Kind::ALL.iter().any(|kind| agree(kind.header(), bytes))
+}
+
+fn probe_raw(bytes: &[u8], limit: usize) -> Probe {
+    let window = bytes.get(..limit).unwrap_or(bytes);
+    let cause = match MessageView::parse(window).map(|view| view.as_bytes().len()) {
+        Ok(len) => return Probe::Record { message: 0..len, len },
+        Err(_) if !may_start_message(bytes) => return Probe::bad(Cause::Header),
+        Err(error) if error.kind() != DecodeErrorKind::Truncated => Cause::Invalid(error),
+        Err(_) if bytes.len() <= limit => return Probe::Incomplete,
+        Err(_) => Cause::TooLarge { len: bytes.len() as u64, limit },
+    };
+    Probe::Bad { cause, cost: window.len().max(1), ends_there: false }
+}

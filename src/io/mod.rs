@@ -1,0 +1,50 @@
+//! Messages in files and over sockets.
+//!
+//! A [`Writer`] frames messages in one of three [`Framing`]s, and a [`LogWriter`] appends them to
+//! a file. A [`Reader`] or a [`SliceReader`] recognises the framing by content and yields
+//! [`Event`]s: messages, and the byte ranges that hold none.
+//!
+//! ```
+//! use statwire::io::{Event, LogWriter, Reader};
+//! use statwire::StatsReport;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("run.statwire");
+//! let mut log = LogWriter::open(&path)?;
+//! log.write(&StatsReport::new("run-1", "worker-0"))?;
+//! log.flush()?;
+//!
+//! let mut reader = Reader::new(std::fs::File::open(&path)?);
+//! while let Some(event) = reader.next_event()? {
+//!     match event {
+//!         Event::Message(frame) => assert_eq!(frame.view.origin().session_id, "run-1"),
+//!         other => eprintln!("{other}"),
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod detect;
+mod error;
+mod event;
+mod framing;
+mod log_file;
+mod reader;
+mod sofh;
+mod splitter;
+#[cfg(feature = "tokio")]
+mod tokio_codec;
+mod writer;
+
+pub use detect::Content;
+pub use error::Error;
+pub use event::{Cause, Damage, Event, Frame};
+pub use framing::Framing;
+pub use log_file::LogWriter;
+pub use reader::{Reader, SliceReader};
+pub use sofh::SofhCodec;
+pub use writer::Writer;
+
+/// The default limit on the size of one message: 64 MiB. The most tensors that a report can
+/// hold take 30 MiB with 20 bins each.
+pub const DEFAULT_MAX_MESSAGE_LEN: usize = 64 << 20;

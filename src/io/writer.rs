@@ -1,0 +1,116 @@
+//! Writing framed messages.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use super::{DEFAULT_MAX_MESSAGE_LEN, Error, Framing};
+use crate::Encode;
+
+/// How much may wait in the buffer before a write passes it on.
+const FLUSH_THRESHOLD: usize = 64 << 10;
+
+/// Frames messages for any [`Write`], encoding them straight into its own buffer.
+///
+/// # Flushing
+///
+/// Messages wait in the buffer until [`flush`](Self::flush), until the writer is dropped, or
+/// until a write finds 64 KiB waiting. Dropping cannot report an error, so flush first.
+///
+/// If the target fails, the bytes that it did not take stay in the buffer, and the next flush
+/// goes on with them. So the output never has a hole, and a full disk can be retried.
+pub struct Writer<W: Write> {
+    target: W,
+    framing: Framing,
+    limit: usize,
+    buffer: Vec<u8>,
+}
+
+impl<W: Write> Writer<W> {
+    /// A writer in that framing.
+    pub fn new(target: W, framing: Framing) -> Self {
+        Self { target, framing, limit: DEFAULT_MAX_MESSAGE_LEN, buffer: Vec::new() }
+    }
+
+    /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`], and readers need
+    /// the same limit.
+    #[must_use]
+    pub fn with_max_message_len(mut self, limit: usize) -> Self {
+        self.limit = limit;
+        self
+    }
+
+    /// The target.
+    pub fn get_ref(&self) -> &W {
+        &self.target
+    }
+
+    /// Adds a message. A [`Frame`](super::Frame) is copied unchanged.
+    ///
+    /// # Errors
+    ///
+    /// The message is over a limit, or the buffer is full and cannot be passed on. Either way
+    /// this message is not added, and the earlier ones are unharmed.
+    pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        let len = checked_len(message, self.framing.clamp(self.limit))?;
+        if self.buffer.len() >= FLUSH_THRESHOLD {
+            self.drain()?;
+        }
+        let start = self.buffer.len();
+        self.buffer.reserve(len + 16);
+        self.buffer.resize(start + self.framing.header_len(), 0);
+        message.append_to(&mut self.buffer).inspect_err(|_| self.buffer.truncate(start))?;
+        self.framing.seal(&mut self.buffer, start);
+        Ok(())
+    }
+
+    /// Passes every message on to the target, and flushes that.
+    ///
+    /// # Errors
+    ///
+    /// The target fails.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.drain()?;
+        Ok(self.target.flush()?)
+    }
+
+    fn drain(&mut self) -> io::Result<()> {
+        let mut rest = self.buffer.as_slice();
+        let result = loop {
+            if rest.is_empty() {
+                break Ok(());
+            }
+            match self.target.write(rest) {
+                Ok(0) => break Err(io::ErrorKind::WriteZero.into()),
+                Ok(len) => rest = rest.get(len..).unwrap_or_default(),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => break Err(error),
+            }
+        };
+        let written = self.buffer.len() - rest.len();
+        self.buffer.drain(..written);
+        result
+    }
+}
+
+/// The size of `message`, if it is within `limit`.
+pub(super) fn checked_len(message: &impl Encode, limit: usize) -> Result<usize, Error> {
+    match message.encoded_len() {
+        len if len > limit => Err(Error::TooLarge { len: len as u64, limit }),
+        len => Ok(len),
+    }
+}
+
+impl<W: Write> Drop for Writer<W> {
+    fn drop(&mut self) {
+        let _ = self.flush();
+    }
+}
+
+impl<W: Write> fmt::Debug for Writer<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer")
+            .field("framing", &self.framing)
+            .field("buffered", &self.buffer.len())
+            .finish_non_exhaustive()
+    }
+}
