@@ -2,10 +2,14 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+use crate::dl4j::Store;
 use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
+
+/// A store is read out of order, so one that comes through a pipe has to be held in memory.
+const MAX_STREAMED_STORE: u64 = 1 << 30;
 
 /// How to open an [`Input`].
 #[derive(Clone, Copy, Debug)]
@@ -23,8 +27,8 @@ impl Default for InputOptions {
     }
 }
 
-/// Any input, recognised by its content and never by its name: a log, SOFH frames or raw
-/// messages. An empty one holds no reports.
+/// Any input, recognised by its content and never by its name: a log, SOFH frames, raw
+/// messages or a DL4J store. An empty one holds no reports.
 ///
 /// ```no_run
 /// use statwire::io::Event;
@@ -51,6 +55,19 @@ pub struct Input {
 enum Source {
     File(Reader<File>),
     Stream(Reader<Box<dyn Read + Send>>),
+    Store(Store<File>),
+    StreamedStore(Store<Cursor<Vec<u8>>>),
+}
+
+macro_rules! each_source {
+    ($source:expr, |$each:ident| $action:expr) => {
+        match $source {
+            Source::File($each) => $action,
+            Source::Stream($each) => $action,
+            Source::Store($each) => $action,
+            Source::StreamedStore($each) => $action,
+        }
+    };
 }
 
 impl Input {
@@ -76,11 +93,15 @@ impl Input {
         }
         let reader = Reader::new(file).with_max_message_len(options.max_message_len);
         let mut reader = if options.follow { reader.following() } else { reader };
-        reader.recognize()?;
-        Ok(Self { source: Source::File(reader), follows: options.follow })
+        if !is_store(&mut reader)? {
+            return Ok(Self { source: Source::File(reader), follows: options.follow });
+        }
+        let store = Store::open_with_limit(reader.into_parts().0, options.max_message_len)?;
+        Ok(Self { source: Source::Store(store), follows: false })
     }
 
-    /// Opens a pipe, a socket or any other stream. It blocks until the content can be told.
+    /// Opens a pipe, a socket or any other stream. It blocks until the content can be told. A DL4J
+    /// store is read into memory first, and may have at most 1 GiB.
     ///
     /// # Errors
     ///
@@ -88,8 +109,17 @@ impl Input {
     pub fn from_stream(stream: impl Read + Send + 'static, options: InputOptions) -> Result<Self, Error> {
         let stream: Box<dyn Read + Send> = Box::new(stream);
         let mut reader = Reader::new(stream).with_max_message_len(options.max_message_len);
-        reader.recognize()?;
-        Ok(Self { source: Source::Stream(reader), follows: false })
+        if !is_store(&mut reader)? {
+            return Ok(Self { source: Source::Stream(reader), follows: false });
+        }
+        let (stream, mut bytes) = reader.into_parts();
+        stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_STREAMED_STORE {
+            let advice = "a DL4J store of more than 1 GiB has to be opened as a file, not through a pipe";
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
+        }
+        let store = Store::open_with_limit(Cursor::new(bytes), options.max_message_len)?;
+        Ok(Self { source: Source::StreamedStore(store), follows: false })
     }
 
     /// What the input is, unless it is empty.
@@ -97,6 +127,7 @@ impl Input {
         match &self.source {
             Source::File(reader) => reader.framing().map(Content::Framed),
             Source::Stream(reader) => reader.framing().map(Content::Framed),
+            Source::Store(_) | Source::StreamedStore(_) => Some(Content::Dl4jStore),
         }
     }
 
@@ -108,10 +139,7 @@ impl Input {
 
     /// How many bytes of the input have been dealt with, for showing progress.
     pub fn position(&self) -> u64 {
-        match &self.source {
-            Source::File(reader) => reader.position(),
-            Source::Stream(reader) => reader.position(),
-        }
+        each_source!(&self.source, |source| source.position())
     }
 
     /// The next event, or `None` at the end.
@@ -120,10 +148,14 @@ impl Input {
     ///
     /// Reading fails.
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
-        match &mut self.source {
-            Source::File(reader) => reader.next_event(),
-            Source::Stream(reader) => reader.next_event(),
-        }
+        each_source!(&mut self.source, |source| source.next_event())
+    }
+}
+
+fn is_store(reader: &mut Reader<impl Read>) -> Result<bool, Error> {
+    match reader.recognize() {
+        Err(Error::Unrecognized(Content::Dl4jStore)) => Ok(true),
+        other => other.map(|()| false),
     }
 }
 

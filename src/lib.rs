@@ -13,6 +13,8 @@ extern crate self as statwire;
 #[cfg(feature = "codegen")]
 pub mod codegen;
 #[cfg(feature = "std")]
+pub mod dl4j;
+#[cfg(feature = "std")]
 mod input;
 #[cfg(feature = "std")]
 pub mod io;

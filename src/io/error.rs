@@ -39,6 +39,9 @@ pub enum Error {
     /// The input is in none of the formats that the reader takes.
     #[error("the input holds no readable reports: it looks like {0}")]
     Unrecognized(Content),
+    /// A part that nothing can be read without is damaged.
+    #[error("nothing can be read: {0}")]
+    Unreadable(super::Damage),
     /// A message is over the size limit.
     #[error("a message of {len} bytes exceeds the limit of {limit}")]
     TooLarge {

@@ -119,4 +119,42 @@ pub enum Cause {
     /// A record holds a message that is not valid.
     #[error(transparent)]
     Invalid(DecodeError),
+    /// A part of a DL4J store's structure is bad.
+    #[error("{} {fault}", if *record == 0 { "the store".into() } else { format!("record {record} of the store") })]
+    Store {
+        /// The number of the record, or 0 for the header and the index.
+        record: u64,
+        /// What is wrong with it.
+        fault: StoreFault,
+    },
+}
+
+/// What is wrong with a part of a DL4J store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreFault {
+    /// It is referred to, but was never written or has been deleted.
+    #[error("does not exist")]
+    Missing,
+    /// Its check bits or its checksum are wrong.
+    #[error("fails its check")]
+    Check,
+    /// It lies outside the file.
+    #[error("reaches outside the file")]
+    OutOfBounds,
+    /// It is reached a second time.
+    #[error("is reached more than once")]
+    Cycle,
+    /// It is a directory below the deepest level.
+    #[error("is nested too deep")]
+    TooDeep,
+    /// Its content is not what its place calls for.
+    #[error("is malformed")]
+    Malformed,
+    /// It uses a feature of MapDB that DL4J does not, such as encryption.
+    #[error("uses a feature that DL4J does not")]
+    Unsupported,
+    /// More than 10,000 places are damaged, and the rest are not listed.
+    #[error("has further damage, too much to list")]
+    TooMuch,
 }

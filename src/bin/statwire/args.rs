@@ -32,6 +32,9 @@ pub enum Command {
         after_help = "Example:\n  echo '{\"iteration\": 1, \"score\": 0.5}' | statwire encode - -o run.statwire"
     )]
     Encode(Encode),
+    /// Copy the messages of an input, unchanged, into a framing
+    #[command(after_help = "Example:\n  statwire convert ui-stats.dl4j -o run.statwire")]
+    Convert(Convert),
     /// Receive messages and append them to a log
     #[command(after_help = "Example:\n  statwire listen --tcp 7000 -o run.statwire")]
     Listen(Listen),
@@ -58,6 +61,14 @@ pub struct Encode {
 }
 
 #[derive(Args)]
+pub struct Convert {
+    #[command(flatten)]
+    pub source: SourceArgs,
+    #[command(flatten)]
+    pub output: FramedOutput,
+}
+
+#[derive(Args)]
 #[group(skip)]
 #[command(group = clap::ArgGroup::new("listeners").required(true).multiple(true))]
 pub struct Listen {
@@ -67,13 +78,16 @@ pub struct Listen {
     /// Take SOFH frames over a Unix socket
     #[arg(long, value_name = "PATH", group = "listeners")]
     pub unix: Option<PathBuf>,
+    /// Take the posts of DL4J's remote router; a bare port means loopback
+    #[arg(long, value_name = "ADDR", value_parser = listen_address, group = "listeners")]
+    pub http: Option<SocketAddr>,
     /// The log to create or append to
     #[arg(short, long, value_name = "LOG")]
     pub output: PathBuf,
     /// How many peers to serve at once; further ones wait
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(1..))]
     pub max_connections: u16,
-    /// How long a peer may stall in the middle of a message
+    /// How long a peer may stall in the middle of a message, or idle over HTTP
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
 }
@@ -82,14 +96,17 @@ pub struct Listen {
 pub struct Send {
     #[command(flatten)]
     pub source: SourceArgs,
-    /// tcp://HOST:PORT or unix://PATH
+    /// tcp://HOST:PORT, unix://PATH, or http://HOST:PORT for DL4J's UI
     #[arg(value_parser = destination)]
     pub url: Url,
+    /// How often to try a failed HTTP post again, with growing pauses
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub retries: u8,
 }
 
 #[derive(Args)]
 pub struct SourceArgs {
-    /// A log, SOFH frames or raw messages
+    /// A log, SOFH frames, raw messages or a DL4J store
     pub input: PathBuf,
 }
 
@@ -130,6 +147,7 @@ impl From<FramingArg> for Framing {
 pub enum Url {
     Tcp(String),
     Unix(PathBuf),
+    Http(String),
 }
 
 fn destination(text: &str) -> Result<Url, String> {
@@ -138,7 +156,8 @@ fn destination(text: &str) -> Result<Url, String> {
     match text.split_once("://") {
         Some(("tcp", address)) if has_port(address) => Ok(Url::Tcp(address.into())),
         Some(("unix", path)) if !path.is_empty() => Ok(Url::Unix(path.into())),
-        _ => Err("expected tcp://HOST:PORT or unix://PATH".into()),
+        Some(("http", _)) if text.parse::<hyper::Uri>().is_ok() => Ok(Url::Http(text.into())),
+        _ => Err("expected tcp://HOST:PORT, unix://PATH or http://HOST:PORT".into()),
     }
 }
 

@@ -21,6 +21,7 @@ fn main() -> ExitCode {
     let result = match &cli.command {
         Command::Decode(args) => commands::decode::run(args, limit),
         Command::Encode(args) => commands::encode::run(args, limit),
+        Command::Convert(args) => commands::convert::run(args, limit),
         Command::Listen(args) => listen::run(args, limit),
         Command::Send(args) => commands::send::run(args, limit),
     };

@@ -75,7 +75,7 @@ impl Source {
 
     pub fn feed(&mut self, consumer: &mut impl Consumer) -> Result<Health> {
         let mut progress = Progress::new(self.len.filter(|_| self.shows_progress));
-        let (mut health, mut foreign) = (Health::Intact, 0);
+        let (mut health, mut foreign, mut is_empty) = (Health::Intact, 0, true);
         loop {
             progress.show(self.input.position());
             let following = self.input.is_following();
@@ -89,6 +89,7 @@ impl Source {
                 Ok(None) => break,
                 Err(error) => return consumer.flush().and(Err(error).context(self.name.clone())),
             };
+            is_empty = false;
             match &event {
                 Event::Message(frame) => {
                     consumer.message(*frame)?;
@@ -110,6 +111,9 @@ impl Source {
         }
         drop(progress);
         consumer.flush()?;
+        if is_empty && self.input.content() == Some(statwire::io::Content::Dl4jStore) {
+            say(format_args!("{}: a valid but empty DL4J store, with 0 reports", self.name));
+        }
         if foreign > 0 {
             warn(format_args!("{}: skipped {} of an unknown kind", self.name, counted(foreign, "message")));
         }

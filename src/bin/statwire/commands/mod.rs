@@ -1,7 +1,9 @@
 //! The commands that read one input.
 
+pub mod convert;
 pub mod decode;
 pub mod encode;
+mod post;
 pub mod send;
 
 use std::io::Write;

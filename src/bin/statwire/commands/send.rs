@@ -16,6 +16,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 pub fn run(args: &Send, limit: usize) -> Result<Health> {
     let mut source = Source::open(&args.source, limit, false)?;
     match &args.url {
+        Url::Http(base) => super::post::run(&mut source, base, args.retries),
         Url::Tcp(address) => (|| {
             let socket = TcpStream::connect(address)?;
             socket.set_nodelay(true)?;

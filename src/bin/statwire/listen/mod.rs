@@ -4,6 +4,7 @@
 //! read, so a slow disk pushes back on the peers through their sockets.
 
 mod frames;
+mod http;
 mod server;
 mod socket;
 
@@ -18,6 +19,7 @@ use tokio::task::JoinSet;
 use crate::args::Listen;
 use crate::source::{Health, is_standard};
 use crate::terminal::{say, warn};
+pub use http::PATH;
 use server::Server;
 
 pub fn run(args: &Listen, limit: usize) -> Result<Health> {
@@ -31,6 +33,7 @@ pub fn run(args: &Listen, limit: usize) -> Result<Health> {
 async fn serve(args: &Listen, limit: usize) -> Result<Health> {
     let stop_signal = stop_signal()?;
     let tcp = args.tcp.map(bind).transpose()?;
+    let http = args.http.map(bind).transpose()?;
     let unix = args.unix.as_deref().map(socket::UnixSocket::bind).transpose()?;
     let log = LogWriter::open(&args.output)?.with_max_message_len(limit);
     if let Some(tail) = log.dropped_tail() {
@@ -46,6 +49,10 @@ async fn serve(args: &Listen, limit: usize) -> Result<Health> {
     if let Some(listener) = unix {
         say(format_args!("listening on unix://{}", listener.path().display()));
         listeners.spawn(socket::accept_all(listener, server.clone(), frames::receive));
+    }
+    if let Some(listener) = http {
+        say(format_args!("listening on http://{}", listener.local_addr()?));
+        listeners.spawn(socket::accept_all(listener, server.clone(), http::receive));
     }
 
     tokio::select! {

@@ -32,6 +32,10 @@ pub enum Reason {
     Invalid,
     #[error("unknown schema or template")]
     Foreign,
+    #[error("skipped, of a foreign class")]
+    ForeignClass,
+    #[error("not a router's request")]
+    BadRequest,
     #[error("over the size limit")]
     TooLarge,
     #[error("not a SOFH frame")]

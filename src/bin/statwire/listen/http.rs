@@ -1,0 +1,140 @@
+//! One connection from DL4J's remote router.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::pin::pin;
+use std::sync::Arc;
+
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response, StatusCode};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use statwire::dl4j::{Envelope, EnvelopeError};
+use tokio::net::TcpStream;
+use tokio_io_timeout::TimeoutWriter;
+
+use super::server::{FREE_BUFFER, Reason, Reservation, Server};
+
+pub const PATH: &str = "/remoteReceive";
+/// Room for the envelope's keys, type and class.
+const ENVELOPE_OVERHEAD: usize = 4096;
+const MAX_HEADER_BYTES: usize = 64 << 10;
+
+pub async fn receive(stream: TcpStream, peer: String, server: Arc<Server>) {
+    let service = service_fn(|request| async { Ok::<_, Infallible>(respond(request, &peer, &server).await) });
+    // A peer that never reads its answers must not hold its connection for ever.
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(server.timeout));
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(server.timeout)
+            .max_buf_size(MAX_HEADER_BYTES)
+            .half_close(true)
+            .serve_connection(TokioIo::new(Box::pin(stream)), service)
+    );
+    tokio::select! {
+        _ = connection.as_mut() => return,
+        () = server.stopping() => connection.as_mut().graceful_shutdown(),
+    }
+    server.until_stopped(connection).await;
+}
+
+struct Refusal {
+    status: StatusCode,
+    reason: Reason,
+    cause: String,
+}
+
+fn refusal(status: StatusCode, reason: Reason, cause: impl Display) -> Refusal {
+    Refusal { status, reason, cause: cause.to_string() }
+}
+
+async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Response<Full<Bytes>> {
+    let (status, text) = match store(request, server).await {
+        Ok(()) if server.commit() => (StatusCode::OK, String::new()),
+        Ok(()) => (StatusCode::INSUFFICIENT_STORAGE, format!("{}\n", Reason::LogFailed)),
+        Err(Refusal { status, reason, cause }) => {
+            server.reject(reason, peer, &cause);
+            (status, format!("{}\n", crate::terminal::printable(&cause)))
+        }
+    };
+    let mut response = Response::new(Full::from(text));
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
+    if status == StatusCode::METHOD_NOT_ALLOWED {
+        response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
+    }
+    response
+}
+
+async fn store(request: Request<Incoming>, server: &Server) -> Result<(), Refusal> {
+    let bad_request = |status, cause| Err(refusal(status, Reason::BadRequest, cause));
+    if request.uri().path() != PATH {
+        return bad_request(StatusCode::NOT_FOUND, "reports go to /remoteReceive");
+    }
+    if request.method() != Method::POST {
+        return bad_request(StatusCode::METHOD_NOT_ALLOWED, "reports are sent with POST");
+    }
+    let content_type =
+        request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    if !content_type.is_some_and(|name| name.trim().eq_ignore_ascii_case("application/json")) {
+        return bad_request(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "the content type has to be application/json",
+        );
+    }
+
+    let (body, _reservation) = read_body(request.into_body(), server).await?;
+    let malformed = |cause: &dyn Display| refusal(StatusCode::BAD_REQUEST, Reason::Invalid, cause);
+    let envelope: Envelope<'_> = serde_json::from_slice(&body).map_err(|error| malformed(&error))?;
+    match envelope.open(&mut Vec::new()) {
+        Ok(frame) if frame.bytes.len() > server.limit => return Err(too_large(server)),
+        Ok(frame) => server.append(&frame),
+        Err(error @ EnvelopeError::ForeignClass) => {
+            return Err(refusal(StatusCode::OK, Reason::ForeignClass, error));
+        }
+        Err(error) => return Err(malformed(&error)),
+    }
+    Ok(())
+}
+
+fn too_large(server: &Server) -> Refusal {
+    refusal(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        Reason::TooLarge,
+        format_args!("the limit is {} bytes a message", server.limit),
+    )
+}
+
+async fn read_body(
+    mut body: Incoming,
+    server: &Server,
+) -> Result<(Vec<u8>, Option<Reservation<'_>>), Refusal> {
+    let most = server.limit.div_ceil(3).saturating_mul(4).saturating_add(ENVELOPE_OVERHEAD);
+    let expected = body.size_hint().exact().map_or(most, |len| usize::try_from(len).unwrap_or(usize::MAX));
+    if expected > most {
+        return Err(too_large(server));
+    }
+    let (mut bytes, mut reservation) = (Vec::new(), None);
+    loop {
+        let piece = match server.in_time(reservation.as_ref(), body.frame()).await {
+            Some(Some(Ok(piece))) => piece.into_data().unwrap_or_default(),
+            Some(None) => return Ok((bytes, reservation)),
+            Some(Some(Err(error))) => return Err(refusal(StatusCode::BAD_REQUEST, Reason::CutOff, error)),
+            None => return Err(refusal(StatusCode::REQUEST_TIMEOUT, Reason::TimedOut, "the body stalled")),
+        };
+        let len = bytes.len() + piece.len();
+        if len > most {
+            return Err(too_large(server));
+        }
+        if len > FREE_BUFFER && reservation.is_none() {
+            reservation = server.reserve(expected).await;
+            bytes.reserve_exact(expected.saturating_sub(bytes.len()));
+        }
+        bytes.extend_from_slice(&piece);
+    }
+}

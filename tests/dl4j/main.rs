@@ -1,0 +1,7 @@
+//! DL4J's stores and envelopes, through the library.
+
+mod builder;
+mod envelope;
+mod store;
+#[path = "../support/mod.rs"]
+mod support;
