@@ -54,7 +54,7 @@ impl<'a, T: Block> Fixed<'a, T> {
     /// them, or the writer had another version of it.
     #[inline(always)]
     pub fn as_slice(&self) -> Option<&'a [T]> {
-        <[T]>::ref_from_bytes(self.as_bytes()?).ok()
+        <[T]>::ref_from_bytes_with_elems(self.as_bytes()?, self.len).ok()
     }
 
     /// The bytes of [`Self::as_slice`]: for a group of single bytes, the blob that it holds.
