@@ -1,6 +1,5 @@
 //! How the values of a generated codec serialise.
 
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use base64::display::Base64Display;
@@ -8,9 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde::ser::{Error, SerializeStruct};
 use serde::{Serialize, Serializer};
 
+use super::charset::{Charset, Encoded, Text};
 use super::cursor::Walk;
 use super::layout::Block;
-use super::value::{Charset, Encoded, Order};
 use super::{Chars, Fixed, Group};
 
 /// `Serialize` with SBE's spellings: bytes as base64, arrays of any length, and non-finite
@@ -55,11 +54,11 @@ json! {
     ['a, E: Walk<'a, ()> + Json] Group<'a, E> => |this, serializer| entries(this.iter(), this.as_bytes(), serializer);
     [const N: usize] Chars<N> => |this, serializer| match this.to_str() {
         Some(text) => serializer.serialize_str(text),
-        None => Encoded(Some(this), Charset::Latin1).json(serializer),
+        None => Encoded(*this, Charset::Latin1).json(serializer),
     };
-    [T: AsRef<[u8]>] Encoded<Option<T>> => |this, serializer| {
-        let text = this.0.as_ref().map(|bytes| transcode(bytes.as_ref(), this.1));
-        text.transpose().map_err(S::Error::custom)?.serialize(serializer)
+    [T: Text] Encoded<T> => |this, serializer| match this.decode() {
+        Some(text) => serializer.serialize_str(&text),
+        None => Err(S::Error::custom(format_args!("cannot convert the text from {}", this.1.name()))),
     };
 }
 
@@ -87,23 +86,6 @@ fn entries<S: Serializer>(
         )));
     }
     serializer.collect_seq(entries.map(AsJson))
-}
-
-fn transcode(bytes: &[u8], charset: Charset) -> Result<String, String> {
-    match charset {
-        Charset::Other(name) if !bytes.is_ascii() => Err(alloc::format!("cannot convert text from {name}")),
-        Charset::Latin1 | Charset::Other(_) => Ok(bytes.iter().copied().map(char::from).collect()),
-        Charset::Utf16(order) => {
-            let (order, bytes) = match bytes {
-                [0xFE, 0xFF, rest @ ..] => (Order::Big, rest),
-                [0xFF, 0xFE, rest @ ..] => (Order::Little, rest),
-                _ => (order, bytes),
-            };
-            let units: Vec<u16> = bytes.chunks_exact(2).map(|unit| order.get(unit, 0)).collect();
-            let text = String::from_utf16(&units).ok().filter(|_| bytes.len() % 2 == 0);
-            text.ok_or_else(|| "the text is not valid UTF-16".into())
-        }
-    }
 }
 
 /// A set as a list, lowest bit first: names, and the numbers of bits that have none.

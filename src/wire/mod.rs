@@ -8,6 +8,8 @@
 
 mod chars;
 #[allow(missing_docs)]
+mod charset;
+#[allow(missing_docs)]
 mod cursor;
 #[allow(missing_docs)]
 mod encoder;
@@ -36,13 +38,14 @@ pub use sink::{AppendSink, Buffer, CountSink, Sink, SliceSink};
 /// What generated code calls. It changes together with the generator and is not public API.
 #[doc(hidden)]
 pub mod private {
+    pub use super::charset::{Charset, Encoded};
     pub use super::cursor::{Check, Cursor, Entry, Pass, Walk, parse, peek, read_header};
     pub use super::encoder::{Entries, OpenEntry, Writer};
     pub use super::error::Fault;
     #[cfg(feature = "serde")]
     pub use super::json::{AsJson, Json, serialize_choices, serialize_message};
     pub use super::layout::{Block, DataSpec, GroupSpec, HeaderSpec, MessageSpec, Single, Uint};
-    pub use super::value::{Charset, Encoded, Order, Value, debug_choices, non_null};
+    pub use super::value::{Order, Value, debug_choices, non_null};
     pub use super::{Chars, Complete, DecodeError, EntryDone, Fixed, FixedEncoder, Group, Sink};
     pub use crate::{
         __block as block, __choice_set as choice_set, __describe as describe, __open_enum as open_enum,

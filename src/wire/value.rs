@@ -97,24 +97,6 @@ pub fn non_null<T: Value>(value: T, null: T) -> Option<T> {
     (!value.same(null)).then_some(value)
 }
 
-/// A character encoding that `&str` cannot borrow.
-#[derive(Clone, Copy, Debug)]
-pub enum Charset {
-    Latin1,
-    Utf16(Order),
-    /// Known by name only. Its ASCII subset is all that can be shown as text.
-    Other(&'static str),
-}
-
-/// Text in a [`Charset`], on its way to `Debug` or JSON.
-pub struct Encoded<T>(pub T, pub Charset);
-
-impl<T: fmt::Debug> fmt::Debug for Encoded<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 /// Writes a set as `{first, second, 0x80}`, with the bits that have no name last.
 pub fn debug_choices(bits: u64, choices: &[(u8, &str)], f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let mut set = f.debug_set();

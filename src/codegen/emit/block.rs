@@ -46,14 +46,14 @@ pub fn encoded(value: String, charset: Option<&Charset>, optional: bool) -> Stri
         Some(Charset::Utf16(order)) => format!("Utf16(wire::Order::{order:?})"),
         Some(Charset::Other(name)) => format!("Other({name:?})"),
     };
-    let value = if optional { value } else { format!("Some({value})") };
-    format!("wire::Encoded({value}, wire::Charset::{charset})")
+    let tag = |text: &str| format!("wire::Encoded({text}, wire::Charset::{charset})");
+    if optional { format!("{value}.map(|text| {})", tag("text")) } else { tag(&value) }
 }
 
 impl Emitter<'_> {
     /// `Block`, and `BlockRef` if the block grew over the schema's versions.
     pub(super) fn block(&mut self, level: &Level<'_>) {
-        let len = level.body.fields_len(u32::MAX);
+        let len = level.body.fields_len();
         self.code.put(format!(
             "wire::block! {{
                 /// The fixed fields of `{}`.
