@@ -1,5 +1,7 @@
 //! A schema that has passed every check. References are resolved and offsets are final.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::rc::Rc;
 
 pub struct Schema {
@@ -83,6 +85,15 @@ pub enum Number {
     Float(f64),
 }
 
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub enum Charset {
     Utf8,
@@ -149,6 +160,8 @@ pub struct Composite {
     pub size: usize,
     /// How many composites deep it goes.
     pub depth: usize,
+    /// The number of members, at any depth.
+    pub total_members: usize,
     /// The latest `sinceVersion` of any member, at any depth.
     pub newest_member: u32,
 }
@@ -262,10 +275,26 @@ impl Body {
         self.groups.is_empty() && self.data.is_empty()
     }
 
-    /// The end of the last field that `version` has.
-    pub fn fields_len(&self, version: u32) -> usize {
-        let present = self.fields.iter().filter(|field| field.since <= version && field.size() > 0);
-        present.map(Field::end).max().unwrap_or(0)
+    /// The end of the last field.
+    pub fn fields_len(&self) -> usize {
+        self.fields_len_by_version().first().map_or(0, |&(_, len)| len)
+    }
+
+    /// Each version that added fields, newest first, with the end of the last field that it has.
+    pub fn fields_len_by_version(&self) -> Vec<(u32, usize)> {
+        let mut ends = BTreeMap::from([(0, 0)]);
+        for field in &self.fields {
+            let end = ends.entry(field.since).or_default();
+            if field.size() > 0 {
+                *end = field.end();
+            }
+        }
+        let mut longest = 0;
+        for end in ends.values_mut() {
+            longest = longest.max(*end);
+            *end = longest;
+        }
+        ends.into_iter().rev().collect()
     }
 
     /// The length when every group and all data are empty.

@@ -1,7 +1,7 @@
 //! The fields, groups and variable-length data of a message or a group.
 
 use super::super::error::Error;
-use super::super::model::{Body, Data, Field, Group, Type};
+use super::super::model::{Body, Data, Field, Group, Presence, Type};
 use super::super::xml::Element;
 use super::envelope::Envelope;
 use super::types::{MAX_BLOCK_LEN, Types, place};
@@ -64,10 +64,10 @@ fn group(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<
         &["name", "id", "blockLength", "dimensionType", "sinceVersion", "deprecated"],
         &MEMBERS,
     )?;
-    let since = since(element, types.version)?.max(parent_since);
+    let since = since(element, types.version)?;
     let dimension_type = element.attribute("dimensionType").unwrap_or("groupSizeEncoding");
     let mut dimension = Envelope::new(types, element, dimension_type, "dimension")?;
-    let body = body(types, element, since)?;
+    let body = body(types, element, since.max(parent_since))?;
     Ok(Group {
         name: element.name()?.into(),
         docs: docs(element, types.version)?,
@@ -88,9 +88,13 @@ fn data(types: &mut Types<'_>, element: &Element) -> Result<Data, Error> {
     let prefix = Envelope::new(types, element, element.required("type")?, "data")?;
     let length = prefix.uint("length")?;
     match prefix.members().last() {
-        Some(Field { name, offset, ty: Type::Primitive { primitive, charset, .. }, .. })
-            if name == "varData" && primitive.size() == 1 && *offset >= length.offset + length.size =>
-        {
+        Some(Field {
+            name,
+            offset,
+            ty: Type::Primitive { primitive, charset, length: 0 | 1 },
+            presence,
+            ..
+        }) if name == "varData" && primitive.size() == 1 && !matches!(presence, Presence::Constant(_)) => {
             Ok(Data {
                 name: element.name()?.into(),
                 docs: docs(element, types.version)?,
@@ -100,6 +104,6 @@ fn data(types: &mut Types<'_>, element: &Element) -> Result<Data, Error> {
                 charset: charset.clone(),
             })
         }
-        _ => Err(prefix.error("has to end with a member `varData` of char, uint8 or int8")),
+        _ => Err(prefix.error("has to end with a member `varData` of char, uint8 or int8, with length 0")),
     }
 }

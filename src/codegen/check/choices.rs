@@ -1,7 +1,7 @@
 //! The values of enums and the bits of sets.
 
 use super::super::error::Error;
-use super::super::model::{Choice, Choices, Primitive};
+use super::super::model::{Choice, Choices, Field, Number, Primitive};
 use super::super::xml::Element;
 use super::{Unique, docs, literal, since};
 
@@ -9,12 +9,16 @@ pub fn enumeration(
     element: &Element,
     path: String,
     primitive: Primitive,
+    encoding: &Field,
     version: u32,
 ) -> Result<Choices, Error> {
     if matches!(primitive, Primitive::Float(_)) {
         return Err(element.error("an enum is encoded as a char or an integer"));
     }
-    let choices = each(element, version, |child| literal::integer(child.text(), primitive, child))?;
+    let choices = each(element, version, |child| {
+        let value = literal::integer(child.text(), primitive, child)?;
+        literal::within(Number::Int(value), encoding, child).map(|()| value)
+    })?;
     Ok(Choices { path, docs: docs(element, version)?, primitive, choices })
 }
 

@@ -1,7 +1,7 @@
 //! Numbers and characters as a schema spells them.
 
 use super::super::error::Error;
-use super::super::model::{Number, Primitive};
+use super::super::model::{Field, Number, Primitive};
 use super::super::xml::Element;
 
 pub fn number(text: &str, primitive: Primitive, element: &Element) -> Result<Number, Error> {
@@ -30,6 +30,14 @@ pub fn integer(text: &str, primitive: Primitive, element: &Element) -> Result<i1
     let (min, max) = primitive.bounds();
     let value = text.parse().ok().filter(|value| (min..=max).contains(value));
     value.ok_or_else(|| element.error(format!("`{text}` is not a whole number from {min} to {max}")))
+}
+
+/// Holds a value that the schema itself gives to the range that it declares.
+pub fn within(value: Number, ty: &Field, element: &Element) -> Result<(), Error> {
+    if ty.min.is_some_and(|min| value < min) || ty.max.is_some_and(|max| value > max) {
+        return Err(element.error(format!("{value} is outside the minValue and maxValue of its type")));
+    }
+    Ok(())
 }
 
 pub fn attribute(name: &str, primitive: Primitive, element: &Element) -> Result<Option<Number>, Error> {

@@ -45,8 +45,7 @@ pub fn schema(root: &Element) -> Result<Schema, Error> {
         let (name, id) = (element.name()?, element.required_number::<u32>("id")?);
         names.claim(name, element)?;
         ids.claim(id, element)?;
-        since(element, version)?;
-        let body = body::body(&mut types, element, 0)?;
+        let body = body::body(&mut types, element, since(element, version)?)?;
         envelope.put("templateId", id.into(), element)?;
         let header_bytes = envelope.describing(&body, element)?;
         messages.push(Message { name: name.into(), docs: docs(element, version)?, id, header_bytes, body });
@@ -58,9 +57,8 @@ pub fn schema(root: &Element) -> Result<Schema, Error> {
 }
 
 fn docs(element: &Element, version: u32) -> Result<Docs, Error> {
-    let description = element.attribute("description").filter(|text| !text.trim().is_empty());
     Ok(Docs {
-        description: description.map(Into::into),
+        description: element.description(),
         deprecated: version_attribute(element, "deprecated", version)?,
     })
 }

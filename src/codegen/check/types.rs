@@ -14,6 +14,9 @@ use super::{Unique, choices, docs, literal, since};
 /// Blocks and composites are passed by value, so they have to fit on a stack.
 pub const MAX_BLOCK_LEN: usize = 1 << 20;
 
+/// Members of no size fit any block, and references can double their number at each level.
+const MAX_MEMBERS: usize = 1 << 16;
+
 const COMMON: [&str; 4] = ["name", "offset", "sinceVersion", "deprecated"];
 
 pub struct Types<'x> {
@@ -22,6 +25,8 @@ pub struct Types<'x> {
     declared: HashMap<&'x str, &'x Element>,
     resolved: HashMap<&'x str, Field>,
     resolving: Vec<&'x str>,
+    /// How many composites are being defined, named or inline.
+    open_composites: usize,
     definitions: Vec<Definition>,
     used_composites: HashSet<String>,
 }
@@ -35,6 +40,9 @@ impl<'x> Types<'x> {
             section.expect_only(&[], &["type", "enum", "set", "composite"])?;
             for element in &section.children {
                 names.claim(element.name()?, element)?;
+                if element.number::<usize>("offset")?.is_some_and(|offset| offset > 0) {
+                    return Err(element.error("an offset belongs on the field or member that uses the type"));
+                }
                 declared.push((element.name()?, element));
             }
         }
@@ -44,6 +52,7 @@ impl<'x> Types<'x> {
             declared: declared.iter().copied().collect(),
             resolved: HashMap::new(),
             resolving: Vec::new(),
+            open_composites: 0,
             definitions: Vec::new(),
             used_composites: HashSet::new(),
         };
@@ -85,16 +94,12 @@ impl<'x> Types<'x> {
         let Some((&name, &element)) = self.declared.get_key_value(name) else {
             let primitive = Primitive::named(name)
                 .ok_or_else(|| user.error(format!("the type `{name}` is not defined")))?;
-            return Ok(plain(
-                name,
-                Type::Primitive { primitive, length: 1, charset: None },
-                Some(primitive.default_null()),
-            ));
+            return Ok(built_in(primitive));
         };
         if self.resolving.contains(&name) {
             return Err(user.error(format!("the type `{name}` contains itself")));
         }
-        if self.resolving.len() >= MAX_DEPTH {
+        if self.resolving.len() > MAX_DEPTH {
             return Err(too_deep(user));
         }
         self.resolving.push(name);
@@ -125,7 +130,7 @@ impl<'x> Types<'x> {
             "enum" => {
                 allow(&["encodingType", "presence", "nullValue"], &["validValue"])?;
                 let (primitive, encoding) = self.encoding_type(element)?;
-                let choices = choices::enumeration(element, path, primitive, self.version)?;
+                let choices = choices::enumeration(element, path, primitive, &encoding, self.version)?;
                 let null = literal::attribute("nullValue", primitive, element)?.or(encoding.null);
                 Field { presence: encoding.presence, ..self.add(Definition::Enum(Rc::new(choices)), null) }
             }
@@ -146,12 +151,17 @@ impl<'x> Types<'x> {
 
     fn add(&mut self, definition: Definition, null: Option<Number>) -> Field {
         self.definitions.push(definition.clone());
-        plain("", Type::Defined(definition), null)
+        plain(Type::Defined(definition), null)
     }
 
     fn encoding_type(&mut self, element: &Element) -> Result<(Primitive, Field), Error> {
         let name = element.required("encodingType")?;
-        let field = self.named(name, element)?;
+        // An enum, a set or a composite may be called `char`, and cannot be what is meant here.
+        let is_alias = self.declared.get(name).is_some_and(|declared| declared.tag == "type");
+        let field = match Primitive::named(name) {
+            Some(primitive) if !is_alias => built_in(primitive),
+            _ => self.named(name, element)?,
+        };
         match field.ty {
             Type::Primitive { primitive, length: 1, .. } if field.size() > 0 => Ok((primitive, field)),
             _ => Err(element.error(format!("the encodingType `{name}` is not a single primitive value"))),
@@ -159,6 +169,10 @@ impl<'x> Types<'x> {
     }
 
     fn composite(&mut self, element: &'x Element, path: String) -> Result<Composite, Error> {
+        if self.open_composites >= MAX_DEPTH {
+            return Err(too_deep(element));
+        }
+        self.open_composites += 1;
         let mut names = Unique::new("name");
         let mut composite = Composite {
             docs: docs(element, self.version)?,
@@ -166,6 +180,7 @@ impl<'x> Types<'x> {
             members: Vec::new(),
             size: 0,
             depth: 1,
+            total_members: element.children.len(),
             newest_member: 0,
         };
         for child in &element.children {
@@ -176,9 +191,16 @@ impl<'x> Types<'x> {
             if let Some(inner) = member.composite() {
                 composite.depth = composite.depth.max(inner.depth + 1);
                 composite.newest_member = composite.newest_member.max(inner.newest_member);
+                composite.total_members += inner.total_members;
+            }
+            if composite.total_members > MAX_MEMBERS {
+                return Err(
+                    element.error(format!("a composite may have at most {MAX_MEMBERS} members in all"))
+                );
             }
             composite.members.push(member);
         }
+        self.open_composites -= 1;
         if composite.depth > MAX_DEPTH { Err(too_deep(element)) } else { Ok(composite) }
     }
 
@@ -196,7 +218,13 @@ impl<'x> Types<'x> {
         let is_constant = matches!(field.presence, Presence::Constant(_));
         match element.attribute("presence") {
             Some("constant") if is_constant && !has_value => {}
-            Some("constant") => field.presence = Presence::Constant(self.constant(&field.ty, element)?),
+            Some("constant") => {
+                let constant = self.constant(&field.ty, element)?;
+                if let Constant::Number(value) = constant {
+                    literal::within(value, field, element)?;
+                }
+                field.presence = Presence::Constant(constant);
+            }
             _ if has_value => return Err(element.error("only presence=\"constant\" can have a value")),
             Some("optional") if !is_constant => field.presence = Presence::Optional,
             None | Some("required" | "optional") => {}
@@ -216,7 +244,8 @@ impl<'x> Types<'x> {
         let text = element.text();
         match *ty {
             Type::Primitive { primitive: Primitive::Char, length, .. } if !text.is_empty() => {
-                if element.attribute("length").is_some() && text.chars().count() > length {
+                // Without a length, the text sets it.
+                if (length != 1 || element.attribute("length").is_some()) && text.chars().count() > length {
                     return Err(
                         element.error(format!("the constant `{text}` is longer than its length, {length}"))
                     );
@@ -266,9 +295,13 @@ fn too_deep(element: &Element) -> Error {
     element.error(format!("types may nest at most {MAX_DEPTH} deep"))
 }
 
-fn plain(name: &str, ty: Type, null: Option<Number>) -> Field {
+fn built_in(primitive: Primitive) -> Field {
+    plain(Type::Primitive { primitive, length: 1, charset: None }, Some(primitive.default_null()))
+}
+
+fn plain(ty: Type, null: Option<Number>) -> Field {
     let (docs, presence) = (Docs::default(), Presence::Required);
-    Field { name: name.into(), docs, since: 0, offset: 0, ty, presence, null, min: None, max: None }
+    Field { name: String::new(), docs, since: 0, offset: 0, ty, presence, null, min: None, max: None }
 }
 
 fn primitive(element: &Element) -> Result<Field, Error> {
@@ -283,7 +316,7 @@ fn primitive(element: &Element) -> Result<Field, Error> {
     if min.zip(max).is_some_and(|(min, max)| min > max) {
         return Err(element.error("minValue is above maxValue"));
     }
-    Ok(Field { min, max, ..plain("", Type::Primitive { primitive, length, charset }, Some(null)) })
+    Ok(Field { min, max, ..plain(Type::Primitive { primitive, length, charset }, Some(null)) })
 }
 
 /// Puts `field` at its explicit offset or else at `end`, and moves `end` past it.

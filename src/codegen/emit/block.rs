@@ -106,11 +106,7 @@ impl Emitter<'_> {
         self.code.put("}\n");
         self.describe("BlockRef<'_>", level.name, &reader.described(&level.fields, "this"));
 
-        let mut versions: Vec<_> = level.body.fields.iter().map(|field| field.since).chain([0]).collect();
-        versions.sort_unstable_by(|a, b| b.cmp(a));
-        versions.dedup();
-        let lens: Vec<_> =
-            versions.iter().map(|&version| (version, level.body.fields_len(version))).collect();
+        let lens = level.body.fields_len_by_version();
         self.code.put(format!(
             "impl wire::Block for Block {{
                 type Ref<'a> = BlockRef<'a>;
@@ -127,7 +123,7 @@ impl Emitter<'_> {
                 }}
             }}
             ",
-            versions.first().unwrap_or(&0),
+            lens.first().map_or(0, |&(version, _)| version),
         ));
     }
 
@@ -138,20 +134,24 @@ impl Emitter<'_> {
         fields: &[(String, &Field)],
         reader: Reader,
     ) {
-        let initial = |(getter, field): &(String, &Field)| match &field.ty {
-            _ if field.optional_null().is_some() => format!(".{}(None)", setter(getter)),
-            Type::Defined(definition @ Definition::Composite(_)) => {
-                format!(".{}({}{}::new())", setter(getter), reader.types, self.type_name(definition))
-            }
-            _ => String::new(),
+        // In place: unoptimised, a chain of setters keeps a copy of the block on the stack for each.
+        let initial = |(_, field): &(String, &Field)| {
+            let value = match field.optional_null() {
+                Some(null) => self.literal(null, field, reader),
+                None => field.composite().map(|_| format!("{}::new()", self.value_type(field, reader)))?,
+            };
+            Some(format!("{}.set(&mut bytes, {}, {value});\n", self.order(), field.offset))
         };
-        let initial: String = fields.iter().map(initial).collect();
+        let body = match fields.iter().filter_map(initial).collect::<String>().as_str() {
+            "" => format!("Self([0; {len}])"),
+            initial => format!("let mut bytes = [0; {len}];\n{initial}Self(bytes)"),
+        };
         self.code.put(format!(
             "impl {name} {{
                 /// Optional fields start as `None`, and all others as zero.
                 #[inline(always)]
                 pub fn new() -> Self {{
-                    Self([0; {len}]){initial}
+                    {body}
                 }}
             "
         ));
@@ -183,7 +183,7 @@ impl Emitter<'_> {
         }
         self.code.docs(&field.name, &field.docs);
         for (bound, number) in [("least", field.min), ("most", field.max)] {
-            if let Some(Number::Int(number)) = number {
+            if let Some(number) = number {
                 self.code.put(format!("/// The schema expects at {bound} {number}."));
             }
         }

@@ -1,5 +1,6 @@
 //! Encoders: one type for each step, so that only the schema's order compiles.
 
+use super::super::model::{Data, Uint};
 use super::Emitter;
 use super::plan::{Content, Level, Part, Shape};
 
@@ -107,6 +108,9 @@ impl Emitter<'_> {
             impl<{generics}: wire::Sink> {step}<{generics}> {{"
         ));
         self.code.docs(name, part.docs);
+        if let Content::Data(Data { length: Uint { min: min @ 1.., .. }, .. }) = part.content {
+            self.code.put(format!("/// The schema expects at least {min} bytes."));
+        }
         self.code.put(format!(
             "#[inline(always)]
                 pub fn {method}({receiver}, {argument}) -> {next_type} {{

@@ -58,13 +58,13 @@ struct Shared {
 impl<'s> Level<'s> {
     pub fn root(message: &'s Message, modules: &mut Names) -> Self {
         let mut shared = Shared { hooks: Names::methods(), guesses: 0..GUESS_SLOTS };
-        Self::new(Role::Message(message), message.name.clone(), modules, &mut shared)
+        Self::new(Role::Message(message), message.name.clone(), 0, modules, &mut shared)
     }
 
-    fn new(role: Role<'s>, element: String, siblings: &mut Names, shared: &mut Shared) -> Self {
-        let (name, docs, body, since) = match role {
-            Role::Message(message) => (&message.name, &message.docs, &message.body, 0),
-            Role::Group(group) => (&group.name, &group.docs, &group.body, group.since),
+    fn new(role: Role<'s>, element: String, since: u32, siblings: &mut Names, shared: &mut Shared) -> Self {
+        let (name, docs, body) = match role {
+            Role::Message(message) => (&message.name, &message.docs, &message.body),
+            Role::Group(group) => (&group.name, &group.docs, &group.body),
         };
         let (mut methods, mut modules, mut steps) = (Names::methods(), Names::modules(), Names::variants());
         let fields = body.fields.iter().map(|field| (methods.claim(&field.name), field)).collect();
@@ -77,8 +77,8 @@ impl<'s> Level<'s> {
             let repeats = matches!(role, Role::Group(_));
             let guess = if repeats && group.body.is_fixed() { shared.guesses.next() } else { None };
             let hook = shared.hooks.claim(&group.name);
-            let level =
-                Self::new(Role::Group(group), format!("{element}.{}", group.name), &mut modules, shared);
+            let path = format!("{element}.{}", group.name);
+            let level = Self::new(Role::Group(group), path, since.max(group.since), &mut modules, shared);
             parts.push(part(&group.name, &group.docs, group.since, Content::Group { level, hook, guess }));
         }
         parts.extend(

@@ -9,7 +9,7 @@ use super::source::Source;
 
 /// Attributes that document an element and have no bearing on its encoding.
 const DOCUMENTATION: [&str; 6] =
-    ["description", "semanticType", "semanticVersion", "package", "epoch", "timeUnit"];
+    ["description", "package", "semanticVersion", "semanticType", "epoch", "timeUnit"];
 
 pub struct Element {
     /// The local name. Schemas in use disagree about namespaces, so none is required.
@@ -23,14 +23,21 @@ pub struct Element {
 
 impl Element {
     pub(super) fn new(node: roxmltree::Node<'_, '_>, source: Rc<Source>) -> Self {
-        // An attribute in a namespace, such as `xsi:schemaLocation`, is addressed to other tools.
-        let attributes = node.attributes().filter(|attribute| attribute.namespace().is_none());
+        // An attribute in a foreign namespace, such as `xsi:schemaLocation`, is addressed to other
+        // tools. One in the schema's own keeps its prefix, for `expect_only` to refuse.
+        let own = node.document().root_element().tag_name().namespace();
+        let attributes = node.attributes().filter_map(|attribute| {
+            let name = match attribute.namespace() {
+                None => attribute.name(),
+                namespace if namespace == own => source.text.get(attribute.range_qname())?,
+                Some(_) => return None,
+            };
+            Some((name.into(), attribute.value().into()))
+        });
         Self {
             tag: node.tag_name().name().into(),
             children: Vec::new(),
-            attributes: attributes
-                .map(|attribute| (attribute.name().into(), attribute.value().into()))
-                .collect(),
+            attributes: attributes.collect(),
             text: node.children().filter(roxmltree::Node::is_text).filter_map(|text| text.text()).collect(),
             source,
             offset: node.range().start,
@@ -64,6 +71,15 @@ impl Element {
                 .error("a name consists of ASCII letters, digits and `_`, and does not start with a digit"));
         }
         Ok(name)
+    }
+
+    /// The description, followed by the other attributes that only document the element.
+    pub fn description(&self) -> Option<String> {
+        let parts = DOCUMENTATION.iter().filter_map(|&key| {
+            let value = self.attribute(key).filter(|value| !value.trim().is_empty())?;
+            Some(if key == "description" { value.into() } else { format!("({key}: {value})") })
+        });
+        parts.reduce(|text, part| format!("{text} {part}"))
     }
 
     pub fn text(&self) -> &str {

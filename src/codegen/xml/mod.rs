@@ -61,10 +61,15 @@ impl Loader {
 
     fn parse(&mut self, path: &Path, bytes: &[u8], depth: usize) -> Result<Element, Error> {
         let source = Rc::new(Source::decode(path, bytes)?);
-        source.check_depth(MAX_DEPTH)?;
+        source.check_limits()?;
         let document = roxmltree::Document::parse(&source.text).map_err(|error| {
+            let message = format!("malformed XML: {error}");
+            // The parser puts these at 1:1.
+            if matches!(error, roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream) {
+                return source.error(ErrorKind::Xml, source.text.trim_end().len(), &message);
+            }
             let position = (error.pos().row as usize, error.pos().col as usize);
-            Error::new(ErrorKind::Xml, path, Some(position), &format!("malformed XML: {error}"))
+            Error::new(ErrorKind::Xml, path, Some(position), &message)
         })?;
         self.convert(document.root_element(), &source, depth)
     }
@@ -91,6 +96,10 @@ impl Loader {
             return Err(element.error("only XML can be included"));
         }
         let href = element.required("href")?;
+        // The path is printed for Cargo, which would take a second line for an instruction.
+        if href.contains(char::is_control) {
+            return Err(element.error(format!("the href `{href}` has a control character")));
+        }
         if self.open.is_empty() {
             return Err(element.error(format!("a schema in memory cannot include `{href}`")));
         }

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::super::error::{Error, ErrorKind};
+use super::MAX_DEPTH;
+
+const MAX_ATTRIBUTES: usize = 64;
 
 pub struct Source {
     pub path: PathBuf,
@@ -45,53 +48,61 @@ impl Source {
         Error::new(kind, &self.path, Some((line, column)), message)
     }
 
-    /// The XML parser recurses, so absurd nesting has to be caught before it runs.
-    pub fn check_depth(&self, limit: usize) -> Result<(), Error> {
+    /// The XML parser recurses over elements and compares attributes in pairs, so an absurd
+    /// number of either has to be caught before it runs.
+    pub fn check_limits(&self) -> Result<(), Error> {
         let mut depth = 0usize;
         let mut rest = self.text.as_str();
         while let Some((_, tag)) = rest.split_once('<') {
+            let refuse = |rule: &str| {
+                let name = tag.split(|c: char| c.is_whitespace() || c == '>' || c == '/').next();
+                let message = format!("<{}>: {rule}", name.unwrap_or_default());
+                Err(self.error(ErrorKind::Schema, self.text.len() - tag.len() - 1, &message))
+            };
             let skip_to = |end| tag.split_once(end).map_or("", |(_, after)| after);
             rest = match tag.as_bytes() {
                 [b'!', b'-', b'-', ..] => {
                     tag.get(3..).and_then(|text| text.split_once("-->")).unwrap_or_default().1
                 }
-                [b'!', ..] => skip_to("]]>"),
+                [b'!', b'[', ..] => skip_to("]]>"),
+                [b'!', ..] => return refuse("a schema cannot have a document type declaration"),
                 [b'?', ..] => skip_to("?>"),
                 [b'/', ..] => {
                     depth = depth.saturating_sub(1);
                     tag
                 }
                 _ => {
-                    let (inside, after) = split_tag(tag);
+                    let (inside, after, attributes) = split_tag(tag);
+                    if attributes > MAX_ATTRIBUTES {
+                        return refuse(&format!("an element may have at most {MAX_ATTRIBUTES} attributes"));
+                    }
                     depth += usize::from(!inside.ends_with('/'));
                     after
                 }
             };
-            if depth > limit {
-                let offset = self.text.len() - tag.len() - 1;
-                return Err(self.error(
-                    ErrorKind::Schema,
-                    offset,
-                    &format!("elements may nest at most {limit} deep"),
-                ));
+            if depth > MAX_DEPTH {
+                return refuse(&format!("elements may nest at most {MAX_DEPTH} deep"));
             }
         }
         Ok(())
     }
 }
 
-/// Splits at the `>` that ends a tag, which is the first one outside quotes.
-fn split_tag(tag: &str) -> (&str, &str) {
-    let mut quote = None;
+/// Splits at the `>` that ends a tag, which is the first one outside quotes, and counts the
+/// attributes before it.
+fn split_tag(tag: &str) -> (&str, &str, usize) {
+    let (mut quote, mut attributes) = (None, 0);
     let ends_tag = |c| {
         match quote {
             Some(open) if open == c => quote = None,
             None if c == '"' || c == '\'' => quote = Some(c),
+            None if c == '=' => attributes += 1,
             _ => {}
         }
         quote.is_none() && c == '>'
     };
-    tag.split_once(ends_tag).unwrap_or((tag, ""))
+    let (inside, after) = tag.split_once(ends_tag).unwrap_or((tag, ""));
+    (inside, after, attributes)
 }
 
 /// The text, or the text before a fault and a description of it.
