@@ -1,0 +1,9 @@
+//! The schema compiler, from schema to text or error. `tests/schemas` builds and runs its output.
+
+mod corpus;
+mod diagnostics;
+mod editors;
+mod files;
+mod limits;
+mod output;
+mod support;
