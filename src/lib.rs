@@ -12,6 +12,8 @@ extern crate self as statwire;
 
 #[cfg(feature = "codegen")]
 pub mod codegen;
+#[cfg(feature = "collect")]
+pub mod collect;
 #[cfg(feature = "std")]
 pub mod dl4j;
 #[cfg(feature = "std")]

@@ -35,3 +35,8 @@
 pub mod dl4j {
     include!(concat!(env!("OUT_DIR"), "/dl4j.rs"));
 }
+
+/// Our own messages, from `schema/statwire.xml`.
+pub mod extra {
+    include!(concat!(env!("OUT_DIR"), "/extra.rs"));
+}

@@ -4,9 +4,11 @@ use core::fmt;
 
 use super::encode::owned_message;
 use super::{
-    Encode, Origin, ReportView, StaticInfo, StaticInfoView, StatsReport, StorageMetadata, StorageMetadataView,
+    Encode, LayerProfile, LayerProfileView, Metrics, MetricsView, OpProfile, OpProfileView, Origin,
+    ReportView, StaticInfo, StaticInfoView, StatsReport, StorageMetadata, StorageMetadataView,
+    TransferProfile, TransferProfileView,
 };
-use crate::messages::dl4j;
+use crate::messages::{dl4j, extra};
 use crate::wire::private::read_header;
 use crate::wire::{DecodeError, EncodeError, Sink};
 
@@ -102,9 +104,12 @@ macro_rules! kinds {
             ///
             /// The bytes are of no known kind, are cut short, or contradict themselves.
             pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-                let header = read_header(bytes, dl4j::update::SPEC.header)?;
-                match header.template_id {
-                    $($schema::$template::TEMPLATE_ID => $view::parse(bytes).map(Self::$kind),)*
+                let (schema_id, header) = match read_header(bytes, dl4j::update::SPEC.header) {
+                    Ok(header) => (dl4j::SCHEMA_ID, header),
+                    Err(_) => (extra::SCHEMA_ID, read_header(bytes, extra::metrics::SPEC.header)?),
+                };
+                match (schema_id, header.template_id) {
+                    $(($schema::SCHEMA_ID, $schema::$template::TEMPLATE_ID) => $view::parse(bytes).map(Self::$kind),)*
                     _ => Err(header.foreign_template()),
                 }
             }
@@ -150,6 +155,14 @@ kinds! {
     StaticInfo(StaticInfo, StaticInfoView) = "static_info", dl4j::static_info;
     /// A session's entry in a DL4J store.
     StorageMetadata(StorageMetadata, StorageMetadataView) = "storage_metadata", dl4j::storage_meta_data;
+    /// Further figures of one training step.
+    Metrics(Metrics, MetricsView) = "metrics", extra::metrics;
+    /// The times of ops.
+    OpProfile(OpProfile, OpProfileView) = "op_profile", extra::op_profile;
+    /// The times and signals of layers.
+    LayerProfile(LayerProfile, LayerProfileView) = "layer_profile", extra::layer_profile;
+    /// Copies of memory.
+    TransferProfile(TransferProfile, TransferProfileView) = "transfer_profile", extra::transfer_profile;
 }
 
 owned_message!(@codec Message, MessageView);

@@ -5,6 +5,10 @@
 //! | the statistics of one step | [`StatsReport`] | [`ReportView`] |
 //! | software, hardware and model | [`StaticInfo`] | [`StaticInfoView`] |
 //! | a session's entry in a DL4J store | [`StorageMetadata`] | [`StorageMetadataView`] |
+//! | epoch, named scalars, non-finite counts | [`Metrics`] | [`MetricsView`] |
+//! | the times of ops | [`OpProfile`] | [`OpProfileView`] |
+//! | the times and signals of layers | [`LayerProfile`] | [`LayerProfileView`] |
+//! | copies of memory | [`TransferProfile`] | [`TransferProfileView`] |
 //! | any of them | [`Message`] | [`MessageView`] |
 //!
 //! The parts of a report, such as [`Param`] and [`Stats`], are generic over how they hold text
@@ -14,6 +18,7 @@
 mod blob;
 mod counts;
 mod encode;
+mod extra;
 #[cfg(feature = "serde")]
 mod json;
 mod message;
@@ -29,6 +34,10 @@ mod update;
 pub use blob::BlobView;
 pub use counts::{Counts, CountsView};
 pub use encode::Encode;
+pub use extra::{
+    Direction, LayerProfile, LayerProfileView, LayerTiming, Metrics, MetricsView, NonFinite, OpProfile,
+    OpProfileView, OpTiming, Phase, Scalar, Signal, Tensor, TransferProfile, TransferProfileView, Transfers,
+};
 pub use message::{Kind, Message, MessageView};
 pub use origin::Origin;
 #[cfg(feature = "std")]

@@ -123,11 +123,119 @@ fn storage_metadata(u: Source) -> Result<StorageMetadata> {
     })
 }
 
+/// Builds a struct that may gain fields: `plain` ones are arbitrary, the others are given.
+macro_rules! build {
+    ($u:ident, $type:ident $({ $($plain:ident),* })? $(, $field:ident = $value:expr)*) => {{
+        let mut built = $type::default();
+        $($(built.$plain = $u.arbitrary()?;)*)?
+        $(built.$field = $value;)*
+        Ok(built)
+    }};
+}
+
+/// An optional float of our own schema, in which NaN stands for `None`.
+fn figure(u: Source) -> Result<Option<f64>> {
+    Ok(maybe(u, float)?.filter(|value| !value.is_nan()))
+}
+
+fn metrics(u: Source) -> Result<Metrics> {
+    let non_finite = |u: Source| {
+        build!(u, NonFinite { nan, infinite }, name = text(u)?, tensor = Tensor(u.int_in_range(0..=5)?))
+    };
+    build!(
+        u,
+        Metrics { timestamp_ms, iteration },
+        session_id = text(u)?,
+        type_id = text(u)?,
+        worker_id = text(u)?,
+        epoch = maybe(u, |u| u.int_in_range(0..=u32::MAX - 1))?,
+        data_loading_ns = maybe(u, |u| u.int_in_range(0..=u64::MAX - 1))?,
+        scalars = list(u, 4, |u| Ok(Scalar::new(text(u)?, float(u)?)))?,
+        non_finite = list(u, 3, non_finite)?
+    )
+}
+
+fn op_profile(u: Source) -> Result<OpProfile> {
+    let op = |u: Source| {
+        build!(
+            u,
+            OpTiming { count, mean_ns, stdev_ns, min_ns, max_ns, p50_ns, p90_ns, p99_ns },
+            name = text(u)?,
+            description = text(u)?,
+            phase = maybe(u, |u| u.int_in_range(0..=5).map(Phase))?
+        )
+    };
+    build!(
+        u,
+        OpProfile { timestamp_ms, iteration },
+        session_id = text(u)?,
+        worker_id = text(u)?,
+        ops = list(u, 4, op)?
+    )
+}
+
+fn layer_profile(u: Source) -> Result<LayerProfile> {
+    let layer = |u: Source| {
+        build!(
+            u,
+            LayerTiming { batches, items, backward_batches, backward_items },
+            name = text(u)?,
+            forward_mean_ns = figure(u)?,
+            forward_median_ns = figure(u)?,
+            backward_mean_ns = figure(u)?,
+            backward_median_ns = figure(u)?
+        )
+    };
+    let signal = |u: Source| {
+        build!(
+            u,
+            Signal { count, non_finite, zeros, negative, positive },
+            name = text(u)?,
+            tensor = Tensor(u.int_in_range(0..=5)?),
+            min = figure(u)?,
+            max = figure(u)?,
+            mean = figure(u)?,
+            stdev = figure(u)?,
+            mean_exponent = figure(u)?,
+            p50 = figure(u)?,
+            p75 = figure(u)?,
+            p90 = figure(u)?
+        )
+    };
+    build!(
+        u,
+        LayerProfile { timestamp_ms, iteration },
+        session_id = text(u)?,
+        layers = list(u, 3, layer)?,
+        signals = list(u, 3, signal)?
+    )
+}
+
+fn transfer_profile(u: Source) -> Result<TransferProfile> {
+    let transfers = |u: Source| {
+        build!(
+            u,
+            Transfers { device, count, bytes, duration_ns },
+            direction = Direction(u.int_in_range(0..=5)?)
+        )
+    };
+    build!(
+        u,
+        TransferProfile { timestamp_ms, iteration },
+        worker_id = text(u)?,
+        transfers = list(u, 4, transfers)?
+    )
+}
+
 pub fn message(u: Source) -> Result<Message> {
     Ok(match u.choose(Kind::ALL)? {
         Kind::Update => report(u)?.into(),
         Kind::StaticInfo => static_info(u)?.into(),
         Kind::StorageMetadata => storage_metadata(u)?.into(),
+        Kind::Metrics => metrics(u)?.into(),
+        Kind::OpProfile => op_profile(u)?.into(),
+        Kind::LayerProfile => layer_profile(u)?.into(),
+        Kind::TransferProfile => transfer_profile(u)?.into(),
         other => panic!("no generator for {other}"),
     })
 }

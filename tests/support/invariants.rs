@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use statwire::messages::dl4j;
+use statwire::messages::{dl4j, extra};
 use statwire::wire::{CountSink, EncodeErrorKind};
 use statwire::{DecodeError, Encode, Message, MessageView, ReportView};
 
@@ -42,18 +42,19 @@ pub fn round_trip(message: &Message, mut reused: Message) {
 /// Runs every decoder and accessor. What they accept survives being written again.
 pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     let flyweight = dl4j::Message::parse(bytes).map(|message| format!("{message:?}"));
+    let extra = extra::Message::parse(bytes).map(|message| format!("{message:?}"));
     let peek = ReportView::peek(bytes);
     let view = MessageView::parse(bytes).inspect_err(|error| {
         assert!(error.offset() <= bytes.len(), "{error}");
         assert!(!error.element().is_empty());
     })?;
     assert!(bytes.starts_with(view.as_bytes()));
+    assert!(flyweight.is_ok() != extra.is_ok());
     assert!(!format!("{view:?}").is_empty());
 
     let message = Message::from(view);
     assert_eq!(view.origin(), message.origin());
     if let (MessageView::Update(view), Message::Update(report)) = (view, &message) {
-        assert!(flyweight.is_ok());
         let peek = peek.unwrap();
         assert_same(
             &(peek.timestamp_ms, peek.iteration, peek.score),

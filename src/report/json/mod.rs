@@ -3,17 +3,16 @@
 //! The keys are the names of the fields. Each type is listed once below, and [`Member`] says
 //! how each kind of value is spelt.
 
-mod member;
+pub(super) mod member;
+mod named;
 mod number;
-mod object;
+pub(super) mod object;
 
 use super::{
     Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
     StaticInfo, Stats, StatsReport, StorageMetadata,
 };
-use member::Member;
-pub(super) use object::any_message;
-use object::object;
+pub(super) use object::{any_message, object};
 
 // An `optional` key is left out when it is absent or empty. Input may leave out any key that is
 // not `required`.

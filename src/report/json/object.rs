@@ -49,7 +49,8 @@ macro_rules! object {
             use serde::de::{Error, MapAccess, Visitor};
             use serde::ser::SerializeMap;
             use serde::{Deserialize, Deserializer, Serialize, Serializer};
-            use member::{Read, Written};
+            use $crate::report::json::member::{Member, Read, Written};
+            use $crate::report::json::object::Key;
 
             const KIND: &[&str] = &[$($crate::report::Kind::$kind.name())?];
             const KEYS: &[&str] = &[$(stringify!($key),)* $({ let _ = $crate::report::Kind::$kind; "kind" })?];
@@ -81,7 +82,7 @@ macro_rules! object {
                     let mut object: $type = $default;
                     let mut seen = [false; KEYS.len()];
                     $(let mut $key = false;)*
-                    while let Some((index, key)) = map.next_key_seed(object::Key(KEYS))? {
+                    while let Some((index, key)) = map.next_key_seed(Key(KEYS))? {
                         if seen.get_mut(index).is_some_and(|seen| core::mem::replace(seen, true)) {
                             return Err(A::Error::duplicate_field(key));
                         }
