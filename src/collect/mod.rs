@@ -1,5 +1,12 @@
 //! Collecting statistics during training, without any ML framework.
 
+mod background;
 mod clock;
+mod destination;
+mod host;
+mod recorder;
 
+pub use background::{BackgroundWriter, Delivery};
 pub use clock::{Clock, ManualClock};
+pub use destination::Destination;
+pub use recorder::{Detail, Recorder, RecorderBuilder, Step};

@@ -59,6 +59,17 @@ pub enum Error {
         /// Its new length.
         len: u64,
     },
+    /// A background writer's queue has no room for the message, which is dropped.
+    #[error("the queue is full, so a message was dropped")]
+    QueueFull,
+    /// A background writer was closed without having delivered every message.
+    #[error("{count} messages were not delivered")]
+    Undelivered {
+        /// How many.
+        count: u64,
+        /// The last failure of the destination, if it failed.
+        source: Option<Box<Error>>,
+    },
     /// A message cannot be written.
     #[error(transparent)]
     Encode(#[from] EncodeError),

@@ -64,6 +64,13 @@ macro_rules! kinds {
                     $(Self::$kind(message) => message.origin(),)*
                 }
             }
+
+            /// Sets the three ids and the time.
+            pub fn set_origin(&mut self, origin: Origin<'_>) {
+                match self {
+                    $(Self::$kind(message) => message.set_origin(origin),)*
+                }
+            }
         }
 
         impl Encode for Message {
@@ -166,6 +173,20 @@ kinds! {
 }
 
 owned_message!(@codec Message, MessageView);
+
+impl MessageView<'_> {
+    /// The training step, for the kinds that have one.
+    pub fn iteration(&self) -> Option<i64> {
+        match self {
+            Self::Update(view) => Some(view.iteration().into()),
+            Self::StaticInfo(_) | Self::StorageMetadata(_) => None,
+            Self::Metrics(view) => Some(view.iteration()),
+            Self::OpProfile(view) => Some(view.iteration()),
+            Self::LayerProfile(view) => Some(view.iteration()),
+            Self::TransferProfile(view) => Some(view.iteration()),
+        }
+    }
+}
 
 impl Default for Message {
     /// An empty update.

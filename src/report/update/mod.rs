@@ -102,6 +102,13 @@ impl<D> Memory<D> {
     }
 }
 
+impl Memory {
+    #[inline(always)]
+    pub(crate) fn as_borrowed(&self) -> Memory<&[i64]> {
+        self.with_devices(&*self.device_current, &*self.device_max)
+    }
+}
+
 /// Progress since training began, and throughput since the previous report.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Performance {

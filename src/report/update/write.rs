@@ -34,7 +34,7 @@ impl StatsReport {
             delta_time_ms: self.delta_time_ms,
             collection_ms: self.collection_ms,
             score: self.score,
-            memory: self.memory.as_ref().map(|all| all.with_devices(&*all.device_current, &*all.device_max)),
+            memory: self.memory.as_ref().map(Memory::as_borrowed),
             performance: self.performance,
             gc: &self.gc,
             metadata: self.metadata.as_ref().map(|all| Metadata { class: &*all.class, items: &*all.items }),

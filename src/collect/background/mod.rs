@@ -1,0 +1,214 @@
+//! Writing on another thread, so that a stalled destination never stalls training.
+
+mod worker;
+
+use std::fmt;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::Destination;
+use crate::Encode;
+use crate::io::{Error, Framing, Writer};
+
+const DEFAULT_CAPACITY: usize = 64 << 20;
+const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a TCP peer may take to answer, or to take more bytes, before it is dialled again.
+const TCP_TIMEOUT: Duration = Duration::from_secs(60);
+/// In the queue, each message follows its length.
+const LEN_PREFIX: usize = size_of::<usize>();
+
+/// A [`Destination`] that queues messages for a thread, which connects and, after a failure,
+/// connects again with growing pauses.
+///
+/// When the queue is full, new messages are dropped and counted. After each new connection the
+/// latest storage metadata and static info are sent again. The message that a failure hit is
+/// sent again too, so it can arrive twice. TCP itself may lose what it had accepted just before
+/// a connection broke, and that cannot be counted.
+///
+/// ```no_run
+/// use statwire::collect::{BackgroundWriter, Recorder};
+///
+/// let mut recorder = Recorder::builder().build(BackgroundWriter::tcp("127.0.0.1:7000")?);
+/// recorder.step(0).score(0.5);
+/// println!("{} dropped", recorder.destination().delivery().dropped);
+/// recorder.finish()?;
+/// # Ok::<(), statwire::io::Error>(())
+/// ```
+pub struct BackgroundWriter {
+    shared: Arc<Shared>,
+    capacity: usize,
+    close_timeout: Duration,
+}
+
+/// What has become of a [`BackgroundWriter`]'s messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// Passed on to the destination.
+    pub sent: u64,
+    /// Still waiting.
+    pub queued: u64,
+    /// Given up: the queue was full, or the destination cannot take such a message.
+    pub dropped: u64,
+    /// Failures to connect or to write.
+    pub errors: u64,
+    /// Connections made.
+    pub connections: u64,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    queue: Vec<u8>,
+    /// The bytes in `queue`, and those that the thread has taken but not yet sent.
+    unsent_bytes: usize,
+    delivery: Delivery,
+    last_error: Option<Error>,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    #[default]
+    Open,
+    /// The thread is to send what is left and end.
+    Closing,
+    /// The thread has ended, or is to end as soon as it can.
+    Closed,
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_while(&self, longest: Duration, condition: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
+        let waited = self.changed.wait_timeout_while(self.state(), longest, |state| condition(state));
+        waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    fn advance_to(&self, stage: Stage) {
+        let mut state = self.state();
+        state.stage = state.stage.max(stage);
+        self.changed.notify_all();
+    }
+}
+
+impl BackgroundWriter {
+    /// Starts the thread, which calls `connect` whenever it needs a destination.
+    ///
+    /// # Errors
+    ///
+    /// The thread cannot be started.
+    pub fn spawn<D: Destination>(
+        connect: impl FnMut() -> Result<D, Error> + Send + 'static,
+    ) -> Result<Self, Error> {
+        let shared = Arc::new(Shared::default());
+        let for_thread = Arc::clone(&shared);
+        std::thread::Builder::new()
+            .name("statwire".into())
+            .spawn(move || worker::run(&for_thread, connect))?;
+        Ok(Self { shared, capacity: DEFAULT_CAPACITY, close_timeout: DEFAULT_CLOSE_TIMEOUT })
+    }
+
+    /// Sends SOFH frames to `statwire listen --tcp`, which need not be up yet.
+    ///
+    /// # Errors
+    ///
+    /// The thread cannot be started.
+    pub fn tcp(address: impl ToSocketAddrs + Send + 'static) -> Result<Self, Error> {
+        Self::spawn(move || {
+            let mut socket = Err(std::io::ErrorKind::AddrNotAvailable.into());
+            for address in address.to_socket_addrs()? {
+                socket = socket.or_else(|_| TcpStream::connect_timeout(&address, TCP_TIMEOUT));
+            }
+            let socket = socket?;
+            socket.set_nodelay(true)?;
+            socket.set_write_timeout(Some(TCP_TIMEOUT))?;
+            Ok(Writer::new(socket, Framing::Sofh))
+        })
+    }
+
+    /// How many bytes of messages may wait. The default is 64 MiB.
+    #[must_use]
+    pub fn with_capacity(mut self, bytes: usize) -> Self {
+        self.capacity = bytes;
+        self
+    }
+
+    /// How long closing or dropping waits for the queue to empty. The default is 5 seconds.
+    #[must_use]
+    pub fn with_close_timeout(mut self, timeout: Duration) -> Self {
+        self.close_timeout = timeout;
+        self
+    }
+
+    /// The counts so far.
+    pub fn delivery(&self) -> Delivery {
+        self.shared.state().delivery
+    }
+}
+
+impl Destination for BackgroundWriter {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        let len = message.encoded_len();
+        let mut state = self.shared.state();
+        let unsent_bytes = state.unsent_bytes.saturating_add(LEN_PREFIX).saturating_add(len);
+        if unsent_bytes > self.capacity || state.stage != Stage::Open {
+            state.delivery.dropped += 1;
+            return Err(Error::QueueFull);
+        }
+        // All the room is claimed at once, as address space, so that a backlog allocates nothing.
+        let start = state.queue.len();
+        if start == 0 {
+            let _ = state.queue.try_reserve_exact(self.capacity);
+        }
+        state.queue.extend_from_slice(&len.to_ne_bytes());
+        if let Err(error) = message.append_to(&mut state.queue) {
+            state.queue.truncate(start);
+            state.delivery.dropped += 1;
+            return Err(error.into());
+        }
+        state.unsent_bytes = unsent_bytes;
+        state.delivery.queued += 1;
+        Ok(())
+    }
+
+    /// Wakes the thread, and does not wait for it.
+    fn flush(&mut self) -> Result<(), Error> {
+        self.shared.changed.notify_all();
+        Ok(())
+    }
+
+    /// Waits for the queue to empty, but no longer than the close timeout.
+    fn close(&mut self) -> Result<(), Error> {
+        self.shared.advance_to(Stage::Closing);
+        let mut state = self.shared.wait_while(self.close_timeout, |state| state.stage != Stage::Closed);
+        let (count, last_error) = (state.delivery.dropped + state.delivery.queued, state.last_error.take());
+        drop(state);
+        self.shared.advance_to(Stage::Closed);
+        match (count, last_error) {
+            (0, None) => Ok(()),
+            (0, Some(error)) => Err(error),
+            (count, source) => Err(Error::Undelivered { count, source: source.map(Box::new) }),
+        }
+    }
+}
+
+impl Drop for BackgroundWriter {
+    fn drop(&mut self) {
+        let _ = self.close();
+    }
+}
+
+impl fmt::Debug for BackgroundWriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BackgroundWriter").field("delivery", &self.delivery()).finish_non_exhaustive()
+    }
+}

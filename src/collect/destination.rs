@@ -1,0 +1,85 @@
+//! Where a recorder's messages go.
+
+use std::io::Write;
+
+use crate::io::{Error, LogWriter, Writer};
+use crate::{Encode, Message};
+
+/// Takes the messages of a [`Recorder`](super::Recorder): a [`LogWriter`], a [`Writer`] on any
+/// socket or stream, a [`BackgroundWriter`](super::BackgroundWriter), a `Vec<Message>`, or a
+/// type of your own.
+pub trait Destination {
+    /// Takes one message, or gives the reason why not.
+    ///
+    /// # Errors
+    ///
+    /// The message was not taken.
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error>;
+
+    /// Passes on what it has taken. A recorder calls this at the end of a step.
+    ///
+    /// # Errors
+    ///
+    /// Some message has not been passed on yet.
+    fn flush(&mut self) -> Result<(), Error>;
+
+    /// The last call. By default it flushes.
+    ///
+    /// # Errors
+    ///
+    /// Some message never arrived.
+    fn close(&mut self) -> Result<(), Error> {
+        self.flush()
+    }
+}
+
+/// Closing syncs the log.
+impl Destination for LogWriter {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        LogWriter::write(self, message)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        LogWriter::flush(self)
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        self.sync()
+    }
+}
+
+impl<W: Write> Destination for Writer<W> {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        Writer::write(self, message)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Writer::flush(self)
+    }
+}
+
+/// Keeps the messages, for tests.
+impl Destination for Vec<Message> {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        self.push(Message::decode(&message.to_vec()?)?);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl<D: Destination> Destination for &mut D {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        D::write(self, message)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        D::flush(self)
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        D::close(self)
+    }
+}

@@ -1,0 +1,94 @@
+//! Delivery on another thread.
+
+use std::io;
+use std::net::TcpListener;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use statwire::collect::{BackgroundWriter, Destination, Recorder};
+use statwire::io::{Error, Event, Framing, Reader, Writer};
+use statwire::report::{Encode, Kind, Message, StatsReport};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Passes on that many messages and then breaks.
+struct Wearing(u32, mpsc::Sender<Message>);
+
+impl Destination for Wearing {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        self.0 = self.0.checked_sub(1).ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
+        self.1.send(Message::decode(&message.to_vec()?)?).unwrap();
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+#[test]
+fn after_a_failure_it_reconnects_introduces_the_run_and_loses_nothing() {
+    let (sender, receiver) = mpsc::channel();
+    let mut lifetimes = [None, Some(4), Some(99)].into_iter();
+    let connect =
+        move || Ok(Wearing(lifetimes.next().flatten().ok_or(io::Error::other("refused"))?, sender.clone()));
+    let mut writer = BackgroundWriter::spawn(connect).unwrap().with_close_timeout(PATIENCE);
+    let mut recorder = Recorder::builder().build(&mut writer);
+    (0..4).for_each(|iteration| drop(recorder.step(iteration)));
+    recorder.finish().unwrap();
+
+    let describe = |message| match message {
+        Message::Update(report) => report.iteration.to_string(),
+        other => other.kind().to_string(),
+    };
+    let received: Vec<_> = receiver.try_iter().map(describe).collect();
+    assert_eq!(received.join(" "), "storage_metadata static_info 0 1 storage_metadata static_info 2 3");
+    let delivery = writer.delivery();
+    assert_eq!(
+        (delivery.sent, delivery.queued, delivery.dropped, delivery.errors, delivery.connections),
+        (6, 0, 0, 2, 2)
+    );
+}
+
+#[test]
+fn a_stalled_destination_costs_counted_drops_and_never_blocks() {
+    let (release, stall) = mpsc::channel::<()>();
+    let connect = move || {
+        let _ = stall.recv();
+        Ok(Vec::new())
+    };
+    let mut writer =
+        BackgroundWriter::spawn(connect).unwrap().with_capacity(1000).with_close_timeout(Duration::ZERO);
+    let taken = (0..50).filter(|_| writer.write(&StatsReport::default()).is_ok()).count();
+    assert_eq!((taken, writer.delivery().queued, writer.delivery().dropped), (10, 10, 40));
+    assert!(matches!(writer.close(), Err(Error::Undelivered { count: 50, source: None })));
+    drop(release);
+}
+
+#[test]
+fn a_message_that_the_destination_cannot_take_is_dropped_alone() {
+    let connect = || Ok(Writer::new(io::sink(), Framing::Sofh).with_max_message_len(90));
+    let mut writer = BackgroundWriter::spawn(connect).unwrap().with_close_timeout(PATIENCE);
+    writer.write(&StatsReport::new("session", "worker")).unwrap();
+    writer.write(&StatsReport::default()).unwrap();
+    let error = writer.close().unwrap_err();
+    assert!(
+        matches!(&error, Error::Undelivered { count: 1, source: Some(cause) } if matches!(**cause, Error::TooLarge { .. }))
+    );
+    assert_eq!((writer.delivery().sent, writer.delivery().connections), (1, 1));
+}
+
+#[test]
+fn dropping_the_recorder_delivers_over_tcp() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let writer = BackgroundWriter::tcp(listener.local_addr().unwrap()).unwrap().with_close_timeout(PATIENCE);
+    let mut recorder = Recorder::builder().build(writer);
+    (0..100).for_each(|iteration| drop(recorder.step(iteration)));
+    drop(recorder);
+
+    let (mut reader, mut updates) = (Reader::new(listener.accept().unwrap().0), Vec::new());
+    while let Some(Event::Message(frame)) = reader.next_event().unwrap() {
+        updates.extend(frame.view.iteration().filter(|_| frame.view.kind() == Kind::Update));
+    }
+    assert!(updates.into_iter().eq(0..100));
+}

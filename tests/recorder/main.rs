@@ -1,0 +1,4 @@
+//! The recorder and the background writer.
+
+mod background;
+mod recording;
