@@ -16,6 +16,8 @@ pub mod codegen;
 pub mod collect;
 #[cfg(feature = "std")]
 pub mod dl4j;
+#[cfg(feature = "export")]
+pub mod export;
 #[cfg(feature = "std")]
 mod input;
 #[cfg(feature = "std")]

@@ -3,8 +3,12 @@
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use statwire::io::{DEFAULT_MAX_MESSAGE_LEN, Framing};
+
+use crate::filter::Filter;
+use crate::source::is_standard;
 
 /// Read, write and move training statistics.
 #[derive(Parser)]
@@ -22,8 +26,24 @@ pub struct Cli {
     pub max_message_bytes: usize,
 }
 
+impl Cli {
+    /// Exits with a usage error for options that do not go together.
+    pub fn validated(self) -> Self {
+        if let Command::Export(export @ Export { to: ExportFormat::Tensorboard, .. }) = &self.command
+            && (is_standard(&export.output) || export.no_escape)
+        {
+            let problem = "--to tensorboard writes a folder, and does not take `-o -` or --no-escape";
+            Self::command().error(ErrorKind::ArgumentConflict, problem).exit();
+        }
+        self
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
+    /// Sum an input up in one screen
+    #[command(after_help = "Example:\n  statwire info run.statwire")]
+    Info(Info),
     /// Print an input as JSON Lines
     #[command(after_help = "Example:\n  statwire decode run.statwire | head -n 3")]
     Decode(Decode),
@@ -32,6 +52,11 @@ pub enum Command {
         after_help = "Example:\n  echo '{\"iteration\": 1, \"score\": 0.5}' | statwire encode - -o run.statwire"
     )]
     Encode(Encode),
+    /// Write CSV, or runs for TensorBoard
+    #[command(
+        after_help = "Example:\n  statwire export run.statwire --to tensorboard -o runs && tensorboard --logdir runs"
+    )]
+    Export(Export),
     /// Copy the messages of an input, unchanged, into a framing
     #[command(after_help = "Example:\n  statwire convert ui-stats.dl4j -o run.statwire")]
     Convert(Convert),
@@ -41,6 +66,53 @@ pub enum Command {
     /// Replay an input to a listener
     #[command(after_help = "Example:\n  statwire send run.statwire tcp://127.0.0.1:7000")]
     Send(Send),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(statwire completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// Print JSON, with every worker
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The format
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    pub to: ExportFormat,
+    /// The CSV file, or the folder for TensorBoard
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Keep exporting as the file grows
+    #[arg(short, long)]
+    pub follow: bool,
+    /// Write histograms into CSV too; TensorBoard always gets them
+    #[arg(long)]
+    pub histograms: bool,
+    /// Do not put ' before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub no_escape: bool,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum ExportFormat {
+    /// One row for each value
+    Csv,
+    /// One run for each session and worker
+    Tensorboard,
 }
 
 #[derive(Args)]
@@ -108,6 +180,8 @@ pub struct Send {
 pub struct SourceArgs {
     /// A log, SOFH frames, raw messages or a DL4J store
     pub input: PathBuf,
+    #[command(flatten)]
+    pub filter: Filter,
 }
 
 #[derive(Args)]

@@ -2,6 +2,8 @@
 
 mod args;
 mod commands;
+mod filter;
+mod info;
 mod json_input;
 mod listen;
 mod output;
@@ -16,12 +18,15 @@ use args::{Cli, Command};
 use source::Health;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse().validated();
     let limit = cli.max_message_bytes;
     let result = match &cli.command {
         Command::Decode(args) => commands::decode::run(args, limit),
         Command::Encode(args) => commands::encode::run(args, limit),
         Command::Convert(args) => commands::convert::run(args, limit),
+        Command::Info(args) => info::run(args, limit),
+        Command::Export(args) => commands::export::run(args, limit),
+        Command::Completions { shell } => commands::completions(*shell),
         Command::Listen(args) => listen::run(args, limit),
         Command::Send(args) => commands::send::run(args, limit),
     };

@@ -81,6 +81,21 @@ impl Output {
         Ok(Self { name, target: Target::Staged { file, path, force } })
     }
 
+    pub fn is_terminal(&self) -> bool {
+        match &self.target {
+            Target::Stdout(stdout) => stdout.is_terminal(),
+            Target::Direct(file) => file.is_terminal(),
+            Target::Staged { .. } => false,
+        }
+    }
+
+    /// Puts the output in its place at once, for a command that never ends.
+    pub fn published(self) -> Result<Self> {
+        let Target::Staged { file, .. } = &self.target else { return Ok(self) };
+        let growing = Self { name: self.name.clone(), target: Target::Direct(file.as_file().try_clone()?) };
+        self.finish().map(|()| growing)
+    }
+
     /// Puts the output in its place. Without this, a new file is removed and an old one kept.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;

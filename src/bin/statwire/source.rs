@@ -10,6 +10,7 @@ use statwire::io::{Event, Frame};
 use statwire::{Input, InputOptions};
 
 use crate::args::SourceArgs;
+use crate::filter::Filter;
 use crate::terminal::{counted, say, warn};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -39,6 +40,7 @@ pub struct Source {
     /// Unknown for a stream.
     len: Option<u64>,
     shows_progress: bool,
+    filter: Filter,
 }
 
 pub fn is_standard(path: &Path) -> bool {
@@ -65,7 +67,7 @@ impl Source {
         };
         let len =
             path.metadata().ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());
-        Ok(Self { name, input, len, shows_progress: !follow })
+        Ok(Self { name, input, len, shows_progress: !follow, filter: args.filter.clone() })
     }
 
     /// A bar would get mixed up with results that go to the same terminal.
@@ -76,6 +78,7 @@ impl Source {
     pub fn feed(&mut self, consumer: &mut impl Consumer) -> Result<Health> {
         let mut progress = Progress::new(self.len.filter(|_| self.shows_progress));
         let (mut health, mut foreign, mut is_empty) = (Health::Intact, 0, true);
+        let mut scratch = Vec::new();
         loop {
             progress.show(self.input.position());
             let following = self.input.is_following();
@@ -92,7 +95,9 @@ impl Source {
             is_empty = false;
             match &event {
                 Event::Message(frame) => {
-                    consumer.message(*frame)?;
+                    if let Some(frame) = self.filter.apply(*frame, &mut scratch)? {
+                        consumer.message(frame)?;
+                    }
                     // The next read of a pipe may block for as long as its writer likes.
                     if self.len.is_none() {
                         consumer.flush()?;

@@ -1,17 +1,30 @@
-//! The commands that read one input.
+//! The commands that need no module tree of their own.
 
 pub mod convert;
 pub mod decode;
 pub mod encode;
+pub mod export;
 mod post;
 pub mod send;
 
 use std::io::Write;
 
 use anyhow::Result;
+use clap::CommandFactory;
 use statwire::io::{Frame, Writer};
 
-use crate::source::Consumer;
+use crate::args::Cli;
+use crate::output::Output;
+use crate::source::{Consumer, Health};
+
+pub fn completions(shell: clap_complete::Shell) -> Result<Health> {
+    // The generator panics if its writer fails, so it gets one that cannot.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "statwire", &mut script);
+    let mut output = Output::stdout("".as_ref())?;
+    output.write_all(&script)?;
+    output.finish().map(|()| Health::Intact)
+}
 
 /// Copies messages unchanged.
 impl<W: Write> Consumer for Writer<W> {

@@ -1,0 +1,74 @@
+//! `statwire export`.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+use statwire::export::{CsvExporter, CsvOptions, TensorBoardExporter};
+use statwire::io::Frame;
+
+use crate::args::{Export, ExportFormat};
+use crate::output::Output;
+use crate::source::{Consumer, Health, Source, is_standard};
+use crate::terminal::{Guarded, counted, say, warn};
+
+pub fn run(args: &Export, limit: usize) -> Result<Health> {
+    let source = Source::open(&args.source, limit, args.follow)?;
+    match args.to {
+        ExportFormat::Csv => csv(args, source),
+        ExportFormat::Tensorboard => tensorboard(args, source),
+    }
+}
+
+fn csv(args: &Export, mut source: Source) -> Result<Health> {
+    let mut options = CsvOptions::default();
+    (options.histograms, options.escape_formulas) = (args.histograms, !args.no_escape);
+    let mut output = Output::create(&args.output, &args.source.input, args.force)?;
+    if source.input.is_following() {
+        output = output.published()?;
+    }
+    if is_standard(&args.output) {
+        source = source.printing_results();
+    }
+    let is_terminal = output.is_terminal();
+    let health = source.feed(&mut CsvExporter::new(Guarded::new(&mut output, is_terminal), options)?)?;
+    output.finish().map(|()| health)
+}
+
+fn tensorboard(args: &Export, mut source: Source) -> Result<Health> {
+    let name = args.output.display();
+    let is_empty = args.output.read_dir().map_or(true, |mut entries| entries.next().is_none());
+    ensure!(
+        is_empty || args.force,
+        "{name} is not empty; --force exports into it, and replaces runs of the same name"
+    );
+    let mut exporter = TensorBoardExporter::create(&args.output)?;
+    let health = source.feed(&mut exporter)?;
+    if exporter.skipped_histograms() > 0 {
+        warn(format_args!(
+            "left out {} without bins or a finite range",
+            counted(exporter.skipped_histograms(), "histogram")
+        ));
+    }
+    say(format_args!("wrote {} to {name}", counted(exporter.run_count() as u64, "run")));
+    Ok(health)
+}
+
+impl<W: Write> Consumer for CsvExporter<W> {
+    fn message(&mut self, frame: Frame<'_>) -> Result<()> {
+        Ok(self.write(&frame.view)?)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        Ok(CsvExporter::flush(self)?)
+    }
+}
+
+impl Consumer for TensorBoardExporter {
+    fn message(&mut self, frame: Frame<'_>) -> Result<()> {
+        Ok(self.write(&frame.view)?)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        Ok(TensorBoardExporter::flush(self)?)
+    }
+}

@@ -1,0 +1,140 @@
+//! CSV in long form.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+
+use super::points::{Point, Value, for_each_point};
+use crate::MessageView;
+
+const COLUMNS: [&str; 7] =
+    ["session_id", "worker_id", "iteration", "timestamp_ms", "name", "metric", "value"];
+
+/// The options of a [`CsvExporter`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CsvOptions {
+    /// Whether to write each histogram's range and bins. Off by default.
+    pub histograms: bool,
+    /// Whether to put `'` before text that a spreadsheet would run as a formula. On by default.
+    pub escape_formulas: bool,
+}
+
+impl Default for CsvOptions {
+    fn default() -> Self {
+        Self { histograms: false, escape_formulas: true }
+    }
+}
+
+/// Writes one row for each value of each message, with the columns
+/// `session_id,worker_id,iteration,timestamp_ms,name,metric,value`.
+///
+/// ```
+/// use statwire::export::{CsvExporter, CsvOptions};
+/// use statwire::{MessageView, StatsReport};
+///
+/// let bytes = StatsReport { iteration: 7, score: Some(0.5), ..StatsReport::new("run", "w") }.to_vec()?;
+/// let mut text = Vec::new();
+/// let mut csv = CsvExporter::new(&mut text, CsvOptions::default())?;
+/// csv.write(&MessageView::parse(&bytes)?)?;
+/// csv.flush()?;
+/// drop(csv);
+/// assert_eq!(String::from_utf8(text)?.lines().nth(1), Some("run,w,7,0,,score,0.5"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct CsvExporter<W: Write> {
+    writer: csv::Writer<W>,
+    options: CsvOptions,
+    metric: String,
+    value: String,
+}
+
+impl<W: Write> CsvExporter<W> {
+    /// Writes the heading. The exporter does its own buffering.
+    ///
+    /// # Errors
+    ///
+    /// The target fails.
+    pub fn new(target: W, options: CsvOptions) -> io::Result<Self> {
+        let mut writer = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(target);
+        writer.write_record(COLUMNS).map_err(into_io)?;
+        Ok(Self { writer, options, metric: String::new(), value: String::new() })
+    }
+
+    /// Writes the rows of a message. Static info and storage metadata have none.
+    ///
+    /// # Errors
+    ///
+    /// The target fails.
+    pub fn write(&mut self, message: &MessageView<'_>) -> io::Result<()> {
+        let origin = message.origin();
+        let (session, worker) = (self.text(origin.session_id), self.text(origin.worker_id));
+        let (iteration, time) =
+            (message.iteration().unwrap_or(0).to_string(), origin.timestamp_ms.to_string());
+        let mut result = Ok(());
+        for_each_point(message, |point| {
+            if result.is_ok() {
+                result = self.point([&session, &worker, &iteration, &time], point);
+            }
+        });
+        result
+    }
+
+    /// Passes every row on to the target, and flushes that.
+    ///
+    /// # Errors
+    ///
+    /// The target fails.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+
+    fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let is_formula =
+            text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+        if is_formula && self.options.escape_formulas { format!("'{text}").into() } else { text.into() }
+    }
+
+    fn point(&mut self, [session, worker, iteration, time]: [&str; 4], point: Point<'_>) -> io::Result<()> {
+        let (name, histograms) = (self.text(point.name.unwrap_or_default()), self.options.histograms);
+        let mut row = |suffix: fmt::Arguments<'_>, value: &dyn fmt::Debug| {
+            self.metric.clear();
+            self.metric.extend(point.metric.iter().flat_map(|part| [".", part]).skip(1));
+            self.value.clear();
+            // `Debug` gives the shortest digits that read back, with an exponent where it helps.
+            let _ = self.metric.write_fmt(suffix).and(write!(self.value, "{value:?}"));
+            self.writer
+                .write_record([session, worker, iteration, time, &name, &self.metric, &self.value])
+                .map_err(into_io)
+        };
+        match point.value {
+            Value::Integer(value) => row(format_args!(""), &value),
+            Value::Single(value) => row(format_args!(""), &value),
+            Value::Double(value) => row(format_args!(""), &value),
+            Value::Distribution(stats) => {
+                let Some(histogram) = stats.histogram.filter(|_| histograms) else { return Ok(()) };
+                row(format_args!(".min"), &histogram.min)?;
+                row(format_args!(".max"), &histogram.max)?;
+                histogram
+                    .counts
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(bin, count)| row(format_args!(".bin_{bin}"), &count))
+            }
+        }
+    }
+}
+
+/// Keeps the kind of the target's own error, which the conversion in `csv` does not.
+fn into_io(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}
+
+impl<W: Write> fmt::Debug for CsvExporter<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CsvExporter").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,93 @@
+//! The few messages of TensorBoard's protocol that an export needs.
+
+use crate::report::StatsView;
+use crate::wire::{Sink, copy_message};
+use crate::{Encode, EncodeError};
+
+#[derive(prost::Message)]
+pub struct Event {
+    #[prost(double, tag = "1")]
+    pub wall_time: f64,
+    #[prost(int64, tag = "2")]
+    pub step: i64,
+    #[prost(string, optional, tag = "3")]
+    pub file_version: Option<String>,
+    #[prost(message, optional, tag = "5")]
+    pub summary: Option<Summary>,
+}
+
+#[derive(prost::Message)]
+pub struct Summary {
+    #[prost(message, repeated, tag = "1")]
+    pub values: Vec<SummaryValue>,
+}
+
+#[derive(prost::Message)]
+pub struct SummaryValue {
+    #[prost(string, tag = "1")]
+    pub tag: String,
+    #[prost(float, optional, tag = "2")]
+    pub simple_value: Option<f32>,
+    #[prost(message, optional, tag = "5")]
+    pub histogram: Option<Histogram>,
+}
+
+#[derive(prost::Message)]
+pub struct Histogram {
+    #[prost(double, tag = "1")]
+    min: f64,
+    #[prost(double, tag = "2")]
+    max: f64,
+    #[prost(double, tag = "3")]
+    count: f64,
+    #[prost(double, tag = "4")]
+    sum: f64,
+    #[prost(double, tag = "5")]
+    sum_squares: f64,
+    #[prost(double, repeated, tag = "6")]
+    upper_edges: Vec<f64>,
+    #[prost(double, repeated, tag = "7")]
+    counts: Vec<f64>,
+}
+
+/// Event files have the framing of our logs, so a log writer can write them.
+impl Encode for Event {
+    fn encoded_len(&self) -> usize {
+        prost::Message::encoded_len(self)
+    }
+
+    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+        copy_message(&prost::Message::encode_to_vec(self), sink)
+    }
+}
+
+/// `None` for a histogram that TensorBoard could not draw.
+pub fn histogram(stats: &StatsView<'_>) -> Option<Histogram> {
+    let source = stats
+        .histogram
+        .filter(|bins| bins.min.is_finite() && bins.max.is_finite() && bins.min <= bins.max)?;
+    let (min, max) = (source.min, source.max);
+    let counts: Vec<f64> = source.counts.iter().map(f64::from).collect();
+    // Weighting both ends cannot overflow, as their difference could.
+    let at = |bins: f64| {
+        let share = bins / counts.len() as f64;
+        (min * (1.0 - share) + max * share).clamp(min, max)
+    };
+
+    // Edges have to rise, also for a constant tensor.
+    let mut previous = f64::NEG_INFINITY;
+    let upper_edges = (1..=counts.len()).map(|bin| {
+        previous = at(bin as f64).max(previous.next_up());
+        previous
+    });
+    let count: f64 = counts.iter().sum();
+    let from_bins =
+        |power| counts.iter().zip(0..).map(|(count, bin)| count * at(f64::from(bin) + 0.5).powi(power)).sum();
+    let sum = stats.mean.map_or_else(|| from_bins(1), |mean| count * mean);
+    let sum_squares = match stats.mean.zip(stats.stdev) {
+        Some((mean, stdev)) => (count - 1.0).max(0.0) * stdev * stdev + count * mean * mean,
+        None => from_bins(2),
+    };
+    let upper_edges = upper_edges.collect();
+    (!counts.is_empty()).then_some(Histogram { min, max, count, sum, sum_squares, upper_edges, counts })
+}
