@@ -90,16 +90,19 @@ impl Detector {
         if head.first_chunk().is_some_and(|header| framing::sofh_len(header, usize::MAX).is_ok()) {
             return Some(Content::Framed(Framing::Sofh));
         }
-        if matches!(Framing::Raw.probe(head, at_end, limit), Probe::Record { .. }) {
-            return Some(Content::Framed(Framing::Raw));
+        match Framing::Raw.probe(head, at_end, limit) {
+            Probe::Record { .. } => return Some(Content::Framed(Framing::Raw)),
+            Probe::Incomplete { .. } if !at_end => return None,
+            _ => {}
         }
         let after_header = head.get(LOG_HEADER..).unwrap_or_default();
         if head.len() < LOG_HEADER + 6 && !at_end {
             return None;
         }
-        // From here on it may be a log whose first record is damaged. A length can look like magic.
-        let is_log = framing::starts_message(after_header);
-        if let Some(content) = magic(head).filter(|_| !is_log) {
+        // It may be a log whose first record is damaged, and a length can look like anything.
+        if !framing::starts_message(after_header)
+            && let Some(content) = first_message(head).or_else(|| magic(head))
+        {
             return Some(content);
         }
         let unsearched = head.get(self.searched..).unwrap_or_default();
@@ -111,9 +114,19 @@ impl Detector {
     }
 }
 
+/// Where the first message starts tells the framing, even if that message is damaged.
+fn first_message(head: &[u8]) -> Option<Content> {
+    let starts_first =
+        |framing: &Framing| head.get(framing.header_len()..).is_some_and(framing::starts_message);
+    [Framing::Raw, Framing::Sofh].into_iter().find(starts_first).map(Content::Framed)
+}
+
 fn magic(head: &[u8]) -> Option<Content> {
-    let matches =
-        |offset, magic: &[u8]| head.get(offset..).is_some_and(|rest: &[u8]| rest.starts_with(magic));
+    // A log record that comes first wins, as it would if the bytes arrived one by one.
+    let matches = |offset, magic: &[u8]| {
+        head.get(..offset + magic.len())
+            .is_some_and(|start| start.ends_with(magic) && Framing::Log.find_start(start).is_none())
+    };
     MAGIC.iter().find(|(offset, magic, _)| matches(*offset, magic)).map(|(.., content)| *content)
 }
 
@@ -152,7 +165,7 @@ fn last_resort(head: &[u8]) -> Content {
     let is_text = head.iter().take(64).all(|&byte| byte == 0 || byte >= b'\t');
     if is_one_record {
         Content::Framed(Framing::Log)
-    } else if framing::starts_message(unpadded) {
+    } else if framing::starts_message(unpadded) || framing::nearly_starts_message(head) {
         Content::Framed(Framing::Raw)
     } else if is_text && matches!(text.next(), Some(b'{' | b'[')) {
         Content::Json

@@ -6,9 +6,9 @@ use std::ops::Range;
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::{Cause, Error};
-use crate::MessageView;
 use crate::report::Kind;
 use crate::wire::DecodeErrorKind;
+use crate::{DecodeError, MessageView};
 
 /// How messages are set apart in a file or a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,17 +47,27 @@ pub(super) enum Probe {
         message: Range<usize>,
         len: usize,
     },
-    Incomplete,
-    Bad {
-        cause: Cause,
+    Incomplete {
         /// How many bytes it took to find out.
         cost: usize,
-        /// Whether the next record is known to start after those bytes.
+    },
+    Bad {
+        cause: Cause,
+        cost: usize,
+        /// Whether the next record seems to start after those bytes.
         ends_there: bool,
     },
 }
 
 impl Probe {
+    const SHORT: Self = Self::Incomplete { cost: 1 };
+
+    pub fn cost(&self) -> usize {
+        match *self {
+            Self::Record { len: cost, .. } | Self::Incomplete { cost } | Self::Bad { cost, .. } => cost,
+        }
+    }
+
     fn bad(cause: Cause) -> Self {
         Self::Bad { cause, cost: 1, ends_there: false }
     }
@@ -99,25 +109,46 @@ impl Framing {
     pub(super) fn probe(self, bytes: &[u8], at_end: bool, limit: usize) -> Probe {
         match self {
             Self::Log => probe_log(bytes, at_end, limit),
-            Self::Sofh => probe_sofh(bytes, limit),
-            Self::Raw => probe_raw(bytes, limit),
+            Self::Sofh => probe_sofh(bytes, at_end, limit),
+            Self::Raw => probe_raw(bytes, at_end, limit),
         }
     }
 
     /// The first place where a record seems to start.
     pub(super) fn find_start(self, bytes: &[u8]) -> Option<usize> {
-        match self {
+        let start = match self {
             // The cheap tests rule out zeros and nearly all other bytes without a checksum.
             Self::Log => bytes.windows(LOG_HEADER).position(|header| {
                 (1..1 << 32).contains(&LittleEndian::read_u64(header)) && log_len(header).is_some()
             }),
             Self::Sofh => bytes.windows(LOOKAHEAD).position(starts_sofh_message),
             Self::Raw => bytes.windows(6).position(starts_message),
-        }
+        };
+        tally(start.unwrap_or(bytes.len()));
+        start
     }
 }
 
-fn checksum(bytes: &[u8]) -> u32 {
+#[cfg(test)]
+thread_local!(pub(super) static EXAMINED: std::cell::Cell<u64> = const { std::cell::Cell::new(0) });
+
+/// Lets tests count the bytes that are examined, where a clock would make them flaky.
+#[inline]
+pub(super) fn tally(_len: usize) {
+    #[cfg(test)]
+    EXAMINED.set(EXAMINED.get() + _len as u64);
+}
+
+/// The length of the message at the start of `bytes`.
+fn message_len(bytes: &[u8]) -> Result<usize, DecodeError> {
+    let result = MessageView::parse(bytes).map(|view| view.as_bytes().len());
+    tally(result.unwrap_or_else(|error| error.offset()));
+    result
+}
+
+#[inline]
+pub(super) fn checksum(bytes: &[u8]) -> u32 {
+    tally(bytes.len());
     crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xA282_EAD8)
 }
 
@@ -144,7 +175,7 @@ fn agree(a: &[u8], b: &[u8]) -> bool {
 fn probe_log(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
     let Some(len) = log_len(bytes) else {
         return if bytes.len() < LOG_HEADER && may_start_log(bytes) {
-            Probe::Incomplete
+            Probe::SHORT
         } else {
             Probe::bad(Cause::Header)
         };
@@ -156,16 +187,33 @@ fn probe_log(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
     let Some((message, Some((check, next)))) =
         parts.map(|(message, rest)| (message, rest.split_first_chunk()))
     else {
-        return Probe::Incomplete;
+        return Probe::SHORT;
     };
     let record_len = LOG_HEADER + len + LOG_TRAILER;
     if checksum(message) == u32::from_le_bytes(*check) {
         Probe::Record { message: LOG_HEADER..LOG_HEADER + len, len: record_len }
     } else if next.len() < LOG_HEADER && !at_end {
-        Probe::Incomplete
+        Probe::Incomplete { cost: record_len }
     } else {
         Probe::Bad { cause: Cause::Checksum, cost: record_len, ends_there: may_start_log(next) }
     }
+}
+
+/// A log record whose header is lost. Its message and the checksum after that still give its end.
+pub(super) fn probe_headless(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
+    let rest = bytes.get(LOG_HEADER..).unwrap_or_default();
+    let (cost, ends_there) = match probe_raw(rest, at_end, limit) {
+        Probe::Incomplete { cost } if !at_end => return Probe::Incomplete { cost },
+        Probe::Record { len, .. } => match rest.get(..len).zip(rest.get(len..len + LOG_TRAILER)) {
+            None if !at_end => return Probe::Incomplete { cost: len },
+            None => (len, false),
+            Some((message, check)) => {
+                (LOG_HEADER + len + LOG_TRAILER, checksum(message) == LittleEndian::read_u32(check))
+            }
+        },
+        other => (other.cost(), false),
+    };
+    Probe::Bad { cause: Cause::Header, cost, ends_there }
 }
 
 pub(super) fn sofh_header(message_len: usize) -> [u8; SOFH_HEADER] {
@@ -193,20 +241,30 @@ fn starts_sofh_message(bytes: &[u8]) -> bool {
     })
 }
 
-fn probe_sofh(bytes: &[u8], limit: usize) -> Probe {
-    let Some((header, rest)) = bytes.split_first_chunk() else { return Probe::Incomplete };
+fn probe_sofh(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
+    let Some((header, rest)) = bytes.split_first_chunk() else { return Probe::SHORT };
     let len = match sofh_len(header, limit) {
         Ok(len) => len,
         Err(Error::TooLarge { len, limit }) => return Probe::bad(Cause::TooLarge { len, limit }),
         Err(_) => return Probe::bad(Cause::Header),
     };
-    let Some(message) = rest.get(..len) else { return Probe::Incomplete };
+    let Some(message) = rest.get(..len) else { return Probe::SHORT };
     // Nothing guards the length, so make sure that it does not swallow the next frame.
-    if let Ok(view) = MessageView::parse(message) {
-        let end = view.as_bytes().len();
-        let after = rest.get(end..).unwrap_or_default();
-        if end < len && starts_sofh_message(after) {
-            return Probe::Bad { cause: Cause::Overlap, cost: SOFH_HEADER + end, ends_there: true };
+    let end = message_len(message).ok();
+    let extra = message.get(end.unwrap_or(0)..).unwrap_or_default();
+    // Zeros are padding, and waiting to see what follows them would stall a live stream.
+    if extra.iter().any(|&byte| byte != 0) {
+        if let Some((end, after)) = end.and_then(|end| Some((end, rest.get(end..)?))) {
+            if starts_sofh_message(after) {
+                return Probe::Bad { cause: Cause::Overlap, cost: SOFH_HEADER + end, ends_there: true };
+            }
+            let encoding = after.get(4..).unwrap_or_default();
+            if !at_end && after.len() < LOOKAHEAD && agree(encoding, &SOFH_LITTLE_ENDIAN.to_be_bytes()) {
+                return Probe::Incomplete { cost: len };
+            }
+        }
+        if Framing::Sofh.find_start(extra).is_some() {
+            return Probe::Bad { cause: Cause::Overlap, cost: len, ends_there: false };
         }
     }
     Probe::Record { message: SOFH_HEADER..SOFH_HEADER + len, len: SOFH_HEADER + len }
@@ -222,14 +280,38 @@ pub(super) fn may_start_message(bytes: &[u8]) -> bool {
     starts_message(bytes) || Kind::ALL.iter().any(|kind| agree(kind.header(), bytes))
 }
 
-fn probe_raw(bytes: &[u8], limit: usize) -> Probe {
+/// Whether `bytes` start with the header of one of our messages, but for one byte at most.
+pub(super) fn nearly_starts_message(bytes: &[u8]) -> bool {
+    Kind::ALL.iter().map(|kind| kind.header()).any(|header| {
+        header.iter().zip(bytes).filter(|(ours, theirs)| ours == theirs).count() + 1 >= header.len()
+    })
+}
+
+fn probe_raw(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
     let window = bytes.get(..limit).unwrap_or(bytes);
-    let cause = match MessageView::parse(window).map(|view| view.as_bytes().len()) {
+    let error = match message_len(window) {
         Ok(len) => return Probe::Record { message: 0..len, len },
+        // A newer writer's block length differs from ours, so only the ids can tell.
+        Err(_) if bytes.len() < 6 && !at_end => return Probe::SHORT,
         Err(_) if !may_start_message(bytes) => return Probe::bad(Cause::Header),
-        Err(error) if error.kind() != DecodeErrorKind::Truncated => Cause::Invalid(error),
-        Err(_) if bytes.len() <= limit => return Probe::Incomplete,
-        Err(_) => Cause::TooLarge { len: bytes.len() as u64, limit },
+        Err(error) => error,
     };
-    Probe::Bad { cause, cost: window.len().max(1), ends_there: false }
+    let cost = error.offset().max(1);
+    let (cause, cost) = match error.kind() {
+        DecodeErrorKind::Truncated if bytes.len() <= limit => return Probe::Incomplete { cost },
+        DecodeErrorKind::Truncated => (Cause::TooLarge { len: limit as u64 + 1, limit }, cost),
+        _ => (Cause::Invalid(error), reach(window, cost)),
+    };
+    Probe::Bad { cause, cost, ends_there: false }
+}
+
+/// How far the check of an invalid message got, within a factor of two. It can be far beyond
+/// the fault, since a whole run of names is stepped over before its text is checked.
+fn reach(message: &[u8], fault: usize) -> usize {
+    let is_cut = |prefix| message_len(prefix).is_err_and(|error| error.kind() == DecodeErrorKind::Truncated);
+    let mut len = fault;
+    while message.get(..len).is_some_and(is_cut) {
+        len = len.saturating_mul(2);
+    }
+    len.min(message.len())
 }

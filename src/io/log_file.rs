@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Cause, Content, Damage, Error, Event, Framing, Reader, Writer};
 use crate::Encode;
@@ -21,6 +21,8 @@ use crate::Encode;
 pub struct LogWriter {
     writer: Writer<File>,
     dropped_tail: Option<Range<u64>>,
+    /// A new file survives a power cut only once its folder is synced too.
+    unsynced_folder: Option<PathBuf>,
 }
 
 impl LogWriter {
@@ -50,7 +52,8 @@ impl LogWriter {
             // On Windows a handle that appends may not truncate.
             File::options().write(true).open(path).map_err(Error::opening(path))?.set_len(tail.start)?;
         }
-        Ok(Self { writer: Writer::new(file, Framing::Log), dropped_tail })
+        let unsynced_folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into()));
+        Ok(Self { writer: Writer::new(file, Framing::Log), dropped_tail, unsynced_folder })
     }
 
     /// As [`Writer::with_max_message_len`].
@@ -92,6 +95,10 @@ impl LogWriter {
         let file = self.writer.get_ref();
         if file.metadata()?.is_file() {
             file.sync_data()?;
+            // Not every system lets a folder be opened or synced.
+            if let Some(Ok(folder)) = self.unsynced_folder.take().map(File::open) {
+                let _ = folder.sync_all();
+            }
         }
         Ok(())
     }
@@ -103,6 +110,8 @@ fn find_cut_off_tail(file: &File) -> Result<Option<Range<u64>>, Error> {
     if let Some(other) = reader.framing().filter(|&framing| framing != Framing::Log) {
         return Err(Error::Unrecognized(Content::Framed(other)));
     }
+    // An earlier writer may have had a higher limit.
+    let mut reader = reader.with_max_message_len(u32::MAX as usize);
     let (mut tail, mut has_ours, mut has_others) = (None, false, false);
     while let Some(event) = reader.next_event()? {
         match event {

@@ -30,6 +30,7 @@ mod event;
 mod framing;
 mod log_file;
 mod reader;
+mod recovery;
 mod sofh;
 mod splitter;
 #[cfg(feature = "tokio")]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use super::framing::LOOKAHEAD;
 use super::splitter::Splitter;
 use super::{Error, Event, Framing};
 
@@ -11,7 +12,7 @@ const INITIAL_BUFFER: usize = 256 << 10;
 
 /// Reads any [`Framing`] from a file, a pipe or a socket, and lends views into its own buffer.
 ///
-/// The buffer starts at 256 KiB and doubles only while a single record fills it.
+/// The buffer starts at 256 KiB and doubles only while a single record nearly fills it.
 pub struct Reader<R> {
     source: R,
     splitter: Splitter,
@@ -82,7 +83,10 @@ impl<R: Read> Reader<R> {
             }
             at_end = self.fill()? == 0;
             if at_end && self.rewind.is_some() {
-                return Ok(None);
+                if self.framing().is_some() || !self.recognize_so_far()? {
+                    return Ok(None);
+                }
+                at_end = false;
             }
         }
     }
@@ -95,10 +99,17 @@ impl<R: Read> Reader<R> {
         {
             at_end = self.fill()? == 0;
             if at_end && self.rewind.is_some() {
-                break;
+                return self.recognize_so_far().map(drop);
             }
         }
         Ok(())
+    }
+
+    /// A followed file has no end to wait for, so it is judged by what it holds now, unless
+    /// that is less than a header.
+    fn recognize_so_far(&mut self) -> Result<bool, Error> {
+        let head = self.buffer.get(..self.end).unwrap_or_default();
+        Ok(head.len() >= LOOKAHEAD && self.splitter.recognize(head, true)?.is_some())
     }
 
     /// The source, and what was read from it but not dealt with.
@@ -109,14 +120,18 @@ impl<R: Read> Reader<R> {
     }
 
     fn fill(&mut self) -> io::Result<usize> {
-        if self.start > 0 {
+        // Bytes move only for a gain in proportion, or overlapping records would move them all
+        // for each small step.
+        let (pending, is_full) = (self.end - self.start, self.end == self.buffer.len());
+        if self.start > 0 && (is_full || self.start >= pending) {
             self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            (self.start, self.end) = (0, pending);
         }
-        if self.end == self.buffer.len() {
-            let most = self.splitter.limit.saturating_add(INITIAL_BUFFER);
-            let len = (2 * self.end).min(most).max(self.end + INITIAL_BUFFER);
-            self.buffer.reserve_exact(len - self.end);
+        if is_full && pending >= self.buffer.len() / 8 * 7 {
+            let limit = self.splitter.limit;
+            let len = (2 * self.buffer.len()).min(limit.saturating_add(limit / 4));
+            let len = len.max(self.buffer.len() + INITIAL_BUFFER);
+            self.buffer.reserve_exact(len - self.buffer.len());
             self.buffer.resize(len, 0);
         }
         loop {

@@ -3,16 +3,9 @@
 use std::ops::Range;
 
 use super::detect::{Content, Detector};
-use super::framing::{Framing, LOOKAHEAD, Probe};
+use super::framing::{self, Framing, LOOKAHEAD, Probe};
+use super::recovery::{Budget, Search};
 use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Error, Event};
-use crate::MessageView;
-use crate::messages::dl4j::storage_meta_data::extra_meta_data_bytes;
-use crate::messages::dl4j::update::data_set_meta_data_bytes::meta_data_bytes;
-
-/// Looking inside a bad record finds good ones that overlap it, but crafted input could make
-/// that quadratic. So failed attempts may cover this many times the input, plus a flat amount.
-const RETRY_FACTOR: u64 = 8;
-const RETRY_ALLOWANCE: u64 = 16 << 20;
 
 pub(super) enum Step {
     /// `message` is relative to the bytes that were passed in.
@@ -25,7 +18,7 @@ pub(super) enum Step {
 }
 
 impl Step {
-    #[inline]
+    #[inline(always)]
     pub fn into_event(self, bytes: &[u8]) -> Event<'_> {
         match self {
             Self::Record { message, range } => {
@@ -46,7 +39,7 @@ pub(super) struct Splitter {
     detector: Detector,
     /// Where the current stretch of damage began, and why.
     damage: Option<(u64, Cause)>,
-    wasted: u64,
+    budget: Budget,
 }
 
 impl Splitter {
@@ -57,7 +50,7 @@ impl Splitter {
             offset: 0,
             detector: Detector::default(),
             damage: None,
-            wasted: 0,
+            budget: Budget::default(),
         }
     }
 
@@ -97,19 +90,33 @@ impl Splitter {
             }
 
             let (start, position) = (self.offset, bytes.len() - rest.len());
-            let (cause, skip) = match framing.probe(rest, at_end, self.limit) {
+            let may_retry = self.budget.allows(start);
+            let probe = match framing.probe(rest, at_end, self.limit) {
+                Probe::Bad { cause: Cause::Header, .. } if framing == Framing::Log && may_retry => {
+                    framing::probe_headless(rest, at_end, self.limit)
+                }
+                probe => probe,
+            };
+            let (cause, cost) = match probe {
                 Probe::Record { .. } if self.damage.is_some() => return self.end_damage(),
                 Probe::Record { message, len } => {
                     self.advance(&mut rest, len);
                     let message = position + message.start..position + message.end;
                     return Some(Step::Record { message, range: start..self.offset });
                 }
-                Probe::Incomplete if !at_end => return None,
-                Probe::Incomplete if self.may_hide_records(framing, rest) => (Cause::Overlap, 1),
-                Probe::Incomplete if self.damage.is_some() => return self.end_damage(),
-                Probe::Incomplete => {
+                Probe::Incomplete { .. } if !at_end => return None,
+                Probe::Incomplete { cost } if self.search(framing).tail_hides_records(rest) => {
+                    (Cause::Overlap, cost)
+                }
+                Probe::Incomplete { .. } if self.damage.is_some() => return self.end_damage(),
+                Probe::Incomplete { .. } => {
                     self.offset += rest.len() as u64;
                     return Some(Step::CutOff(start..self.offset));
+                }
+                Probe::Bad { cost, ends_there: true, .. }
+                    if self.search(framing).records_reach(rest, cost) =>
+                {
+                    (Cause::Overlap, cost)
                 }
                 Probe::Bad { cause, cost, ends_there: true } => {
                     if self.damage.is_some() {
@@ -118,9 +125,12 @@ impl Splitter {
                     self.advance(&mut rest, cost);
                     return Some(Step::Damaged(Damage { range: start..self.offset, cause }));
                 }
-                Probe::Bad { cause, cost, .. } => (cause, if self.afford(cost, rest) { 1 } else { cost }),
+                Probe::Bad { cause, cost, .. } => (cause, cost),
             };
             self.damage.get_or_insert((start, cause));
+            self.budget.charge(cost);
+            // Without a budget to look inside them, the bytes that were examined are given up.
+            let skip = if may_retry { 1 } else { cost.min(rest.len()) };
             self.advance(&mut rest, skip);
         }
     }
@@ -135,40 +145,7 @@ impl Splitter {
         self.damage.take().map(|(start, cause)| Step::Damaged(Damage { range: start..self.offset, cause }))
     }
 
-    fn afford(&mut self, cost: usize, rest: &[u8]) -> bool {
-        let budget = RETRY_ALLOWANCE + RETRY_FACTOR * (self.offset + rest.len() as u64);
-        let affordable = self.wasted + cost as u64 <= budget;
-        self.wasted += if affordable { cost as u64 } else { 0 };
-        affordable
+    fn search(&mut self, framing: Framing) -> Search<'_> {
+        Search { framing, limit: self.limit, offset: self.offset, budget: &mut self.budget }
     }
-
-    /// An incomplete last record is a cut-off tail, which may be dropped, only if no whole record
-    /// follows inside it. That happens when a cut-off log is concatenated with another.
-    fn may_hide_records(&mut self, framing: Framing, tail: &[u8]) -> bool {
-        if !self.afford(tail.len(), tail) {
-            return true;
-        }
-        if ends_in_blob(tail.get(framing.header_len()..).unwrap_or_default()) {
-            return false;
-        }
-        let mut rest = tail;
-        while let Some(found) = rest.get(1..).and_then(|next| next.get(framing.find_start(next)?..)) {
-            rest = found;
-            match framing.probe(rest, true, self.limit) {
-                Probe::Record { .. } => return true,
-                Probe::Bad { cost, .. } if self.afford(cost, rest) => {}
-                Probe::Incomplete if self.afford(rest.len(), rest) => {}
-                _ => return true,
-            }
-        }
-        false
-    }
-}
-
-/// A blob may hold anything, also a copy of a log, which must not be taken for records.
-fn ends_in_blob(message: &[u8]) -> bool {
-    let blobs = [meta_data_bytes::SPEC.element, extra_meta_data_bytes::SPEC.element];
-    MessageView::parse(message).is_err_and(|error| {
-        error.kind() == crate::wire::DecodeErrorKind::Truncated && blobs.contains(&error.element())
-    })
 }

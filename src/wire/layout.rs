@@ -19,7 +19,7 @@ impl Uint {
 
     /// Saturates, so a value beyond the address space fails the bounds check that follows.
     #[inline(always)]
-    pub(super) fn read(self, header: &[u8]) -> usize {
+    pub(crate) fn read(self, header: &[u8]) -> usize {
         let Self { offset, size, order } = self;
         let value: u64 = match size {
             1 => order.get::<u8>(header, offset).into(),

@@ -1,0 +1,197 @@
+//! Looking inside bytes that are not a good record, within a budget.
+//!
+//! A record that was cut short and then followed by others overlaps them, so they have to be
+//! found inside it. A blob may hold a copy of a log, whose records must not be taken for ours.
+
+use std::ops::Range;
+
+use super::framing::{self, Framing, LOG_HEADER, Probe};
+use crate::MessageView;
+use crate::messages::dl4j::storage_meta_data::extra_meta_data_bytes;
+use crate::messages::dl4j::update::data_set_meta_data_bytes::meta_data_bytes;
+use crate::wire::DecodeErrorKind;
+
+/// Crafted input could make looking inside quadratic. So failed attempts may cover this many
+/// times the input so far, plus a flat amount.
+const RETRY_FACTOR: u64 = 8;
+const RETRY_ALLOWANCE: u64 = 16 << 20;
+
+/// The bytes that failed attempts have covered.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Budget(u64);
+
+impl Budget {
+    /// Whether another attempt may be made at `offset`.
+    pub fn allows(&self, offset: u64) -> bool {
+        self.0 <= RETRY_ALLOWANCE + RETRY_FACTOR.saturating_mul(offset)
+    }
+
+    pub fn charge(&mut self, cost: usize) {
+        self.0 += cost as u64;
+    }
+}
+
+/// A search for whole records inside a bad one, which starts at `offset` of the input.
+pub(super) struct Search<'a> {
+    pub framing: Framing,
+    pub limit: usize,
+    pub offset: u64,
+    pub budget: &'a mut Budget,
+}
+
+/// The budget ran out before the search could tell.
+struct GaveUp;
+
+impl Search<'_> {
+    /// Whether the incomplete record that ends the input may have others after it. Only if not
+    /// is it a cut-off tail, which a writer removes.
+    pub fn tail_hides_records(&mut self, tail: &[u8]) -> bool {
+        let mut from = 1;
+        loop {
+            let mut run = match self.next_record(tail, from) {
+                Ok(Some(first)) => first,
+                Ok(None) => return false,
+                Err(GaveUp) => return true,
+            };
+            // The first test spares the walk over a long run that is plainly ours.
+            if !self.is_in_blob(tail, &run) {
+                return true;
+            }
+            while let Probe::Record { len, .. } = self.probe(tail, run.end) {
+                run.end += len;
+            }
+            if !self.is_in_blob(tail, &run) {
+                return true;
+            }
+            from = run.end;
+        }
+    }
+
+    /// Whether the next record, which seems to start at `end`, follows on from one that starts
+    /// before. The record at the start of `bytes` then reaches `end` only by chance.
+    pub fn records_reach(&mut self, bytes: &[u8], end: usize) -> bool {
+        let bytes = bytes.get(..end + LOG_HEADER).unwrap_or(bytes);
+        let mut from = 1;
+        while let Ok(Some(record)) = self.next_record(bytes, from) {
+            if record.end >= end {
+                return true;
+            }
+            from = record.end;
+        }
+        false
+    }
+
+    fn next_record(&mut self, bytes: &[u8], mut from: usize) -> Result<Option<Range<usize>>, GaveUp> {
+        while self.budget.allows(self.offset) {
+            let rest = bytes.get(from..).unwrap_or_default();
+            let gap = self.framing.find_start(rest);
+            self.budget.charge(gap.unwrap_or(rest.len()));
+            let Some(start) = gap.map(|gap| from + gap) else { return Ok(None) };
+            if let Probe::Record { len, .. } = self.probe(bytes, start) {
+                return Ok(Some(start..start + len));
+            }
+            from = start + 1;
+        }
+        Err(GaveUp)
+    }
+
+    fn probe(&mut self, bytes: &[u8], start: usize) -> Probe {
+        let probe = self.framing.probe(bytes.get(start..).unwrap_or_default(), true, self.limit);
+        self.budget.charge(probe.cost());
+        probe
+    }
+
+    /// Whether `part` of `record` lies within one blob of that record's message.
+    fn is_in_blob(&mut self, record: &[u8], part: &Range<usize>) -> bool {
+        let start = self.framing.header_len();
+        let message = record.get(start..part.end - 1).unwrap_or_default();
+        let Err(error) = MessageView::parse(message) else { return false };
+        self.budget.charge(error.offset());
+        framing::tally(error.offset());
+        let before = message.get(..error.offset()).unwrap_or_default();
+        error.kind() == DecodeErrorKind::Truncated
+            && start + error.offset() <= part.start
+            && [&meta_data_bytes::SPEC, &extra_meta_data_bytes::SPEC].iter().any(|blob| {
+                // Damage often reads as a blob too, but hardly ever as one of plain bytes.
+                let header = before.rchunks_exact(blob.header_bytes.len()).next();
+                blob.element == error.element()
+                    && header.is_some_and(|header| blob.block_length.read(header) == blob.block_len)
+            })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::framing::EXAMINED;
+    use super::super::{Event, Reader, SliceReader, Writer};
+    use super::*;
+    use crate::StatsReport;
+
+    const LEN: usize = 4 << 20;
+
+    fn log_header(len: usize) -> Vec<u8> {
+        let len = (len as u64).to_le_bytes();
+        [&len[..], &framing::checksum(&len).to_le_bytes()].concat()
+    }
+
+    /// Pieces of equal length, each made from the number of bytes that are left.
+    fn crafted(piece: impl Fn(usize) -> Vec<u8>) -> Vec<u8> {
+        let step = piece(LEN).len();
+        (1..=LEN / step).rev().flat_map(|left| piece(left * step)).collect()
+    }
+
+    /// The start of an update whose every parameter name holds the next such start.
+    fn endless_message() -> Vec<u8> {
+        let mut message = StatsReport::default().to_vec().unwrap();
+        message.truncate(52);
+        message.extend([0, 0, 0xFE, 0xFF, 56, 0, 0, 0]);
+        message
+    }
+
+    fn record(framing: Framing) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        Writer::new(&mut bytes, framing).write(&StatsReport::default()).unwrap();
+        bytes
+    }
+
+    /// Examining everything from each header onwards would take thousands of times the input.
+    #[track_caller]
+    fn assert_linear(framing: Framing, bytes: &[u8]) {
+        let bound = 2 * RETRY_ALLOWANCE + 3 * RETRY_FACTOR * bytes.len() as u64;
+        EXAMINED.set(0);
+        assert!(SliceReader::with_framing(bytes, framing).any(|event| matches!(event, Event::Damaged(_))));
+        EXAMINED.set(0);
+        SliceReader::with_framing(bytes, framing).for_each(drop);
+        assert!((bytes.len() as u64 / 2..bound).contains(&EXAMINED.get()), "{}", EXAMINED.get());
+
+        EXAMINED.set(0);
+        let mut reader = Reader::new(bytes).with_framing(framing).with_max_message_len(LEN / 4);
+        while reader.next_event().unwrap().is_some() {}
+        assert!(EXAMINED.get() < bound, "{}", EXAMINED.get());
+    }
+
+    #[test]
+    fn overlapping_log_headers_take_linear_work() {
+        assert_linear(Framing::Log, &crafted(|_| log_header(LEN / 8 + 1)));
+        assert_linear(Framing::Log, &crafted(|_| log_header(12 * 50_000 - 4)));
+        assert_linear(Framing::Log, &crafted(|left| log_header(left.saturating_sub(16))));
+        assert_linear(Framing::Log, &crafted(|left| log_header(left.saturating_sub(30))));
+        assert_linear(Framing::Log, &crafted(|left| [log_header(left), log_header(left / 2)].concat()));
+        assert_linear(Framing::Log, &crafted(|left| [log_header(left), record(Framing::Log)].concat()));
+    }
+
+    #[test]
+    fn overlapping_messages_take_linear_work() {
+        assert_linear(Framing::Raw, &crafted(|_| endless_message()));
+        let in_a_name = |framing, header: Vec<u8>| {
+            let mut piece = [record(framing), header, endless_message()].concat();
+            let name = piece.len() - 4;
+            piece[name..].copy_from_slice(&(name as u32).to_le_bytes());
+            piece
+        };
+        assert_linear(Framing::Raw, &crafted(|_| in_a_name(Framing::Raw, vec![])));
+        assert_linear(Framing::Log, &crafted(|_| in_a_name(Framing::Log, vec![0xFF; 12])));
+        let sofh = |left: usize| framing::sofh_header(left / 2).to_vec();
+        assert_linear(Framing::Sofh, &crafted(|left| in_a_name(Framing::Sofh, sofh(left))));
+    }
+}
