@@ -40,19 +40,23 @@ pub fn run(args: &Send, limit: usize) -> Result<Health> {
 
 fn stream(
     source: &mut Source,
-    mut socket: impl Read + Write + Copy,
+    socket: impl Read + Write + Copy,
     limit: usize,
     close: impl FnOnce() -> io::Result<()>,
 ) -> Result<Health> {
     let health = source.feed(&mut Writer::new(socket, Framing::Sofh).with_max_message_len(limit))?;
     close()?;
-    match socket.read(&mut [0]) {
+    let mut reply = Vec::new();
+    match socket.take(512).read_to_end(&mut reply) {
         Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {
             crate::terminal::warn(
                 "everything is sent, but the receiver has not closed the connection to confirm it",
             );
         }
         closed => drop(closed?),
+    }
+    if let Some(reason) = String::from_utf8_lossy(&reply).strip_prefix(crate::listen::HANG_UP) {
+        anyhow::bail!("the listener hung up: {}", reason.trim_end());
     }
     Ok(health)
 }

@@ -1,16 +1,33 @@
 //! One connection that sends SOFH frames.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use bytes::{BufMut, BytesMut};
 use statwire::io::{Error, Frame, SofhCodec};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::server::{FREE_BUFFER, Reason, Server};
 
 const READ_SIZE: usize = 128 << 10;
 
-pub async fn receive(mut stream: impl AsyncRead + Unpin, peer: String, server: Arc<Server>) {
+/// Starts the one line that the listener writes before it hangs up. A plain close would tell the
+/// peer that everything was stored.
+pub const HANG_UP: &str = "statwire: ";
+
+pub async fn receive(mut stream: impl AsyncRead + AsyncWrite + Unpin, peer: String, server: Arc<Server>) {
+    if let Err(reason) = read_all(&mut stream, &peer, &server).await {
+        // Nothing else is ever written, so the socket has room for this.
+        let _ = stream.write_all(format!("{HANG_UP}{reason}\n").as_bytes()).await;
+    }
+}
+
+/// Reads until the peer closes the connection. The error says why it ended sooner.
+async fn read_all(stream: &mut (impl AsyncRead + Unpin), peer: &str, server: &Server) -> Result<(), String> {
+    let reject = |reason, detail: &dyn Display| {
+        server.reject(reason, peer, detail);
+        Err(format!("{reason}: {detail}"))
+    };
     let codec = SofhCodec::new().with_max_message_len(server.limit);
     let mut buffer = BytesMut::new();
     let mut reservation = None;
@@ -29,18 +46,19 @@ pub async fn receive(mut stream: impl AsyncRead + Unpin, peer: String, server: A
         let read = server.until_stopped(stream.read_buf(&mut space));
         match if in_message { server.in_time(reservation.as_ref(), read).await } else { Some(read.await) } {
             Some(Some(Ok(1..))) => {}
-            Some(_) if !in_message => return,
-            Some(_) => return server.reject(Reason::CutOff, &peer, "the connection ended inside a message"),
-            None => return server.reject(Reason::TimedOut, &peer, "it stalled inside a message"),
+            Some(Some(_)) if !in_message => return Ok(()),
+            Some(None) if !in_message => return Err("the listener is stopping".into()),
+            Some(_) => return reject(Reason::CutOff, &"the connection ended inside a message"),
+            None => return reject(Reason::TimedOut, &"it stalled inside a message"),
         }
 
         let before = buffer.len();
-        let split = append_all(codec, &mut buffer, &peer, &server);
+        let split = append_all(codec, &mut buffer, peer, server);
         let is_stored = server.commit();
         match split {
-            Err(error @ Error::TooLarge { .. }) => return server.reject(Reason::TooLarge, &peer, error),
-            Err(error) => return server.reject(Reason::BadFrame, &peer, error),
-            Ok(()) if !is_stored => return,
+            Err(error @ Error::TooLarge { .. }) => return reject(Reason::TooLarge, &error),
+            Err(error) => return reject(Reason::BadFrame, &error),
+            Ok(()) if !is_stored => return Err(Reason::LogFailed.to_string()),
             Ok(()) => {}
         }
         if buffer.len() < before && reservation.take().is_some() {

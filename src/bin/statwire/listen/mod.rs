@@ -20,6 +20,7 @@ use crate::args::Listen;
 use crate::source::{Health, is_standard};
 use crate::terminal::{say, warn};
 pub use http::PATH;
+pub use frames::HANG_UP;
 use server::Server;
 
 pub fn run(args: &Listen, limit: usize) -> Result<Health> {
