@@ -1,8 +1,11 @@
 //! What the test binaries share. Each uses a part of it.
 #![allow(dead_code)]
 
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod generate;
 pub mod invariants;
+pub mod reading;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,50 @@
+//! `statwire send`.
+
+use statwire::io::Framing;
+
+use crate::support::cli::Folder;
+use crate::support::reading::{FRAMINGS, framed, update};
+use crate::support::vector;
+
+#[test]
+fn any_input_is_replayed_over_both_kinds_of_socket() {
+    let (folder, messages) = (Folder::new(), ["static-full", "everything", "storage-metadata"].map(vector));
+    let listener = folder.listen("--tcp 0 --unix socket -o log");
+    for framing in FRAMINGS {
+        folder.write("in", framed(framing, &messages));
+        folder.run(&format!("send in {}", listener.url("tcp"))).quiet();
+        folder.pipe("send - unix://socket", folder.read("in")).quiet();
+    }
+    listener.stop().ends(0, "accepted 18 reports");
+    assert_eq!(folder.read("log"), framed(Framing::Log, &messages).repeat(6));
+}
+
+#[test]
+fn damage_is_named_and_the_rest_is_sent() {
+    let folder = Folder::new();
+    let listener = folder.listen("--unix socket -o log");
+    let mut log = framed(Framing::Log, &[update("w", 1), update("w", 2)]);
+    log[40] ^= 1;
+    folder.pipe("send - unix://socket", log).ends(1, "damaged");
+    listener.stop().ends(0, "accepted 1 report,");
+    assert_eq!(folder.read("log"), framed(Framing::Log, &[update("w", 2)]));
+}
+
+#[test]
+fn a_listener_that_hangs_up_is_a_failure() {
+    let folder = Folder::new();
+    let listener = folder.listen("--tcp 0 --unix socket -o log --max-message-bytes 50");
+    folder.write("in", update("w", 1));
+    for scheme in ["tcp", "unix"] {
+        folder
+            .run(&format!("send in {}", listener.url(scheme)))
+            .ends(1, "the listener hung up: over the size limit");
+    }
+}
+
+#[test]
+fn a_missing_listener_is_a_failure_and_a_bad_url_is_wrong_usage() {
+    let folder = Folder::new();
+    folder.run("send - unix://missing").ends(1, "cannot send to unix://missing");
+    folder.run("send - tcp://127.0.0.1").ends(2, "tcp://HOST:PORT");
+}

@@ -1,0 +1,168 @@
+//! Damage costs only the records that it touches.
+
+use std::slice;
+
+use statwire::io::{Framing, SliceReader};
+
+use crate::sample::{Sample, damage};
+use crate::support::reading::{
+    FRAMINGS, Seen, carrying, foreign, framed, messages, read, read_in_steps, update,
+};
+use crate::support::vector;
+
+fn read_slice(bytes: &[u8]) -> Vec<Seen> {
+    SliceReader::new(bytes).unwrap().map(Seen::from).collect()
+}
+
+/// Every value of every byte. One value of each also goes through the buffered reader.
+fn for_each_change(bytes: &[u8], check: impl Fn(usize, u8, Vec<Seen>)) {
+    let mut changed = bytes.to_vec();
+    for at in 0..bytes.len() {
+        for mask in 1..=255 {
+            changed[at] = bytes[at] ^ mask;
+            check(at, mask, if mask == 1 << (at % 8) { read(&changed) } else { read_slice(&changed) });
+        }
+        changed[at] = bytes[at];
+    }
+}
+
+fn assert_each_change_costs_its_record(log: &Sample) {
+    for_each_change(&log.bytes, |at, mask, seen| {
+        let hit = log.ranges.iter().find(|range| range.contains(&at)).unwrap();
+        assert_eq!(damage(&seen), slice::from_ref(hit), "byte {at} ^ {mask}");
+        assert_eq!(messages(&seen), log.messages_where(|range| range != hit), "byte {at} ^ {mask}");
+    });
+}
+
+fn nested(framing: Framing) -> Sample {
+    let inner = Sample::updates(framing, 2).bytes;
+    Sample::of(framing, vec![carrying(&[&inner, &inner]), update("after", 9)])
+}
+
+#[test]
+fn every_cut_leaves_the_whole_records_and_a_tail() {
+    for sample in FRAMINGS.into_iter().flat_map(|framing| [Sample::small(framing), nested(framing)]) {
+        for len in 0..=sample.bytes.len() {
+            assert_eq!(read(&sample.bytes[..len]), sample.events_up_to(len), "cut at {len}");
+        }
+    }
+}
+
+#[test]
+fn a_changed_byte_costs_its_record() {
+    assert_each_change_costs_its_record(&Sample::small(Framing::Log));
+    assert_each_change_costs_its_record(&Sample::updates(Framing::Log, 1));
+}
+
+#[test]
+fn a_changed_byte_does_not_release_a_log_in_a_blob() {
+    assert_each_change_costs_its_record(&nested(Framing::Log));
+}
+
+#[test]
+fn a_run_of_zeros_costs_the_records_that_it_changes() {
+    let log = Sample::updates(Framing::Log, 38);
+    for start in 0..log.bytes.len() {
+        let mut bytes = log.bytes.clone();
+        bytes[start..].iter_mut().take(4096).for_each(|byte| *byte = 0);
+        let is_intact = |range: &std::ops::Range<usize>| bytes[range.clone()] == log.bytes[range.clone()];
+        let seen = if start % 13 == 0 { read(&bytes) } else { read_slice(&bytes) };
+        assert_eq!(messages(&seen), log.messages_where(is_intact), "zeros from {start}");
+        assert!(!damage(&seen).is_empty());
+    }
+}
+
+#[test]
+fn a_cut_log_followed_by_another_loses_only_the_cut_record() {
+    let first = Sample::of(Framing::Log, ["empty", "activations-only", "static-full"].map(vector).into());
+    for second in [1, 6].map(|count| Sample::updates(Framing::Log, count)) {
+        for len in 0..=first.bytes.len() {
+            let bytes = [&first.bytes[..len], &second.bytes].concat();
+            let seen = read(&bytes);
+            // The second log can happen to supply the very bytes that the first lacks.
+            let is_whole =
+                |range: &std::ops::Range<usize>| bytes.get(range.clone()) == first.bytes.get(range.clone());
+            assert_eq!(
+                messages(&seen),
+                [first.messages_where(is_whole), second.messages.clone()].concat(),
+                "cut at {len}"
+            );
+            assert!(damage(&seen).iter().all(|range| range.end == len), "cut at {len}");
+        }
+    }
+}
+
+#[test]
+fn records_that_outlast_a_cut_blob_are_not_part_of_it() {
+    let first = framed(Framing::Log, &[carrying(&[&[7; 300], &[7; 3000]])]);
+    let second = Sample::updates(Framing::Log, 4);
+    assert_eq!(messages(&read(&[&first[..100], &second.bytes].concat())), second.messages);
+}
+
+#[test]
+fn a_cut_sofh_stream_followed_by_another_finds_its_frames() {
+    let (first, second) =
+        (framed(Framing::Sofh, &[vector("activations-only")]), Sample::updates(Framing::Sofh, 6));
+    for len in 6..first.len() - 40 {
+        let seen = read(&[&first[..len], &second.bytes].concat());
+        // The cut frame and the end of the next can add up to a valid message.
+        let lost = second.messages.iter().filter(|message| !messages(&seen).contains(message)).count();
+        assert!(lost <= usize::from(matches!(seen[0], Seen::Message(..))), "cut at {len}");
+    }
+}
+
+/// Without checksums a change can pass as data, or take the start of the next message with it.
+#[test]
+fn a_changed_byte_in_sofh_or_raw_stays_local() {
+    for sample in [Framing::Sofh, Framing::Raw].map(|framing| Sample::updates(framing, 5)) {
+        for_each_change(&sample.bytes, |at, mask, seen| {
+            let (found, hit) = (messages(&seen), at / sample.ranges[0].len());
+            for (index, message) in sample.messages.iter().enumerate() {
+                let is_near = (hit..=hit + 1).contains(&index);
+                // A changed length can make a valid message out of several.
+                let is_read = |read: &Vec<u8>| read.windows(40).any(|start| message.starts_with(start));
+                assert!(is_near || found.iter().any(is_read), "byte {at} ^ {mask} cost {index}");
+            }
+        });
+    }
+}
+
+#[test]
+fn many_damaged_messages_do_not_use_up_the_recovery() {
+    for framing in FRAMINGS {
+        let mut sample = Sample::updates(framing, 30_000);
+        let header = sample.bytes.windows(8).position(|bytes| sample.messages[0].starts_with(bytes)).unwrap();
+        for (index, range) in sample.ranges.iter().enumerate().skip(1).step_by(10) {
+            // Invalid text, and a length of text that reaches beyond the input.
+            sample.bytes[range.start + header + if index % 20 == 1 { 73 } else { 71 }] = 0xFF;
+        }
+        let seen = read_in_steps(&sample.bytes, None, 4096).unwrap();
+        assert_eq!((messages(&seen).len(), damage(&seen).len()), (27_000, 3000), "{framing}");
+    }
+}
+
+#[test]
+fn foreign_and_invalid_records_are_skipped_whole() {
+    for framing in [Framing::Log, Framing::Sofh] {
+        let good = update("worker-0", 1);
+        let mut unknown_template = good.clone();
+        unknown_template[2] = 77;
+        let sample = Sample::of(framing, vec![foreign(), unknown_template, good[..50].into(), good.clone()]);
+        let range = |index: usize| sample.ranges[index].start as u64..sample.ranges[index].end as u64;
+        let seen = read(&sample.bytes);
+        assert_eq!(seen[..2], [Seen::Foreign(range(0)), Seen::Foreign(range(1))]);
+        assert_eq!((damage(&seen[2..]), messages(&seen)), (sample.ranges[2..3].into(), vec![good]));
+    }
+}
+
+#[test]
+fn padding_and_newer_blocks_are_no_damage() {
+    let mut newer = update("worker-0", 1);
+    newer[0] += 4;
+    newer.splice(40..40, [7; 4]);
+    let padded = [update("worker-0", 2), vec![0; 3]].concat();
+    for framing in FRAMINGS {
+        let seen = read(&framed(framing, &[&newer, &padded, &newer]));
+        assert_eq!((messages(&seen).len(), damage(&seen)), (3, vec![]), "{framing}");
+    }
+}

@@ -1,0 +1,89 @@
+//! Following a file as it grows.
+
+use std::fs::{self, File};
+use std::io::Write;
+
+use statwire::io::{Content, Error, Frame, Framing, LogWriter, Reader};
+use statwire::{Input, InputOptions};
+use tempfile::NamedTempFile;
+
+use crate::sample::Sample;
+use crate::support::reading::{FRAMINGS, Seen, drain, messages, read, update};
+
+fn follower(file: &NamedTempFile) -> Reader<File> {
+    Reader::new(File::open(file).unwrap()).following()
+}
+
+#[test]
+fn each_message_arrives_with_its_last_byte() {
+    for sample in FRAMINGS.map(Sample::small) {
+        let mut file = NamedTempFile::new().unwrap();
+        let (mut reader, mut seen) = (follower(&file), Vec::new());
+        for (index, byte) in sample.bytes.iter().enumerate() {
+            file.write_all(&[*byte]).unwrap();
+            seen.extend(drain(&mut reader).unwrap());
+            let mut expected = sample.events_up_to(index + 1);
+            expected.retain(|event| matches!(event, Seen::Message(..)));
+            assert_eq!(seen, expected);
+        }
+    }
+}
+
+#[test]
+fn a_restarted_writer_replaces_the_tail_unnoticed() {
+    let log = Sample::small(Framing::Log);
+    let new: Vec<_> = (0..3).map(|iteration| update("restarted", iteration)).collect();
+    for len in 0..=log.bytes.len() {
+        let file = NamedTempFile::new().unwrap();
+        fs::write(&file, &log.bytes[..len]).unwrap();
+        let mut reader = follower(&file);
+        let mut seen = drain(&mut reader).unwrap();
+        let mut writer = LogWriter::open(&file).unwrap();
+        if len % 2 == 0 {
+            seen.extend(drain(&mut reader).unwrap());
+        }
+        new.iter().for_each(|message| writer.write(&Frame::parse(message).unwrap()).unwrap());
+        writer.flush().unwrap();
+        seen.extend(drain(&mut reader).unwrap());
+        assert_eq!(messages(&seen), [log.messages_where(|range| range.end <= len), new.clone()].concat());
+        assert_eq!(seen, read(&fs::read(&file).unwrap()), "cut at {len}");
+    }
+}
+
+#[test]
+fn damage_is_reported_and_passed() {
+    let log = Sample::updates(Framing::Log, 3);
+    for at in 12..log.ranges[1].end {
+        let (mut file, mut bytes) = (NamedTempFile::new().unwrap(), log.bytes.clone());
+        bytes[at] ^= 1;
+        let (mut reader, mut seen) = (follower(&file), Vec::new());
+        for piece in bytes.chunks(25) {
+            file.write_all(piece).unwrap();
+            seen.extend(drain(&mut reader).unwrap());
+        }
+        assert_eq!(seen, read(&bytes), "byte {at}");
+    }
+}
+
+#[test]
+fn a_truncated_file_is_an_error() {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, Sample::small(Framing::Log).bytes).unwrap();
+    let mut reader = follower(&file);
+    assert_eq!(drain(&mut reader).unwrap().len(), 4);
+    file.as_file().set_len(10).unwrap();
+    assert!(matches!(reader.next_event(), Err(Error::Shrank { len: 10 })));
+}
+
+#[test]
+fn a_file_of_something_else_is_refused_without_waiting() {
+    let file = NamedTempFile::new().unwrap();
+    let mut reader = follower(&file);
+    assert_eq!(drain(&mut reader).unwrap(), []);
+    fs::write(&file, "{\"iteration\": 1}\n").unwrap();
+    assert!(matches!(reader.next_event(), Err(Error::Unrecognized(Content::Json))));
+
+    let mut options = InputOptions::default();
+    options.follow = true;
+    assert!(matches!(Input::open_with(&file, options), Err(Error::Unrecognized(Content::Json))));
+}

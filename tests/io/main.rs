@@ -1,0 +1,13 @@
+//! Logs, frames and inputs, through the public API.
+
+mod append;
+mod damage;
+mod follow;
+mod frames;
+mod limits;
+mod properties;
+mod recognition;
+mod sample;
+#[path = "../support/mod.rs"]
+mod support;
+mod writing;

@@ -1,0 +1,93 @@
+//! Telling inputs apart by content.
+
+use std::io::{self, Cursor, Read};
+
+use statwire::io::{Content, Error, Framing, Reader};
+use statwire::{Input, InputOptions};
+
+use crate::sample::Sample;
+use crate::support::reading::{FRAMINGS, carrying, framed, messages, read, read_in_steps, update};
+use crate::support::vectors;
+
+#[test]
+fn every_framing_opens_from_a_file_and_from_a_stream() {
+    for framing in FRAMINGS {
+        let (sample, file) = (Sample::small(framing), tempfile::NamedTempFile::with_suffix(".json").unwrap());
+        std::fs::write(&file, &sample.bytes).unwrap();
+        let stream = Input::from_stream(Cursor::new(sample.bytes.clone()), InputOptions::default());
+        for mut input in [Input::open(&file).unwrap(), stream.unwrap()] {
+            assert_eq!(input.content(), Some(Content::Framed(framing)));
+            let seen: Vec<_> = std::iter::from_fn(|| input.next_event().unwrap().map(Into::into)).collect();
+            assert_eq!(sample.events_up_to(usize::MAX), seen);
+        }
+    }
+}
+
+#[test]
+fn an_empty_file_holds_no_reports() {
+    let mut input = Input::open(tempfile::NamedTempFile::new().unwrap()).unwrap();
+    assert_eq!(input.content(), None);
+    assert!(input.next_event().unwrap().is_none());
+}
+
+#[test]
+fn other_formats_are_named() {
+    let padded = |start: &[u8]| [start, &[0xAA; 600]].concat();
+    let tar =
+        [&b"run.statwire"[..], &[0; 245], b"ustar", &[0; 250], &Sample::small(Framing::Log).bytes].concat();
+    let cases = [
+        (b"{}".to_vec(), "JSON"),
+        (b"  [{\"iteration\": 1}, {\"iteration\": 2}]".to_vec(), "JSON"),
+        (b"\xFF\xFE{\0\"\0s\0c\0o\0r\0e\0\"\0:\x001\0}\0".to_vec(), "JSON"),
+        (padded(b"\x1F\x8B\x08\0"), "gzip"),
+        (padded(b"\x28\xB5\x2F\xFD"), "Zstandard"),
+        (padded(b"PK\x03\x04"), "ZIP"),
+        (padded(b"SQLite format 3\0"), "SQLite"),
+        (tar, "tar"),
+        (std::fs::read(vectors().join("tensorboard/scalars.tfevents")).unwrap(), "TensorBoard"),
+        (b"step,loss\n1,0.5\n".to_vec(), "unknown"),
+        (vec![0; 4096], "unknown"),
+    ];
+    for (bytes, name) in cases {
+        let content = read_in_steps(&bytes, None, 1).unwrap_err();
+        assert!(Error::Unrecognized(content).to_string().contains(name), "{name}: {content}");
+    }
+}
+
+#[test]
+fn a_length_that_looks_like_magic_is_still_a_log() {
+    for len in [0x034A, 0x024A, 0x5B, 0x7B, 0x0008_8B1F] {
+        let mut message = statwire::StatsReport::default().to_vec().unwrap();
+        message.resize(len, 0);
+        let mut bytes = framed(Framing::Log, &[&message, &update("next", 2)]);
+        assert_eq!(messages(&read_in_steps(&bytes, None, 9).unwrap()).len(), 2);
+        bytes[9] ^= 1;
+        assert_eq!(messages(&read_in_steps(&bytes, None, 9).unwrap()), [update("next", 2)]);
+    }
+}
+
+#[test]
+fn a_log_in_the_first_blob_does_not_decide_the_framing() {
+    let carrier = carrying(&[&Sample::small(Framing::Log).bytes]);
+    for framing in FRAMINGS {
+        assert_eq!(messages(&read(&framed(framing, &[&carrier]))), [&carrier[..]]);
+    }
+}
+
+#[test]
+fn the_first_message_of_a_stream_needs_no_byte_after_it() {
+    struct Silent;
+
+    impl Read for Silent {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::ErrorKind::TimedOut.into())
+        }
+    }
+
+    for framing in FRAMINGS {
+        for padding in 0..16 {
+            let bytes = framed(framing, &[[update("w", 1), vec![0; padding]].concat()]);
+            assert!(Reader::new(bytes.chain(Silent)).next_event().unwrap().is_some());
+        }
+    }
+}
