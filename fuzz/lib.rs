@@ -4,3 +4,5 @@
 pub mod generate;
 #[path = "../tests/support/invariants.rs"]
 pub mod invariants;
+#[path = "../tests/support/reading.rs"]
+pub mod reading;
