@@ -1,0 +1,79 @@
+//! The types that a tensor can hold, and how the kernels get to see them.
+
+use half::slice::HalfFloatSliceExt;
+use half::{bf16, f16};
+
+/// The most values that a kernel takes at once: they stay in the first-level cache.
+pub(super) const BLOCK: usize = 2048;
+
+/// A type that tensors are made of: `f32`, `f64`, [`f16`](struct@f16) or [`bf16`]. It is sealed.
+pub trait Element: Sealed {}
+
+pub trait Sealed: Copy + Into<f64> {
+    fn values(slice: &[Self]) -> Values<'_>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+    F16(&'a [f16]),
+    Bf16(&'a [bf16]),
+}
+
+macro_rules! elements {
+    ($($type:ty => $variant:ident),+) => {$(
+        impl Element for $type {}
+
+        impl Sealed for $type {
+            fn values(slice: &[Self]) -> Values<'_> {
+                Values::$variant(slice)
+            }
+        }
+    )+};
+}
+
+elements!(f32 => F32, f64 => F64, f16 => F16, bf16 => Bf16);
+
+/// Up to [`BLOCK`] values, in a type that SIMD instructions take.
+#[derive(Clone, Copy)]
+pub(super) enum Block<'a> {
+    Single(&'a [f32]),
+    Double(&'a [f64]),
+}
+
+impl Values<'_> {
+    pub(super) fn for_each_block(self, mut visit: impl FnMut(Block<'_>)) {
+        match self {
+            Self::F32(values) => values.chunks(BLOCK).map(Block::Single).for_each(visit),
+            Self::F64(values) => values.chunks(BLOCK).map(Block::Double).for_each(visit),
+            Self::F16(values) => widen(values, <[f16]>::convert_to_f32_slice, &mut visit),
+            Self::Bf16(values) => widen(values, widen_bf16, &mut visit),
+        }
+    }
+}
+
+impl Block<'_> {
+    pub(super) fn for_each(self, visit: impl FnMut(f64)) {
+        match self {
+            Self::Single(values) => values.iter().copied().map(f64::from).for_each(visit),
+            Self::Double(values) => values.iter().copied().for_each(visit),
+        }
+    }
+}
+
+fn widen<T>(values: &[T], convert: fn(&[T], &mut [f32]), visit: &mut impl FnMut(Block<'_>)) {
+    let mut buffer = [0.0; BLOCK];
+    for narrow in values.chunks(BLOCK) {
+        let (wide, _) = buffer.split_at_mut(narrow.len());
+        convert(narrow, wide);
+        visit(Block::Single(wide));
+    }
+}
+
+/// A bare shift: the conversion in `half` also quiets NaNs, which are only counted here.
+fn widen_bf16(narrow: &[bf16], wide: &mut [f32]) {
+    for (wide, narrow) in wide.iter_mut().zip(narrow) {
+        *wide = f32::from_bits(u32::from(narrow.to_bits()) << 16);
+    }
+}

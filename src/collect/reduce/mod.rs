@@ -1,0 +1,104 @@
+//! Reducing a tensor to its statistics: one pass for the moments, and one for the histogram.
+
+mod element;
+mod histogram;
+mod moments;
+#[cfg(test)]
+mod tests;
+
+use fearless_simd::Level;
+
+pub use element::Element;
+use element::Values;
+
+/// The statistics of a tensor. NaN and infinite values are counted apart and left out of the rest.
+///
+/// Without finite values, `mean`, `stdev`, `mean_magnitude`, `min` and `max` are NaN, and `l2_norm`
+/// and the bins are 0. Otherwise a figure is infinite only if its true value reaches [`f64::MAX`].
+/// The default value is all zeros: a blank to [`update`](Self::update) or to fill in.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of finite values.
+    pub count: u64,
+    /// Their mean.
+    pub mean: f64,
+    /// Their sample standard deviation, with divisor `count - 1`. It is 0 for a single value.
+    pub stdev: f64,
+    /// The mean of their absolute values.
+    pub mean_magnitude: f64,
+    /// The least.
+    pub min: f64,
+    /// The greatest.
+    pub max: f64,
+    /// The square root of the sum of their squares.
+    pub l2_norm: f64,
+    /// The number of NaN values.
+    pub nan_count: u64,
+    /// The number of infinite values, of either sign.
+    pub infinite_count: u64,
+    /// Counts in bins of equal width from `min` to `max`, which always sum to `count`.
+    ///
+    /// A value on an edge goes in the upper bin, `max` in the last, and a constant tensor in the first.
+    pub histogram: Vec<u64>,
+}
+
+/// Reduces a tensor, with the widest SIMD instructions that the processor has.
+///
+/// With 0 `bins` there is no histogram, and the values are read once rather than twice. More than
+/// [`Summary::MAX_BINS`] stands for that many.
+///
+/// ```
+/// let summary = statwire::collect::summarize(&[0.0f32, 1.0, 2.0, 3.0, 4.0, f32::NAN], 4);
+/// assert_eq!((summary.count, summary.nan_count, summary.mean), (5, 1, 2.0));
+/// assert_eq!(summary.histogram, [1, 1, 1, 2]);
+/// ```
+#[must_use]
+pub fn summarize<T: Element>(values: &[T], bins: usize) -> Summary {
+    let mut summary = Summary::default();
+    summary.update(values, bins);
+    summary
+}
+
+impl Summary {
+    /// The most bins that a histogram has.
+    pub const MAX_BINS: usize = 1 << 20;
+
+    /// Overwrites this summary with what [`summarize`] would give. It allocates only for more bins
+    /// than it has held before.
+    ///
+    /// ```
+    /// use statwire::collect::{Summary, bf16};
+    ///
+    /// let mut summary = Summary::default();
+    /// summary.update(&[3.0, -4.0].map(bf16::from_f32), 0);
+    /// assert_eq!((summary.l2_norm, summary.mean_magnitude), (5.0, 3.5));
+    /// ```
+    pub fn update<T: Element>(&mut self, values: &[T], bins: usize) {
+        self.reduce(Level::new(), T::values(values), bins);
+    }
+
+    /// Not generic, so that the kernels are compiled once, with this crate's optimisation level.
+    fn reduce(&mut self, level: Level, values: Values<'_>, bins: usize) {
+        let mut histogram = std::mem::take(&mut self.histogram);
+        histogram.clear();
+        histogram.resize(bins.min(Self::MAX_BINS), 0);
+        let summary = moments::measure(level, values);
+        histogram::fill(level, values, &summary, &mut histogram);
+        *self = Self { histogram, ..summary };
+    }
+}
+
+/// A power of two that brings magnitudes up to `peak` to where their squares can be summed.
+fn safe_scale(peak: f64) -> f64 {
+    const fn two_to_the(power: i64) -> f64 {
+        f64::from_bits(((1023 + power) as u64) << 52)
+    }
+    if peak > 1e100 {
+        two_to_the(-600)
+    } else if peak > 0.0 && peak < 1e-100 {
+        two_to_the(600)
+    } else {
+        1.0
+    }
+}

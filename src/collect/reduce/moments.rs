@@ -1,0 +1,193 @@
+//! The first pass: counts, range and moments.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::element::{Block, Values};
+use super::{Summary, safe_scale};
+
+/// Everything but the histogram.
+pub(super) fn measure(level: Level, values: Values<'_>) -> Summary {
+    let mut sums = Sums::EMPTY;
+    values.for_each_block(|block| {
+        match block {
+            Block::Single(block) => dispatch!(level, simd => sums.add_block(simd, block)),
+            Block::Double(block) => dispatch!(level, simd => sums.add_block(simd, block)),
+        }
+        sums.recentre();
+    });
+
+    let Sums { count, nan_count, infinite_count, min, max, .. } = sums;
+    let counts = Summary { count, nan_count, infinite_count, ..Summary::default() };
+    if count == 0 {
+        let none = f64::NAN;
+        return Summary { mean: none, stdev: none, mean_magnitude: none, min: none, max: none, ..counts };
+    }
+
+    let peak = max.max(-min);
+    let scale = safe_scale(peak);
+    if scale != 1.0 {
+        sums = Sums::EMPTY;
+        values.for_each_block(|block| {
+            block.for_each(|value| sums.add(value * scale));
+            sums.recentre();
+        });
+    }
+
+    let n = count as f64;
+    let mean = sums.centre + sums.deviations / n;
+    let spread = (sums.squares - sums.deviations * sums.deviations / n).max(0.0);
+    Summary {
+        // Rounding must not carry a mean out of the range, least of all to infinity.
+        mean: (mean / scale).max(min).min(max),
+        mean_magnitude: (sums.magnitudes / n / scale).min(peak),
+        stdev: (spread / (n - 1.0).max(1.0)).sqrt() / scale,
+        l2_norm: (spread + n * mean * mean).sqrt() / scale,
+        min,
+        max,
+        ..counts
+    }
+}
+
+/// Sums of deviations from a centre, since plain sums of squares cancel when the mean is large.
+///
+/// The centre starts as the first finite value and moves to the mean after each block. So an outlier
+/// as the centre magnifies rounding errors by at most the length of a block, not of the tensor.
+#[derive(Clone, Copy)]
+struct Sums {
+    count: u64,
+    nan_count: u64,
+    infinite_count: u64,
+    centre: f64,
+    deviations: f64,
+    squares: f64,
+    magnitudes: f64,
+    min: f64,
+    max: f64,
+}
+
+impl Sums {
+    const EMPTY: Self = Self {
+        count: 0,
+        nan_count: 0,
+        infinite_count: 0,
+        centre: 0.0,
+        deviations: 0.0,
+        squares: 0.0,
+        magnitudes: 0.0,
+        min: f64::INFINITY,
+        max: f64::NEG_INFINITY,
+    };
+
+    #[inline(always)]
+    fn add(&mut self, value: f64) {
+        if !value.is_finite() {
+            self.nan_count += u64::from(value.is_nan());
+            self.infinite_count += u64::from(value.is_infinite());
+            return;
+        }
+        if self.count == 0 {
+            self.centre = value;
+        }
+        let deviation = value - self.centre;
+        self.count += 1;
+        self.deviations += deviation;
+        self.squares += deviation * deviation;
+        self.magnitudes += value.abs();
+        self.min = self.min.min(value);
+        self.max = self.max.max(value);
+    }
+
+    fn add_each<T: Lane>(&mut self, values: &[T]) {
+        values.iter().for_each(|&value| self.add(value.into()));
+    }
+
+    #[inline(always)]
+    fn add_block<S: Simd, T: Lane>(&mut self, simd: S, block: &[T]) {
+        if let (0, Some(&first)) = (self.count, block.first()) {
+            self.centre = first.into();
+        }
+        let centre = S::f64s::splat(simd, self.centre);
+        let (mut low, mut high) = (Lanes::new(simd), Lanes::new(simd));
+        let chunks = block.chunks_exact(S::f32s::LEN);
+        let tail = chunks.remainder();
+        for chunk in chunks {
+            let values = T::load(simd, chunk);
+            low.add(values.0, centre);
+            high.add(values.1, centre);
+        }
+
+        // Any NaN or infinity shows in this sum, which spares the loop a test of each value.
+        let magnitudes = (low.magnitudes + high.magnitudes).reduce_sum();
+        if !magnitudes.is_finite() {
+            return self.add_each(block);
+        }
+        self.count += (block.len() - tail.len()) as u64;
+        self.deviations += (low.deviations + high.deviations).reduce_sum();
+        self.squares += (low.squares + high.squares).reduce_sum();
+        self.magnitudes += magnitudes;
+        self.min = self.min.min(low.min.min(high.min).reduce_min());
+        self.max = self.max.max(low.max.max(high.max).reduce_max());
+        self.add_each(tail);
+    }
+
+    fn recentre(&mut self) {
+        if self.count == 0 {
+            return;
+        }
+        let n = self.count as f64;
+        let mean = self.centre + self.deviations / n;
+        // The step really taken, after the rounding of `mean`.
+        let step = mean - self.centre;
+        self.squares -= step * (2.0 * self.deviations - n * step);
+        self.deviations -= n * step;
+        self.centre = mean;
+    }
+}
+
+/// The sums of one block, lane by lane. Sums in `f32` would miss a relative error of 1e-6.
+struct Lanes<S: Simd> {
+    deviations: S::f64s,
+    squares: S::f64s,
+    magnitudes: S::f64s,
+    min: S::f64s,
+    max: S::f64s,
+}
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let (zero, infinity) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, f64::INFINITY));
+        Self { deviations: zero, squares: zero, magnitudes: zero, min: infinity, max: -infinity }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, values: S::f64s, centre: S::f64s) {
+        let deviations = values - centre;
+        self.deviations += deviations;
+        self.squares = deviations.mul_add(deviations, self.squares);
+        self.magnitudes += values.abs();
+        self.min = self.min.min(values);
+        self.max = self.max.max(values);
+    }
+}
+
+trait Lane: Copy + Into<f64> {
+    /// Loads as many values as a vector of `f32` holds.
+    fn load<S: Simd>(simd: S, chunk: &[Self]) -> (S::f64s, S::f64s);
+}
+
+impl Lane for f32 {
+    #[inline(always)]
+    fn load<S: Simd>(simd: S, chunk: &[Self]) -> (S::f64s, S::f64s) {
+        S::f32s::from_slice(simd, chunk).widen()
+    }
+}
+
+impl Lane for f64 {
+    #[inline(always)]
+    fn load<S: Simd>(simd: S, chunk: &[Self]) -> (S::f64s, S::f64s) {
+        let (low, high) = chunk.split_at(S::f64s::LEN);
+        (S::f64s::from_slice(simd, low), S::f64s::from_slice(simd, high))
+    }
+}

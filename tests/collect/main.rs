@@ -1,0 +1,14 @@
+//! Tensor reduction and the profilers, through the public API.
+
+mod reduce;
+#[path = "../support/mod.rs"]
+mod support;
+
+#[track_caller]
+fn assert_close(actual: f64, expected: f64, tolerance: f64) {
+    assert!((actual - expected).abs() <= tolerance * expected.abs(), "{actual:e} is not {expected:e}");
+}
+
+fn allocations(work: impl FnOnce()) -> u64 {
+    allocation_counter::measure(work).count_total
+}
