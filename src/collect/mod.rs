@@ -10,6 +10,6 @@ mod reduce;
 pub use background::{BackgroundWriter, Delivery};
 pub use clock::{Clock, ManualClock};
 pub use destination::Destination;
-pub use recorder::{Detail, Recorder, RecorderBuilder, Step};
 pub use half::{bf16, f16};
+pub use recorder::{Detail, Recorder, RecorderBuilder, Step};
 pub use reduce::{Element, Summary, summarize};

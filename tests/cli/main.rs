@@ -2,9 +2,16 @@
 
 mod decode;
 mod encode;
+mod export;
+mod filters;
+#[cfg(unix)]
+mod http;
+mod info;
+mod json_input;
 #[cfg(unix)]
 mod listen;
 #[cfg(unix)]
 mod send;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;

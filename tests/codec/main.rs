@@ -2,6 +2,7 @@
 
 mod allocation;
 mod evolution;
+mod format_versions;
 mod json;
 mod limits;
 mod properties;

@@ -1,6 +1,5 @@
 //! DL4J's stores and envelopes, through the library.
 
-mod builder;
 mod envelope;
 mod store;
 #[path = "../support/mod.rs"]

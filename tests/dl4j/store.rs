@@ -7,7 +7,7 @@ use statwire::io::{Cause, Content, Error, Event, StoreFault};
 use statwire::report::{Metadata, StaticInfo, StorageMetadata};
 use statwire::{Input, InputOptions, Message, StatsReport};
 
-use crate::builder::{Builder, Child, java_key, mixed, varint};
+use crate::support::store_builder::{Builder, Child, java_key, mixed, varint};
 use crate::support::{canonical, canonical_lines, corpus};
 
 const CLASSES: [&str; 4] = [

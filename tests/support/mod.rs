@@ -6,6 +6,7 @@ pub mod cli;
 pub mod generate;
 pub mod invariants;
 pub mod reading;
+pub mod store_builder;
 
 use std::path::{Path, PathBuf};
 

@@ -22,7 +22,8 @@ enum Place {
 }
 
 pub struct JsonInput<R> {
-    text: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+    text: BufReader<DecodeReaderBytes<BufReader<R>, Vec<u8>>>,
+    is_utf16: bool,
     place: Place,
     line: usize,
     object: Vec<u8>,
@@ -31,10 +32,13 @@ pub struct JsonInput<R> {
 
 impl<R: Read> JsonInput<R> {
     pub fn new(source: R, message_limit: usize) -> Self {
+        let mut source = BufReader::new(source);
+        let is_utf16 = matches!(source.fill_buf(), Ok([0xFE | 0xFF, ..]));
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         let max_object_len = message_limit.saturating_mul(JSON_OVERHEAD).max(1 << 20);
         Self {
             text: BufReader::with_capacity(64 << 10, text),
+            is_utf16,
             place: Place::Outside,
             line: 1,
             object: Vec::new(),
@@ -49,6 +53,12 @@ impl<R: Read> JsonInput<R> {
         }
         let line = self.line;
         let is_whole = self.read_object().with_context(|| format!("line {line}"))?;
+        // The decoder puts U+FFFD in place of what it cannot read.
+        let is_patched = self.is_utf16 && self.object.windows(3).any(|bytes| bytes == "\u{FFFD}".as_bytes());
+        ensure!(
+            !is_patched,
+            "line {line}: the text is not valid UTF-16 (a real U+FFFD has to be written as \\ufffd)"
+        );
         let message = parse(&self.object, line)?;
         ensure!(is_whole, "line {line}: the object is not closed");
         Ok(Some((line, message)))
@@ -138,9 +148,9 @@ fn parse(object: &[u8], first_line: usize) -> Result<Message> {
         let text = error.to_string();
         let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
         let line = first_line + error.line().saturating_sub(1);
-        match path.iter().len() {
-            0 => anyhow!("line {line}: {problem}"),
-            _ => anyhow!("line {line}: `{path}`: {problem}"),
+        match path.to_string().trim_end_matches(['?', '.']) {
+            "" => anyhow!("line {line}: {problem}"),
+            path => anyhow!("line {line}: `{path}`: {problem}"),
         }
     };
     let json = || serde_json::Deserializer::from_slice(object);

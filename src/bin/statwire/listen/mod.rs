@@ -19,8 +19,8 @@ use tokio::task::JoinSet;
 use crate::args::Listen;
 use crate::source::{Health, is_standard};
 use crate::terminal::{say, warn};
-pub use http::PATH;
 pub use frames::HANG_UP;
+pub use http::PATH;
 use server::Server;
 
 pub fn run(args: &Listen, limit: usize) -> Result<Health> {

@@ -1,0 +1,51 @@
+//! The filters that the commands share.
+
+use serde_json::Value;
+
+use crate::support::cli::Folder;
+
+const RUN: &str = r#"
+{"kind":"static_info","session_id":"a","worker_id":"-1","timestamp_ms":0}
+{"session_id":"a","worker_id":"-1","timestamp_ms":1,"iteration":1,"params":[{"name":"0_W"},{"name":"0_b"}],"layers":[{"name":"out"}]}
+{"session_id":"a","worker_id":"2","timestamp_ms":2,"iteration":2}
+{"kind":"metrics","session_id":"b","worker_id":"2","timestamp_ms":3,"iteration":3}"#;
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.pipe("encode - -o log", RUN).quiet();
+    folder
+}
+
+fn decode(folder: &Folder, args: &str) -> Vec<Value> {
+    folder.run(&format!("decode {args}")).quiet().text().lines().map(|line| line.parse().unwrap()).collect()
+}
+
+#[test]
+fn each_filter_selects_its_messages() {
+    let folder = folder();
+    for (filter, expected) in [
+        ("--session b", &[3][..]),
+        ("--session b --session a", &[0, 1, 2, 3]),
+        ("--worker -1", &[0, 1]),
+        ("--kind metrics,static_info", &[0, 3]),
+        ("--iterations 2:3", &[0, 2, 3]),
+        ("--iterations :1", &[0, 1]),
+        ("--iterations 2 --kind update --session a", &[2]),
+    ] {
+        let times: Vec<_> = decode(&folder, &format!("log {filter}"))
+            .iter()
+            .map(|line| line["timestamp_ms"].clone())
+            .collect();
+        assert_eq!(times, expected, "{filter}");
+    }
+    folder.run("decode log --iterations 3:2").ends(2, "after the last");
+}
+
+#[test]
+fn a_tensor_pattern_narrows_the_reports_that_are_copied() {
+    let folder = folder();
+    folder.run("convert log -o narrow --tensor *_W --tensor ou?").quiet();
+    let lines = decode(&folder, "narrow");
+    assert_eq!((lines.len(), lines[1]["params"].to_string()), (4, r#"[{"name":"0_W"}]"#.into()));
+    assert_eq!(lines[1]["layers"][0]["name"], "out");
+}

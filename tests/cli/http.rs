@@ -1,0 +1,167 @@
+//! DL4J's remote router, in both directions.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::thread::{self, JoinHandle};
+
+use serde_json::Value;
+use statwire::report::Metrics;
+
+use crate::support::cli::Folder;
+use crate::support::{canonical_lines, vectors};
+
+fn request(index: usize) -> String {
+    std::fs::read_to_string(vectors().join(format!("router/request-{index}.http"))).unwrap()
+}
+
+fn body(index: usize) -> String {
+    request(index).split_once("\r\n\r\n").unwrap().1.into()
+}
+
+fn expected() -> Vec<String> {
+    canonical_lines(&std::fs::read_to_string(vectors().join("router/expected.jsonl")).unwrap())
+}
+
+fn post(content_type: &str, body: &str) -> String {
+    let len = body.len();
+    format!(
+        "POST /remoteReceive HTTP/1.1\r\nHost: x\r\nContent-Type: {content_type}\r\nContent-Length: {len}\r\n\r\n{body}"
+    )
+}
+
+/// The head, in lower case, and the body of one request or response.
+fn read_message(socket: &TcpStream) -> Option<(String, String)> {
+    let (mut reader, mut head) = (BufReader::with_capacity(1, socket), String::new());
+    while !head.ends_with("\r\n\r\n") {
+        reader.read_line(&mut head).ok().filter(|&len| len > 0)?;
+    }
+    let head = head.to_lowercase();
+    let len = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .map_or(0, |len| len.parse().unwrap());
+    let mut body = vec![0; len];
+    reader.read_exact(&mut body).ok()?;
+    Some((head, String::from_utf8(body).unwrap()))
+}
+
+fn exchange(mut socket: &TcpStream, request: &str) -> (u16, String) {
+    socket.write_all(request.as_bytes()).unwrap();
+    let (head, body) = read_message(socket).unwrap();
+    (head[9..12].parse().unwrap(), body)
+}
+
+#[test]
+fn what_was_answered_survives_a_kill() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 --tcp 0 -o log");
+    let socket = listener.connect("http");
+    (0..5).for_each(|index| assert_eq!(exchange(&socket, &request(index)).0, 200));
+    drop(listener);
+    assert_eq!(canonical_lines(folder.run("decode log").quiet().text()), expected());
+}
+
+#[test]
+fn each_bad_request_gets_its_status_and_is_counted() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log --max-message-bytes 1500");
+    let json = |body: &str| post("application/json", body);
+    let old_class = body(2).replace(".model.", ".").replace("\"Update\"", "\"UPDATE\"");
+    let chunked = "POST /remoteReceive HTTP/1.1\r\nContent-Type: application/json\r\nTransfer-Encoding: chunked\r\n\r\n";
+    for (request, status, cause) in [
+        (post("Application/JSON; charset=utf-8", &old_class), 200, ""),
+        (json(&body(2).replace("SbeStatsReport", "Other")), 200, "not one of DL4J's"),
+        (json("{"), 400, "EOF"),
+        (json(r#"{"type":"Update","class":"SbeStatsReport"}"#), 400, "missing field `data`"),
+        (json(r#"{"type":"Update","class":"SbeStatsReport","data":"IAACAAEAAAA="}"#), 400, "cut short"),
+        (json("").replace("Length: 0", "Length: 99999999999"), 413, "1500 bytes"),
+        (format!("{chunked}2000\r\n{}\r\n", " ".repeat(0x2000)), 413, "1500 bytes"),
+        (post("text/plain", "{}"), 415, "application/json"),
+        (json("").replace("remoteReceive", ""), 404, "/remoteReceive"),
+        (json("").replace("POST", "GET"), 405, "POST"),
+    ] {
+        let answer = exchange(&listener.connect("http"), &request);
+        assert!(answer.0 == status && answer.1.contains(cause), "{request:.200}: {answer:?}");
+    }
+    listener.stop().ends(0, "accepted 1 report, rejected 9").ends(0, "1: skipped, of a foreign class");
+    assert_eq!(canonical_lines(folder.run("decode log").quiet().text()), expected()[2..3]);
+}
+
+#[test]
+fn idle_and_slow_connections_time_out_and_hold_nobody_up() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log --timeout 1");
+    let [mut idle, mut slow_head, mut slow_body] = [(); 3].map(|()| listener.connect("http"));
+    slow_head.write_all(&request(0).as_bytes()[..30]).unwrap();
+    slow_body.write_all(&request(0).as_bytes()[..400]).unwrap();
+    assert_eq!(exchange(&listener.connect("http"), &request(0)).0, 200);
+    assert_eq!(exchange(&slow_body, "").0, 408);
+    assert_eq!((idle.read(&mut [0]).unwrap(), slow_head.read(&mut [0]).unwrap()), (0, 0));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_never_answered_with_200() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o /dev/full");
+    assert_eq!(exchange(&listener.connect("http"), &request(0)).0, 507);
+    listener.process.wait().ends(1, "accepted 0 reports, rejected 1");
+}
+
+/// Answers one request with each status in turn, and gives the bodies.
+fn receiver(statuses: &'static [u16]) -> (String, JoinHandle<Vec<Value>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let serve = move || {
+        let mut socket = listener.accept().unwrap().0;
+        let answer = |status| {
+            let (head, body) = read_message(&socket).unwrap();
+            assert!(
+                head.starts_with("post /remotereceive ") && head.contains("content-type: application/json\r")
+            );
+            socket.write_all(format!("HTTP/1.1 {status} X\r\nContent-Length: 0\r\n\r\n").as_bytes()).unwrap();
+            serde_json::from_str(&body).unwrap()
+        };
+        statuses.iter().map(answer).collect()
+    };
+    (url, thread::spawn(serve))
+}
+
+/// The router's five messages as a log, and one of our own schema after them.
+fn recorded() -> Folder {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 --tcp 0 -o log");
+    let socket = listener.connect("http");
+    (0..5).for_each(|index| assert_eq!(exchange(&socket, &request(index)).0, 200));
+    folder.pipe(&format!("send - {}", listener.url("tcp")), Metrics::default().to_vec().unwrap()).quiet();
+    listener.stop().ends(0, "accepted 6 reports");
+    folder
+}
+
+fn bodies(indexes: &[usize]) -> Vec<Value> {
+    indexes.iter().map(|&index| serde_json::from_str(&body(index)).unwrap()).collect()
+}
+
+#[test]
+fn send_posts_what_the_router_posted_and_retries() {
+    let (url, received) = receiver(&[200, 503, 200, 200, 200, 200]);
+    recorded()
+        .run(&format!("send log {url}"))
+        .ends(0, "trying again")
+        .ends(0, "left out 1 message of statwire's own schema");
+    assert_eq!(received.join().unwrap(), bodies(&[0, 1, 1, 2, 3, 4]));
+}
+
+#[test]
+fn send_never_drops_a_report_silently() {
+    let folder = recorded();
+    let (url, received) = receiver(&[200, 500, 500]);
+    folder
+        .run(&format!("send log {url} --retries 1"))
+        .ends(1, "1 report arrived, but not the static_info at byte");
+    assert_eq!(received.join().unwrap(), bodies(&[0, 1, 1]));
+
+    let (url, received) = receiver(&[200, 400, 200, 200, 200]);
+    folder.run(&format!("send log {url}/")).ends(1, "refused 1 report and took 4");
+    assert_eq!(received.join().unwrap(), bodies(&[0, 1, 2, 3, 4]));
+}
