@@ -10,15 +10,16 @@ pub(super) const BLOCK: usize = 2048;
 pub trait Element: Sealed {}
 
 pub trait Sealed: Copy + Into<f64> {
-    fn values(slice: &[Self]) -> Values<'_>;
+    fn values<'a>(parts: &'a [&'a [Self]]) -> Values<'a>;
 }
 
+/// A tensor in one or more parts.
 #[derive(Clone, Copy, Debug)]
 pub enum Values<'a> {
-    F32(&'a [f32]),
-    F64(&'a [f64]),
-    F16(&'a [f16]),
-    Bf16(&'a [bf16]),
+    F32(&'a [&'a [f32]]),
+    F64(&'a [&'a [f64]]),
+    F16(&'a [&'a [f16]]),
+    Bf16(&'a [&'a [bf16]]),
 }
 
 macro_rules! elements {
@@ -26,8 +27,8 @@ macro_rules! elements {
         impl Element for $type {}
 
         impl Sealed for $type {
-            fn values(slice: &[Self]) -> Values<'_> {
-                Values::$variant(slice)
+            fn values<'a>(parts: &'a [&'a [Self]]) -> Values<'a> {
+                Values::$variant(parts)
             }
         }
     )+};
@@ -45,10 +46,10 @@ pub(super) enum Block<'a> {
 impl Values<'_> {
     pub(super) fn for_each_block(self, mut visit: impl FnMut(Block<'_>)) {
         match self {
-            Self::F32(values) => values.chunks(BLOCK).map(Block::Single).for_each(visit),
-            Self::F64(values) => values.chunks(BLOCK).map(Block::Double).for_each(visit),
-            Self::F16(values) => widen(values, <[f16]>::convert_to_f32_slice, &mut visit),
-            Self::Bf16(values) => widen(values, widen_bf16, &mut visit),
+            Self::F32(parts) => blocks(parts).map(Block::Single).for_each(visit),
+            Self::F64(parts) => blocks(parts).map(Block::Double).for_each(visit),
+            Self::F16(parts) => widen(parts, <[f16]>::convert_to_f32_slice, &mut visit),
+            Self::Bf16(parts) => widen(parts, widen_bf16, &mut visit),
         }
     }
 }
@@ -62,9 +63,13 @@ impl Block<'_> {
     }
 }
 
-fn widen<T>(values: &[T], convert: fn(&[T], &mut [f32]), visit: &mut impl FnMut(Block<'_>)) {
+fn blocks<'a, T>(parts: &[&'a [T]]) -> impl Iterator<Item = &'a [T]> {
+    parts.iter().flat_map(|part| part.chunks(BLOCK))
+}
+
+fn widen<T>(parts: &[&[T]], convert: fn(&[T], &mut [f32]), visit: &mut impl FnMut(Block<'_>)) {
     let mut buffer = [0.0; BLOCK];
-    for narrow in values.chunks(BLOCK) {
+    for narrow in blocks(parts) {
         let (wide, _) = buffer.split_at_mut(narrow.len());
         convert(narrow, wide);
         visit(Block::Single(wide));

@@ -3,6 +3,8 @@
 mod element;
 mod histogram;
 mod moments;
+mod select;
+mod signal;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +12,7 @@ use fearless_simd::Level;
 
 pub use element::Element;
 use element::Values;
+pub(super) use signal::describe;
 
 /// The statistics of a tensor. NaN and infinite values are counted apart and left out of the rest.
 ///
@@ -75,7 +78,7 @@ impl Summary {
     /// assert_eq!((summary.l2_norm, summary.mean_magnitude), (5.0, 3.5));
     /// ```
     pub fn update<T: Element>(&mut self, values: &[T], bins: usize) {
-        self.reduce(Level::new(), T::values(values), bins);
+        self.reduce(Level::new(), T::values(&[values]), bins);
     }
 
     /// Not generic, so that the kernels are compiled once, with this crate's optimisation level.
@@ -83,7 +86,7 @@ impl Summary {
         let mut histogram = std::mem::take(&mut self.histogram);
         histogram.clear();
         histogram.resize(bins.min(Self::MAX_BINS), 0);
-        let summary = moments::measure(level, values);
+        let summary = moments::measure(level, values, moments::Divisor::Sample);
         histogram::fill(level, values, &summary, &mut histogram);
         *self = Self { histogram, ..summary };
     }

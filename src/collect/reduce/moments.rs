@@ -6,8 +6,15 @@ use fearless_simd::{Level, dispatch};
 use super::element::{Block, Values};
 use super::{Summary, safe_scale};
 
+/// Which standard deviation is wanted.
+#[derive(Clone, Copy)]
+pub(super) enum Divisor {
+    Sample,
+    Population,
+}
+
 /// Everything but the histogram.
-pub(super) fn measure(level: Level, values: Values<'_>) -> Summary {
+pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Summary {
     let mut sums = Sums::EMPTY;
     values.for_each_block(|block| {
         match block {
@@ -37,11 +44,15 @@ pub(super) fn measure(level: Level, values: Values<'_>) -> Summary {
     let n = count as f64;
     let mean = sums.centre + sums.deviations / n;
     let spread = (sums.squares - sums.deviations * sums.deviations / n).max(0.0);
+    let divisor = match divisor {
+        Divisor::Sample => (n - 1.0).max(1.0),
+        Divisor::Population => n,
+    };
     Summary {
         // Rounding must not carry a mean out of the range, least of all to infinity.
         mean: (mean / scale).max(min).min(max),
         mean_magnitude: (sums.magnitudes / n / scale).min(peak),
-        stdev: (spread / (n - 1.0).max(1.0)).sqrt() / scale,
+        stdev: (spread / divisor).sqrt() / scale,
         l2_norm: (spread + n * mean * mean).sqrt() / scale,
         min,
         max,

@@ -55,7 +55,7 @@ fn check<T: Element>(values: &[T], bins: usize) {
     let floors = [1e-14 * expected.mean_magnitude, 0.0, 0.0, 0.0, 0.0, 0.0];
     for level in levels() {
         let mut actual = Summary::default();
-        actual.reduce(level, T::values(values), bins);
+        actual.reduce(level, T::values(&[values]), bins);
         assert_eq!(counts(&actual), counts(&expected), "{level:?}");
         for ((got, want), floor) in figures(&actual).into_iter().zip(figures(&expected)).zip(floors) {
             let close = (got - want).abs() <= 1e-9 * want.abs() + floor;
