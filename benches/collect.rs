@@ -86,7 +86,7 @@ fn variants(values: &[f32]) {
         summary("f16", &halves, BINS),
         summary("bf16", &brains, BINS),
         summary("f32, 1% NaN", &spoiled, BINS),
-        summary("f32, 128 bins", values, 128),
+        summary("f32, 80 bins", values, 80),
         summary("f32, 1000 bins", values, 1000),
         Case::new("f32, LayerMonitor::observe", || layer.observe(Tensor::PARAMETERS, black_box(values))),
     ];

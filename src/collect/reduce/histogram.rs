@@ -12,6 +12,13 @@ use super::{Summary, safe_scale};
 /// The lanes of bytes in the widest vector.
 const WIDEST: usize = 64;
 
+/// The bins that share one read of the packed bin numbers.
+const GROUP: usize = 4;
+
+/// Keeps vectors from straddling cache lines.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
 /// Adds the finite values, which `summary` describes, to `counts`.
 pub(super) fn fill(level: Level, values: Values<'_>, summary: &Summary, counts: &mut [u64]) {
     let &Summary { count, min, max, .. } = summary;
@@ -62,34 +69,42 @@ fn count_block<S: Simd, T: Lane>(simd: S, block: &[T], grid: Grid<T>, counts: &m
 
 #[inline(always)]
 fn count_vectors<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, counts: &mut [u64]) {
-    // Comparing costs a pass per bin, which wider vectors make cheaper.
-    if counts.len() <= 2 * S::u8s::LEN {
-        count_by_comparing(simd, values, grid, counts);
+    // Summing costs a pass per bin, which wider vectors make cheaper.
+    if counts.len() <= S::u8s::LEN + 16 {
+        count_by_summing(simd, values, grid, counts);
     } else {
         count_by_indexing(simd, values, grid, counts);
     }
 }
 
-/// Packs the bin numbers into bytes, then counts the bytes that equal each number.
+/// Packs the bin numbers into bytes, then sums them capped at 1, at 2, and so on. Each sum exceeds the
+/// one before by the number of values that reach its cap, and takes just two instructions a vector.
 #[inline(always)]
-fn count_by_comparing<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, counts: &mut [u64]) {
-    // Each lane of a tally is a byte too, and the narrowest vector has 16.
+fn count_by_summing<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, counts: &mut [u64]) {
+    // The sums wrap, but each lane's difference must fit its byte. The narrowest vector has 16 lanes.
     const { assert!(BLOCK / 16 <= u8::MAX as usize) };
 
-    let mut buffer = [0; BLOCK];
-    let (packed, _) = buffer.split_at_mut(values.len());
+    let mut buffer = Aligned([0; BLOCK]);
+    let (packed, _) = buffer.0.split_at_mut(values.len());
     for (bytes, chunk) in packed.chunks_exact_mut(S::u8s::LEN).zip(values.chunks_exact(S::u8s::LEN)) {
         let (low, high) = chunk.split_at(S::u16s::LEN);
         short_bins(simd, low, grid).relaxed_narrow(short_bins(simd, high, grid)).store_slice(bytes);
     }
-    for (count, bin) in counts.iter_mut().zip(0..=u8::MAX) {
-        let bin = S::u8s::splat(simd, bin);
-        let mut tally = S::u8s::splat(simd, 0);
+    let mut previous = S::u8s::splat(simd, 0);
+    let mut remaining = packed.len() as u64;
+    for (first, counts) in (0_u8..).step_by(GROUP).zip(counts.chunks_mut(GROUP)) {
+        let mut sums = [S::u8s::splat(simd, 0); GROUP];
         for bytes in packed.chunks_exact(S::u8s::LEN) {
-            // A match is all ones, or -1.
-            tally -= S::u8s::from_slice(simd, bytes).simd_eq(bin).to_vector().cast_unsigned();
+            let bytes = S::u8s::from_slice(simd, bytes);
+            for (offset, sums) in sums.iter_mut().enumerate() {
+                *sums += bytes.min(first + offset as u8 + 1);
+            }
         }
-        *count += u64::from(tally.pairwise_widening_add().reduce_sum());
+        for (count, sums) in counts.iter_mut().zip(sums) {
+            let beyond = u64::from((sums - previous).pairwise_widening_add().reduce_sum());
+            *count += remaining - beyond;
+            (previous, remaining) = (sums, beyond);
+        }
     }
 }
 
@@ -101,11 +116,14 @@ fn short_bins<S: Simd, T: Lane>(simd: S, chunk: &[T], grid: Grid<T>) -> S::u16s 
 
 #[inline(always)]
 fn count_by_indexing<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, counts: &mut [u64]) {
-    for chunk in values.chunks_exact(S::u32s::LEN) {
-        for &bin in bins(simd, chunk, grid).as_slice() {
-            if let Some(count) = counts.get_mut(bin as usize) {
-                *count += 1;
-            }
+    let mut buffer = [0; BLOCK];
+    let (indexes, _) = buffer.split_at_mut(values.len());
+    for (indexes, chunk) in indexes.chunks_exact_mut(S::u32s::LEN).zip(values.chunks_exact(S::u32s::LEN)) {
+        bins(simd, chunk, grid).store_slice(indexes);
+    }
+    for &index in &*indexes {
+        if let Some(count) = counts.get_mut(index as usize) {
+            *count += 1;
         }
     }
 }

@@ -15,15 +15,7 @@ pub(super) enum Divisor {
 
 /// Everything but the histogram.
 pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Summary {
-    let mut sums = Sums::EMPTY;
-    values.for_each_block(|block| {
-        match block {
-            Block::Single(block) => dispatch!(level, simd => sums.add_block(simd, block)),
-            Block::Double(block) => dispatch!(level, simd => sums.add_block(simd, block)),
-        }
-        sums.recentre();
-    });
-
+    let mut sums = Sums::of(level, values, 1.0);
     let Sums { count, nan_count, infinite_count, min, max, .. } = sums;
     let counts = Summary { count, nan_count, infinite_count, ..Summary::default() };
     if count == 0 {
@@ -34,11 +26,7 @@ pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Sum
     let peak = max.max(-min);
     let scale = safe_scale(peak);
     if scale != 1.0 {
-        sums = Sums::EMPTY;
-        values.for_each_block(|block| {
-            block.for_each(|value| sums.add(value * scale));
-            sums.recentre();
-        });
+        sums = Sums::of(level, values, scale);
     }
 
     let n = count as f64;
@@ -64,8 +52,10 @@ pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Sum
 ///
 /// The centre starts as the first finite value and moves to the mean after each block. So an outlier
 /// as the centre magnifies rounding errors by at most the length of a block, not of the tensor.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Sums {
+    /// A power of two that multiplies the values, except in `min` and `max`.
+    scale: f64,
     count: u64,
     nan_count: u64,
     infinite_count: u64,
@@ -78,17 +68,17 @@ struct Sums {
 }
 
 impl Sums {
-    const EMPTY: Self = Self {
-        count: 0,
-        nan_count: 0,
-        infinite_count: 0,
-        centre: 0.0,
-        deviations: 0.0,
-        squares: 0.0,
-        magnitudes: 0.0,
-        min: f64::INFINITY,
-        max: f64::NEG_INFINITY,
-    };
+    fn of(level: Level, values: Values<'_>, scale: f64) -> Self {
+        let mut sums = Self { scale, min: f64::INFINITY, max: f64::NEG_INFINITY, ..Self::default() };
+        values.for_each_block(|block| {
+            match block {
+                Block::Single(block) => dispatch!(level, simd => sums.add_block(simd, block)),
+                Block::Double(block) => dispatch!(level, simd => sums.add_block(simd, block)),
+            }
+            sums.recentre();
+        });
+        sums
+    }
 
     #[inline(always)]
     fn add(&mut self, value: f64) {
@@ -97,6 +87,9 @@ impl Sums {
             self.infinite_count += u64::from(value.is_infinite());
             return;
         }
+        self.min = self.min.min(value);
+        self.max = self.max.max(value);
+        let value = value * self.scale;
         if self.count == 0 {
             self.centre = value;
         }
@@ -105,8 +98,6 @@ impl Sums {
         self.deviations += deviation;
         self.squares += deviation * deviation;
         self.magnitudes += value.abs();
-        self.min = self.min.min(value);
-        self.max = self.max.max(value);
     }
 
     fn add_each<T: Lane>(&mut self, values: &[T]) {
@@ -116,16 +107,22 @@ impl Sums {
     #[inline(always)]
     fn add_block<S: Simd, T: Lane>(&mut self, simd: S, block: &[T]) {
         if let (0, Some(&first)) = (self.count, block.first()) {
-            self.centre = first.into();
+            self.centre = first.into() * self.scale;
         }
-        let centre = S::f64s::splat(simd, self.centre);
+        let (scale, centre) = (S::f64s::splat(simd, self.scale), S::f64s::splat(simd, self.centre));
         let (mut low, mut high) = (Lanes::new(simd), Lanes::new(simd));
+        let mut min = T::Native::<S>::splat(simd, T::INFINITY);
+        let mut max = -min;
         let chunks = block.chunks_exact(S::f32s::LEN);
         let tail = chunks.remainder();
         for chunk in chunks {
             let values = T::load(simd, chunk);
-            low.add(values.0, centre);
-            high.add(values.1, centre);
+            low.add(values.0, scale, centre);
+            high.add(values.1, scale, centre);
+            for native in chunk.chunks_exact(T::Native::<S>::LEN) {
+                let native = T::Native::<S>::from_slice(simd, native);
+                (min, max) = (min.min(native), max.max(native));
+            }
         }
 
         // Any NaN or infinity shows in this sum, which spares the loop a test of each value.
@@ -137,8 +134,8 @@ impl Sums {
         self.deviations += (low.deviations + high.deviations).reduce_sum();
         self.squares += (low.squares + high.squares).reduce_sum();
         self.magnitudes += magnitudes;
-        self.min = self.min.min(low.min.min(high.min).reduce_min());
-        self.max = self.max.max(low.max.max(high.max).reduce_max());
+        self.min = self.min.min(min.reduce_min().into());
+        self.max = self.max.max(max.reduce_max().into());
         self.add_each(tail);
     }
 
@@ -161,34 +158,35 @@ struct Lanes<S: Simd> {
     deviations: S::f64s,
     squares: S::f64s,
     magnitudes: S::f64s,
-    min: S::f64s,
-    max: S::f64s,
 }
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
-        let (zero, infinity) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, f64::INFINITY));
-        Self { deviations: zero, squares: zero, magnitudes: zero, min: infinity, max: -infinity }
+        let zero = S::f64s::splat(simd, 0.0);
+        Self { deviations: zero, squares: zero, magnitudes: zero }
     }
 
+    /// Scaling even by 1 pays: it moves two additions to the multipliers, which would stand idle.
     #[inline(always)]
-    fn add(&mut self, values: S::f64s, centre: S::f64s) {
-        let deviations = values - centre;
+    fn add(&mut self, values: S::f64s, scale: S::f64s, centre: S::f64s) {
+        let deviations = values.mul_sub(scale, centre);
         self.deviations += deviations;
         self.squares = deviations.mul_add(deviations, self.squares);
-        self.magnitudes += values.abs();
-        self.min = self.min.min(values);
-        self.max = self.max.max(values);
+        self.magnitudes = values.abs().mul_add(scale, self.magnitudes);
     }
 }
 
-trait Lane: Copy + Into<f64> {
+trait Lane: SimdFloatElement + Into<f64> {
+    const INFINITY: Self;
+
     /// Loads as many values as a vector of `f32` holds.
     fn load<S: Simd>(simd: S, chunk: &[Self]) -> (S::f64s, S::f64s);
 }
 
 impl Lane for f32 {
+    const INFINITY: Self = Self::INFINITY;
+
     #[inline(always)]
     fn load<S: Simd>(simd: S, chunk: &[Self]) -> (S::f64s, S::f64s) {
         S::f32s::from_slice(simd, chunk).widen()
@@ -196,6 +194,8 @@ impl Lane for f32 {
 }
 
 impl Lane for f64 {
+    const INFINITY: Self = Self::INFINITY;
+
     #[inline(always)]
     fn load<S: Simd>(simd: S, chunk: &[Self]) -> (S::f64s, S::f64s) {
         let (low, high) = chunk.split_at(S::f64s::LEN);

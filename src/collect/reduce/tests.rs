@@ -108,7 +108,7 @@ fn some_values_not_finite() {
 }
 
 #[test]
-fn a_whole_block_in_one_bin_does_not_overflow_a_tally() {
+fn a_whole_block_in_one_bin_does_not_overflow_a_lane() {
     let mut values = vec![1.0_f32; 2 * BLOCK];
     values.push(0.0);
     check(&values, 20);
