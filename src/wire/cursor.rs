@@ -12,6 +12,13 @@ pub trait Pass {
     const READS_TEXT: bool;
     /// The pass for the entries of groups, which a reader only steps over.
     type Nested: Pass;
+
+    /// A group's block length and count. A pass that expects certain ones gives them as
+    /// constants, or `None` to end the walk.
+    #[inline(always)]
+    fn dimensions(_: &GroupSpec, block_len: usize, count: usize) -> Option<(usize, usize)> {
+        Some((block_len, count))
+    }
 }
 
 /// Validates everything.
@@ -118,18 +125,47 @@ impl<'a> Cursor<'a> {
         Fault::at(place, element, Kind::BlockTooShort { len: saturate(len), required })
     }
 
+    #[inline(always)]
+    fn group_header<P: Pass>(&mut self, spec: &'static GroupSpec) -> Result<(&'a [u8], usize, usize), Fault> {
+        let header = self.take(spec.header_bytes.len(), &spec.element)?;
+        let Some((block_len, count)) =
+            P::dimensions(spec, spec.block_length.read(header), spec.count.read(header))
+        else {
+            super::cold();
+            return Err(Fault::UNEXPECTED);
+        };
+        Ok((header, block_len, count))
+    }
+
+    /// Reads an entry of this version with a pass that expects a certain shape. If it has
+    /// another, the cursor stays where it is.
+    #[inline(always)]
+    pub(crate) fn attempt<P: Pass, E: Walk<'a, V>, V>(
+        &mut self,
+        spec: &GroupSpec,
+        block_len: usize,
+        visitor: &mut V,
+    ) -> Option<E> {
+        let start = self.rest;
+        let entry =
+            if block_len == spec.block_len { E::read::<P>(self, spec.block_len, visitor).ok() } else { None };
+        if entry.is_none() {
+            self.rest = start;
+        }
+        entry
+    }
+
     /// Steps over a group of fixed-size entries. `guess` names a slot that no other group of
     /// the message uses.
     #[inline(always)]
-    pub fn fixed<B: Block, V>(
+    pub fn fixed<P: Pass, B: Block, V>(
         &mut self,
         spec: &'static GroupSpec,
         guess: Option<usize>,
         visitor: &mut V,
         visit: impl Fn(&mut V, Fixed<'a, B>) -> Result<(), Fault>,
     ) -> Result<Fixed<'a, B>, Fault> {
-        let header = self.take(spec.header_bytes.len(), &spec.element)?;
-        let (stride, count) = (spec.block_length.read(header), spec.count.read(header));
+        let (header, stride, count) = self.group_header::<P>(spec)?;
         let guess = guess.and_then(|slot| self.guesses.get_mut(slot)).filter(|_| stride == spec.block_len);
         let len = match guess {
             Some(guess) if guess.count == count => guess.len,
@@ -148,19 +184,22 @@ impl<'a> Cursor<'a> {
         Ok(group)
     }
 
-    /// Steps over a group of variable-size entries, and calls `each` after every one.
+    /// Steps over a group of variable-size entries, and calls `each` after every one that `skim`
+    /// leaves. That gets the block length and the entries left, and says how many it stepped over.
     #[inline(always)]
     pub fn group<P: Pass, E: Walk<'a, V>, V>(
         &mut self,
         spec: &'static GroupSpec,
         visitor: &mut V,
+        skim: impl Fn(&mut V, &mut Self, usize, usize) -> usize,
         each: impl Fn(&mut V, &E) -> Result<(), Fault>,
     ) -> Result<Group<'a, E>, Fault> {
-        let header = self.take(spec.header_bytes.len(), &spec.element)?;
-        let (block_len, count) = (spec.block_length.read(header), spec.count.read(header));
+        let (_, block_len, count) = self.group_header::<P>(spec)?;
         let block_len = if block_len == spec.block_len { spec.block_len } else { unusual(block_len) };
         let start = self.rest;
-        for _ in 0..count {
+        let mut left = count;
+        while let Some(after) = (left - skim(visitor, self, block_len, left)).checked_sub(1) {
+            left = after;
             let before = self.rest.len();
             let entry = E::read::<P::Nested>(self, block_len, visitor)?;
             each(visitor, &entry)?;
@@ -181,7 +220,7 @@ impl<'a> Cursor<'a> {
         visit: impl Fn(&mut V, &Group<'a, E>) -> Result<(), Fault>,
     ) -> Result<Group<'a, E>, Fault> {
         let start = *self;
-        let group = self.group::<Skip, E, ()>(spec, &mut (), |_, _| Ok(()))?;
+        let group = self.group::<Skip, E, ()>(spec, &mut (), |_, _, _, _| 0, |_, _| Ok(()))?;
         if P::Nested::READS_TEXT && !group.as_bytes().is_ascii() {
             check_each_text::<E>(start.rest, start.version, spec)?;
         }
@@ -228,7 +267,7 @@ fn check_each_text<'a, E: Walk<'a, ()>>(
     version: u32,
     spec: &'static GroupSpec,
 ) -> Result<(), Fault> {
-    Cursor::new(group, version).group::<Check, E, ()>(spec, &mut (), |_, _| Ok(())).map(drop)
+    Cursor::new(group, version).group::<Check, E, ()>(spec, &mut (), |_, _, _, _| 0, |_, _| Ok(())).map(drop)
 }
 
 /// A message header that names the right schema.

@@ -78,6 +78,10 @@ pub enum DecodeErrorKind {
 pub struct Fault(DecodeError);
 
 impl Fault {
+    /// Ends a walk that expected a certain shape. Its caller tries again without, so no user sees it.
+    pub(crate) const UNEXPECTED: Self =
+        Self(DecodeError { kind: DecodeErrorKind::Misplaced, element: &"", offset: 0 });
+
     /// `place` must be borrowed from the message.
     #[inline(always)]
     pub(crate) fn at(place: &[u8], element: &'static &'static str, kind: DecodeErrorKind) -> Self {

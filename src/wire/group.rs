@@ -100,13 +100,18 @@ pub struct GroupIter<'a, E> {
 }
 
 impl<'a, E> GroupIter<'a, E> {
-    /// Reads the next entry and shows its groups to `visitor`, which saves walking them again.
+    /// For a caller that reads entries by itself, and counts them: the position and the block length.
     #[inline(always)]
-    pub(crate) fn next_with<V>(&mut self, visitor: &mut V) -> Option<E>
+    pub(crate) fn cursor(&mut self) -> (&mut Cursor<'a>, usize) {
+        (&mut self.cursor, self.block_len)
+    }
+
+    /// Reads the entry at the cursor and shows its groups to `visitor`, which saves walking them again.
+    #[inline(always)]
+    pub(crate) fn read_with<V>(&mut self, visitor: &mut V) -> Option<E>
     where
         E: Walk<'a, V>,
     {
-        self.remaining = self.remaining.checked_sub(1)?;
         E::read::<Read>(&mut self.cursor, self.block_len, visitor).ok()
     }
 }
@@ -116,7 +121,8 @@ impl<'a, E: Walk<'a, ()>> Iterator for GroupIter<'a, E> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<E> {
-        self.next_with(&mut ())
+        self.remaining = self.remaining.checked_sub(1)?;
+        self.read_with(&mut ())
     }
 
     #[inline(always)]

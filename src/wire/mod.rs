@@ -62,4 +62,4 @@ pub mod private {
 /// Marks the calling branch as unlikely.
 #[cold]
 #[inline]
-pub(crate) fn cold() {}
+pub(crate) const fn cold() {}

@@ -57,7 +57,7 @@ struct Shared {
 
 impl<'s> Level<'s> {
     pub fn root(message: &'s Message, modules: &mut Names) -> Self {
-        let mut shared = Shared { hooks: Names::methods(), guesses: 0..GUESS_SLOTS };
+        let mut shared = Shared { hooks: Names::hooks(), guesses: 0..GUESS_SLOTS };
         Self::new(Role::Message(message), message.name.clone(), 0, modules, &mut shared)
     }
 

@@ -130,9 +130,14 @@ impl Emitter<'_> {
                 Content::Group { level: group, hook, guess } => {
                     let spec = format!("&{}::SPEC", group.module);
                     match group.shape() {
-                        Shape::Fixed => format!("cursor.fixed({spec}, {guess:?}, visitor, V::{hook})?"),
+                        Shape::Fixed => {
+                            format!("cursor.fixed::<P, _, V>({spec}, {guess:?}, visitor, V::{hook})?")
+                        }
                         Shape::OnlyText => format!("cursor.texts::<P, _, V>({spec}, visitor, V::{hook})?"),
-                        Shape::Variable => format!("cursor.group::<P, _, V>({spec}, visitor, V::{hook})?"),
+                        Shape::Variable => format!(
+                            "cursor.group::<P, _, V>({spec}, visitor, V::skim_{}, V::{hook})?",
+                            hook.trim_end_matches('_')
+                        ),
                     }
                 }
             };
@@ -172,6 +177,12 @@ impl Emitter<'_> {
             self.code.put(format!(
                 "#[inline(always)]\nfn {hook}(&mut self, _: {seen}) -> Result<(), wire::Fault> {{ Ok(()) }}"
             ));
+            if group.shape() == Shape::Variable {
+                self.code.put(format!(
+                    "#[inline(always)]\nfn skim_{}(&mut self, _: &mut wire::Cursor<'a>, _: usize, _: usize) -> usize {{ 0 }}",
+                    hook.trim_end_matches('_'),
+                ));
+            }
             self.hooks(group, &format!("{path}::"));
         }
     }

@@ -3,14 +3,13 @@
 
 use zerocopy::IntoBytes;
 
-use super::flags::{
-    LAYER_FLAGS, LAYER_TENSORS, PARAM_TENSORS, SUMMARIES, histogram_flag, summary_flag, summary_flags,
-};
-use crate::messages::dl4j::types::{MemoryType, StatsType, UpdateFieldsPresent as Flags};
+use super::flags::{LAYER_FLAGS, LAYER_TENSORS, PARAM_TENSORS, histogram_flag, summary_flag};
+use super::usual;
+use crate::messages::dl4j::types::{MemoryType, UpdateFieldsPresent as Flags};
 use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts;
 use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
 use crate::messages::dl4j::update::{self, Visitor, memory_use, param_names, performance};
-use crate::wire::private::Fault;
+use crate::wire::private::{Cursor, Fault};
 use crate::wire::{DecodeError, DecodeErrorKind as Kind, Fixed, Group};
 
 /// Gives the view, and how many bytes the parameters' entries span.
@@ -74,16 +73,28 @@ impl<'a> Visitor<'a> for Rules<'a> {
     }
 
     #[inline(always)]
+    fn skim_per_parameter_stats(&mut self, cursor: &mut Cursor<'a>, block_len: usize, left: usize) -> usize {
+        let (start, most) = (cursor.rest(), self.params_left.min(left));
+        let mut count = 0;
+        while count < most && usual::read(cursor, block_len, PARAM_TENSORS).is_some() {
+            count += 1;
+        }
+        self.params_left -= count;
+        self.params_len += cursor.since(start).len();
+        if self.params_left == 0 {
+            while count < left && usual::read(cursor, block_len, LAYER_TENSORS).is_some() {
+                count += 1;
+            }
+        }
+        count
+    }
+
+    #[inline(always)]
     fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
-        if complete(entries, PARAM_TENSORS).is_some() {
-            self.seen = summary_flags(&PARAM_TENSORS);
-        } else if complete(entries, LAYER_TENSORS).is_some() {
-            self.seen = summary_flags(&LAYER_TENSORS);
-        } else {
-            self.seen = Flags(0);
-            for entry in entries {
-                let flag = summary_flag(entry.stat_type(), entry.summary_type());
-                self.see(flag, entry.as_bytes(), &summary_stat::SPEC.element)?;
+        self.seen = Flags(0);
+        for entry in entries {
+            if !self.is_new(summary_flag(entry.stat_type(), entry.summary_type())) {
+                return Err(Fault::at(entry.as_bytes(), &summary_stat::SPEC.element, Kind::Repeated));
             }
         }
         Ok(())
@@ -92,11 +103,14 @@ impl<'a> Visitor<'a> for Rules<'a> {
     #[inline(always)]
     fn histograms(&mut self, entry: &histograms::View<'a>) -> Result<(), Fault> {
         let counts = entry.histogram_counts();
-        if usize::try_from(entry.n_bins()) != Ok(counts.len()) {
+        if entry.n_bins().cast_unsigned() as usize != counts.len() {
             let kind = mismatch(entry.n_bins(), counts.len());
             return Err(Fault::at(counts.place(), &histogram_counts::SPEC.element, kind));
         }
-        self.see(histogram_flag(entry.stat_type()), entry.block().as_bytes(), &histograms::SPEC.element)
+        if !self.is_new(histogram_flag(entry.stat_type())) {
+            return Err(Fault::at(entry.block().as_bytes(), &histograms::SPEC.element, Kind::Repeated));
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -118,31 +132,9 @@ impl<'a> Visitor<'a> for Rules<'a> {
 
 impl Rules<'_> {
     #[inline(always)]
-    fn see(&mut self, flag: Flags, place: &[u8], element: &'static &'static str) -> Result<(), Fault> {
-        if self.seen.0 & flag.0 != 0 {
-            return Err(Fault::at(place, element, Kind::Repeated));
-        }
-        self.seen = self.seen | flag;
-        Ok(())
+    fn is_new(&mut self, flag: Flags) -> bool {
+        let before = self.seen;
+        self.seen = before | flag;
+        before.0 & flag.0 == 0
     }
-}
-
-/// The usual case, in which every offset is a constant: all summaries of `tensors`, in order.
-#[inline(always)]
-pub fn complete<const N: usize>(
-    entries: Fixed<'_, summary_stat::Block>,
-    tensors: [StatsType; N],
-) -> Option<&[[summary_stat::Block; 3]; N]> {
-    let (rows, []) = entries.as_slice().filter(|entries| entries.len() == 3 * N)?.as_chunks() else {
-        return None;
-    };
-    let rows: &[_; N] = rows.try_into().ok()?;
-    let mut difference = 0;
-    for (row, tensor) in rows.iter().zip(tensors) {
-        for (entry, summary) in row.iter().zip(SUMMARIES) {
-            difference |= u16::from_le_bytes([entry.stat_type().0, entry.summary_type().0])
-                ^ u16::from_le_bytes([tensor.0, summary.0]);
-        }
-    }
-    (difference == 0).then_some(rows)
 }

@@ -12,6 +12,7 @@ pub const SUMMARIES: [SummaryType; 3] = [SummaryType::MEAN, SummaryType::STDEV, 
 #[inline(always)]
 pub const fn histogram_flag(tensor: StatsType) -> Flags {
     if tensor.0 > StatsType::ACTIVATIONS.0 {
+        crate::wire::cold();
         return Flags(0);
     }
     Flags(Flags::HISTOGRAM_PARAMETERS.0 << tensor.0)
@@ -24,12 +25,6 @@ pub const fn summary_flag(tensor: StatsType, summary: SummaryType) -> Flags {
         return Flags(0);
     }
     Flags(Flags::MEAN_PARAMETERS.0 << (4 * summary.0 + tensor.0))
-}
-
-#[inline(always)]
-pub fn summary_flags(tensors: &[StatsType]) -> Flags {
-    let flags = tensors.iter().flat_map(|&tensor| SUMMARIES.map(|summary| summary_flag(tensor, summary)));
-    flags.fold(Flags(0), |all, flag| all | flag)
 }
 
 pub const LAYER_FLAGS: Flags = Flags(

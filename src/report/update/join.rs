@@ -1,7 +1,7 @@
 //! Joining names to their statistics.
 
-use super::check::complete;
 use super::flags::{LAYER_TENSORS, PARAM_TENSORS};
+use super::usual;
 use crate::messages::dl4j::types::{StatsType, SummaryType};
 use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
 use crate::messages::dl4j::update::{Visitor, layer_names, param_names};
@@ -24,9 +24,7 @@ impl<'a> Iterator for Params<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let name = self.names.next()?.param_name();
-        let mut gather = Gather::new(PARAM_TENSORS);
-        let rate = self.entries.next_with(&mut gather)?.learning_rate();
-        let [parameters, gradients, updates] = gather.stats;
+        let (rate, [parameters, gradients, updates]) = next_entry(&mut self.entries, PARAM_TENSORS)?;
         Some(Param { name, learning_rate: self.has_rates.then_some(rate), parameters, gradients, updates })
     }
 
@@ -50,9 +48,7 @@ impl<'a> Iterator for Layers<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let name = self.names.next()?.layer_name();
-        let mut gather = Gather::new(LAYER_TENSORS);
-        self.entries.next_with(&mut gather)?;
-        let [activations] = gather.stats;
+        let (_, [activations]) = next_entry(&mut self.entries, LAYER_TENSORS)?;
         Some(Layer { name, activations })
     }
 
@@ -63,6 +59,21 @@ impl<'a> Iterator for Layers<'a> {
 }
 
 impl ExactSizeIterator for Layers<'_> {}
+
+/// The learning rate and the statistics of the next entry.
+#[inline(always)]
+fn next_entry<'a, const N: usize>(
+    entries: &mut Entries<'a>,
+    tensors: [StatsType; N],
+) -> Option<(f32, [StatsView<'a>; N])> {
+    let (cursor, block_len) = entries.cursor();
+    if let Some(entry) = usual::read(cursor, block_len, tensors) {
+        return Some(entry);
+    }
+    crate::wire::cold();
+    let mut gather = Gather::new(tensors);
+    Some((entries.read_with(&mut gather)?.learning_rate(), gather.stats))
+}
 
 /// Sorts the statistics of one entry by tensor, and passes over those of a newer schema.
 struct Gather<'a, const N: usize> {
@@ -85,14 +96,6 @@ impl<'a, const N: usize> Gather<'a, N> {
 impl<'a, const N: usize> Visitor<'a> for Gather<'a, N> {
     #[inline(always)]
     fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
-        if let Some(rows) = complete(entries, self.tensors) {
-            for (stats, [mean, stdev, mean_magnitude]) in self.stats.iter_mut().zip(rows) {
-                stats.mean = Some(mean.value());
-                stats.stdev = Some(stdev.value());
-                stats.mean_magnitude = Some(mean_magnitude.value());
-            }
-            return Ok(());
-        }
         for entry in entries {
             let Some(stats) = self.stats_of(entry.stat_type()) else { continue };
             match entry.summary_type() {

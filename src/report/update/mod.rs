@@ -4,6 +4,7 @@ mod borrowed;
 mod check;
 mod flags;
 mod join;
+mod usual;
 mod view;
 mod write;
 

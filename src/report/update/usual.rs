@@ -1,0 +1,99 @@
+//! The usual entry: every summary and a histogram for each tensor, in order.
+//!
+//! Nearly all entries are like that, and testing for it first turns the walk over one into
+//! straight-line code with constant offsets. Any other entry takes the general path.
+
+use super::flags::SUMMARIES;
+use crate::messages::dl4j::types::StatsType;
+use crate::messages::dl4j::update::Visitor;
+use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
+use crate::report::{CountsView, Histogram, Stats, StatsView};
+use crate::wire::private::{Cursor, Fault, GroupSpec, Pass};
+use crate::wire::{Fixed, cold};
+
+/// Reads the next entry if it is the usual one for `tensors`. It is then valid, too.
+#[inline(always)]
+pub fn read<'a, const N: usize>(
+    cursor: &mut Cursor<'a>,
+    block_len: usize,
+    tensors: [StatsType; N],
+) -> Option<(f32, [StatsView<'a>; N])> {
+    let mut usual =
+        Usual { first: *tensors.first()?, seen: 0, rows: None, histograms: [Histogram::default(); N] };
+    let entry: per_parameter_stats::View<'a> =
+        cursor.attempt::<Shape<N>, _, _>(&per_parameter_stats::SPEC, block_len, &mut usual)?;
+    let mut stats = [Stats::default(); N];
+    for ((stats, [mean, stdev, magnitude]), histogram) in
+        stats.iter_mut().zip(usual.rows?).zip(usual.histograms)
+    {
+        *stats = Stats {
+            mean: Some(mean.value()),
+            stdev: Some(stdev.value()),
+            mean_magnitude: Some(magnitude.value()),
+            histogram: Some(histogram),
+        };
+    }
+    Some((entry.learning_rate(), stats))
+}
+
+/// The groups of an entry with `N` tensors.
+enum Shape<const N: usize> {}
+
+impl<const N: usize> Pass for Shape<N> {
+    const READS_TEXT: bool = true;
+    type Nested = Self;
+
+    #[inline(always)]
+    fn dimensions(spec: &GroupSpec, block_len: usize, count: usize) -> Option<(usize, usize)> {
+        let expected = match spec.element {
+            element if element == summary_stat::SPEC.element => SUMMARIES.len() * N,
+            element if element == histograms::SPEC.element => N,
+            _ => count,
+        };
+        (block_len == spec.block_len && count == expected).then_some((spec.block_len, expected))
+    }
+}
+
+struct Usual<'a, const N: usize> {
+    /// The others follow it in the schema's enum.
+    first: StatsType,
+    seen: u8,
+    rows: Option<&'a [[summary_stat::Block; 3]; N]>,
+    histograms: [Histogram<CountsView<'a>>; N],
+}
+
+impl<'a, const N: usize> Visitor<'a> for Usual<'a, N> {
+    #[inline(always)]
+    fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
+        let rows = entries.as_slice().and_then(|entries| entries.as_chunks().0.try_into().ok());
+        let rows: &[[summary_stat::Block; 3]; N] = rows.ok_or(Fault::UNEXPECTED)?;
+        for (row, tensor) in rows.iter().zip(self.first.0..) {
+            for (entry, summary) in row.iter().zip(SUMMARIES) {
+                if u16::from_le_bytes([entry.stat_type().0, entry.summary_type().0])
+                    != u16::from_le_bytes([tensor, summary.0])
+                {
+                    cold();
+                    return Err(Fault::UNEXPECTED);
+                }
+            }
+        }
+        self.rows = Some(rows);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn histograms(&mut self, entry: &histograms::View<'a>) -> Result<(), Fault> {
+        let counts = CountsView(entry.histogram_counts());
+        if entry.stat_type().0 != self.first.0 + self.seen
+            || entry.n_bins().cast_unsigned() as usize != counts.len()
+        {
+            cold();
+            return Err(Fault::UNEXPECTED);
+        }
+        if let Some(histogram) = self.histograms.get_mut(usize::from(self.seen)) {
+            *histogram = Histogram { min: entry.min_value(), max: entry.max_value(), counts };
+        }
+        self.seen += 1;
+        Ok(())
+    }
+}
