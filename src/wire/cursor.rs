@@ -13,11 +13,13 @@ pub trait Pass {
     /// The pass for the entries of groups, which a reader only steps over.
     type Nested: Pass;
 
-    /// A group's block length and count. A pass that expects certain ones gives them as
-    /// constants, or `None` to end the walk.
+    /// Whether it takes only the block lengths of this version.
+    const IS_STRICT: bool = false;
+
+    /// The only count that a strict pass takes for a group. What it expects is then a constant.
     #[inline(always)]
-    fn dimensions(_: &GroupSpec, block_len: usize, count: usize) -> Option<(usize, usize)> {
-        Some((block_len, count))
+    fn expected_count(_: &GroupSpec) -> Option<usize> {
+        None
     }
 }
 
@@ -128,13 +130,13 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn group_header<P: Pass>(&mut self, spec: &'static GroupSpec) -> Result<(&'a [u8], usize, usize), Fault> {
         let header = self.take(spec.header_bytes.len(), &spec.element)?;
-        let Some((block_len, count)) =
-            P::dimensions(spec, spec.block_length.read(header), spec.count.read(header))
-        else {
+        let found = (spec.block_length.read(header), spec.count.read(header));
+        let expected = (if P::IS_STRICT { spec.block_len } else { found.0 }, P::expected_count(spec).unwrap_or(found.1));
+        if found != expected {
             super::cold();
             return Err(Fault::UNEXPECTED);
-        };
-        Ok((header, block_len, count))
+        }
+        Ok((header, expected.0, expected.1))
     }
 
     /// Reads an entry of this version with a pass that expects a certain shape. If it has
@@ -166,7 +168,7 @@ impl<'a> Cursor<'a> {
         visit: impl Fn(&mut V, Fixed<'a, B>) -> Result<(), Fault>,
     ) -> Result<Fixed<'a, B>, Fault> {
         let (header, stride, count) = self.group_header::<P>(spec)?;
-        let guess = guess.and_then(|slot| self.guesses.get_mut(slot)).filter(|_| stride == spec.block_len);
+        let guess = guess.and_then(|slot| self.guesses.get_mut(slot)).filter(|_| stride == spec.block_len && P::expected_count(spec).is_none());
         let len = match guess {
             Some(guess) if guess.count == count => guess.len,
             Some(guess) => {

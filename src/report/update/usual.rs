@@ -43,14 +43,15 @@ impl<const N: usize> Pass for Shape<N> {
     const READS_TEXT: bool = true;
     type Nested = Self;
 
+    const IS_STRICT: bool = true;
+
     #[inline(always)]
-    fn dimensions(spec: &GroupSpec, block_len: usize, count: usize) -> Option<(usize, usize)> {
-        let expected = match spec.element {
-            element if element == summary_stat::SPEC.element => SUMMARIES.len() * N,
-            element if element == histograms::SPEC.element => N,
-            _ => count,
-        };
-        (block_len == spec.block_len && count == expected).then_some((spec.block_len, expected))
+    fn expected_count(spec: &GroupSpec) -> Option<usize> {
+        match spec.element {
+            element if element == summary_stat::SPEC.element => Some(SUMMARIES.len() * N),
+            element if element == histograms::SPEC.element => Some(N),
+            _ => None,
+        }
     }
 }
 
