@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     file[32_864..][..INDEX].copy_from_slice(&front[HEADER..]);
     file[1 << 20..].copy_from_slice(data);
 
-    let Ok(mut store) = Store::open(Cursor::new(&file)) else { return };
+    let Ok(mut store) = Store::new(Cursor::new(&file)) else { return };
     let mut messages = 0;
     while let Some(event) = store.next_event().expect("memory cannot fail to be read") {
         assert!(!event.to_string().is_empty());

@@ -142,6 +142,9 @@ pub enum StoreFault {
     /// It lies outside the file.
     #[error("reaches outside the file")]
     OutOfBounds,
+    /// The file is shorter than its header says, as after a copy that did not finish.
+    #[error("is cut short")]
+    Truncated,
     /// It is reached a second time.
     #[error("is reached more than once")]
     Cycle,

@@ -95,7 +95,7 @@ fn rich_store(grown: bool) -> (Vec<u8>, Vec<Message>) {
 fn chains_directories_collisions_and_extra_index_pages() {
     for grown in [false, true] {
         let (bytes, messages) = rich_store(grown);
-        assert_eq!(Store::open(Cursor::new(&bytes)).unwrap().len(), messages.len());
+        assert_eq!(Store::new(Cursor::new(&bytes)).unwrap().len(), messages.len());
         assert_eq!(read(bytes), Outcome { messages, damage: vec![], foreign: 1 });
     }
 }
@@ -113,7 +113,7 @@ fn a_file_is_recognised_and_left_as_it_was() {
 
 #[test]
 fn an_empty_store_is_valid() {
-    assert!(Store::open(Cursor::new(Builder::new().finish())).unwrap().is_empty());
+    assert!(Store::new(Cursor::new(Builder::new().finish())).unwrap().is_empty());
     assert_eq!(read(Builder::new().finish()), Outcome::default());
 }
 
@@ -207,11 +207,38 @@ fn a_store_without_a_usable_header_or_catalog_is_an_error() {
     let (bytes, _) = rich_store(false);
     let encrypted = [&bytes[..7], &[1], &bytes[8..]].concat();
     for (bytes, problem) in
-        [(&*encrypted, "feature"), (&bytes[..100], "outside the file"), (&bytes[..1 << 20], "record 1 ")]
+        [(&*encrypted, "feature"), (&bytes[..100], "cut short"), (&bytes[..1 << 20], "record 1 ")]
     {
-        let error = Store::open(Cursor::new(bytes)).unwrap_err();
+        let error = Store::new(Cursor::new(bytes)).unwrap_err();
         assert!(matches!(error, Error::Unreadable(_)) && error.to_string().contains(problem), "{error}");
     }
+}
+
+#[test]
+fn a_file_shorter_than_its_header_says_is_named_as_cut_short() {
+    let mut store = Builder::new();
+    store.set_word(40, mixed(2 << 20));
+    store.map("staticInfo", &[]);
+    let mut bytes = store.finish();
+    assert_eq!(read(bytes.clone()).damage, [Cause::Store { record: 0, fault: StoreFault::Truncated }]);
+    assert_eq!(
+        Store::new(Cursor::new(&bytes[..1 << 20])).unwrap_err().to_string(),
+        "nothing can be read: bytes 1048576..2097152 are damaged: the store is cut short"
+    );
+    bytes.resize(2 << 20, 0);
+    assert_eq!(read(bytes), Outcome::default());
+}
+
+#[test]
+fn a_map_whose_name_sorts_among_the_properties_of_another_is_no_damage() {
+    let mut store = Builder::new();
+    let messages = vec![update(1, "s", "w"), update(2, "s", "w#s")];
+    for message in &messages {
+        let item = store.item(0, &message.to_vec().unwrap());
+        let leaf = store.leaf(&[(KEY, item)]);
+        store.map(&format!("&&&s@@@t@@@{}", message.origin().worker_id), &[leaf]);
+    }
+    assert_eq!(read(store.finish()), Outcome { messages, ..Outcome::default() });
 }
 
 #[test]

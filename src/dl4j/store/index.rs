@@ -41,7 +41,7 @@ pub fn build<R: Read + Seek>(records: &mut Records<R>) -> Result<Index, Error> {
     let mut walk = Walk::start(records)?;
     let catalog = walk.catalog()?;
     let mut builder = Builder::default();
-    if let Some(name) = catalog.names().find(|&name| name == "integerToClass") {
+    if let Some(name) = catalog.names().get("integerToClass") {
         walk.list(
             &catalog,
             name,

@@ -1,6 +1,6 @@
 //! The store's middle layer: the catalog of hash maps, and the walk that lists one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 
@@ -28,10 +28,8 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        let mut last = None;
-        let names = self.properties.keys().filter_map(|key| Some(key.rsplit_once('#')?.0));
-        names.filter(move |name| last.replace(*name) != Some(name))
+    pub fn names(&self) -> BTreeSet<&str> {
+        self.properties.keys().filter_map(|key| Some(key.rsplit_once('#')?.0)).collect()
     }
 
     fn roots(&self, name: &str) -> Result<Vec<Link>, Failure> {
@@ -56,7 +54,7 @@ pub struct Walk<'r, R> {
 
 impl<'r, R: Read + Seek> Walk<'r, R> {
     pub fn start(records: &'r mut Records<R>) -> io::Result<Self> {
-        let outcomes = [records.verify_header(), records.load_index()];
+        let outcomes = [records.verify_header(), records.verify_len(), records.load_index()];
         let mut walk = Self {
             records,
             visited: HashSet::new(),
@@ -110,10 +108,12 @@ impl<'r, R: Read + Seek> Walk<'r, R> {
     }
 
     pub fn catalog(&mut self) -> Result<Catalog, Failure> {
-        self.parse(&Link { id: CATALOG, from: 0..0 }, |fields, place| {
+        let catalog = self.parse(&Link { id: CATALOG, from: 0..0 }, |fields, place| {
             let pairs = (0..fields.varint()?).map(|_| Some((fields.string()?, fields.string()?)));
             Some(Catalog { properties: pairs.collect::<Option<_>>()?, place: place.clone() })
-        })
+        });
+        // A file that is cut short is the likelier cause, and the one that a user can mend.
+        catalog.or_else(|failure| self.records.verify_len().and(Err(failure)))
     }
 
     /// Calls `each` with the key and the value of every entry of a map, in no particular order.

@@ -34,11 +34,11 @@ impl<R: Read + Seek> Store<R> {
     /// # Errors
     ///
     /// Reading fails, the source is not a store, or its header or its catalog is unusable.
-    pub fn open(source: R) -> Result<Self, Error> {
-        Self::open_with_limit(source, DEFAULT_MAX_MESSAGE_LEN)
+    pub fn new(source: R) -> Result<Self, Error> {
+        Self::with_limit(source, DEFAULT_MAX_MESSAGE_LEN)
     }
 
-    pub(crate) fn open_with_limit(source: R, limit: usize) -> Result<Self, Error> {
+    pub(crate) fn with_limit(source: R, limit: usize) -> Result<Self, Error> {
         let mut records = Records::open(source, limit)?;
         let Index { problems, entries } = index::build(&mut records)?;
         let total = entries.len();

@@ -15,6 +15,7 @@ const HEADER_CHECKSUM_FLAG: u64 = 16;
 const CHECKSUMMED: Range<u64> = 24..32_864;
 const CHECKSUM_SEED: u32 = 1_142_099_053;
 const MAX_ID: u64 = 32;
+const FILE_END: u64 = 40;
 const FIRST_EXTRA_INDEX: u64 = 32_864;
 const FIRST_SLOT: u64 = 32_880;
 const SLOTS_IN_FIRST_PAGE: u64 = (PAGE - FIRST_SLOT) / 8;
@@ -69,7 +70,7 @@ impl<R: Read + Seek> Records<R> {
             return Err(Error::Unrecognized(Content::Unknown));
         }
         if file_len < FIRST_SLOT {
-            return Err(fault(0, &(0..file_len), StoreFault::OutOfBounds).into());
+            return Err(fault(0, &(file_len..PAGE), StoreFault::Truncated).into());
         }
         if source.read_u32::<BigEndian>()? != 0 {
             return Err(fault(0, &(FEATURES..FEATURES + 4), StoreFault::Unsupported).into());
@@ -95,6 +96,13 @@ impl<R: Read + Seek> Records<R> {
             return Err(fault(0, &CHECKSUMMED, StoreFault::Check));
         }
         Ok(())
+    }
+
+    pub fn verify_len(&mut self) -> Result<(), Failure> {
+        match mix_checked(self.word(0, FILE_END)?) {
+            Some(end) if end > self.file_len => Err(fault(0, &(self.file_len..end), StoreFault::Truncated)),
+            _ => Ok(()),
+        }
     }
 
     /// Finds the index. After a failure, the part of it that was found can still be used.
