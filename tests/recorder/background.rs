@@ -79,6 +79,33 @@ fn a_message_that_the_destination_cannot_take_is_dropped_alone() {
 }
 
 #[test]
+fn finishing_after_drops_gives_their_number() {
+    let (release, stall) = mpsc::channel::<()>();
+    let connect = move || {
+        let _ = stall.recv();
+        Ok(Vec::new())
+    };
+    let writer =
+        BackgroundWriter::spawn(connect).unwrap().with_capacity(4000).with_close_timeout(Duration::ZERO);
+    let mut recorder = Recorder::builder().build(writer);
+    (0..100).for_each(|iteration| drop(recorder.step(iteration)));
+    assert!(matches!(recorder.finish(), Err(Error::Undelivered { count: 102, .. })));
+    drop(release);
+}
+
+#[test]
+fn static_info_that_can_never_fit_the_queue_is_given_up_once() {
+    let mut writer = BackgroundWriter::spawn(|| Ok(Vec::new()))
+        .unwrap()
+        .with_capacity(10_000)
+        .with_close_timeout(PATIENCE);
+    let mut recorder = Recorder::builder().setting("long", "x".repeat(10_000)).build(&mut writer);
+    (0..3).for_each(|iteration| drop(recorder.step(iteration)));
+    assert!(matches!(recorder.finish(), Err(Error::TooLarge { .. })));
+    assert_eq!((writer.delivery().sent, writer.delivery().dropped), (4, 1));
+}
+
+#[test]
 fn dropping_the_recorder_delivers_over_tcp() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let writer = BackgroundWriter::tcp(listener.local_addr().unwrap()).unwrap().with_close_timeout(PATIENCE);

@@ -162,7 +162,18 @@ fn what_an_update_has_no_room_for_follows_it() {
     assert_eq!((&*profile.session_id, profile.iteration), ("s", 20));
 }
 
-fn allocations_once_warm(destination: impl Destination) -> u64 {
+#[test]
+fn a_scalar_between_steps_is_written_whatever_the_period() {
+    let messages = record(Recorder::builder().session_id("s").scalars_every(10), |recorder| {
+        recorder.step(7).scalar("sampled", 1.0);
+        recorder.record_scalar("validation", 0.25);
+    });
+    let [_, _, Message::Metrics(metrics)] = &messages[..] else { panic!("{messages:?}") };
+    assert_eq!((&*metrics.session_id, metrics.iteration), ("s", 7));
+    assert_eq!(metrics.scalars, [Scalar::new("validation", 0.25)]);
+}
+
+fn allocations_once_warm<D: Destination>(destination: D, is_idle: fn(&D) -> bool) -> u64 {
     let (time, values) = (ManualClock::default(), [0.5f32; 100]);
     let mut recorder =
         Recorder::builder().bins(50).histograms_every(20).with_clock(time.clock()).build(destination);
@@ -175,7 +186,9 @@ fn allocations_once_warm(destination: impl Destination) -> u64 {
             step.gc("young", 1, Duration::ZERO).device_memory(0, 1);
         }
         // Both of a background writer's queues have to have been used.
-        std::thread::sleep(Duration::from_millis(200));
+        while !is_idle(recorder.destination()) {
+            std::thread::yield_now();
+        }
     };
     run(0..21);
     run(21..41);
@@ -185,13 +198,10 @@ fn allocations_once_warm(destination: impl Destination) -> u64 {
 #[test]
 fn a_warm_recorder_does_not_allocate() {
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(allocations_once_warm(statwire::io::LogWriter::open(folder.path().join("log")).unwrap()), 0);
-    assert_eq!(
-        allocations_once_warm(
-            BackgroundWriter::spawn(|| Ok(Writer::new(io::sink(), Framing::Sofh))).unwrap()
-        ),
-        0
-    );
+    let log = statwire::io::LogWriter::open(folder.path().join("log")).unwrap();
+    assert_eq!(allocations_once_warm(log, |_| true), 0);
+    let background = BackgroundWriter::spawn(|| Ok(Writer::new(io::sink(), Framing::Sofh))).unwrap();
+    assert_eq!(allocations_once_warm(background, |writer| writer.delivery().queued == 0), 0);
 }
 
 /// Refuses its first writes.

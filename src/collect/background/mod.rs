@@ -1,20 +1,20 @@
 //! Writing on another thread, so that a stalled destination never stalls training.
 
+mod socket;
 mod worker;
 
 use std::fmt;
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::ToSocketAddrs;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::Destination;
 use crate::Encode;
 use crate::io::{Error, Framing, Writer};
+use socket::Socket;
 
 const DEFAULT_CAPACITY: usize = 64 << 20;
 const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
-/// How long a TCP peer may take to answer, or to take more bytes, before it is dialled again.
-const TCP_TIMEOUT: Duration = Duration::from_secs(60);
 /// In the queue, each message follows its length.
 const LEN_PREFIX: usize = size_of::<usize>();
 
@@ -123,16 +123,7 @@ impl BackgroundWriter {
     ///
     /// The thread cannot be started.
     pub fn tcp(address: impl ToSocketAddrs + Send + 'static) -> Result<Self, Error> {
-        Self::spawn(move || {
-            let mut socket = Err(std::io::ErrorKind::AddrNotAvailable.into());
-            for address in address.to_socket_addrs()? {
-                socket = socket.or_else(|_| TcpStream::connect_timeout(&address, TCP_TIMEOUT));
-            }
-            let socket = socket?;
-            socket.set_nodelay(true)?;
-            socket.set_write_timeout(Some(TCP_TIMEOUT))?;
-            Ok(Writer::new(socket, Framing::Sofh))
-        })
+        Self::spawn(move || Ok(Writer::new(Socket::connect(&address)?, Framing::Sofh)))
     }
 
     /// How many bytes of messages may wait. The default is 64 MiB.
@@ -162,7 +153,12 @@ impl Destination for BackgroundWriter {
         let unsent_bytes = state.unsent_bytes.saturating_add(LEN_PREFIX).saturating_add(len);
         if unsent_bytes > self.capacity || state.stage != Stage::Open {
             state.delivery.dropped += 1;
-            return Err(Error::QueueFull);
+            let limit = self.capacity.saturating_sub(LEN_PREFIX);
+            return Err(if len > limit {
+                Error::TooLarge { len: len as u64, limit }
+            } else {
+                Error::QueueFull
+            });
         }
         // All the room is claimed at once, as address space, so that a backlog allocates nothing.
         let start = state.queue.len();

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use super::{Clock, Destination, host};
 use crate::io::{Error, LogWriter};
-use crate::report::{Memory, Message, Origin, ReportRef, StaticInfo};
+use crate::report::{Memory, Message, Metrics, Origin, ReportRef, Scalar, StaticInfo};
 pub use builder::RecorderBuilder;
 use outlet::Outlet;
 use pending::Pending;
@@ -136,6 +136,12 @@ impl<D: Destination> Recorder<D> {
         self.outlet.flush();
     }
 
+    /// Writes a named figure at once, whatever the period, with the iteration of the last step.
+    /// It is for one that comes between steps, such as a validation loss.
+    pub fn record_scalar(&mut self, name: &str, value: impl Into<f64>) {
+        self.record(Metrics { scalars: vec![Scalar::new(name, value.into())], ..Metrics::default() });
+    }
+
     /// The run.
     pub fn session_id(&self) -> &str {
         &self.info.session_id
@@ -155,7 +161,8 @@ impl<D: Destination> Recorder<D> {
     ///
     /// # Errors
     ///
-    /// The first error of the whole run.
+    /// The first error of the whole run. After a background writer's drops it is
+    /// [`Error::Undelivered`], with their number and the cause.
     pub fn finish(mut self) -> Result<(), Error> {
         self.outlet.close();
         self.outlet.first_error.take().map_or(Ok(()), Err)

@@ -59,6 +59,10 @@ impl<D: Destination> Outlet<D> {
     pub fn close(&mut self) {
         if !std::mem::replace(&mut self.is_closed, true) {
             let result = self.destination.close();
+            // A full queue is only a symptom, and closing tells the count and the cause.
+            if result.is_err() {
+                self.first_error.take_if(|error| matches!(error, Error::QueueFull));
+            }
             self.note(result);
         }
     }

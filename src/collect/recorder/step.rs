@@ -64,7 +64,8 @@ impl<'r, D: Destination> Step<'r, D> {
         self
     }
 
-    /// A named figure, such as an accuracy.
+    /// A named figure, such as an accuracy. Like the score, it is kept only if this step is
+    /// reported; [`Recorder::record_scalar`] is for one that must not be missed.
     pub fn scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
         self.recorder.pending.scalar(name, value.into());
         self
