@@ -5,9 +5,9 @@ use std::net::{TcpListener, TcpStream};
 use std::thread::{self, JoinHandle};
 
 use serde_json::Value;
-use statwire::report::Metrics;
+use statwire::report::{Metrics, StatsReport};
 
-use crate::support::cli::Folder;
+use crate::support::cli::{Folder, Listener};
 use crate::support::{canonical_lines, vectors};
 
 fn request(index: usize) -> String {
@@ -106,6 +106,50 @@ fn a_full_disk_is_never_answered_with_200() {
     let listener = folder.listen("--http 0 -o /dev/full");
     assert_eq!(exchange(&listener.connect("http"), &request(0)).0, 507);
     listener.process.wait().ends(1, "accepted 0 reports, rejected 1");
+}
+
+/// A request whose head the listener has read, and the body that it waits for.
+fn begun(listener: &Listener) -> (TcpStream, String) {
+    let (socket, body) = (listener.connect("http"), body(2));
+    let head = post("application/json", &body).replace(&body, "").replace("Host: x", "Expect: 100-continue");
+    assert_eq!(exchange(&socket, &head).0, 100);
+    (socket, body)
+}
+
+#[test]
+fn a_stopping_listener_finishes_the_requests_that_have_begun_or_counts_them() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log");
+    let mut idle = listener.connect("http");
+    let [(finished, body), (stalled, _)] = [(); 2].map(|()| begun(&listener));
+    listener.process.signal("TERM");
+    assert_eq!(idle.read(&mut [0]).unwrap(), 0);
+    assert_eq!(exchange(&finished, &body).0, 200);
+    assert_eq!(exchange(&stalled, "").0, 503);
+    listener.process.wait().ends(0, "accepted 1 report, rejected 1");
+    assert_eq!(canonical_lines(folder.run("decode log").quiet().text()), expected()[2..3]);
+}
+
+#[test]
+fn a_report_far_over_the_limit_gets_its_answer_and_costs_no_other() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log --max-message-bytes 1000");
+    let reports =
+        ["x".repeat(16 << 20), "small".into()].map(|id| StatsReport::new(id, "w").to_vec().unwrap());
+    folder
+        .pipe(&format!("send - {} --retries 0", listener.url("http")), reports.concat())
+        .ends(1, "413")
+        .ends(1, "refused 1 report and took 1");
+    listener.stop().ends(0, "accepted 1 report, rejected 1");
+}
+
+#[test]
+fn send_warns_of_updates_that_dl4j_would_overwrite() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log");
+    folder.pipe("encode - -o in", r#"{} {"worker_id":"other"} {} {"timestamp_ms":1}"#).quiet();
+    folder.run(&format!("send in {}", listener.url("http"))).ends(0, "will replace 1 update");
+    listener.stop().ends(0, "accepted 4 reports");
 }
 
 /// Answers one request with each status in turn, and gives the bodies.

@@ -43,6 +43,14 @@ fn a_listener_that_hangs_up_is_a_failure() {
 }
 
 #[test]
+fn the_reason_for_hanging_up_is_given_also_in_the_middle_of_a_long_input() {
+    let folder = Folder::new();
+    let _listener = folder.listen("--unix socket -o log --max-message-bytes 50");
+    folder.write("in", update("w", 1).repeat(50_000));
+    folder.run("send in unix://socket").ends(1, "the listener hung up: over the size limit");
+}
+
+#[test]
 fn a_missing_listener_is_a_failure_and_a_bad_url_is_wrong_usage() {
     let folder = Folder::new();
     folder.run("send - unix://missing").ends(1, "cannot send to unix://missing");

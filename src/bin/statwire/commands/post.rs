@@ -1,10 +1,13 @@
 //! `statwire send` to DL4J's UI, or to anything else that takes its router's posts.
 
+use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use statwire::dl4j::Envelope;
 use statwire::io::Frame;
+use statwire::report::{Kind, Origin};
 
 use crate::listen::PATH;
 use crate::source::{Consumer, Health, Source};
@@ -13,18 +16,26 @@ use crate::terminal::{counted, say, warn};
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_WORKERS: usize = 100_000;
 
 pub fn run(source: &mut Source, base: &str, retries: u8) -> Result<Health> {
     // Like DL4J's router, it goes straight to the host that it was given.
     let config = ureq::config::Config::builder().http_status_as_error(false).max_redirects(0).proxy(None);
     let agent = config.timeout_global(Some(REQUEST_TIMEOUT)).build().new_agent();
     let url = format!("{}{PATH}", base.trim_end_matches('/').trim_end_matches(PATH));
-    let mut poster = Poster { agent, url, retries, sent: 0, refused: 0, left_out: 0 };
+    let mut poster =
+        Poster { agent, url, retries, sent: 0, refused: 0, left_out: 0, clashes: Clashes::default() };
     let health = source.feed(&mut poster);
     if poster.left_out > 0 {
         warn(format_args!(
             "left out {} of statwire's own schema, which DL4J cannot read",
             counted(poster.left_out, "message")
+        ));
+    }
+    if poster.clashes.count > 0 {
+        warn(format_args!(
+            "DL4J's UI keeps one update a worker and millisecond, so later ones will replace {}",
+            counted(poster.clashes.count, "update")
         ));
     }
     let health = health?;
@@ -41,6 +52,26 @@ struct Poster {
     sent: u64,
     refused: u64,
     left_out: u64,
+    clashes: Clashes,
+}
+
+/// Updates with the same time as their worker's previous one.
+#[derive(Default)]
+struct Clashes {
+    /// By a hash of the ids, which may be long.
+    latest_ms: HashMap<u64, i64>,
+    count: u64,
+}
+
+impl Clashes {
+    fn note(&mut self, origin: Origin<'_>) {
+        if self.latest_ms.len() == MAX_WORKERS {
+            self.latest_ms.clear();
+        }
+        let worker = self.latest_ms.hasher().hash_one((origin.session_id, origin.type_id, origin.worker_id));
+        self.count +=
+            u64::from(self.latest_ms.insert(worker, origin.timestamp_ms) == Some(origin.timestamp_ms));
+    }
 }
 
 enum Failure {
@@ -76,6 +107,9 @@ impl Consumer for Poster {
             self.left_out += 1;
             return Ok(());
         };
+        if frame.view.kind() == Kind::Update {
+            self.clashes.note(frame.view.origin());
+        }
         let body = serde_json::to_vec(&envelope)?;
         let report = || format!("the {} at byte {}", frame.view.kind(), frame.offset);
         let (mut retries, mut pause) = (self.retries, FIRST_PAUSE);

@@ -44,19 +44,21 @@ fn stream(
     limit: usize,
     close: impl FnOnce() -> io::Result<()>,
 ) -> Result<Health> {
-    let health = source.feed(&mut Writer::new(socket, Framing::Sofh).with_max_message_len(limit))?;
-    close()?;
+    let health = source.feed(&mut Writer::new(socket, Framing::Sofh).with_max_message_len(limit));
     let mut reply = Vec::new();
-    match socket.take(512).read_to_end(&mut reply) {
+    let (closed, answered) = (close(), socket.take(512).read_to_end(&mut reply));
+    // The listener's reason says more than the broken pipe that follows from it.
+    if let Some(reason) = String::from_utf8_lossy(&reply).strip_prefix(crate::listen::HANG_UP) {
+        anyhow::bail!("the listener hung up: {}", reason.trim_end());
+    }
+    let health = health?;
+    match closed.and(answered) {
         Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {
             crate::terminal::warn(
                 "everything is sent, but the receiver has not closed the connection to confirm it",
             );
         }
-        closed => drop(closed?),
-    }
-    if let Some(reason) = String::from_utf8_lossy(&reply).strip_prefix(crate::listen::HANG_UP) {
-        anyhow::bail!("the listener hung up: {}", reason.trim_end());
+        answered => drop(answered?),
     }
     Ok(health)
 }

@@ -2,18 +2,20 @@
 
 use std::convert::Infallible;
 use std::fmt::Display;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue};
+use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use statwire::dl4j::{Envelope, EnvelopeError};
 use tokio::net::TcpStream;
+use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 
 use super::server::{FREE_BUFFER, Reason, Reservation, Server};
@@ -22,25 +24,44 @@ pub const PATH: &str = "/remoteReceive";
 /// Room for the envelope's keys, type and class.
 const ENVELOPE_OVERHEAD: usize = 4096;
 const MAX_HEADER_BYTES: usize = 64 << 10;
+/// Time to tell a peer that the listener stopped before its body had arrived.
+const LAST_ANSWER: Duration = Duration::from_millis(200);
 
 pub async fn receive(stream: TcpStream, peer: String, server: Arc<Server>) {
-    let service = service_fn(|request| async { Ok::<_, Infallible>(respond(request, &peer, &server).await) });
     // A peer that never reads its answers must not hold its connection for ever.
-    let mut stream = TimeoutWriter::new(stream);
-    stream.set_timeout(Some(server.timeout));
+    let mut stream = pin!(TimeoutWriter::new(stream));
+    stream.as_mut().set_timeout_pinned(Some(server.timeout));
+    if let Some(Ok(())) = serve(stream.as_mut(), &peer, &server).await {
+        // Closing on the unread rest of a refused body would reset the connection, and the peer
+        // would never see the answer.
+        let mut sink = tokio::io::sink();
+        server.until_stopped(timeout(server.timeout, tokio::io::copy(&mut stream, &mut sink))).await;
+    }
+}
+
+async fn serve(
+    stream: Pin<&mut TimeoutWriter<TcpStream>>,
+    peer: &str,
+    server: &Server,
+) -> Option<hyper::Result<()>> {
+    let service = service_fn(|request| async { Ok::<_, Infallible>(respond(request, peer, server).await) });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(server.timeout)
             .max_buf_size(MAX_HEADER_BYTES)
             .half_close(true)
-            .serve_connection(TokioIo::new(Box::pin(stream)), service)
+            .serve_connection(TokioIo::new(stream), service)
     );
-    tokio::select! {
-        _ = connection.as_mut() => return,
-        () = server.stopping() => connection.as_mut().graceful_shutdown(),
+    if let Some(result) = server.until_stopped(connection.as_mut()).await {
+        return Some(result);
     }
-    server.until_stopped(connection).await;
+    // This closes an idle connection, and lets a request that has begun get its answer.
+    connection.as_mut().graceful_shutdown();
+    match server.until_deadline(connection.as_mut()).await {
+        None => timeout(LAST_ANSWER, connection).await.ok(),
+        result => result,
+    }
 }
 
 struct Refusal {
@@ -54,7 +75,10 @@ fn refusal(status: StatusCode, reason: Reason, cause: impl Display) -> Refusal {
 }
 
 async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Response<Full<Bytes>> {
-    let (status, text) = match store(request, server).await {
+    let stored = server.until_deadline(store(request, server)).await.unwrap_or_else(|| {
+        Err(refusal(StatusCode::SERVICE_UNAVAILABLE, Reason::CutOff, "the listener is stopping"))
+    });
+    let (status, text) = match stored {
         Ok(()) if server.commit() => (StatusCode::OK, String::new()),
         Ok(()) => (StatusCode::INSUFFICIENT_STORAGE, format!("{}\n", Reason::LogFailed)),
         Err(Refusal { status, reason, cause }) => {
@@ -65,6 +89,10 @@ async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Res
     let mut response = Response::new(Full::from(text));
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
+    if !matches!(status, StatusCode::OK | StatusCode::BAD_REQUEST) {
+        // The body may be unread, so the connection cannot carry another request.
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
     if status == StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
     }

@@ -9,7 +9,7 @@ use statwire::DecodeError;
 use statwire::io::{Error, Frame, LogWriter};
 use statwire::wire::DecodeErrorKind;
 use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::args::Listen;
@@ -170,6 +170,17 @@ impl Server {
             result = work => Some(result),
             () = async { self.stopping().await; sleep(STOP_PAUSE).await } => None,
         }
+    }
+
+    /// Waits for `work`. `None` if the server is stopping and its deadline has passed.
+    pub async fn until_deadline<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut work = std::pin::pin!(work);
+        tokio::select! {
+            biased;
+            result = &mut work => return Some(result),
+            () = self.stopping() => {}
+        }
+        timeout_at(*self.stopped_at.get()? + STOP_DEADLINE, work).await.ok()
     }
 
     pub fn stop(&self) {
