@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
+use super::escape;
 use super::points::{Point, Value, for_each_point};
 use crate::MessageView;
+use crate::io::Error;
 
 const COLUMNS: [&str; 7] =
     ["session_id", "worker_id", "iteration", "timestamp_ms", "name", "metric", "value"];
@@ -18,11 +20,14 @@ pub struct CsvOptions {
     pub histograms: bool,
     /// Whether to put `'` before text that a spreadsheet would run as a formula. On by default.
     pub escape_formulas: bool,
+    /// Whether to spell control characters out, as `\n` or `\u{1b}`, so that a row is one line and
+    /// safe to show on a terminal. On by default.
+    pub escape_controls: bool,
 }
 
 impl Default for CsvOptions {
     fn default() -> Self {
-        Self { histograms: false, escape_formulas: true }
+        Self { histograms: false, escape_formulas: true, escape_controls: true }
     }
 }
 
@@ -55,7 +60,7 @@ impl<W: Write> CsvExporter<W> {
     /// # Errors
     ///
     /// The target fails.
-    pub fn new(target: W, options: CsvOptions) -> io::Result<Self> {
+    pub fn new(target: W, options: CsvOptions) -> Result<Self, Error> {
         let mut writer = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(target);
         writer.write_record(COLUMNS).map_err(into_io)?;
         Ok(Self { writer, options, metric: String::new(), value: String::new() })
@@ -66,7 +71,7 @@ impl<W: Write> CsvExporter<W> {
     /// # Errors
     ///
     /// The target fails.
-    pub fn write(&mut self, message: &MessageView<'_>) -> io::Result<()> {
+    pub fn write(&mut self, message: &MessageView<'_>) -> Result<(), Error> {
         let origin = message.origin();
         let (session, worker) = (self.text(origin.session_id), self.text(origin.worker_id));
         let (iteration, time) =
@@ -85,17 +90,20 @@ impl<W: Write> CsvExporter<W> {
     /// # Errors
     ///
     /// The target fails.
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
+    pub fn flush(&mut self) -> Result<(), Error> {
+        Ok(self.writer.flush()?)
     }
 
     fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let is_formula =
-            text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-        if is_formula && self.options.escape_formulas { format!("'{text}").into() } else { text.into() }
+        let text = if self.options.escape_controls { escape::controls(text) } else { text.into() };
+        if self.options.escape_formulas { escape::formulas(text) } else { text }
     }
 
-    fn point(&mut self, [session, worker, iteration, time]: [&str; 4], point: Point<'_>) -> io::Result<()> {
+    fn point(
+        &mut self,
+        [session, worker, iteration, time]: [&str; 4],
+        point: Point<'_>,
+    ) -> Result<(), Error> {
         let (name, histograms) = (self.text(point.name.unwrap_or_default()), self.options.histograms);
         let mut row = |suffix: fmt::Arguments<'_>, value: &dyn fmt::Debug| {
             self.metric.clear();
@@ -126,11 +134,11 @@ impl<W: Write> CsvExporter<W> {
 }
 
 /// Keeps the kind of the target's own error, which the conversion in `csv` does not.
-fn into_io(error: csv::Error) -> io::Error {
-    match error.into_kind() {
+fn into_io(error: csv::Error) -> Error {
+    Error::Io(match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
-    }
+    })
 }
 
 impl<W: Write> fmt::Debug for CsvExporter<W> {

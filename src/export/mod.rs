@@ -1,6 +1,8 @@
 //! Reports in the formats of other tools. Both exporters stream, a message at a time.
 
 mod csv;
+#[doc(hidden)]
+pub mod escape;
 mod points;
 mod tensorboard;
 

@@ -38,6 +38,18 @@ session_id,worker_id,iteration,timestamp_ms,name,metric,value
 }
 
 #[test]
+fn csv_through_a_pipe_has_no_control_character_and_no_formula_after_a_semicolon() {
+    let folder = Folder::new();
+    let json = r#"{"kind":"metrics","scalars":[{"name":"a\n\u001b[2J\u202e","value":1},{"name":"b;=1;c","value":1},{"name":"＝1","value":1}]}"#;
+    folder.pipe("encode - -o log", json).quiet();
+    let csv = folder.run("export log --to csv -o -").quiet();
+    let names: Vec<_> = csv.text().lines().skip(1).map(|row| row.split(',').nth(4).unwrap()).collect();
+    assert_eq!(names, [r"a\n\u{1b}[2J\u{202e}", "b;'=1;c", "'＝1"]);
+    let exact = folder.run("export log --to csv -o - --no-escape").quiet();
+    assert!(exact.text().contains("\"a\n\u{1b}[2J\u{202e}\""));
+}
+
+#[test]
 fn runs_stay_inside_the_folder_and_are_not_replaced_unasked() {
     let folder = folder();
     let file = |run: &str| folder.read(&format!("runs/{run}/events.out.tfevents.0.statwire"));

@@ -49,3 +49,9 @@ fn a_tensor_pattern_narrows_the_reports_that_are_copied() {
     assert_eq!((lines.len(), lines[1]["params"].to_string()), (4, r#"[{"name":"0_W"}]"#.into()));
     assert_eq!(lines[1]["layers"][0]["name"], "out");
 }
+
+#[test]
+fn filters_that_pass_nothing_say_so() {
+    let outcome = folder().run("info log --worker nobody").ends(0, "the filters pass none of 4 reports");
+    assert!(outcome.text().contains("Other messages: 4 filtered out"));
+}

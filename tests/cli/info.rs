@@ -97,3 +97,10 @@ fn empty_damaged_and_cut_inputs_are_said_in_words() {
         )
     );
 }
+
+#[test]
+fn a_constant_is_drawn_flat_and_long_numbers_stay_whole() {
+    let (screen, _) = info((0..1000).map(|step| json!({"iteration": 1_000_000_000 + step, "score": 0.1})));
+    assert!(screen.contains(&format!("{}  0.1000 to 0.1000", "▁".repeat(36))), "{screen}");
+    assert!(screen.contains(" 1000 1000000000-1000000999 ") && !screen.contains('…'), "{screen}");
+}

@@ -39,6 +39,13 @@ fn a_damaged_store_gives_what_is_readable_and_the_place() {
 }
 
 #[test]
+fn a_store_is_read_once_when_asked_to_follow() {
+    let folder = Folder::new();
+    folder.write("in", store(None));
+    assert_eq!(folder.run("decode in --follow").ends(0, "cannot be followed").text().lines().count(), 1);
+}
+
+#[test]
 fn an_empty_store_says_so_and_other_files_are_named() {
     let folder = Folder::new();
     assert_eq!(folder.pipe("decode -", Builder::new().finish()).ends(0, "valid but empty").text(), "");

@@ -100,7 +100,7 @@ pub struct Export {
     /// Write histograms into CSV too; TensorBoard always gets them
     #[arg(long)]
     pub histograms: bool,
-    /// Do not put ' before text that a spreadsheet would run as a formula
+    /// Keep names exact in CSV: no ' before a formula, and control characters as they are
     #[arg(long)]
     pub no_escape: bool,
     #[command(flatten)]

@@ -7,6 +7,7 @@ mod info;
 mod json_input;
 mod listen;
 mod output;
+mod progress;
 mod source;
 mod terminal;
 

@@ -5,15 +5,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
-use statwire::io::{Event, Frame};
+use statwire::io::{Content, Event, Frame};
 use statwire::{Input, InputOptions};
 
 use crate::args::SourceArgs;
 use crate::filter::Filter;
+use crate::progress::{Progress, spinning};
 use crate::terminal::{counted, say, warn};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// Opening a store walks all of it, which from this size on is worth showing.
+const SLOW_TO_OPEN: u64 = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Health {
@@ -41,6 +43,7 @@ pub struct Source {
     len: Option<u64>,
     shows_progress: bool,
     filter: Filter,
+    pub filtered_out: u64,
 }
 
 pub fn is_standard(path: &Path) -> bool {
@@ -56,8 +59,12 @@ impl Source {
         let mut options = InputOptions::default();
         (options.max_message_len, options.follow) = (limit, follow);
         let (path, name) = (&args.input, input_name(&args.input));
+        let len =
+            path.metadata().ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());
         let input = if is_standard(path) {
             Input::from_stream(io::stdin(), options)
+        } else if len >= Some(SLOW_TO_OPEN) {
+            spinning("opening", || Input::open_with(path, options))
         } else {
             Input::open_with(path, options)
         };
@@ -65,9 +72,10 @@ impl Source {
             Err(error @ statwire::io::Error::Open { .. }) => return Err(error.into()),
             input => input.with_context(|| name.clone())?,
         };
-        let len =
-            path.metadata().ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());
-        Ok(Self { name, input, len, shows_progress: !follow, filter: args.filter.clone() })
+        if follow && input.content() == Some(Content::Dl4jStore) {
+            warn(format_args!("{name}: a DL4J store cannot be followed, so it is read once"));
+        }
+        Ok(Self { name, input, len, shows_progress: !follow, filter: args.filter.clone(), filtered_out: 0 })
     }
 
     /// A bar would get mixed up with results that go to the same terminal.
@@ -78,7 +86,7 @@ impl Source {
     pub fn feed(&mut self, consumer: &mut impl Consumer) -> Result<Health> {
         let mut progress = Progress::new(self.len.filter(|_| self.shows_progress));
         let (mut health, mut foreign, mut is_empty) = (Health::Intact, 0, true);
-        let mut scratch = Vec::new();
+        let (mut scratch, mut has_passed) = (Vec::new(), false);
         loop {
             progress.show(self.input.position());
             let following = self.input.is_following();
@@ -96,7 +104,10 @@ impl Source {
             match &event {
                 Event::Message(frame) => {
                     if let Some(frame) = self.filter.apply(*frame, &mut scratch)? {
+                        has_passed = true;
                         consumer.message(frame)?;
+                    } else {
+                        self.filtered_out += 1;
                     }
                     // The next read of a pipe may block for as long as its writer likes.
                     if self.len.is_none() {
@@ -108,59 +119,27 @@ impl Source {
                 Event::Foreign(_) => foreign += 1,
                 Event::Damaged(damage) => {
                     health = Health::Damaged;
-                    progress.suspend(|| say(format_args!("error: {}: {damage}", self.name)));
+                    say(format_args!("error: {}: {damage}", self.name));
                 }
-                _ => progress.suspend(|| warn(format_args!("{}: {event}", self.name))),
+                _ => warn(format_args!("{}: {event}", self.name)),
             }
             consumer.skipped(&event);
         }
         drop(progress);
         consumer.flush()?;
-        if is_empty && self.input.content() == Some(statwire::io::Content::Dl4jStore) {
+        if is_empty && self.input.content() == Some(Content::Dl4jStore) {
             say(format_args!("{}: a valid but empty DL4J store, with 0 reports", self.name));
+        }
+        if self.filtered_out > 0 && !has_passed {
+            warn(format_args!(
+                "{}: the filters pass none of {}",
+                self.name,
+                counted(self.filtered_out, "report")
+            ));
         }
         if foreign > 0 {
             warn(format_args!("{}: skipped {} of an unknown kind", self.name, counted(foreign, "message")));
         }
         Ok(health)
-    }
-}
-
-/// A bar that appears on a terminal once the work has taken half a second.
-pub struct Progress {
-    len: Option<u64>,
-    started: std::time::Instant,
-    next_update: u64,
-    bar: Option<ProgressBar>,
-}
-
-impl Progress {
-    pub fn new(len: Option<u64>) -> Self {
-        let len = len.filter(|_| io::stderr().is_terminal());
-        Self { len, started: std::time::Instant::now(), next_update: 0, bar: None }
-    }
-
-    pub fn show(&mut self, position: u64) {
-        let Some(len) = self.len.filter(|_| position >= self.next_update) else { return };
-        self.next_update = position + len / 1000;
-        if self.started.elapsed() > Duration::from_millis(500) {
-            let style = || ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left");
-            let new =
-                || ProgressBar::new(len).with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()));
-            self.bar.get_or_insert_with(new).set_position(position);
-        }
-    }
-
-    fn suspend(&self, print: impl FnOnce()) {
-        match &self.bar {
-            Some(bar) => bar.suspend(print),
-            None => print(),
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
 }

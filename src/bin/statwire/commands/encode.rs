@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use crate::args::Encode;
 use crate::json_input::JsonInput;
 use crate::output::write_framed;
-use crate::source::{Health, Progress, input_name, is_standard};
+use crate::progress::Progress;
+use crate::source::{Health, input_name, is_standard};
 
 pub fn run(args: &Encode, limit: usize) -> Result<Health> {
     let name = input_name(&args.input);

@@ -9,7 +9,7 @@ use statwire::io::Frame;
 use crate::args::{Export, ExportFormat};
 use crate::output::Output;
 use crate::source::{Consumer, Health, Source, is_standard};
-use crate::terminal::{Guarded, counted, say, warn};
+use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
     let source = Source::open(&args.source, limit, args.follow)?;
@@ -20,8 +20,6 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
 }
 
 fn csv(args: &Export, mut source: Source) -> Result<Health> {
-    let mut options = CsvOptions::default();
-    (options.histograms, options.escape_formulas) = (args.histograms, !args.no_escape);
     let mut output = Output::create(&args.output, &args.source.input, args.force)?;
     if source.input.is_following() {
         output = output.published()?;
@@ -29,8 +27,10 @@ fn csv(args: &Export, mut source: Source) -> Result<Health> {
     if is_standard(&args.output) {
         source = source.printing_results();
     }
-    let is_terminal = output.is_terminal();
-    let health = source.feed(&mut CsvExporter::new(Guarded::new(&mut output, is_terminal), options)?)?;
+    let mut options = CsvOptions::default();
+    (options.histograms, options.escape_formulas) = (args.histograms, !args.no_escape);
+    options.escape_controls = !args.no_escape || output.is_terminal();
+    let health = source.feed(&mut CsvExporter::new(&mut output, options)?)?;
     output.finish().map(|()| health)
 }
 

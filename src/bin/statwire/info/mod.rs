@@ -20,6 +20,7 @@ pub fn run(args: &Info, limit: usize) -> Result<Health> {
     let mut source = Source::open(&args.source, limit, false)?;
     let mut overview = Overview::new(source.input.content());
     let health = source.feed(&mut overview)?;
+    overview.filtered_out = source.filtered_out;
     let mut text = Vec::new();
     if args.json {
         write_json_line(&mut text, &overview)?;

@@ -27,6 +27,7 @@ pub struct Overview {
     damage: Vec<Damage>,
     pub cut_off: Option<Range<u64>>,
     pub foreign: u64,
+    pub filtered_out: u64,
     /// In the order that they first appear.
     pub workers: Vec<Worker>,
     /// The reports of workers beyond the limit.

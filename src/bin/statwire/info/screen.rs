@@ -42,6 +42,7 @@ fn heading(name: &str, overview: &Overview) -> Vec<String> {
     let notes = [
         overview.cut_off.as_ref().map(|_| "the last is cut off".to_owned()),
         (overview.foreign > 0).then(|| format!("{} foreign skipped", overview.foreign)),
+        (overview.filtered_out > 0).then(|| format!("{} filtered out", overview.filtered_out)),
         (overview.unlisted_reports > 0).then(|| format!("{} of further workers", overview.unlisted_reports)),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().collect();
@@ -53,10 +54,13 @@ fn heading(name: &str, overview: &Overview) -> Vec<String> {
 fn table(workers: &[&Worker], height: usize) -> Vec<String> {
     let row = |cells: [&str; 6]| {
         let [worker, host, updates, iterations, duration, score] = cells;
+        // A long number takes its room from the names, which can bear to be shortened.
+        let numbers = format!("{updates:>8} {iterations:>15} {duration:>8}");
+        let excess = numbers.width().saturating_sub(33).min(20);
         format!(
-            "  {} {} {updates:>8} {iterations:>15} {duration:>8}  {score}",
-            pad(worker, 18),
-            pad(host, 13)
+            "  {} {} {numbers}  {score}",
+            pad(worker, 18 - excess / 2),
+            pad(host, 13 - excess.div_ceil(2))
         )
     };
     let mut lines = vec![row(["worker", "host", "updates", "iterations", "duration", "score"])];
@@ -210,7 +214,7 @@ fn duration(nanoseconds: f64) -> String {
 fn fit(text: &str, width: usize) -> String {
     let text = printable(text);
     if text.width() <= width {
-        return text;
+        return text.into();
     }
     let within = |chars: &mut dyn Iterator<Item = char>, mut room: usize| -> Vec<char> {
         chars

@@ -59,7 +59,12 @@ impl Series {
 
     /// At most `len` means, from first to last.
     pub fn means(&self, len: usize) -> Vec<f64> {
-        merged(&self.buckets, len).into_iter().map(|(sum, count)| sum / count as f64).collect()
+        // Rounding would otherwise make a constant series wander, which a sparkline magnifies.
+        let within_range = |mean: f64| match self.range {
+            Some((min, max)) if mean.is_finite() => mean.clamp(min, max),
+            _ => mean,
+        };
+        merged(&self.buckets, len).into_iter().map(|(sum, count)| within_range(sum / count as f64)).collect()
     }
 }
 
