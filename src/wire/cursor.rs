@@ -15,6 +15,8 @@ pub trait Pass {
 
     /// Whether it takes only the block lengths of this version.
     const IS_STRICT: bool = false;
+    /// Whether an earlier strict pass has shown that the message is as expected.
+    const IS_PROVEN: bool = false;
 
     /// The only count that a strict pass takes for a group. What it expects is then a constant.
     #[inline(always)]
@@ -131,8 +133,9 @@ impl<'a> Cursor<'a> {
     fn group_header<P: Pass>(&mut self, spec: &'static GroupSpec) -> Result<(&'a [u8], usize, usize), Fault> {
         let header = self.take(spec.header_bytes.len(), &spec.element)?;
         let found = (spec.block_length.read(header), spec.count.read(header));
-        let expected = (if P::IS_STRICT { spec.block_len } else { found.0 }, P::expected_count(spec).unwrap_or(found.1));
-        if found != expected {
+        let expected =
+            (if P::IS_STRICT { spec.block_len } else { found.0 }, P::expected_count(spec).unwrap_or(found.1));
+        if found != expected && !P::IS_PROVEN {
             super::cold();
             return Err(Fault::UNEXPECTED);
         }
@@ -168,7 +171,9 @@ impl<'a> Cursor<'a> {
         visit: impl Fn(&mut V, Fixed<'a, B>) -> Result<(), Fault>,
     ) -> Result<Fixed<'a, B>, Fault> {
         let (header, stride, count) = self.group_header::<P>(spec)?;
-        let guess = guess.and_then(|slot| self.guesses.get_mut(slot)).filter(|_| stride == spec.block_len && P::expected_count(spec).is_none());
+        let guess = guess
+            .and_then(|slot| self.guesses.get_mut(slot))
+            .filter(|_| stride == spec.block_len && P::expected_count(spec).is_none());
         let len = match guess {
             Some(guess) if guess.count == count => guess.len,
             Some(guess) => {

@@ -12,9 +12,17 @@ use crate::messages::dl4j::update::{self, Visitor, memory_use, param_names, perf
 use crate::wire::private::{Cursor, Fault};
 use crate::wire::{DecodeError, DecodeErrorKind as Kind, Fixed, Group};
 
-/// Gives the view, and how many bytes the parameters' entries span.
+/// What the check learns about the entries, and spares a reader finding out again.
+#[derive(Clone, Copy, Default)]
+pub struct Findings {
+    /// How many bytes the parameters' entries span.
+    pub params_len: usize,
+    pub has_unusual_params: bool,
+    pub has_unusual_layers: bool,
+}
+
 #[inline(always)]
-pub fn parse(bytes: &[u8]) -> Result<(update::View<'_>, usize), DecodeError> {
+pub fn parse(bytes: &[u8]) -> Result<(update::View<'_>, Findings), DecodeError> {
     let mut rules = Rules::default();
     let view = update::View::parse_with(bytes, &mut rules)?;
     let (names, entries) = (view.param_names().len() + view.layer_names().len(), view.per_parameter_stats());
@@ -26,7 +34,7 @@ pub fn parse(bytes: &[u8]) -> Result<(update::View<'_>, usize), DecodeError> {
         Some(entry) => {
             Err(Fault::at(entry, &per_parameter_stats::SPEC.element, Kind::Misplaced).within(bytes))
         }
-        None => Ok((view, rules.params_len)),
+        None => Ok((view, rules.findings)),
     }
 }
 
@@ -37,7 +45,7 @@ fn mismatch(expected: i32, found: usize) -> Kind {
 #[derive(Default)]
 struct Rules<'a> {
     params_left: usize,
-    params_len: usize,
+    findings: Findings,
     /// The statistics of the current entry so far.
     seen: Flags,
     /// Held back, because a wrong number of names is the likelier cause and the better message.
@@ -76,13 +84,13 @@ impl<'a> Visitor<'a> for Rules<'a> {
     fn skim_per_parameter_stats(&mut self, cursor: &mut Cursor<'a>, block_len: usize, left: usize) -> usize {
         let (start, most) = (cursor.rest(), self.params_left.min(left));
         let mut count = 0;
-        while count < most && usual::read(cursor, block_len, PARAM_TENSORS).is_some() {
+        while count < most && usual::read::<3, false>(cursor, block_len, PARAM_TENSORS).is_some() {
             count += 1;
         }
         self.params_left -= count;
-        self.params_len += cursor.since(start).len();
+        self.findings.params_len += cursor.since(start).len();
         if self.params_left == 0 {
-            while count < left && usual::read(cursor, block_len, LAYER_TENSORS).is_some() {
+            while count < left && usual::read::<1, false>(cursor, block_len, LAYER_TENSORS).is_some() {
                 count += 1;
             }
         }
@@ -117,9 +125,11 @@ impl<'a> Visitor<'a> for Rules<'a> {
     fn per_parameter_stats(&mut self, entry: &per_parameter_stats::View<'a>) -> Result<(), Fault> {
         let foreign = if self.params_left > 0 {
             self.params_left -= 1;
-            self.params_len += entry.as_bytes().len();
+            self.findings.params_len += entry.as_bytes().len();
+            self.findings.has_unusual_params = true;
             LAYER_FLAGS.0
         } else {
+            self.findings.has_unusual_layers = true;
             !LAYER_FLAGS.0
         };
         if self.seen.0 & foreign != 0 {

@@ -15,6 +15,7 @@ type Entries<'a> = GroupIter<'a, per_parameter_stats::View<'a>>;
 pub struct Params<'a> {
     pub names: GroupIter<'a, param_names::View<'a>>,
     pub entries: Entries<'a>,
+    pub all_usual: bool,
     pub has_rates: bool,
 }
 
@@ -24,7 +25,8 @@ impl<'a> Iterator for Params<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let name = self.names.next()?.param_name();
-        let (rate, [parameters, gradients, updates]) = next_entry(&mut self.entries, PARAM_TENSORS)?;
+        let (rate, [parameters, gradients, updates]) =
+            next_entry(&mut self.entries, self.all_usual, PARAM_TENSORS)?;
         Some(Param { name, learning_rate: self.has_rates.then_some(rate), parameters, gradients, updates })
     }
 
@@ -40,6 +42,7 @@ impl ExactSizeIterator for Params<'_> {}
 pub struct Layers<'a> {
     pub names: GroupIter<'a, layer_names::View<'a>>,
     pub entries: Entries<'a>,
+    pub all_usual: bool,
 }
 
 impl<'a> Iterator for Layers<'a> {
@@ -48,7 +51,7 @@ impl<'a> Iterator for Layers<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let name = self.names.next()?.layer_name();
-        let (_, [activations]) = next_entry(&mut self.entries, LAYER_TENSORS)?;
+        let (_, [activations]) = next_entry(&mut self.entries, self.all_usual, LAYER_TENSORS)?;
         Some(Layer { name, activations })
     }
 
@@ -64,11 +67,12 @@ impl ExactSizeIterator for Layers<'_> {}
 #[inline(always)]
 fn next_entry<'a, const N: usize>(
     entries: &mut Entries<'a>,
+    all_usual: bool,
     tensors: [StatsType; N],
 ) -> Option<(f32, [StatsView<'a>; N])> {
     let (cursor, block_len) = entries.cursor();
-    if let Some(entry) = usual::read(cursor, block_len, tensors) {
-        return Some(entry);
+    if all_usual {
+        return usual::read::<N, true>(cursor, block_len, tensors);
     }
     crate::wire::cold();
     let mut gather = Gather::new(tensors);

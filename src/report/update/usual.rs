@@ -11,17 +11,22 @@ use crate::report::{CountsView, Histogram, Stats, StatsView};
 use crate::wire::private::{Cursor, Fault, GroupSpec, Pass};
 use crate::wire::{Fixed, cold};
 
-/// Reads the next entry if it is the usual one for `tensors`. It is then valid, too.
+/// Reads the next entry if it is the usual one for `tensors`. It is then valid, too. With `PROVEN`,
+/// the caller knows that it is, and the tests are left out.
 #[inline(always)]
-pub fn read<'a, const N: usize>(
+pub fn read<'a, const N: usize, const PROVEN: bool>(
     cursor: &mut Cursor<'a>,
     block_len: usize,
     tensors: [StatsType; N],
 ) -> Option<(f32, [StatsView<'a>; N])> {
-    let mut usual =
-        Usual { first: *tensors.first()?, seen: 0, rows: None, histograms: [Histogram::default(); N] };
+    let mut usual = Usual::<N, PROVEN> {
+        first: *tensors.first()?,
+        seen: 0,
+        rows: None,
+        histograms: [Histogram::default(); N],
+    };
     let entry: per_parameter_stats::View<'a> =
-        cursor.attempt::<Shape<N>, _, _>(&per_parameter_stats::SPEC, block_len, &mut usual)?;
+        cursor.attempt::<Shape<N, PROVEN>, _, _>(&per_parameter_stats::SPEC, block_len, &mut usual)?;
     let mut stats = [Stats::default(); N];
     for ((stats, [mean, stdev, magnitude]), histogram) in
         stats.iter_mut().zip(usual.rows?).zip(usual.histograms)
@@ -37,13 +42,14 @@ pub fn read<'a, const N: usize>(
 }
 
 /// The groups of an entry with `N` tensors.
-enum Shape<const N: usize> {}
+enum Shape<const N: usize, const PROVEN: bool> {}
 
-impl<const N: usize> Pass for Shape<N> {
+impl<const N: usize, const PROVEN: bool> Pass for Shape<N, PROVEN> {
     const READS_TEXT: bool = true;
     type Nested = Self;
 
     const IS_STRICT: bool = true;
+    const IS_PROVEN: bool = PROVEN;
 
     #[inline(always)]
     fn expected_count(spec: &GroupSpec) -> Option<usize> {
@@ -55,7 +61,7 @@ impl<const N: usize> Pass for Shape<N> {
     }
 }
 
-struct Usual<'a, const N: usize> {
+struct Usual<'a, const N: usize, const PROVEN: bool> {
     /// The others follow it in the schema's enum.
     first: StatsType,
     seen: u8,
@@ -63,15 +69,16 @@ struct Usual<'a, const N: usize> {
     histograms: [Histogram<CountsView<'a>>; N],
 }
 
-impl<'a, const N: usize> Visitor<'a> for Usual<'a, N> {
+impl<'a, const N: usize, const PROVEN: bool> Visitor<'a> for Usual<'a, N, PROVEN> {
     #[inline(always)]
     fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
         let rows = entries.as_slice().and_then(|entries| entries.as_chunks().0.try_into().ok());
         let rows: &[[summary_stat::Block; 3]; N] = rows.ok_or(Fault::UNEXPECTED)?;
         for (row, tensor) in rows.iter().zip(self.first.0..) {
             for (entry, summary) in row.iter().zip(SUMMARIES) {
-                if u16::from_le_bytes([entry.stat_type().0, entry.summary_type().0])
-                    != u16::from_le_bytes([tensor, summary.0])
+                if !PROVEN
+                    && u16::from_le_bytes([entry.stat_type().0, entry.summary_type().0])
+                        != u16::from_le_bytes([tensor, summary.0])
                 {
                     cold();
                     return Err(Fault::UNEXPECTED);
@@ -85,9 +92,9 @@ impl<'a, const N: usize> Visitor<'a> for Usual<'a, N> {
     #[inline(always)]
     fn histograms(&mut self, entry: &histograms::View<'a>) -> Result<(), Fault> {
         let counts = CountsView(entry.histogram_counts());
-        if entry.stat_type().0 != self.first.0 + self.seen
-            || entry.n_bins().cast_unsigned() as usize != counts.len()
-        {
+        let is_usual = entry.stat_type().0 == self.first.0 + self.seen
+            && entry.n_bins().cast_unsigned() as usize == counts.len();
+        if !PROVEN && !is_usual {
             cold();
             return Err(Fault::UNEXPECTED);
         }

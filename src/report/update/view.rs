@@ -39,8 +39,7 @@ pub struct Peek {
 #[derive(Clone, Copy)]
 pub struct ReportView<'a> {
     wire: update::View<'a>,
-    /// Where the layers start among the entries.
-    params_len: usize,
+    findings: check::Findings,
 }
 
 type Entries<'a> = Group<'a, per_parameter_stats::View<'a>>;
@@ -52,7 +51,7 @@ impl<'a> ReportView<'a> {
     ///
     /// The bytes are not an update, are cut short, or contradict themselves.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        check::parse(bytes).map(|(wire, params_len)| Self { wire, params_len })
+        check::parse(bytes).map(|(wire, findings)| Self { wire, findings })
     }
 
     /// Reads the time, the iteration and the score in constant time, and checks nothing else.
@@ -149,6 +148,7 @@ impl<'a> ReportView<'a> {
         Params {
             names: self.wire.param_names().iter(),
             entries: self.entries().0.iter(),
+            all_usual: !self.findings.has_unusual_params,
             has_rates: self.wire.fields_present().contains(Flags::LEARNING_RATES),
         }
     }
@@ -156,7 +156,11 @@ impl<'a> ReportView<'a> {
     /// The layers, each joined to its statistics.
     #[inline(always)]
     pub fn layers(&self) -> impl ExactSizeIterator<Item = LayerView<'a>> + Clone + use<'a> {
-        Layers { names: self.wire.layer_names().iter(), entries: self.entries().1.iter() }
+        Layers {
+            names: self.wire.layer_names().iter(),
+            entries: self.entries().1.iter(),
+            all_usual: !self.findings.has_unusual_layers,
+        }
     }
 
     /// The first parameter of that name, by a linear search.
@@ -224,7 +228,7 @@ impl<'a> ReportView<'a> {
 
     #[inline(always)]
     fn entries(&self) -> (Entries<'a>, Entries<'a>) {
-        self.wire.per_parameter_stats().split(self.wire.param_names().len(), self.params_len)
+        self.wire.per_parameter_stats().split(self.wire.param_names().len(), self.findings.params_len)
     }
 }
 
