@@ -30,15 +30,14 @@ where
     ArchivedReport<C>:
         for<'a> CheckBytes<LowValidator<'a, Failure>> + Deserialize<Report<C>, LowDeserializer<Failure>>,
 {
-    let (mut buffer, mut arena) = (rkyv::util::AlignedVec::<16>::new(), Arena::new());
     // Ample, so that the writer is a plain slice that never has to grow.
-    buffer.resize(4 * report.encoded_len(), 0);
+    let (mut buffer, mut arena) = (vec![0; 2 * report.encoded_len()], Arena::new());
     let report = Report::<C>::from(report);
     let mut encode = move |buffer: &mut [u8]| {
         to_bytes_in_with_alloc(black_box(&report), Buffer::from(buffer), arena.acquire()).unwrap().len()
     };
     let size = encode(&mut buffer);
-    let bytes = &Box::leak(Box::new(buffer.clone()))[..size];
+    let bytes: &[u8] = buffer[..size].to_vec().leak();
 
     let check = move || access::<ArchivedReport<C>, Failure>(black_box(bytes)).unwrap();
     let decode = move || deserialize::<Report<C>, Failure>(check()).unwrap();
