@@ -7,6 +7,7 @@ mod support;
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
+use statwire::report::ReportMut;
 use statwire::{ReportView, StatsReport};
 use support::checksum::Checksum;
 use support::race::{Case, race};
@@ -14,6 +15,7 @@ use support::workloads::workloads;
 
 fn cases<'a>(report: &'a StatsReport, bytes: &'a [u8]) -> Vec<Case<'a>> {
     let (mut copy, mut buffer, mut appended) = (bytes.to_vec(), bytes.to_vec(), bytes.to_vec());
+    let mut editable = ReportMut::parse(bytes.to_vec().leak()).unwrap();
     let mut reused = report.clone();
     vec![
         Case::new("memcpy", move || black_box(&mut copy).copy_from_slice(black_box(bytes))),
@@ -24,6 +26,7 @@ fn cases<'a>(report: &'a StatsReport, bytes: &'a [u8]) -> Vec<Case<'a>> {
             black_box(report).append_to(black_box(&mut appended)).unwrap()
         }),
         Case::new("peek", move || ReportView::peek(black_box(bytes)).unwrap()),
+        Case::new("set_score", move || black_box(&mut editable).set_score(black_box(Some(0.5)))),
         Case::new("check", move || ReportView::parse(black_box(bytes))),
         Case::new("check and read", move || Checksum::of_view(&ReportView::parse(black_box(bytes)).unwrap())),
         Case::new("decode_from", move || black_box(&mut reused).decode_from(black_box(bytes)).unwrap()),

@@ -65,6 +65,7 @@
   <sbe:message name="OpProfile" id="2" description="How long each op takes, since its profiler was last cleared.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
+    <field name="dropped" id="3" type="uint64" description="Runs of ops beyond the profiler's limit so far, which no profile has."/>
     <group name="ops" id="10" description="In the order that they first ran.">
       <field name="phase" id="11" type="Phase" presence="optional" description="Null if runs of several phases are included."/>
       <field name="count" id="12" type="uint64" description="Runs."/>
@@ -122,6 +123,7 @@
   <sbe:message name="TransferProfile" id="4" description="Copies of memory, since their tracker was last cleared.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
+    <field name="dropped" id="3" type="uint64" description="Copies beyond the tracker's limit so far, which no profile has."/>
     <group name="transfers" id="10" description="By device, then direction.">
       <field name="device" id="11" type="uint32" description="The device's number."/>
       <field name="direction" id="12" type="Direction"/>

@@ -1,4 +1,34 @@
-//! x
+//! A zero-copy codec for training statistics, byte-compatible with Deeplearning4j (DL4J).
+//!
+//! A report is written into a buffer whose exact size is known beforehand, and read in place
+//! after one check. No input makes the library panic.
+//!
+//! ```
+//! use statwire::report::{Param, Stats};
+//! use statwire::{ReportView, StatsReport};
+//!
+//! let weights = Param { gradients: Stats::new(0.0, 0.02, 0.015), ..Param::new("0_W") };
+//! let report = StatsReport { score: Some(0.42), params: vec![weights], ..StatsReport::new("run-1", "worker-0") };
+//! let mut buffer = vec![0; report.encoded_len()];
+//! report.encode(&mut buffer)?;
+//!
+//! let view = ReportView::parse(&buffer)?;
+//! assert_eq!(view.score(), Some(0.42));
+//! assert_eq!(view.param("0_W").unwrap().gradients.stdev, Some(0.02));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Where to start
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | write and read single messages | [`StatsReport`], [`ReportView`], [`report`] | none: `no_std` with `alloc` |
+//! | record a training run | `collect::Recorder` | `collect` (default) |
+//! | read a log, a stream or a DL4J file | `Input` | `std` (default) |
+//! | write logs and sockets | `io` | `std` (default), and `tokio` for a codec |
+//! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
+//! | write CSV or TensorBoard runs | `export` | `export` |
+//! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
 #![cfg_attr(not(any(feature = "std", feature = "codegen", test)), no_std)]
 #![forbid(unsafe_code)]
 #![cfg_attr(
@@ -33,3 +63,7 @@ pub use wire::{DecodeError, EncodeError};
 
 #[doc(hidden)]
 pub use wire::private as __private;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

@@ -1,4 +1,8 @@
 //! Collecting statistics during training, without any ML framework.
+//!
+//! A [`Recorder`] turns each step's figures and tensors into reports, with [`summarize`] for the
+//! reduction. A [`ThroughputMeter`], an [`OpProfiler`], a [`LayerMonitor`] and a
+//! [`TransferTracker`] measure where the time goes; [`Recorder::record`] writes their profiles.
 
 mod background;
 mod clock;

@@ -87,14 +87,18 @@ impl TransferTracker {
 
     /// Overwrites the entries of `profile` with a snapshot, reusing its allocations.
     pub fn profile_into(&self, profile: &mut TransferProfile) {
-        profile.transfers.clone_from(&self.table().rows);
+        let table = self.table();
+        profile.transfers.clone_from(&table.rows);
+        profile.dropped = table.dropped;
     }
 
     /// [`profile_into`](Self::profile_into) and [`clear`](Self::clear) in one step, so that no copy of
     /// another thread falls between them.
     pub fn drain_into(&self, profile: &mut TransferProfile) {
         profile.transfers.clear();
-        profile.transfers.append(&mut self.table().rows);
+        let mut table = self.table();
+        profile.transfers.append(&mut table.rows);
+        profile.dropped = table.dropped;
     }
 
     /// Forgets all finished copies.

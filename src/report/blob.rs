@@ -19,8 +19,7 @@ pub struct BlobView<'a> {
 impl<'a> BlobView<'a> {
     #[inline]
     pub(super) fn new<T: Single<Value = i8>>(group: Fixed<'a, T>) -> Self {
-        let entries = group.place();
-        Self { entries, stride: entries.len().checked_div(group.len()).unwrap_or(1).max(1) }
+        Self { entries: group.place(), stride: if group.is_empty() { 1 } else { group.stride() } }
     }
 
     /// The number of bytes.

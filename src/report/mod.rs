@@ -13,7 +13,7 @@
 //!
 //! The parts of a report, such as [`Param`] and [`Stats`], are generic over how they hold text
 //! and lists. By default they own them; a view yields the same structs with borrowed contents,
-//! and a [`ReportRef`] writes from them.
+//! and a [`ReportRef`] writes from them. A [`ReportMut`] changes an encoded report in place.
 
 mod blob;
 mod counts;
@@ -45,7 +45,10 @@ pub use shared::SharedMessage;
 pub use static_info::{Device, Hardware, Model, Software, StaticInfo, StaticInfoView};
 pub use storage_metadata::{StorageMetadata, StorageMetadataView};
 pub use tensor::{Histogram, Layer, LayerView, Param, ParamView, Stats, StatsView};
-pub use update::{Gc, Memory, Metadata, Peek, Performance, ReportRef, ReportView, StatsReport};
+pub use update::{
+    EditError, EntryMut, Gc, Memory, Metadata, Peek, Performance, ReportMut, ReportRef, ReportView,
+    StatsReport,
+};
 
 /// The type id under which DL4J's UI looks for training statistics.
 pub const STATS_LISTENER: &str = "StatsListener";

@@ -54,7 +54,7 @@ impl<const N: usize> Text for Chars<N> {
     }
 }
 
-/// [`Text`] and its encoding.
+/// Text and its encoding.
 pub struct Encoded<T>(pub T, pub Charset);
 
 impl<T: Text> Encoded<T> {

@@ -8,8 +8,8 @@ use super::layout::{Block, DataSpec, GroupSpec, HeaderSpec, MessageSpec, saturat
 
 /// How much a walk does.
 pub trait Pass {
-    /// Whether text becomes `&str`, which validates it.
-    const READS_TEXT: bool;
+    /// What becomes of text.
+    const TEXT: Text;
     /// The pass for the entries of groups, which a reader only steps over.
     type Nested: Pass;
 
@@ -25,24 +25,39 @@ pub trait Pass {
     }
 }
 
+/// What a pass does with text. Unless it is read, the view holds `""`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Text {
+    Skip,
+    Validate,
+    Read,
+}
+
 /// Validates everything.
 #[derive(Debug)]
 pub enum Check {}
+/// Validates an entry whose view is not kept.
+#[derive(Debug)]
+pub enum Validate {}
 /// Reads one entry of a checked message.
 pub(super) enum Read {}
 /// Finds the end of an entry.
 pub(super) enum Skip {}
 
 impl Pass for Check {
-    const READS_TEXT: bool = true;
-    type Nested = Check;
+    const TEXT: Text = Text::Read;
+    type Nested = Validate;
+}
+impl Pass for Validate {
+    const TEXT: Text = Text::Validate;
+    type Nested = Validate;
 }
 impl Pass for Read {
-    const READS_TEXT: bool = true;
+    const TEXT: Text = Text::Read;
     type Nested = Skip;
 }
 impl Pass for Skip {
-    const READS_TEXT: bool = false;
+    const TEXT: Text = Text::Skip;
     type Nested = Skip;
 }
 
@@ -228,7 +243,7 @@ impl<'a> Cursor<'a> {
     ) -> Result<Group<'a, E>, Fault> {
         let start = *self;
         let group = self.group::<Skip, E, ()>(spec, &mut (), |_, _, _, _| 0, |_, _| Ok(()))?;
-        if P::Nested::READS_TEXT && !group.as_bytes().is_ascii() {
+        if P::Nested::TEXT != Text::Skip && !group.as_bytes().is_ascii() {
             check_each_text::<E>(start.rest, start.version, spec)?;
         }
         visit(visitor, &group)?;
@@ -244,7 +259,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn text<P: Pass>(&mut self, spec: &'static DataSpec) -> Result<&'a str, Fault> {
         let bytes = self.data(spec)?;
-        if !P::READS_TEXT {
+        if P::TEXT == Text::Skip || bytes.is_empty() || (P::TEXT == Text::Validate && bytes.is_ascii()) {
             return Ok("");
         }
         if !self.text.is_empty() {

@@ -230,7 +230,6 @@ impl<'e, S> OpenEntry<'e, S> {
 pub struct EntryDone<'e>(Brand<'e>);
 
 /// Writes a message that is already encoded.
-#[cfg(feature = "std")]
 pub fn copy_message(bytes: &[u8], mut sink: impl Sink) -> Result<usize, EncodeError> {
     sink.put(bytes);
     sink.commit().map(|()| bytes.len()).map_err(|kind| EncodeError::new(&"message", kind))

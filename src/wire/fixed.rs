@@ -64,7 +64,13 @@ impl<'a, T: Block> Fixed<'a, T> {
         (packed || self.len == 0).then_some(self.bytes)
     }
 
-    /// The bytes that the entries span, for locating a fault.
+    /// The distance from one entry to the next.
+    #[inline(always)]
+    pub(crate) fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The bytes that the entries span.
     #[inline(always)]
     pub(crate) fn place(&self) -> &'a [u8] {
         self.bytes

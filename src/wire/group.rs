@@ -51,6 +51,11 @@ impl<'a, E: Entry<'a>> Group<'a, E> {
         self.bytes
     }
 
+    /// The block length and the version.
+    pub(super) fn layout(&self) -> (usize, u32) {
+        (self.block_len, self.version)
+    }
+
     /// Splits off the first `len` entries, which the caller has seen to span `byte_len` bytes.
     #[inline(always)]
     pub(crate) fn split(&self, len: usize, byte_len: usize) -> (Self, Self) {

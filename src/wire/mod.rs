@@ -22,12 +22,12 @@ pub(crate) mod json;
 #[allow(missing_docs)]
 mod layout;
 mod macros;
+pub(crate) mod place;
 mod sink;
 #[allow(missing_docs)]
 mod value;
 
 pub use chars::Chars;
-#[cfg(feature = "std")]
 pub(crate) use encoder::copy_message;
 pub use encoder::{Complete, EntryDone, FixedEncoder};
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
@@ -39,7 +39,7 @@ pub use sink::{AppendSink, Buffer, CountSink, Sink, SliceSink};
 #[doc(hidden)]
 pub mod private {
     pub use super::charset::{Charset, Encoded};
-    pub use super::cursor::{Check, Cursor, Entry, Pass, Walk, parse, peek, read_header};
+    pub use super::cursor::{Check, Cursor, Entry, Pass, Text, Walk, parse, peek, read_header};
     pub use super::encoder::{Entries, OpenEntry, Writer};
     pub use super::error::Fault;
     #[cfg(feature = "serde")]

@@ -50,6 +50,8 @@ fn longer_blocks_and_unknown_values_are_passed_over() {
     assert_eq!(report.memory.unwrap().heap_max, 4);
     assert_eq!(report.metadata, Some(Metadata { class: String::new(), items: vec![vec![1, 2]] }));
 
+    crate::support::invariants::edit_everything(&mut bytes.clone());
+
     let view = ReportView::parse(&bytes).unwrap();
     let counts = view.param("w").unwrap().updates.histogram.unwrap().counts;
     assert!(counts.as_slice().is_none());

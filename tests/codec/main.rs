@@ -1,6 +1,7 @@
 //! The codec, through its public API.
 
 mod allocation;
+mod editing;
 mod evolution;
 mod format_versions;
 mod json;

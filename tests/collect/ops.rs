@@ -168,6 +168,7 @@ fn runs_beyond_the_limits_are_counted() {
         names.extend((0..OpProfiler::MAX_OPS + 2).map(|index| index.to_string()));
         rig.train(&names.iter().map(|name| (name.as_str(), 1)).collect::<Vec<_>>());
         assert_eq!((rig.entries().len(), rig.profiler.dropped()), (OpProfiler::MAX_OPS, 3));
+        assert_eq!(rig.profiler.profile().dropped, 3);
         assert!(rig.profiler.to_string().ends_with("runs dropped: 3\n"));
     }
 }

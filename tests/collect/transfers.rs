@@ -89,6 +89,7 @@ fn copies_beyond_the_limit_are_counted() {
     }
     let rows = rows(&tracker);
     assert_eq!((rows.len(), rows[0].2, tracker.dropped()), (TransferTracker::MAX_ROWS, 2, 3));
+    assert_eq!(tracker.profile().dropped, 3);
 }
 
 #[test]

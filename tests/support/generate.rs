@@ -24,8 +24,12 @@ fn float(u: Source) -> Result<f64> {
     if u.ratio(1, 64)? { u.choose(&[f64::NAN, f64::INFINITY, -0.0, 5e-324]).copied() } else { u.arbitrary() }
 }
 
-fn stats(u: Source) -> Result<Stats> {
+/// With `full`, everything is present, as it usually is and as the fast paths expect.
+fn stats(u: Source, full: bool) -> Result<Stats> {
     let histogram = |u: Source| Ok(Histogram::new(float(u)?, float(u)?, list(u, 24, |u| u.arbitrary())?));
+    if full {
+        return Ok(Stats::new(float(u)?, float(u)?, float(u)?).with_histogram(histogram(u)?));
+    }
     Ok(Stats {
         mean: maybe(u, float)?,
         stdev: maybe(u, float)?,
@@ -35,7 +39,11 @@ fn stats(u: Source) -> Result<Stats> {
 }
 
 pub fn report(u: Source) -> Result<StatsReport> {
-    let has_rates: bool = u.arbitrary()?;
+    let (has_rates, full): (bool, bool) = u.arbitrary()?;
+    let stats = |u: Source| {
+        let full = full || u.ratio(1, 2)?;
+        stats(u, full)
+    };
     let devices = |u: Source| list(u, 3, |u| u.arbitrary());
     Ok(StatsReport {
         params: list(u, 5, |u| {
@@ -167,7 +175,7 @@ fn op_profile(u: Source) -> Result<OpProfile> {
     };
     build!(
         u,
-        OpProfile { timestamp_ms, iteration },
+        OpProfile { timestamp_ms, iteration, dropped },
         session_id = text(u)?,
         worker_id = text(u)?,
         ops = list(u, 4, op)?
@@ -221,7 +229,7 @@ fn transfer_profile(u: Source) -> Result<TransferProfile> {
     };
     build!(
         u,
-        TransferProfile { timestamp_ms, iteration },
+        TransferProfile { timestamp_ms, iteration, dropped },
         worker_id = text(u)?,
         transfers = list(u, 4, transfers)?
     )

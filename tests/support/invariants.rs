@@ -3,8 +3,9 @@
 use std::fmt::Debug;
 
 use statwire::messages::{dl4j, extra};
+use statwire::report::{EntryMut, ReportMut, Stats, Tensor};
 use statwire::wire::{CountSink, EncodeErrorKind};
-use statwire::{DecodeError, Encode, Message, MessageView, ReportView};
+use statwire::{DecodeError, Encode, Message, MessageView, ReportView, StatsReport};
 
 /// Equality in which NaN equals NaN.
 #[track_caller]
@@ -55,6 +56,7 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     let message = Message::from(view);
     assert_eq!(view.origin(), message.origin());
     if let (MessageView::Update(view), Message::Update(report)) = (view, &message) {
+        edit_everything(&mut bytes.to_vec());
         let peek = peek.unwrap();
         assert_same(
             &(peek.timestamp_ms, peek.iteration, peek.score),
@@ -73,4 +75,41 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
         Err(error) => assert!(matches!(error.kind(), EncodeErrorKind::TooMany { .. }), "{error}"),
     }
     Ok(message)
+}
+
+/// Changes every value of a valid update that can be changed in place, and the same in an owned
+/// copy, which the bytes then decode to.
+pub fn edit_everything(bytes: &mut [u8]) -> StatsReport {
+    fn change(entry: &mut EntryMut<'_>, tensor: Tensor, stats: &mut Stats, seed: u32) {
+        let summaries = [&mut stats.mean, &mut stats.stdev, &mut stats.mean_magnitude];
+        summaries.into_iter().flatten().zip(seed..).for_each(|(value, new)| *value = new.into());
+        if let Some(histogram) = &mut stats.histogram {
+            (histogram.min, histogram.max) = (-f64::from(seed), seed.into());
+            histogram.counts.iter_mut().zip(seed..).for_each(|(count, new)| *count = new);
+        }
+        entry.set_stats(tensor, stats).unwrap();
+    }
+
+    let mut owned = StatsReport::decode(bytes).unwrap();
+    let mut report = ReportMut::parse(bytes).unwrap();
+    owned.score = owned.score.is_none().then_some(0.5);
+    (owned.timestamp_ms, owned.iteration, owned.delta_time_ms, owned.collection_ms) = (1, 2, 3, 4);
+    report.set_score(owned.score);
+    report.set_timestamp_ms(1);
+    report.set_iteration(2);
+    report.set_delta_time_ms(3);
+    report.set_collection_ms(4);
+    for ((mut entry, param), seed) in report.params().zip(&mut owned.params).zip((1..).step_by(30)) {
+        assert_eq!(entry.name(), param.name);
+        param.learning_rate = param.learning_rate.and(Some(seed as f32));
+        assert_eq!(entry.set_learning_rate(seed as f32).is_ok(), param.learning_rate.is_some());
+        change(&mut entry, Tensor::PARAMETERS, &mut param.parameters, seed);
+        change(&mut entry, Tensor::GRADIENTS, &mut param.gradients, seed + 10);
+        change(&mut entry, Tensor::UPDATES, &mut param.updates, seed + 20);
+    }
+    for ((mut entry, layer), seed) in report.layers().zip(&mut owned.layers).zip(7..) {
+        change(&mut entry, Tensor::ACTIVATIONS, &mut layer.activations, seed);
+    }
+    assert_same(&StatsReport::decode(bytes).unwrap(), &owned);
+    owned
 }

@@ -93,7 +93,9 @@ impl OpProfiler {
 
     /// Overwrites the entries of `profile` with a snapshot, reusing its allocations.
     pub fn profile_into(&self, profile: &mut OpProfile) {
-        self.table().copy_into(&mut profile.ops);
+        let table = self.table();
+        table.copy_into(&mut profile.ops);
+        profile.dropped = table.dropped;
     }
 
     /// Forgets all finished runs, and makes the next pass the first again.

@@ -89,7 +89,10 @@ entry! {
 message! {
     /// How long each op takes, since its profiler was last cleared.
     pub struct OpProfile, OpProfileView in op_profile {
-        fields {}
+        fields {
+            /// Runs of ops beyond the profiler's limit so far, which no profile has.
+            dropped: u64 => with_dropped,
+        }
         groups {
             /// In the order that they first ran.
             ops: OpTiming,
@@ -213,7 +216,10 @@ entry! {
 message! {
     /// Copies of memory, since their tracker was last cleared.
     pub struct TransferProfile, TransferProfileView in transfer_profile {
-        fields {}
+        fields {
+            /// Copies beyond the tracker's limit so far, which no profile has.
+            dropped: u64 => with_dropped,
+        }
         groups {
             /// By device, then direction.
             transfers: Transfers,

@@ -2,6 +2,7 @@
 
 mod borrowed;
 mod check;
+mod edit;
 mod flags;
 mod join;
 mod usual;
@@ -15,6 +16,7 @@ use super::STATS_LISTENER;
 use super::encode::owned_message;
 use super::tensor::{Layer, Param};
 pub use borrowed::ReportRef;
+pub use edit::{EditError, EntryMut, ReportMut};
 pub use view::{Peek, ReportView};
 
 /// The statistics of one training step.

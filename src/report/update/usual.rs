@@ -8,7 +8,7 @@ use crate::messages::dl4j::types::StatsType;
 use crate::messages::dl4j::update::Visitor;
 use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
 use crate::report::{CountsView, Histogram, Stats, StatsView};
-use crate::wire::private::{Cursor, Fault, GroupSpec, Pass};
+use crate::wire::private::{Cursor, Fault, GroupSpec, Pass, Text};
 use crate::wire::{Fixed, cold};
 
 /// Reads the next entry if it is the usual one for `tensors`. It is then valid, too. With `PROVEN`,
@@ -45,7 +45,7 @@ pub fn read<'a, const N: usize, const PROVEN: bool>(
 enum Shape<const N: usize, const PROVEN: bool> {}
 
 impl<const N: usize, const PROVEN: bool> Pass for Shape<N, PROVEN> {
-    const READS_TEXT: bool = true;
+    const TEXT: Text = Text::Validate;
     type Nested = Self;
 
     const IS_STRICT: bool = true;

@@ -38,7 +38,7 @@ pub struct Peek {
 /// ```
 #[derive(Clone, Copy)]
 pub struct ReportView<'a> {
-    wire: update::View<'a>,
+    pub(super) wire: update::View<'a>,
     findings: check::Findings,
 }
 
@@ -227,7 +227,7 @@ impl<'a> ReportView<'a> {
     }
 
     #[inline(always)]
-    fn entries(&self) -> (Entries<'a>, Entries<'a>) {
+    pub(super) fn entries(&self) -> (Entries<'a>, Entries<'a>) {
         self.wire.per_parameter_stats().split(self.wire.param_names().len(), self.findings.params_len)
     }
 }

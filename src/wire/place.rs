@@ -1,0 +1,47 @@
+//! Positions in a message that outlive a borrow of it, so that it can be borrowed mutably next.
+
+use super::cursor::Entry;
+use super::group::Group;
+use super::layout::Block;
+
+/// The offset of `part`, which has to be borrowed from `whole`.
+#[inline]
+pub fn offset_in(whole: &[u8], part: &[u8]) -> usize {
+    part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr())
+}
+
+/// Replaces the block at `offset`, and leaves any fields of a newer version behind it alone.
+#[inline]
+pub fn update_block<B: Block>(bytes: &mut [u8], offset: usize, change: impl FnOnce(B) -> B) {
+    if let Some(Ok((block, _))) = bytes.get_mut(offset..).map(B::mut_from_prefix) {
+        *block = change(*block);
+    }
+}
+
+/// Where a group lies in its message.
+#[derive(Clone, Copy, Debug)]
+pub struct GroupPlace {
+    pub offset: usize,
+    pub byte_len: usize,
+    block_len: usize,
+    len: usize,
+    version: u32,
+}
+
+impl GroupPlace {
+    pub fn of<'a, E: Entry<'a>>(group: &Group<'a, E>, message: &[u8]) -> Self {
+        let (block_len, version) = group.layout();
+        Self {
+            offset: offset_in(message, group.as_bytes()),
+            byte_len: group.as_bytes().len(),
+            block_len,
+            len: group.len(),
+            version,
+        }
+    }
+
+    /// The group, or what is left of it, given the bytes that start with an entry.
+    pub fn over<'a, E: Entry<'a>>(&self, entries: &'a [u8]) -> Group<'a, E> {
+        Group::new(entries.get(..self.byte_len).unwrap_or(entries), self.block_len, self.len, self.version)
+    }
+}
