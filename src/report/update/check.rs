@@ -3,9 +3,9 @@
 
 use zerocopy::IntoBytes;
 
-use super::flags::{LAYER_FLAGS, LAYER_TENSORS, PARAM_TENSORS, histogram_flag, summary_flag};
+use super::flags::{LAYER_FLAGS, LAYER_TENSORS, PARAM_TENSORS, histogram_flag, summary_flag, summary_flags};
 use super::usual;
-use crate::messages::dl4j::types::{MemoryType, UpdateFieldsPresent as Flags};
+use crate::messages::dl4j::types::{MemoryType, StatsType, UpdateFieldsPresent as Flags};
 use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts;
 use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
 use crate::messages::dl4j::update::{self, Visitor, memory_use, param_names, performance};
@@ -99,6 +99,10 @@ impl<'a> Visitor<'a> for Rules<'a> {
 
     #[inline(always)]
     fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
+        if usual::all_summaries::<3>(entries, StatsType::PARAMETERS).is_some() {
+            self.seen = summary_flags(&PARAM_TENSORS);
+            return Ok(());
+        }
         self.seen = Flags(0);
         for entry in entries {
             if !self.is_new(summary_flag(entry.stat_type(), entry.summary_type())) {

@@ -27,6 +27,12 @@ pub const fn summary_flag(tensor: StatsType, summary: SummaryType) -> Flags {
     Flags(Flags::MEAN_PARAMETERS.0 << (4 * summary.0 + tensor.0))
 }
 
+#[inline(always)]
+pub fn summary_flags(tensors: &[StatsType]) -> Flags {
+    let flags = tensors.iter().flat_map(|&tensor| SUMMARIES.map(|summary| summary_flag(tensor, summary)));
+    flags.fold(Flags(0), |all, flag| all | flag)
+}
+
 pub const LAYER_FLAGS: Flags = Flags(
     Flags::HISTOGRAM_ACTIVATIONS.0
         | Flags::MEAN_ACTIVATIONS.0

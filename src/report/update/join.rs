@@ -100,6 +100,13 @@ impl<'a, const N: usize> Gather<'a, N> {
 impl<'a, const N: usize> Visitor<'a> for Gather<'a, N> {
     #[inline(always)]
     fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
+        if let Some(rows) = self.tensors.first().and_then(|&first| usual::all_summaries::<N>(entries, first))
+        {
+            for (stats, row) in self.stats.iter_mut().zip(rows) {
+                [stats.mean, stats.stdev, stats.mean_magnitude] = row.map(|summary| Some(summary.value()));
+            }
+            return Ok(());
+        }
         for entry in entries {
             let Some(stats) = self.stats_of(entry.stat_type()) else { continue };
             match entry.summary_type() {

@@ -41,6 +41,35 @@ pub fn read<'a, const N: usize, const PROVEN: bool>(
     Some((entry.learning_rate(), stats))
 }
 
+/// Each tensor's summaries.
+type Rows<const N: usize> = [[summary_stat::Block; 3]; N];
+
+#[inline(always)]
+fn rows<const N: usize>(entries: Fixed<'_, summary_stat::Block>) -> Option<&Rows<N>> {
+    entries.as_slice().filter(|entries| entries.len() == SUMMARIES.len() * N)?.as_chunks().0.try_into().ok()
+}
+
+/// The entries, if they are all summaries of `first` and the tensors after it, in order. The
+/// general path tests for that too, since many reports have summaries and no histograms.
+#[inline(always)]
+pub fn all_summaries<const N: usize>(
+    entries: Fixed<'_, summary_stat::Block>,
+    first: StatsType,
+) -> Option<&Rows<N>> {
+    let rows = rows(entries)?;
+    for (row, tensor) in rows.iter().zip(first.0..) {
+        for (entry, summary) in row.iter().zip(SUMMARIES) {
+            if u16::from_le_bytes([entry.stat_type().0, entry.summary_type().0])
+                != u16::from_le_bytes([tensor, summary.0])
+            {
+                cold();
+                return None;
+            }
+        }
+    }
+    Some(rows)
+}
+
 /// The groups of an entry with `N` tensors.
 enum Shape<const N: usize, const PROVEN: bool> {}
 
@@ -65,27 +94,18 @@ struct Usual<'a, const N: usize, const PROVEN: bool> {
     /// The others follow it in the schema's enum.
     first: StatsType,
     seen: u8,
-    rows: Option<&'a [[summary_stat::Block; 3]; N]>,
+    rows: Option<&'a Rows<N>>,
     histograms: [Histogram<CountsView<'a>>; N],
 }
 
 impl<'a, const N: usize, const PROVEN: bool> Visitor<'a> for Usual<'a, N, PROVEN> {
     #[inline(always)]
     fn summary_stat(&mut self, entries: Fixed<'a, summary_stat::Block>) -> Result<(), Fault> {
-        let rows = entries.as_slice().and_then(|entries| entries.as_chunks().0.try_into().ok());
-        let rows: &[[summary_stat::Block; 3]; N] = rows.ok_or(Fault::UNEXPECTED)?;
-        for (row, tensor) in rows.iter().zip(self.first.0..) {
-            for (entry, summary) in row.iter().zip(SUMMARIES) {
-                if !PROVEN
-                    && u16::from_le_bytes([entry.stat_type().0, entry.summary_type().0])
-                        != u16::from_le_bytes([tensor, summary.0])
-                {
-                    cold();
-                    return Err(Fault::UNEXPECTED);
-                }
-            }
+        self.rows = if PROVEN { rows(entries) } else { all_summaries(entries, self.first) };
+        if self.rows.is_none() {
+            cold();
+            return Err(Fault::UNEXPECTED);
         }
-        self.rows = Some(rows);
         Ok(())
     }
 
