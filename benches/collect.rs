@@ -103,7 +103,7 @@ fn guards() {
     let (on, off) = (TransferTracker::new(), TransferTracker::new());
     off.set_enabled(false);
     let (mut layer, mut meter) = (LayerMonitor::new("layer"), ThroughputMeter::every(10));
-    let mut numbers = 0..;
+    let mut numbers = 0_i64..;
     let cases = &mut [
         Case::new("two clock reads", || (clock.now_ns(), clock.now_ns())),
         Case::new("op guard, 100 ops in order", || drop(timed.op(in_order.next().unwrap()))),

@@ -68,7 +68,7 @@ fn train(log: &str) -> Result<String, Box<dyn Error>> {
         }
         drop(step);
 
-        if let Some(throughput) = meter.record(Iteration::new(iteration as u64, BATCH).score(loss.into())) {
+        if let Some(throughput) = meter.record(Iteration::new(iteration, BATCH).score(loss)) {
             println!("{throughput}");
             recorder.record(ops.profile());
             recorder.record(LayerMonitor::profile(layers.iter().map(|layer| &layer.monitor)));

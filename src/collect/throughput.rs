@@ -29,7 +29,7 @@ use crate::report::reuse::{set_each, set_text};
 #[derive(Clone, Debug)]
 pub struct ThroughputMeter {
     clock: Clock,
-    period: u64,
+    period: u32,
     device: Option<u32>,
     /// A bit for each figure that is switched off.
     off: u8,
@@ -73,7 +73,7 @@ pub enum Figure {
 
 impl ThroughputMeter {
     /// A meter that reports each iteration whose number is a multiple of `period`. 0 stands for 1.
-    pub fn every(period: u64) -> Self {
+    pub fn every(period: u32) -> Self {
         Self {
             clock: Clock::default(),
             period: period.max(1),
@@ -125,7 +125,7 @@ impl ThroughputMeter {
             window.loads += 1;
             window.loading_ns = window.loading_ns.saturating_add(nanoseconds(loading));
         }
-        iteration.number.is_multiple_of(self.period).then(|| self.report(iteration))
+        iteration.number.unsigned_abs().is_multiple_of(self.period.into()).then(|| self.report(iteration))
     }
 
     fn report(&mut self, iteration: Iteration<'_>) -> &Throughput {
@@ -171,7 +171,7 @@ impl ThroughputMeter {
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Iteration<'a> {
-    number: u64,
+    number: i64,
     samples: u64,
     score: Option<f64>,
     data_loading: Option<Duration>,
@@ -180,13 +180,13 @@ pub struct Iteration<'a> {
 
 impl<'a> Iteration<'a> {
     /// The iteration's number, and the size of its batch.
-    pub fn new(number: u64, samples: usize) -> Self {
-        Self { number, samples: samples as u64, score: None, data_loading: None, gc: &[] }
+    pub fn new(number: impl Into<i64>, batch_size: usize) -> Self {
+        Self { number: number.into(), samples: batch_size as u64, score: None, data_loading: None, gc: &[] }
     }
 
     /// Its loss.
-    pub fn score(self, score: f64) -> Self {
-        Self { score: Some(score), ..self }
+    pub fn score(self, score: impl Into<f64>) -> Self {
+        Self { score: Some(score.into()), ..self }
     }
 
     /// How long it waited for its data.
@@ -226,7 +226,7 @@ pub struct Throughput {
     /// The mean wait for data, over the iterations that gave one.
     pub data_loading: Option<Duration>,
     /// The number of the last iteration.
-    pub iteration: Option<u64>,
+    pub iteration: Option<i64>,
     /// The mean time of an iteration, data loading included.
     pub iteration_time: Option<Duration>,
     /// All the samples over all the time, unless no time passed.

@@ -5,7 +5,7 @@ use statwire::report::Gc;
 
 use crate::{allocations, ms, ns};
 
-fn started(period: u64) -> (ManualClock, ThroughputMeter) {
+fn started(period: u32) -> (ManualClock, ThroughputMeter) {
     let time = ManualClock::default();
     let mut meter = ThroughputMeter::every(period).with_clock(time.clock());
     meter.start();
@@ -50,9 +50,9 @@ fn each_figure_can_be_switched_off_and_on() {
 
 #[test]
 fn multiples_of_the_period_are_reported() {
-    for (period, expected) in [(3, &[0, 3][..]), (0, &[0, 1, 2, 3, 4])] {
+    for (period, expected) in [(3, &[-3, 0, 3][..]), (0, &[-3, -2, -1, 0, 1, 2, 3, 4])] {
         let (_, mut meter) = started(period);
-        let due = (0..5).filter_map(|number| meter.record(Iteration::new(number, 1))?.iteration);
+        let due = (-3..5).filter_map(|number| meter.record(Iteration::new(number, 1))?.iteration);
         assert_eq!(due.collect::<Vec<_>>(), expected);
     }
 }
@@ -132,8 +132,9 @@ fn control_characters_are_escaped() {
 #[test]
 fn a_warm_meter_does_not_allocate() {
     let (_, mut meter) = started(1);
-    let mut run = |number| {
-        meter.record(Iteration::new(number, 1).gc(&[GcTotals::new("young", number, ms(number))]));
+    let mut run = |number: u32| {
+        let totals = [GcTotals::new("young", number.into(), ms(number.into()))];
+        meter.record(Iteration::new(number, 1).gc(&totals));
     };
     (0..2).for_each(&mut run);
     assert_eq!(allocations(|| (2..50).for_each(run)), 0);
