@@ -115,12 +115,31 @@ fn rates_and_sums_cover_the_steps_between_reports() {
 }
 
 #[test]
+fn fractions_of_a_millisecond_of_gc_add_up() {
+    let messages = record(Recorder::builder().scalars_every(2), |recorder| {
+        for iteration in 1..=6 {
+            recorder.step(iteration).gc("young", 1, Duration::from_micros(700));
+        }
+    });
+    let times: Vec<_> = updates(&messages).iter().map(|report| report.gc[0].time_ms).collect();
+    assert_eq!(times, [1, 1, 2]);
+}
+
+#[test]
+fn a_tensor_of_an_unknown_role_adds_no_parameter() {
+    let messages = record(Recorder::builder(), |recorder| {
+        recorder.step(0).reduced(Tensor(9), "a", &Stats::new(1.0, 2.0, 3.0));
+    });
+    assert_eq!(updates(&messages)[0].params, []);
+}
+
+#[test]
 fn tensors_are_joined_by_name_and_nothing_lingers() {
     let reduced = Stats::new(1.0, 2.0, 3.0).with_histogram(Histogram::new(0.0, 1.0, [7; 30]));
     let messages = record(Recorder::builder().bins(0), |recorder| {
         let mut step = recorder.step(0);
         step.parameters("a", &[1.0f64]).parameters("b", &[2.0f32]).activations("a", &[3.0f32]);
-        step.reduced(Tensor::GRADIENTS, "a", &reduced).learning_rate("a", 0.5).learning_rate("b", 0.25);
+        step.reduced(Tensor::GRADIENTS, "a", &reduced).learning_rate("a", 0.5).learning_rate("b", 0.25f32);
         drop(step);
         recorder.step(10).updates("b", &[-4.0f32]);
     });

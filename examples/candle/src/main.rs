@@ -59,7 +59,7 @@ fn train(log: &str) -> Result<String> {
         optimiser.step(&gradients)?;
         for ((name, param), before) in due.iter().zip(before) {
             step.parameters(name, &values(param)?).updates(name, &values(&param.sub(&before)?)?);
-            step.learning_rate(name, LEARNING_RATE as f32);
+            step.learning_rate(name, LEARNING_RATE);
             if let Some(gradient) = gradients.get(param) {
                 step.gradients(name, &values(gradient)?);
             }

@@ -19,8 +19,10 @@ use pending::Pending;
 use progress::Progress;
 pub use step::{Detail, Step};
 
+const NS_PER_MS: u64 = 1_000_000;
+
 /// Asking the system costs more than all the rest of a small step.
-const MEMORY_INTERVAL_NS: u64 = 250_000_000;
+const MEMORY_INTERVAL_NS: u64 = 250 * NS_PER_MS;
 
 /// Turns the figures and tensors of each training step into DL4J-compatible reports.
 ///
@@ -101,7 +103,7 @@ impl<D: Destination> Recorder<D> {
     }
 
     /// Starts a step, which is recorded when it is dropped. Call this for every batch, so that
-    /// the throughput covers them all.
+    /// the throughput covers them all. The number is an `i32` because DL4J's update holds no more.
     pub fn step(&mut self, iteration: i32) -> Step<'_, D> {
         self.pending.begin(iteration);
         Step::new(self)
@@ -185,7 +187,7 @@ impl<D: Destination> Recorder<D> {
         let origin = Origin { timestamp_ms: host::unix_time_ms(), ..self.info.origin() };
         let mut report = ReportRef::new(origin);
         report.iteration = iteration;
-        report.collection_ms = (pending.collection_ns / 1_000_000).try_into().unwrap_or(i32::MAX);
+        report.collection_ms = whole_ms(pending.collection_ns);
         report.score = pending.score;
         report.memory = Some(self.memory.as_borrowed());
         report.performance = self.progress.close_window(now_ns);
@@ -209,6 +211,10 @@ impl<D: Destination> fmt::Debug for Recorder<D> {
             .field("error_count", &self.error_count())
             .finish_non_exhaustive()
     }
+}
+
+fn whole_ms(ns: u64) -> i32 {
+    (ns / NS_PER_MS).try_into().unwrap_or(i32::MAX)
 }
 
 fn saturate(value: u64) -> i64 {

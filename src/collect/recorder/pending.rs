@@ -1,7 +1,11 @@
 //! What a recorder has been told and has not yet written. It keeps its allocations.
 
+use std::time::Duration;
+
 use super::tensors::Tensors;
+use super::{NS_PER_MS, whole_ms};
 use crate::collect::Summary;
+use crate::collect::clock::nanoseconds;
 use crate::report::reuse::set_text;
 use crate::report::{Gc, Metrics, NonFinite, Origin, Scalar, Tensor};
 
@@ -20,9 +24,16 @@ pub struct Pending {
     spare_scalars: Vec<Scalar>,
     spare_non_finite: Vec<NonFinite>,
     /// These add up over the steps between two reports.
-    gc: Vec<Gc>,
+    collectors: Vec<Collector>,
     loading_ns: u64,
     loading_steps: u64,
+}
+
+/// The work of a garbage collector that no report has had yet.
+struct Collector {
+    name: String,
+    count: u32,
+    time_ns: u64,
 }
 
 impl Pending {
@@ -51,29 +62,31 @@ impl Pending {
         }
     }
 
-    pub fn add_loading(&mut self, nanoseconds: u64) {
-        self.loading_ns = self.loading_ns.saturating_add(nanoseconds);
+    pub fn add_loading(&mut self, time: Duration) {
+        self.loading_ns = self.loading_ns.saturating_add(nanoseconds(time));
         self.loading_steps += 1;
     }
 
-    pub fn add_gc(&mut self, name: &str, count: i32, time_ms: i32) {
-        let index =
-            self.gc.iter().position(|gc| gc.name == name).unwrap_or(self.gc.len()).min(MAX_COLLECTORS - 1);
-        match self.gc.get_mut(index) {
+    pub fn add_gc(&mut self, name: &str, count: u32, time: Duration) {
+        let (collectors, time_ns) = (&mut self.collectors, nanoseconds(time));
+        let index = collectors.iter().position(|gc| gc.name == name).unwrap_or(collectors.len());
+        match collectors.get_mut(index.min(MAX_COLLECTORS - 1)) {
             Some(gc) => {
-                (gc.count, gc.time_ms) = (gc.count.saturating_add(count), gc.time_ms.saturating_add(time_ms))
+                gc.count = gc.count.saturating_add(count);
+                gc.time_ns = gc.time_ns.saturating_add(time_ns);
             }
-            None => self.gc.push(Gc { name: name.into(), count, time_ms }),
+            None => collectors.push(Collector { name: name.into(), count, time_ns }),
         }
     }
 
     /// The collectors, and how many of the array's entries they fill.
     pub fn gc(&self) -> ([Gc<&str>; MAX_COLLECTORS], usize) {
         let mut borrowed = [Gc::default(); MAX_COLLECTORS];
-        for (place, gc) in borrowed.iter_mut().zip(&self.gc) {
-            *place = Gc { name: gc.name.as_str(), count: gc.count, time_ms: gc.time_ms };
+        for (place, gc) in borrowed.iter_mut().zip(&self.collectors) {
+            let count = gc.count.try_into().unwrap_or(i32::MAX);
+            *place = Gc { name: gc.name.as_str(), count, time_ms: whole_ms(gc.time_ns) };
         }
-        (borrowed, self.gc.len())
+        (borrowed, self.collectors.len())
     }
 
     /// The second message of the step, if there is anything to put in it.
@@ -90,6 +103,7 @@ impl Pending {
 
     pub fn reported(&mut self) {
         (self.loading_ns, self.loading_steps) = (0, 0);
-        self.gc.iter_mut().for_each(|gc| (gc.count, gc.time_ms) = (0, 0));
+        // A report holds whole milliseconds, so the fraction waits for the next.
+        self.collectors.iter_mut().for_each(|gc| (gc.count, gc.time_ns) = (0, gc.time_ns % NS_PER_MS));
     }
 }

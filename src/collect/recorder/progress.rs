@@ -1,6 +1,6 @@
 //! The throughput in a recorder's reports.
 
-use super::saturate;
+use super::{NS_PER_MS, saturate};
 use crate::report::Performance;
 
 /// Totals, and the window since the last report.
@@ -31,7 +31,7 @@ impl Progress {
         self.window = Some((now_ns, self.examples, self.batches));
         let rate = |count: u64| (count as f64 * 1e9 / (now_ns - start_ns) as f64) as f32;
         Some(Performance {
-            runtime_ms: saturate(now_ns.saturating_sub(self.started_ns) / 1_000_000),
+            runtime_ms: saturate(now_ns.saturating_sub(self.started_ns) / NS_PER_MS),
             examples: saturate(self.examples),
             minibatches: saturate(self.batches),
             examples_per_second: rate(self.examples - examples),

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::{Recorder, saturate};
-use crate::collect::clock::nanoseconds;
 use crate::collect::{Destination, Element};
 use crate::io::LogWriter;
 use crate::report::{Stats, Tensor};
@@ -60,7 +59,7 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// How long the step waited for its data. A report has the mean since the previous one.
     pub fn data_loading(&mut self, time: Duration) -> &mut Self {
-        self.recorder.pending.add_loading(nanoseconds(time));
+        self.recorder.pending.add_loading(time);
         self
     }
 
@@ -74,8 +73,7 @@ impl<'r, D: Destination> Step<'r, D> {
     /// What a garbage collector did during this step. A report has the sums since the previous
     /// one, for up to eight collectors; further ones are added to the eighth.
     pub fn gc(&mut self, collector: &str, collections: u32, time: Duration) -> &mut Self {
-        let (count, time_ms) = (collections.try_into(), time.as_millis().try_into());
-        self.recorder.pending.add_gc(collector, count.unwrap_or(i32::MAX), time_ms.unwrap_or(i32::MAX));
+        self.recorder.pending.add_gc(collector, collections, time);
         self
     }
 
@@ -87,18 +85,16 @@ impl<'r, D: Destination> Step<'r, D> {
         let len = memory.device_max.len().max(usize::from(device) + 1);
         memory.device_current.resize(len, 0);
         memory.device_max.resize(len, 0);
-        memory
-            .device_current
-            .get_mut(usize::from(device))
-            .into_iter()
-            .for_each(|used| *used = saturate(bytes));
+        if let Some(used) = memory.device_current.get_mut(usize::from(device)) {
+            *used = saturate(bytes);
+        }
         self
     }
 
-    /// A parameter's learning rate, which is recorded along with tensors.
-    pub fn learning_rate(&mut self, name: &str, rate: f32) -> &mut Self {
+    /// A parameter's learning rate, which is recorded along with tensors, rounded to an `f32`.
+    pub fn learning_rate(&mut self, name: &str, rate: impl Into<f64>) -> &mut Self {
         if self.is_due(Detail::Tensors) {
-            self.recorder.pending.tensors.set_learning_rate(name, rate);
+            self.recorder.pending.tensors.set_learning_rate(name, rate.into() as f32);
         }
         self
     }

@@ -52,7 +52,9 @@ where
 {
     fn clear(&mut self) {
         for index in self.used.drain(..) {
-            self.rows.get_mut(index).into_iter().for_each(|row| row.is_used = false);
+            if let Some(row) = self.rows.get_mut(index) {
+                row.is_used = false;
+            }
         }
         if self.rows.len() > MAX_REMEMBERED {
             *self = Self::default();
@@ -99,12 +101,17 @@ impl Tensors {
     pub fn slot(&mut self, tensor: Tensor, name: &str) -> Option<&mut Slot> {
         match tensor {
             Tensor::ACTIVATIONS => self.layers.row(name)?.slots.first_mut(),
-            Tensor(index) => self.params.row(name)?.slots.get_mut(usize::from(index)),
+            Tensor::PARAMETERS | Tensor::GRADIENTS | Tensor::UPDATES => {
+                self.params.row(name)?.slots.get_mut(usize::from(tensor.0))
+            }
+            _ => None,
         }
     }
 
     pub fn set_learning_rate(&mut self, name: &str, rate: f32) {
-        self.params.row(name).into_iter().for_each(|row| row.learning_rate = Some(rate));
+        if let Some(row) = self.params.row(name) {
+            row.learning_rate = Some(rate);
+        }
     }
 
     pub fn params(&self) -> impl Iterator<Item = Param<&str, &[u32]>> + Clone {
