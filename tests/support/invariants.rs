@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use statwire::messages::{dl4j, extra};
-use statwire::report::{EntryMut, ReportMut, Stats, Tensor};
+use statwire::report::{EntryMut, Histogram, ReportMut, Stats, Tensor};
 use statwire::wire::{CountSink, EncodeErrorKind};
 use statwire::{DecodeError, Encode, Message, MessageView, ReportView, StatsReport};
 
@@ -56,6 +56,7 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     let message = Message::from(view);
     assert_eq!(view.origin(), message.origin());
     if let (MessageView::Update(view), Message::Update(report)) = (view, &message) {
+        assert_statistics_match_the_flyweights(bytes, report);
         edit_everything(&mut bytes.to_vec());
         let peek = peek.unwrap();
         assert_same(
@@ -75,6 +76,27 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
         Err(error) => assert!(matches!(error.kind(), EncodeErrorKind::TooMany { .. }), "{error}"),
     }
     Ok(message)
+}
+
+/// The generated views know nothing of usual entries, so they are a witness for that fast path.
+fn assert_statistics_match_the_flyweights(bytes: &[u8], report: &StatsReport) {
+    let params =
+        report.params.iter().map(|it| vec![(0, &it.parameters), (1, &it.gradients), (2, &it.updates)]);
+    let layers = report.layers.iter().map(|it| vec![(3, &it.activations)]);
+    let entries = dl4j::update::View::parse(bytes).unwrap().per_parameter_stats();
+    assert_eq!(entries.len(), report.params.len() + report.layers.len());
+    for (entry, tensors) in entries.iter().zip(params.chain(layers)) {
+        for (tensor, stats) in tensors {
+            let [mean, stdev, mean_magnitude] = [0, 1, 2].map(|summary| {
+                let mut all = entry.summary_stat().iter();
+                Some(all.find(|it| (it.stat_type().0, it.summary_type().0) == (tensor, summary))?.value())
+            });
+            let histogram = entry.histograms().iter().find(|it| it.stat_type().0 == tensor).map(|it| {
+                Histogram::new(it.min_value(), it.max_value(), Vec::from_iter(it.histogram_counts().values()))
+            });
+            assert_same(stats, &Stats { mean, stdev, mean_magnitude, histogram });
+        }
+    }
 }
 
 /// Changes every value of a valid update that can be changed in place, and the same in an owned
