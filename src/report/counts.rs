@@ -163,7 +163,8 @@ impl<'a> CountsView<'a> {
         self.0.values()
     }
 
-    /// The bins as a slice, unless a newer writer gave them further fields.
+    /// The bins as a slice, unless a newer writer gave them further fields. They may be unaligned, so
+    /// each is a block, whose `bin_count` gives the number.
     #[inline(always)]
     pub fn as_slice(&self) -> Option<&'a [Bin]> {
         self.0.as_slice()

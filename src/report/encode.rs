@@ -6,7 +6,8 @@ use crate::wire::{AppendSink, Buffer, EncodeError, Sink, SliceSink};
 
 /// Anything that can be written as one message.
 ///
-/// Every method fails if a count or a length is over its limit.
+/// Every method that writes fails if a count or a length is over its limit, and
+/// [`encode`](Self::encode) also if the buffer is too short.
 pub trait Encode {
     /// The exact number of bytes that encoding writes.
     fn encoded_len(&self) -> usize;

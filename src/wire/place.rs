@@ -22,7 +22,7 @@ pub fn update_block<B: Block>(bytes: &mut [u8], offset: usize, change: impl FnOn
 #[derive(Clone, Copy, Debug)]
 pub struct GroupPlace {
     pub offset: usize,
-    pub byte_len: usize,
+    byte_len: usize,
     block_len: usize,
     len: usize,
     version: u32,

@@ -74,7 +74,8 @@ impl<'a> ReportRef<'a> {
 }
 
 impl<'a, P, L> ReportRef<'a, P, L> {
-    /// Sets the parameters. The iterator is cloned and run twice, for names and for statistics.
+    /// Sets the parameters. The iterator is cloned and run several times, and must give the same
+    /// items each time.
     pub fn with_params<I>(self, params: I) -> ReportRef<'a, I::IntoIter, L>
     where
         I: IntoIterator<Item = Param<&'a str, &'a [u32]>, IntoIter: Clone>,
@@ -82,7 +83,8 @@ impl<'a, P, L> ReportRef<'a, P, L> {
         self.map_tensors(|_, layers| (params.into_iter(), layers))
     }
 
-    /// Sets the layers. The iterator is cloned and run twice, for names and for statistics.
+    /// Sets the layers. The iterator is cloned and run several times, and must give the same
+    /// items each time.
     pub fn with_layers<I>(self, layers: I) -> ReportRef<'a, P, I::IntoIter>
     where
         I: IntoIterator<Item = Layer<&'a str, &'a [u32]>, IntoIter: Clone>,

@@ -132,7 +132,7 @@ impl<'a> ReportMut<'a> {
         join(names, entries, self.layers[1], false)
     }
 
-    /// The first parameter of that name, by a linear search.
+    /// The first parameter of that name, by a linear search. To edit many, use [`params`](Self::params).
     pub fn param(&mut self, name: &str) -> Option<EntryMut<'_>> {
         self.params().find(|param| param.name == name)
     }
