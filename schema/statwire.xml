@@ -88,8 +88,8 @@
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
     <group name="layers" id="10" description="One entry per monitored layer.">
-      <field name="batches" id="11" type="uint64" description="Forward calls."/>
-      <field name="items" id="12" type="uint64" description="Items in them."/>
+      <field name="forwardBatches" id="11" type="uint64" description="Forward calls."/>
+      <field name="forwardItems" id="12" type="uint64" description="Items in them."/>
       <field name="forwardMeanNs" id="13" type="double" presence="optional" description="Mean time per item."/>
       <field name="forwardMedianNs" id="14" type="double" presence="optional" description="Median time per item."/>
       <field name="backwardBatches" id="15" type="uint64" description="Backward calls."/>

@@ -72,11 +72,11 @@ pub enum Figure {
 }
 
 impl ThroughputMeter {
-    /// A meter that reports each iteration whose number is a multiple of `period`. 0 stands for 1.
+    /// A meter that reports each iteration whose number is a multiple of `period`, or none for 0.
     pub fn every(period: u32) -> Self {
         Self {
             clock: Clock::default(),
-            period: period.max(1),
+            period,
             device: None,
             off: 0,
             began_ns: None,
@@ -125,7 +125,8 @@ impl ThroughputMeter {
             window.loads += 1;
             window.loading_ns = window.loading_ns.saturating_add(nanoseconds(loading));
         }
-        iteration.number.unsigned_abs().is_multiple_of(self.period.into()).then(|| self.report(iteration))
+        (iteration.number.unsigned_abs().checked_rem(self.period.into()) == Some(0))
+            .then(|| self.report(iteration))
     }
 
     fn report(&mut self, iteration: Iteration<'_>) -> &Throughput {

@@ -183,8 +183,8 @@ impl<F: FnMut(Point<'_>)> Points<F> {
     fn layers(&mut self, profile: &LayerProfileView<'_>) {
         for layer in profile.layers() {
             emit!(self, Some(layer.name()), ["layer"],
-                "batches" => layer.batches(),
-                "items" => layer.items(),
+                "forward_batches" => layer.forward_batches(),
+                "forward_items" => layer.forward_items(),
                 "forward_mean_ns" => layer.forward_mean_ns(),
                 "forward_median_ns" => layer.forward_median_ns(),
                 "backward_batches" => layer.backward_batches(),

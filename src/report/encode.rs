@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::wire::{AppendSink, Buffer, EncodeError, Sink, SliceSink};
+use crate::wire::{AppendSink, Buffer, CountSink, EncodeError, Sink, SliceSink};
 
 /// Anything that can be written as one message.
 ///
@@ -28,7 +28,8 @@ pub trait Encode {
 
     /// The message in a new vector.
     fn to_vec(&self) -> Result<Vec<u8>, EncodeError> {
-        let mut bytes = Vec::with_capacity(self.encoded_len());
+        // Counting checks the limits too, so nothing is allocated for a message that breaks one.
+        let mut bytes = Vec::with_capacity(self.encode_to(CountSink::new())?);
         self.append_to(&mut bytes)?;
         Ok(bytes)
     }

@@ -28,7 +28,7 @@ fn forward_has_a_mean_over_items_and_a_median_over_calls() {
         monitor.forward(items, || time.advance(ms(millis)));
     }
     let timing = timing(&monitor);
-    assert_eq!((timing.batches, timing.items, timing.forward_mean_ns), (3, 40, Some(10e6)));
+    assert_eq!((timing.forward_batches, timing.forward_items, timing.forward_mean_ns), (3, 40, Some(10e6)));
     assert_close(timing.forward_median_ns.unwrap(), 2e6, 0.004);
     assert_eq!(
         (timing.backward_batches, timing.backward_mean_ns, timing.backward_median_ns),
@@ -56,14 +56,14 @@ fn counters_pass_32_bits_and_items_take_fractions_of_a_nanosecond() {
     let (time, mut monitor) = monitor();
     (0..4).for_each(|_| monitor.forward(1 << 31, || time.advance(ns(1 << 29))));
     let timing = timing(&monitor);
-    assert_eq!((timing.items, timing.forward_median_ns), (1 << 33, Some(0.25)));
+    assert_eq!((timing.forward_items, timing.forward_median_ns), (1 << 33, Some(0.25)));
 }
 
 #[test]
 fn a_call_without_items_has_one() {
     let (time, mut monitor) = monitor();
     monitor.forward(0, || time.advance(ns(5)));
-    assert_eq!((timing(&monitor).items, timing(&monitor).forward_mean_ns), (1, Some(5.0)));
+    assert_eq!((timing(&monitor).forward_items, timing(&monitor).forward_mean_ns), (1, Some(5.0)));
 }
 
 #[test]

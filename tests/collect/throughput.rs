@@ -50,7 +50,7 @@ fn each_figure_can_be_switched_off_and_on() {
 
 #[test]
 fn multiples_of_the_period_are_reported() {
-    for (period, expected) in [(3, &[-3, 0, 3][..]), (0, &[-3, -2, -1, 0, 1, 2, 3, 4])] {
+    for (period, expected) in [(3, &[-3, 0, 3][..]), (1, &[-3, -2, -1, 0, 1, 2, 3, 4]), (0, &[])] {
         let (_, mut meter) = started(period);
         let due = (-3..5).filter_map(|number| meter.record(Iteration::new(number, 1))?.iteration);
         assert_eq!(due.collect::<Vec<_>>(), expected);

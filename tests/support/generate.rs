@@ -186,7 +186,7 @@ fn layer_profile(u: Source) -> Result<LayerProfile> {
     let layer = |u: Source| {
         build!(
             u,
-            LayerTiming { batches, items, backward_batches, backward_items },
+            LayerTiming { forward_batches, forward_items, backward_batches, backward_items },
             name = text(u)?,
             forward_mean_ns = figure(u)?,
             forward_median_ns = figure(u)?,

@@ -154,9 +154,9 @@ entry! {
         }
         fields {
             /// The number of forward calls.
-            batches: u64 => with_batches,
+            forward_batches: u64 => with_forward_batches,
             /// The items in them.
-            items: u64 => with_items,
+            forward_items: u64 => with_forward_items,
             /// Their mean.
             forward_mean_ns: Option<f64> => with_forward_mean_ns,
             /// Their median.
