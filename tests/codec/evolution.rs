@@ -56,6 +56,10 @@ fn longer_blocks_and_unknown_values_are_passed_over() {
     let counts = view.param("w").unwrap().updates.histogram.unwrap().counts;
     assert!(counts.as_slice().is_none());
     assert_eq!((counts.get(1), counts.get(2), counts.iter().sum()), (Some(8), None, 15u32));
+    let flyweight = statwire::messages::dl4j::update::View::parse(&bytes).unwrap();
+    assert_eq!((flyweight.acting_version(), flyweight.memory_use().as_bytes()), (5, None));
+    assert_eq!((flyweight.param_names().is_empty(), flyweight.layer_names().is_empty()), (false, true));
+    assert_eq!(format!("{:?}", flyweight.param_names()), r#"[paramNames { paramName: "w" }]"#);
     let blob = view.metadata().unwrap().items.next().unwrap();
     assert_eq!((blob.len(), blob.as_slice()), (2, None));
 }
@@ -70,4 +74,12 @@ fn only_three_flags_decide_anything() {
     bytes[24..28].fill(0);
     let report = StatsReport::decode(&bytes).unwrap();
     assert_eq!((report.score, report.params[0].learning_rate, report.metadata), (None, None, None));
+}
+
+#[test]
+fn an_empty_group_may_state_any_block_length() {
+    let mut bytes = vector("empty");
+    // The block length of `memoryUse`.
+    bytes[40] = 0;
+    assert_eq!(StatsReport::decode(&bytes), StatsReport::decode(&vector("empty")));
 }
