@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::wire::{DecodeErrorKind, Sink};
+use crate::wire::Sink;
 use crate::{DecodeError, MessageView};
 
 /// The next thing in an input. Ranges are byte offsets from its start.
@@ -28,14 +28,10 @@ impl<'a> Event<'a> {
     pub(crate) fn of_record(bytes: &'a [u8], range: Range<u64>) -> Self {
         match MessageView::parse(bytes) {
             Ok(view) => Self::Message(Frame { view, bytes, offset: range.start }),
-            Err(error) if is_foreign(&error) => Self::Foreign(range),
+            Err(error) if error.is_foreign() => Self::Foreign(range),
             Err(error) => Self::Damaged(Damage { range, cause: Cause::Invalid(error) }),
         }
     }
-}
-
-fn is_foreign(error: &DecodeError) -> bool {
-    matches!(error.kind(), DecodeErrorKind::ForeignSchema { .. } | DecodeErrorKind::ForeignTemplate { .. })
 }
 
 impl fmt::Display for Event<'_> {

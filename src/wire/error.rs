@@ -15,6 +15,11 @@ impl DecodeError {
         self.kind
     }
 
+    /// Whether the header names another schema or message type, so the bytes may well be intact.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.kind, DecodeErrorKind::ForeignSchema { .. } | DecodeErrorKind::ForeignTemplate { .. })
+    }
+
     /// The path of the schema element, such as `Update.perParameterStats.histograms`.
     pub fn element(&self) -> &'static str {
         self.element

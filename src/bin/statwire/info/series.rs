@@ -2,22 +2,10 @@
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
+// Spells NaN and the infinities as reports do.
+use statwire::__private::AsJson;
 
 const MAX_BUCKETS: usize = 64;
-
-/// A float that keeps NaN and the infinities in JSON, spelt as in reports.
-#[derive(Clone, Copy, Default)]
-pub struct Figure(pub f64);
-
-impl Serialize for Figure {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            value if value.is_finite() => serializer.serialize_f64(value),
-            value if value.is_nan() => serializer.serialize_str("NaN"),
-            value => serializer.serialize_str(if value > 0.0 { "Infinity" } else { "-Infinity" }),
-        }
-    }
-}
 
 /// The means of equally long stretches. When there are too many, neighbours merge.
 #[derive(Default)]
@@ -82,12 +70,12 @@ impl Serialize for Series {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut series = serializer.serialize_struct("Series", 6)?;
         series.serialize_field("count", &self.count)?;
-        series.serialize_field("first", &Figure(self.first))?;
-        series.serialize_field("last", &Figure(self.last))?;
+        series.serialize_field("first", &AsJson(self.first))?;
+        series.serialize_field("last", &AsJson(self.last))?;
         series.serialize_field("min", &self.range.map(|(min, _)| min))?;
         series.serialize_field("max", &self.range.map(|(_, max)| max))?;
         series
-            .serialize_field("trend", &self.means(MAX_BUCKETS).into_iter().map(Figure).collect::<Vec<_>>())?;
+            .serialize_field("trend", &self.means(MAX_BUCKETS).into_iter().map(AsJson).collect::<Vec<_>>())?;
         series.end()
     }
 }

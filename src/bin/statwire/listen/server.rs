@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use statwire::DecodeError;
 use statwire::io::{Error, Frame, LogWriter};
-use statwire::wire::DecodeErrorKind;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -50,10 +49,7 @@ pub enum Reason {
 
 impl From<&DecodeError> for Reason {
     fn from(error: &DecodeError) -> Self {
-        match error.kind() {
-            DecodeErrorKind::ForeignSchema { .. } | DecodeErrorKind::ForeignTemplate { .. } => Self::Foreign,
-            _ => Self::Invalid,
-        }
+        if error.is_foreign() { Self::Foreign } else { Self::Invalid }
     }
 }
 
