@@ -1,4 +1,4 @@
-//! The generated flyweights: the messages exactly as their schemas define them.
+//! The generated flyweights: DL4J's messages exactly as their schema defines them.
 //!
 //! Most programs want the [`report`](crate::report) layer, which also knows what the messages
 //! mean. This layer checks structure only, and shows what the `codegen` feature makes of any
@@ -36,7 +36,8 @@ pub mod dl4j {
     include!(concat!(env!("OUT_DIR"), "/dl4j.rs"));
 }
 
-/// Our own messages, from `schema/statwire.xml`.
-pub mod extra {
+/// Our own messages, from `schema/statwire.xml`. They are private so that the schema can grow: a
+/// new part changes the steps of an encoder.
+pub(crate) mod extra {
     include!(concat!(env!("OUT_DIR"), "/extra.rs"));
 }

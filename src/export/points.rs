@@ -157,68 +157,68 @@ impl<F: FnMut(Point<'_>)> Points<F> {
         emit!(self, None, [], "epoch" => metrics.epoch());
         emit!(self, None, ["time"], "data_loading_ns" => metrics.data_loading_ns());
         for scalar in metrics.scalars() {
-            self.0(Point { name: Some(scalar.name()), metric: &[SCALAR], value: scalar.value().into() });
+            self.0(Point { name: Some(scalar.name), metric: &[SCALAR], value: scalar.value.into() });
         }
         for entry in metrics.non_finite() {
-            emit!(self, Some(entry.name()), [role(entry.tensor())], "nan" => entry.nan(), "infinite" => entry.infinite());
+            emit!(self, Some(entry.name), [role(entry.tensor)], "nan" => entry.nan, "infinite" => entry.infinite);
         }
     }
 
     fn ops(&mut self, profile: &OpProfileView<'_>) {
         for op in profile.ops() {
-            let phase = op.phase().map_or("all", |phase| phase.name().unwrap_or("unknown"));
-            emit!(self, Some(op.name()), ["op", phase],
-                "count" => op.count(),
-                "mean_ns" => op.mean_ns(),
-                "stdev_ns" => op.stdev_ns(),
-                "min_ns" => op.min_ns(),
-                "max_ns" => op.max_ns(),
-                "p50_ns" => op.p50_ns(),
-                "p90_ns" => op.p90_ns(),
-                "p99_ns" => op.p99_ns(),
+            let phase = op.phase.map_or("all", |phase| phase.name().unwrap_or("unknown"));
+            emit!(self, Some(op.name), ["op", phase],
+                "count" => op.count,
+                "mean_ns" => op.mean_ns,
+                "stdev_ns" => op.stdev_ns,
+                "min_ns" => op.min_ns,
+                "max_ns" => op.max_ns,
+                "p50_ns" => op.p50_ns,
+                "p90_ns" => op.p90_ns,
+                "p99_ns" => op.p99_ns,
             );
         }
     }
 
     fn layers(&mut self, profile: &LayerProfileView<'_>) {
         for layer in profile.layers() {
-            emit!(self, Some(layer.name()), ["layer"],
-                "forward_batches" => layer.forward_batches(),
-                "forward_items" => layer.forward_items(),
-                "forward_mean_ns" => layer.forward_mean_ns(),
-                "forward_median_ns" => layer.forward_median_ns(),
-                "backward_batches" => layer.backward_batches(),
-                "backward_items" => layer.backward_items(),
-                "backward_mean_ns" => layer.backward_mean_ns(),
-                "backward_median_ns" => layer.backward_median_ns(),
+            emit!(self, Some(layer.name), ["layer"],
+                "forward_batches" => layer.forward_batches,
+                "forward_items" => layer.forward_items,
+                "forward_mean_ns" => layer.forward_mean_ns,
+                "forward_median_ns" => layer.forward_median_ns,
+                "backward_batches" => layer.backward_batches,
+                "backward_items" => layer.backward_items,
+                "backward_mean_ns" => layer.backward_mean_ns,
+                "backward_median_ns" => layer.backward_median_ns,
             );
         }
         for signal in profile.signals() {
-            emit!(self, Some(signal.name()), ["layer", role(signal.tensor())],
-                "count" => signal.count(),
-                "non_finite" => signal.non_finite(),
-                "zeros" => signal.zeros(),
-                "negative" => signal.negative(),
-                "positive" => signal.positive(),
-                "min" => signal.min(),
-                "max" => signal.max(),
-                "mean" => signal.mean(),
-                "stdev" => signal.stdev(),
-                "mean_exponent" => signal.mean_exponent(),
-                "p50" => signal.p50(),
-                "p75" => signal.p75(),
-                "p90" => signal.p90(),
+            emit!(self, Some(signal.name), ["layer", role(signal.tensor)],
+                "count" => signal.count,
+                "non_finite" => signal.non_finite,
+                "zeros" => signal.zeros,
+                "negative" => signal.negative,
+                "positive" => signal.positive,
+                "min" => signal.min,
+                "max" => signal.max,
+                "mean" => signal.mean,
+                "stdev" => signal.stdev,
+                "mean_exponent" => signal.mean_exponent,
+                "p50" => signal.p50,
+                "p75" => signal.p75,
+                "p90" => signal.p90,
             );
         }
     }
 
     fn transfers(&mut self, profile: &TransferProfileView<'_>) {
         for entry in profile.transfers() {
-            let direction = entry.direction().name().unwrap_or("unknown");
-            emit!(self, Some(&entry.device().to_string()), ["transfer", direction],
-                "count" => entry.count(),
-                "bytes" => entry.bytes(),
-                "duration_ns" => entry.duration_ns(),
+            let direction = entry.direction.name().unwrap_or("unknown");
+            emit!(self, Some(&entry.device.to_string()), ["transfer", direction],
+                "count" => entry.count,
+                "bytes" => entry.bytes,
+                "duration_ns" => entry.duration_ns,
             );
         }
     }

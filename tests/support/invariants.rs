@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
-use statwire::messages::{dl4j, extra};
-use statwire::report::{EntryMut, Histogram, ReportMut, Stats, Tensor};
+use statwire::messages::dl4j;
+use statwire::report::{EntryMut, Histogram, Kind, ReportMut, Stats, Tensor};
 use statwire::wire::{CountSink, EncodeErrorKind};
 use statwire::{DecodeError, Encode, Message, MessageView, ReportView, StatsReport};
 
@@ -43,14 +43,16 @@ pub fn round_trip(message: &Message, mut reused: Message) {
 /// Runs every decoder and accessor. What they accept survives being written again.
 pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     let flyweight = dl4j::Message::parse(bytes).map(|message| format!("{message:?}"));
-    let extra = extra::Message::parse(bytes).map(|message| format!("{message:?}"));
     let peek = ReportView::peek(bytes);
     let view = MessageView::parse(bytes).inspect_err(|error| {
         assert!(error.offset() <= bytes.len(), "{error}");
         assert!(!error.element().is_empty());
     })?;
     assert!(bytes.starts_with(view.as_bytes()));
-    assert!(flyweight.is_ok() != extra.is_ok());
+    assert_eq!(
+        flyweight.is_ok(),
+        matches!(view.kind(), Kind::Update | Kind::StaticInfo | Kind::StorageMetadata)
+    );
     assert!(!format!("{view:?}").is_empty());
 
     let message = Message::from(view);

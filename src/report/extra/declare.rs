@@ -2,11 +2,11 @@
 //!
 //! A field has the name of its generated getter, and names its generated setter after `=>`.
 
-/// The entry of a group: fixed fields, then texts.
+/// The entry of a group: fixed fields, then texts. One with texts is generic over them.
 macro_rules! entry {
     (
         $(#[$meta:meta])*
-        pub struct $name:ident in $message:ident::$group:ident {
+        pub struct $name:ident $(<$string:ident>)? in $message:ident::$group:ident {
             $(texts { $($(#[$text_meta:meta])* $text:ident,)+ })?
             fields { $($(#[$field_meta:meta])* $field:ident: $type:ty => $setter:ident,)* }
         }
@@ -14,8 +14,8 @@ macro_rules! entry {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
-        pub struct $name {
-            $($($(#[$text_meta])* pub $text: String,)+)?
+        pub struct $name $(<$string = String>)? {
+            $($($(#[$text_meta])* pub $text: T,)+)?
             $($(#[$field_meta])* pub $field: $type,)*
         }
 
@@ -39,9 +39,14 @@ macro_rules! entry {
             }
 
             #[inline]
-            fn copy_from(&mut self, view: entry!(@view $message $group $($($text)+)?)) {
-                $($(set_text(&mut self.$text, view.$text());)+)?
-                $(self.$field = view.$field();)*
+            fn read(view: entry!(@view $message $group $($($text)+)?)) -> entry!(@borrowed $name $($string)?) {
+                $name { $($($text: view.$text(),)+)? $($field: view.$field(),)* }
+            }
+
+            #[inline]
+            fn copy_from(&mut self, entry: entry!(@borrowed $name $($string)?)) {
+                $($(set_text(&mut self.$text, entry.$text);)+)?
+                $(self.$field = entry.$field;)*
             }
         }
 
@@ -52,15 +57,18 @@ macro_rules! entry {
     (@encoder $sink:ident $message:ident $group:ident $($text:ident)+) => { schema::$message::$group::Encoder<'_, $sink> };
     (@view $message:ident $group:ident) => { &schema::$message::$group::Block };
     (@view $message:ident $group:ident $($text:ident)+) => { schema::$message::$group::View<'_> };
+    (@borrowed $name:ident) => { $name };
+    (@borrowed $name:ident $string:ident) => { $name<&str> };
 }
 
 /// A message: the ids, the time and the iteration that all have, further fields, then groups.
+/// A group names its entry as the view yields it, where `'a` is the lifetime of the bytes.
 macro_rules! message {
     (
         $(#[$meta:meta])*
         pub struct $name:ident, $view:ident in $message:ident {
             fields { $($(#[$field_meta:meta])* $field:ident: $type:ty => $setter:ident,)* }
-            groups { $($(#[$group_meta:meta])* $group:ident: $entry:ident,)* }
+            groups { $($(#[$group_meta:meta])* $group:ident: $entry:ident $(<$text:ty>)?,)* }
         }
     ) => {
         $(#[$meta])*
@@ -107,8 +115,7 @@ macro_rules! message {
             }
         }
 
-        #[doc = concat!("A checked [`", stringify!($name), "`], read in place. It dereferences to the generated view, which has a")]
-        /// method for each field, and whose entries have one for each of theirs.
+        #[doc = concat!("A checked [`", stringify!($name), "`], read in place.")]
         #[derive(Clone, Copy, Debug)]
         pub struct $view<'a>(schema::$message::View<'a>);
 
@@ -122,25 +129,37 @@ macro_rules! message {
                 schema::$message::View::parse(bytes).map(Self)
             }
 
+            /// The bytes of the message, without what followed it.
+            pub fn as_bytes(&self) -> &'a [u8] {
+                self.0.as_bytes()
+            }
+
             /// Who wrote the message, and when.
             pub fn origin(&self) -> Origin<'a> {
                 Origin::of(self.0.session_id(), self.0.type_id(), self.0.worker_id(), self.0.timestamp_ms())
             }
+
+            /// The training step.
+            pub fn iteration(&self) -> i64 {
+                self.0.iteration()
+            }
+
+            $($(#[$field_meta])*
+            pub fn $field(&self) -> $type {
+                self.0.$field()
+            })*
+
+            $($(#[$group_meta])*
+            pub fn $group(&self) -> impl ExactSizeIterator<Item = $entry $(<$text>)?> + Clone + use<'a> {
+                self.0.$group().iter().map($entry::read)
+            })*
 
             /// Overwrites `message`, reusing its allocations.
             pub fn copy_into(&self, message: &mut $name) {
                 message.set_origin(self.origin());
                 message.iteration = self.iteration();
                 $(message.$field = self.$field();)*
-                $(set_each(&mut message.$group, self.$group().iter(), $entry::copy_from);)*
-            }
-        }
-
-        impl<'a> core::ops::Deref for $view<'a> {
-            type Target = schema::$message::View<'a>;
-
-            fn deref(&self) -> &Self::Target {
-                &self.0
+                $(set_each(&mut message.$group, self.$group(), $entry::copy_from);)*
             }
         }
 

@@ -26,8 +26,8 @@ message! {
     /// metrics.scalars.push(Scalar::new("accuracy", 0.97));
     ///
     /// let bytes = metrics.to_vec()?;
-    /// let accuracy = MetricsView::parse(&bytes)?.scalars().iter().next().unwrap();
-    /// assert_eq!((accuracy.name(), accuracy.value()), ("accuracy", 0.97));
+    /// let accuracy = MetricsView::parse(&bytes)?.scalars().next().unwrap();
+    /// assert_eq!((accuracy.name, accuracy.value), ("accuracy", 0.97));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub struct Metrics, MetricsView in metrics {
@@ -40,16 +40,16 @@ message! {
         }
         groups {
             /// Figures that the trainer names.
-            scalars: Scalar,
+            scalars: Scalar<&'a str>,
             /// Tensors with values that their statistics leave out.
-            non_finite: NonFinite,
+            non_finite: NonFinite<&'a str>,
         }
     }
 }
 
 entry! {
     /// A named figure, such as an accuracy.
-    pub struct Scalar in metrics::scalars {
+    pub struct Scalar<T> in metrics::scalars {
         texts {
             /// Its name.
             name,
@@ -70,7 +70,7 @@ impl Scalar {
 
 entry! {
     /// The values of one tensor that are not finite.
-    pub struct NonFinite in metrics::non_finite {
+    pub struct NonFinite<T> in metrics::non_finite {
         texts {
             /// The parameter or layer.
             name,
@@ -95,14 +95,14 @@ message! {
         }
         groups {
             /// In the order that they first ran.
-            ops: OpTiming,
+            ops: OpTiming<&'a str>,
         }
     }
 }
 
 entry! {
     /// The times of one op, in nanoseconds.
-    pub struct OpTiming in op_profile::ops {
+    pub struct OpTiming<T> in op_profile::ops {
         texts {
             /// The op's instance.
             name,
@@ -138,16 +138,16 @@ message! {
         fields {}
         groups {
             /// One entry per monitored layer.
-            layers: LayerTiming,
+            layers: LayerTiming<&'a str>,
             /// The latest outputs, gradients and weights.
-            signals: Signal,
+            signals: Signal<&'a str>,
         }
     }
 }
 
 entry! {
     /// The times of one layer, in nanoseconds per item. NaN stands for `None`.
-    pub struct LayerTiming in layer_profile::layers {
+    pub struct LayerTiming<T> in layer_profile::layers {
         texts {
             /// The layer.
             name,
@@ -175,7 +175,7 @@ entry! {
 
 entry! {
     /// The latest outputs, gradients or weights of a layer. NaN stands for `None`.
-    pub struct Signal in layer_profile::signals {
+    pub struct Signal<T> in layer_profile::signals {
         texts {
             /// The layer.
             name,

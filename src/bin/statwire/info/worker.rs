@@ -112,14 +112,14 @@ impl Worker {
                 self.host = info.software().and_then(|software| text(software.host)).or(self.host.take());
             }
             MessageView::OpProfile(profile) => {
-                profile.ops().iter().for_each(|op| slowest.offer(op.name(), op.mean_ns()));
+                profile.ops().for_each(|op| slowest.offer(op.name, op.mean_ns));
                 slowest.store(&mut self.slowest_ops_ns, 1.0);
             }
             MessageView::LayerProfile(profile) => {
                 for layer in profile.layers() {
                     slowest.offer(
-                        layer.name(),
-                        layer.forward_mean_ns().unwrap_or(0.0) + layer.backward_mean_ns().unwrap_or(0.0),
+                        layer.name,
+                        layer.forward_mean_ns.unwrap_or(0.0) + layer.backward_mean_ns.unwrap_or(0.0),
                     );
                 }
                 slowest.store(&mut self.slowest_layers_ns_per_item, 1.0);
@@ -178,23 +178,23 @@ impl Worker {
     }
 
     fn metrics(&mut self, metrics: &MetricsView<'_>) {
-        for entry in metrics.non_finite().iter().filter(|entry| entry.nan() > 0 || entry.infinite() > 0) {
+        for entry in metrics.non_finite().filter(|entry| entry.nan > 0 || entry.infinite > 0) {
             self.went_non_finite(
                 metrics.iteration(),
-                entry.tensor().name().unwrap_or("tensor"),
-                Some(entry.name()),
+                entry.tensor.name().unwrap_or("tensor"),
+                Some(entry.name),
             );
         }
         for scalar in metrics.scalars() {
-            let name = clipped(scalar.name());
+            let name = clipped(scalar.name);
             if let Some(series) = self.scalars.get_mut(name) {
-                series.push(scalar.value());
+                series.push(scalar.value);
             } else if self.scalars.len() < MAX_SCALARS {
-                self.scalars.entry(name.into()).or_default().push(scalar.value());
+                self.scalars.entry(name.into()).or_default().push(scalar.value);
             } else {
                 self.has_unlisted_scalars = true;
             }
-            if !scalar.value().is_finite() {
+            if !scalar.value.is_finite() {
                 self.went_non_finite(metrics.iteration(), "scalar", Some(name));
             }
         }
