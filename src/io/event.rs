@@ -14,8 +14,9 @@ use crate::{DecodeError, MessageView};
 pub enum Event<'a> {
     /// A checked message.
     Message(Frame<'a>),
-    /// An intact record that is of no kind that this version reads.
-    Foreign(Range<u64>),
+    /// An intact record that is of no kind that this version reads, such as a message of your own
+    /// schema.
+    Foreign(Record<'a>),
     /// Bytes that cannot be read. Reading goes on after them.
     Damaged(Damage),
     /// The input ends inside a message, as it does when its writer is killed or still busy.
@@ -28,7 +29,7 @@ impl<'a> Event<'a> {
     pub(crate) fn of_record(bytes: &'a [u8], range: Range<u64>) -> Self {
         match MessageView::parse(bytes) {
             Ok(view) => Self::Message(Frame { view, bytes, offset: range.start }),
-            Err(error) if error.is_foreign() => Self::Foreign(range),
+            Err(error) if error.is_foreign() => Self::Foreign(Record { range, bytes }),
             Err(error) => Self::Damaged(Damage { range, cause: Cause::Invalid(error) }),
         }
     }
@@ -38,7 +39,7 @@ impl fmt::Display for Event<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Message(frame) => write!(f, "{} at byte {}", frame.view.kind(), frame.offset),
-            Self::Foreign(range) => write!(f, "bytes {range:?} hold a message of an unknown kind"),
+            Self::Foreign(record) => write!(f, "bytes {:?} hold a message of an unknown kind", record.range),
             Self::Damaged(damage) => damage.fmt(f),
             Self::CutOff(range) => write!(f, "the last message is cut off: bytes {range:?} are incomplete"),
         }
@@ -77,6 +78,27 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
         MessageView::parse(bytes).map(|view| Self { view, bytes, offset: 0 })
+    }
+}
+
+/// An intact record in a reader's buffer, with content that was not checked.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Record<'a> {
+    /// Where it lies in the input, framing included.
+    pub range: Range<u64>,
+    /// All that it holds. This is empty for a Java object in a DL4J store, which is not kept.
+    pub bytes: &'a [u8],
+}
+
+/// Encoding a record copies its bytes unchanged.
+impl crate::Encode for Record<'_> {
+    fn encoded_len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, crate::EncodeError> {
+        crate::wire::copy_message(self.bytes, sink)
     }
 }
 

@@ -39,7 +39,7 @@ mod writer;
 
 pub use detect::Content;
 pub use error::Error;
-pub use event::{Cause, Damage, Event, Frame, StoreFault};
+pub use event::{Cause, Damage, Event, Frame, Record, StoreFault};
 pub use framing::Framing;
 pub use log_file::LogWriter;
 pub use reader::{Reader, SliceReader};

@@ -2,6 +2,7 @@
 
 mod append;
 mod damage;
+mod events;
 mod follow;
 mod frames;
 mod limits;

@@ -24,7 +24,7 @@ impl From<Event<'_>> for Seen {
     fn from(event: Event<'_>) -> Self {
         match event {
             Event::Message(frame) => Self::Message(frame.offset, frame.bytes.into()),
-            Event::Foreign(range) => Self::Foreign(range),
+            Event::Foreign(record) => Self::Foreign(record.range),
             Event::Damaged(damage) => Self::Damaged(damage.range, damage.cause),
             Event::CutOff(range) => Self::CutOff(range),
             other => panic!("{other}"),

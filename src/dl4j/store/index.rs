@@ -9,7 +9,7 @@ use super::item_event;
 use super::maps::{Link, Walk};
 use super::records::{Failure, Records};
 use crate::dl4j::classes::kind_of_class;
-use crate::io::{Error, Event};
+use crate::io::{Error, Event, Record};
 use crate::report::Kind;
 
 const UPDATES_PREFIX: &str = "&&&";
@@ -70,7 +70,7 @@ impl Builder {
         let (item, place) = walk.visit(link)?;
         // An item whose class is lost is tried as a message, since losing it would be worse.
         if item.first_chunk().and_then(|class| self.is_sbe.get(class)) == Some(&false) {
-            walk.problems.push(Event::Foreign(place));
+            walk.problems.push(Event::Foreign(Record { range: place, bytes: &[] }));
             return Ok(());
         }
         match item_event(item, place) {
