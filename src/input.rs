@@ -154,7 +154,7 @@ impl Input {
 
 fn is_store(reader: &mut Reader<impl Read>) -> Result<bool, Error> {
     match reader.recognize() {
-        Err(Error::Unrecognized(Content::Dl4jStore)) => Ok(true),
+        Err(Error::Unrecognized { found: Content::Dl4jStore }) => Ok(true),
         other => other.map(|()| false),
     }
 }

@@ -59,6 +59,7 @@ pub enum EnvelopeError {
     Invalid(DecodeError),
     /// `type` or `class` stands for another kind of message than `data` holds.
     #[error("`data` holds a message of kind {found}, which `type` and `class` do not both name")]
+    #[non_exhaustive]
     Mismatch {
         /// The kind in `data`.
         found: Kind,

@@ -16,6 +16,7 @@ pub enum Error {
     Io(#[from] io::Error),
     /// A file cannot be opened.
     #[error("cannot open {}", path.display())]
+    #[non_exhaustive]
     Open {
         /// The file.
         path: PathBuf,
@@ -24,12 +25,14 @@ pub enum Error {
     },
     /// Another writer holds the log.
     #[error("{} is locked by another writer", path.display())]
+    #[non_exhaustive]
     Locked {
         /// The log.
         path: PathBuf,
     },
     /// The file to append to is not a log.
     #[error("{} is not a statwire log: it looks like {found}", path.display())]
+    #[non_exhaustive]
     NotALog {
         /// The file.
         path: PathBuf,
@@ -37,8 +40,12 @@ pub enum Error {
         found: Content,
     },
     /// The input is in none of the formats that the reader takes.
-    #[error("the input holds no readable reports: it looks like {0}")]
-    Unrecognized(Content),
+    #[error("the input holds no readable reports: it looks like {found}")]
+    #[non_exhaustive]
+    Unrecognized {
+        /// What it seems to be.
+        found: Content,
+    },
     /// A part that nothing can be read without is damaged.
     #[error("nothing can be read: {0}")]
     Unreadable(super::Damage),
@@ -51,10 +58,15 @@ pub enum Error {
         limit: usize,
     },
     /// The next bytes of a stream are not a SOFH header, so the rest of it cannot be split.
-    #[error("expected a SOFH frame header, found {0:02x?}")]
-    BadFrameHeader([u8; 6]),
+    #[error("expected a SOFH frame header, found {found:02x?}")]
+    #[non_exhaustive]
+    BadFrameHeader {
+        /// The bytes.
+        found: [u8; 6],
+    },
     /// A file that is being followed was truncated.
     #[error("the file shrank to {len} bytes while it was being followed")]
+    #[non_exhaustive]
     Shrank {
         /// Its new length.
         len: u64,
@@ -64,6 +76,7 @@ pub enum Error {
     QueueFull,
     /// A background writer was closed without having delivered every message.
     #[error("{count} messages were not delivered")]
+    #[non_exhaustive]
     Undelivered {
         /// How many.
         count: u64,

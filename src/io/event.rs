@@ -139,6 +139,7 @@ pub enum Cause {
     Invalid(DecodeError),
     /// A part of a DL4J store's structure is bad.
     #[error("{} {fault}", if *record == 0 { "the store".into() } else { format!("record {record} of the store") })]
+    #[non_exhaustive]
     Store {
         /// The number of the record, or 0 for the header and the index.
         record: u64,

@@ -229,7 +229,7 @@ pub(super) fn sofh_len(header: &[u8; SOFH_HEADER], limit: usize) -> Result<usize
     let (len, encoding) = header.split_at(4);
     let is_sbe = matches!(BigEndian::read_u16(encoding), SOFH_LITTLE_ENDIAN | SOFH_BIG_ENDIAN);
     match (BigEndian::read_u32(len) as usize).checked_sub(SOFH_HEADER).filter(|_| is_sbe) {
-        None => Err(Error::BadFrameHeader(*header)),
+        None => Err(Error::BadFrameHeader { found: *header }),
         Some(len) if len > limit => Err(Error::TooLarge { len: len as u64, limit }),
         Some(len) => Ok(len),
     }

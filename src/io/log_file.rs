@@ -44,7 +44,7 @@ impl LogWriter {
                 TryLockError::Error(error) => Error::opening(path)(error),
             })?;
             dropped_tail = find_cut_off_tail(&file).map_err(|error| match error {
-                Error::Unrecognized(found) => Error::NotALog { path: path.into(), found },
+                Error::Unrecognized { found } => Error::NotALog { path: path.into(), found },
                 other => other,
             })?;
         }
@@ -108,7 +108,7 @@ fn find_cut_off_tail(file: &File) -> Result<Option<Range<u64>>, Error> {
     let mut reader = Reader::new(file);
     reader.recognize()?;
     if let Some(other) = reader.framing().filter(|&framing| framing != Framing::Log) {
-        return Err(Error::Unrecognized(Content::Framed(other)));
+        return Err(Error::Unrecognized { found: Content::Framed(other) });
     }
     // An earlier writer may have had a higher limit.
     let mut reader = reader.with_max_message_len(u32::MAX as usize);
@@ -121,5 +121,5 @@ fn find_cut_off_tail(file: &File) -> Result<Option<Range<u64>>, Error> {
             Event::CutOff(range) => tail = Some(range),
         }
     }
-    if has_others && !has_ours { Err(Error::Unrecognized(Content::TfRecord)) } else { Ok(tail) }
+    if has_others && !has_ours { Err(Error::Unrecognized { found: Content::TfRecord }) } else { Ok(tail) }
 }

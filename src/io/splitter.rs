@@ -66,7 +66,7 @@ impl Splitter {
         if self.framing.is_none() && !head.is_empty() {
             match self.detector.detect(head, at_end, self.limit) {
                 Some(Content::Framed(framing)) => self.framing = Some(framing),
-                Some(other) => return Err(Error::Unrecognized(other)),
+                Some(found) => return Err(Error::Unrecognized { found }),
                 None => {}
             }
         }

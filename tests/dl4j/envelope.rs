@@ -41,9 +41,7 @@ fn each_fault_is_told_apart() {
     assert_eq!(open_with("type", "Report"), Err(EnvelopeError::UnknownType));
     assert_eq!(open_with("data", "*"), Err(EnvelopeError::Base64));
     assert!(matches!(open_with("data", "AAAA"), Err(EnvelopeError::Invalid(_))));
-    assert_eq!(open_with("type", "MetaData"), Err(EnvelopeError::Mismatch { found: Kind::Update }));
-    assert_eq!(
-        open_with("class", "SbeStorageMetaData"),
-        Err(EnvelopeError::Mismatch { found: Kind::Update })
-    );
+    for result in [open_with("type", "MetaData"), open_with("class", "SbeStorageMetaData")] {
+        assert!(matches!(result, Err(EnvelopeError::Mismatch { found: Kind::Update, .. })));
+    }
 }

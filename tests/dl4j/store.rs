@@ -41,6 +41,14 @@ fn read(bytes: Vec<u8>) -> Outcome {
     drain(Input::from_stream(Cursor::new(bytes), InputOptions::default()).unwrap())
 }
 
+fn header_faults(causes: &[Cause]) -> Vec<StoreFault> {
+    let fault = |cause: &Cause| match cause {
+        Cause::Store { record: 0, fault, .. } => *fault,
+        other => panic!("{other}"),
+    };
+    causes.iter().map(fault).collect()
+}
+
 fn update(timestamp_ms: i64, session: &str, worker: &str) -> Message {
     StatsReport { timestamp_ms, ..StatsReport::new(session, worker) }.into()
 }
@@ -180,7 +188,7 @@ fn records_that_share_their_bytes_cannot_multiply_the_work() {
     let outcome = read(store.finish());
     assert!(outcome.messages.len() < 60, "{}", outcome.messages.len());
     assert_eq!(outcome.damage.len(), 10_001);
-    assert_eq!(outcome.damage[10_000], Cause::Store { record: 0, fault: StoreFault::TooMuch });
+    assert_eq!(header_faults(&outcome.damage[10_000..]), [StoreFault::TooMuch]);
 }
 
 #[test]
@@ -188,8 +196,9 @@ fn a_damaged_header_costs_no_message() {
     let (mut bytes, messages) = rich_store(true);
     bytes[39] ^= 1;
     bytes[(2 << 20) + 8..][..8].copy_from_slice(&mixed(2 << 20).to_be_bytes());
-    let faults = [StoreFault::Check, StoreFault::Cycle].map(|fault| Cause::Store { record: 0, fault });
-    assert_eq!(read(bytes), Outcome { messages, damage: faults.into(), foreign: 1 });
+    let outcome = read(bytes);
+    assert_eq!(header_faults(&outcome.damage), [StoreFault::Check, StoreFault::Cycle]);
+    assert_eq!((outcome.messages, outcome.foreign), (messages, 1));
 }
 
 #[test]
@@ -220,7 +229,7 @@ fn a_file_shorter_than_its_header_says_is_named_as_cut_short() {
     store.set_word(40, mixed(2 << 20));
     store.map("staticInfo", &[]);
     let mut bytes = store.finish();
-    assert_eq!(read(bytes.clone()).damage, [Cause::Store { record: 0, fault: StoreFault::Truncated }]);
+    assert_eq!(header_faults(&read(bytes.clone()).damage), [StoreFault::Truncated]);
     assert_eq!(
         Store::new(Cursor::new(&bytes[..1 << 20])).unwrap_err().to_string(),
         "nothing can be read: bytes 1048576..2097152 are damaged: the store is cut short"

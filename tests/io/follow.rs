@@ -72,7 +72,7 @@ fn a_truncated_file_is_an_error() {
     let mut reader = follower(&file);
     assert_eq!(drain(&mut reader).unwrap().len(), 4);
     file.as_file().set_len(10).unwrap();
-    assert!(matches!(reader.next_event(), Err(Error::Shrank { len: 10 })));
+    assert!(matches!(reader.next_event(), Err(Error::Shrank { len: 10, .. })));
 }
 
 #[test]
@@ -81,9 +81,12 @@ fn a_file_of_something_else_is_refused_without_waiting() {
     let mut reader = follower(&file);
     assert_eq!(drain(&mut reader).unwrap(), []);
     fs::write(&file, "{\"iteration\": 1}\n").unwrap();
-    assert!(matches!(reader.next_event(), Err(Error::Unrecognized(Content::Json))));
+    assert!(matches!(reader.next_event(), Err(Error::Unrecognized { found: Content::Json, .. })));
 
     let mut options = InputOptions::default();
     options.follow = true;
-    assert!(matches!(Input::open_with(&file, options), Err(Error::Unrecognized(Content::Json))));
+    assert!(matches!(
+        Input::open_with(&file, options),
+        Err(Error::Unrecognized { found: Content::Json, .. })
+    ));
 }

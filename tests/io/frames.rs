@@ -33,7 +33,7 @@ fn the_decoder_splits_without_copying() {
 fn a_bad_header_is_an_error() {
     for header in [*b"GET / ", [0, 0, 0, 5, 0xEB, 0x50]] {
         let error = SofhCodec::new().split(&mut BytesMut::from(&header[..])).unwrap_err();
-        assert!(matches!(error, Error::BadFrameHeader(found) if found == header));
+        assert!(matches!(error, Error::BadFrameHeader { found, .. } if found == header));
     }
 }
 

@@ -50,7 +50,9 @@ fn other_formats_are_named() {
     ];
     for (bytes, name) in cases {
         let content = read_in_steps(&bytes, None, 1).unwrap_err();
-        assert!(Error::Unrecognized(content).to_string().contains(name), "{name}: {content}");
+        let error = statwire::io::SliceReader::new(&bytes).unwrap_err();
+        assert!(matches!(error, Error::Unrecognized { found, .. } if found == content));
+        assert!(error.to_string().contains(name), "{name}: {content}");
     }
 }
 

@@ -61,7 +61,7 @@ fn a_stalled_destination_costs_counted_drops_and_never_blocks() {
         BackgroundWriter::spawn(connect).unwrap().with_capacity(1000).with_close_timeout(Duration::ZERO);
     let taken = (0..50).filter(|_| writer.write(&StatsReport::default()).is_ok()).count();
     assert_eq!((taken, writer.delivery().queued, writer.delivery().dropped), (10, 10, 40));
-    assert!(matches!(writer.close(), Err(Error::Undelivered { count: 50, source: None })));
+    assert!(matches!(writer.close(), Err(Error::Undelivered { count: 50, source: None, .. })));
     drop(release);
 }
 
@@ -73,7 +73,7 @@ fn a_message_that_the_destination_cannot_take_is_dropped_alone() {
     writer.write(&StatsReport::default()).unwrap();
     let error = writer.close().unwrap_err();
     assert!(
-        matches!(&error, Error::Undelivered { count: 1, source: Some(cause) } if matches!(**cause, Error::TooLarge { .. }))
+        matches!(&error, Error::Undelivered { count: 1, source: Some(cause), .. } if matches!(**cause, Error::TooLarge { .. }))
     );
     assert_eq!((writer.delivery().sent, writer.delivery().connections), (1, 1));
 }

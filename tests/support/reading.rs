@@ -89,7 +89,8 @@ pub fn drain(reader: &mut Reader<impl Read>) -> Result<Vec<Seen>, Error> {
 /// agree, and their events account for every byte.
 #[track_caller]
 pub fn read_in_steps(bytes: &[u8], framing: Option<Framing>, step: usize) -> Result<Vec<Seen>, Content> {
-    let content = |error| if let Error::Unrecognized(content) = error { content } else { panic!("{error}") };
+    let content =
+        |error| if let Error::Unrecognized { found, .. } = error { found } else { panic!("{error}") };
     let slice =
         framing.map_or_else(|| SliceReader::new(bytes), |it| Ok(SliceReader::with_framing(bytes, it)));
     let found = slice.as_ref().ok().and_then(SliceReader::framing);

@@ -67,7 +67,7 @@ impl<R: Read + Seek> Records<R> {
         let file_len = source.seek(SeekFrom::End(0))?;
         source.rewind()?;
         if file_len < 4 || source.read_u32::<BigEndian>()? != MAGIC {
-            return Err(Error::Unrecognized(Content::Unknown));
+            return Err(Error::Unrecognized { found: Content::Unknown });
         }
         if file_len < FIRST_SLOT {
             return Err(fault(0, &(file_len..PAGE), StoreFault::Truncated).into());
