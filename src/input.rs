@@ -12,13 +12,23 @@ use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
 const MAX_STREAMED_STORE: u64 = 1 << 30;
 
 /// How to open an [`Input`].
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug)]
+#[must_use]
 pub struct InputOptions {
+    max_message_len: usize,
+    follow: bool,
+}
+
+impl InputOptions {
     /// Longer messages count as damage. The default is [`DEFAULT_MAX_MESSAGE_LEN`].
-    pub max_message_len: usize,
-    /// Whether to follow a growing file, as [`Reader::following`] does.
-    pub follow: bool,
+    pub fn with_max_message_len(self, limit: usize) -> Self {
+        Self { max_message_len: limit, ..self }
+    }
+
+    /// Whether to follow a growing file, as [`Reader::following`] does. Off by default.
+    pub fn with_follow(self, on: bool) -> Self {
+        Self { follow: on, ..self }
+    }
 }
 
 impl Default for InputOptions {

@@ -13,16 +13,30 @@ const COLUMNS: [&str; 7] =
     ["session_id", "worker_id", "iteration", "timestamp_ms", "name", "metric", "value"];
 
 /// The options of a [`CsvExporter`].
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug)]
+#[must_use]
 pub struct CsvOptions {
+    histograms: bool,
+    escape_formulas: bool,
+    escape_controls: bool,
+}
+
+impl CsvOptions {
     /// Whether to write each histogram's range and bins. Off by default.
-    pub histograms: bool,
+    pub fn with_histograms(self, on: bool) -> Self {
+        Self { histograms: on, ..self }
+    }
+
     /// Whether to put `'` before text that a spreadsheet would run as a formula. On by default.
-    pub escape_formulas: bool,
+    pub fn with_escape_formulas(self, on: bool) -> Self {
+        Self { escape_formulas: on, ..self }
+    }
+
     /// Whether to spell control characters out, as `\n` or `\u{1b}`, so that a row is one line and
     /// safe to show on a terminal. On by default.
-    pub escape_controls: bool,
+    pub fn with_escape_controls(self, on: bool) -> Self {
+        Self { escape_controls: on, ..self }
+    }
 }
 
 impl Default for CsvOptions {

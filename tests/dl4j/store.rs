@@ -204,8 +204,7 @@ fn a_damaged_header_costs_no_message() {
 #[test]
 fn a_record_over_the_limit_is_damage() {
     let (bytes, messages) = rich_store(false);
-    let mut options = InputOptions::default();
-    options.max_message_len = 100_000;
+    let options = InputOptions::default().with_max_message_len(100_000);
     let outcome = drain(Input::from_stream(Cursor::new(bytes), options).unwrap());
     assert_eq!(outcome.messages, messages[..6]);
     assert!(matches!(outcome.damage[..], [Cause::TooLarge { limit: 100_000, .. }]));

@@ -83,8 +83,7 @@ fn a_file_of_something_else_is_refused_without_waiting() {
     fs::write(&file, "{\"iteration\": 1}\n").unwrap();
     assert!(matches!(reader.next_event(), Err(Error::Unrecognized { found: Content::Json, .. })));
 
-    let mut options = InputOptions::default();
-    options.follow = true;
+    let options = InputOptions::default().with_follow(true);
     assert!(matches!(
         Input::open_with(&file, options),
         Err(Error::Unrecognized { found: Content::Json, .. })

@@ -56,8 +56,7 @@ pub fn input_name(path: &Path) -> String {
 
 impl Source {
     pub fn open(args: &SourceArgs, limit: usize, follow: bool) -> Result<Self> {
-        let mut options = InputOptions::default();
-        (options.max_message_len, options.follow) = (limit, follow);
+        let options = InputOptions::default().with_max_message_len(limit).with_follow(follow);
         let (path, name) = (&args.input, input_name(&args.input));
         let len =
             path.metadata().ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());

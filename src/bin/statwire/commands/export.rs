@@ -27,9 +27,10 @@ fn csv(args: &Export, mut source: Source) -> Result<Health> {
     if is_standard(&args.output) {
         source = source.printing_results();
     }
-    let mut options = CsvOptions::default();
-    (options.histograms, options.escape_formulas) = (args.histograms, !args.no_escape);
-    options.escape_controls = !args.no_escape || output.is_terminal();
+    let options = CsvOptions::default()
+        .with_histograms(args.histograms)
+        .with_escape_formulas(!args.no_escape)
+        .with_escape_controls(!args.no_escape || output.is_terminal());
     let health = source.feed(&mut CsvExporter::new(&mut output, options)?)?;
     output.finish().map(|()| health)
 }
