@@ -8,21 +8,29 @@ pub(crate) mod sealed {
     use super::EncodeErrorKind;
 
     pub trait Sink {
+        #[doc(hidden)]
         fn put(&mut self, bytes: &[u8]);
         /// The length of the message so far, whether or not it fitted.
+        #[doc(hidden)]
         fn len(&self) -> usize;
         /// Bytes already put, unless the sink did not keep them.
+        #[doc(hidden)]
         fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]>;
+        #[doc(hidden)]
         fn commit(&mut self) -> Result<(), EncodeErrorKind>;
     }
 
     pub trait Buffer: core::ops::DerefMut<Target = [u8]> {
+        #[doc(hidden)]
         fn extend(&mut self, bytes: &[u8]);
+        #[doc(hidden)]
         fn truncate(&mut self, len: usize);
     }
 }
 
 /// The target of an encoder: a [`SliceSink`], an [`AppendSink`] or a [`CountSink`].
+///
+/// It is sealed: only this crate implements it, and its methods are no part of the API.
 pub trait Sink: sealed::Sink {}
 
 impl<S: sealed::Sink> Sink for S {}
@@ -77,6 +85,8 @@ impl sealed::Sink for SliceSink<'_> {
 }
 
 /// A growing buffer: `Vec<u8>`, or `bytes::BytesMut` with the `std` feature.
+///
+/// It is sealed: only this crate implements it, and its methods are no part of the API.
 pub trait Buffer: sealed::Buffer {}
 
 macro_rules! buffer {

@@ -6,10 +6,13 @@ use half::{bf16, f16};
 /// The most values that a kernel takes at once: they stay in the first-level cache.
 pub(super) const BLOCK: usize = 2048;
 
-/// A type that tensors are made of: `f32`, `f64`, [`f16`](struct@f16) or [`bf16`]. It is sealed.
+/// A type that tensors are made of: `f32`, `f64`, [`f16`](struct@f16) or [`bf16`].
+///
+/// It is sealed: only this crate implements it, and its methods are no part of the API.
 pub trait Element: Sealed {}
 
 pub trait Sealed: Copy + Into<f64> {
+    #[doc(hidden)]
     fn values<'a>(parts: &'a [&'a [Self]]) -> Values<'a>;
 }
 
