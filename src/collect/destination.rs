@@ -8,6 +8,24 @@ use crate::{Encode, Message};
 /// Takes the messages of a [`Recorder`](super::Recorder): a [`LogWriter`], a [`Writer`] on any
 /// socket or stream, a [`BackgroundWriter`](super::BackgroundWriter), a `Vec<Message>`, or a
 /// type of your own.
+///
+/// # Errors of your own
+///
+/// The variant decides what becomes of a message that was not taken. Wrap a failure that may pass
+/// as `std::io::Error::other(error).into()`, which gives [`Error::Io`].
+///
+/// | Caller | Tries again | Drops the message |
+/// |---|---|---|
+/// | a recorder | storage metadata and static info after [`Error::Io`] or [`Error::QueueFull`], before its next write | in every other case |
+/// | a background writer | on a new destination, after any other error of `write` or `flush` | after [`Error::TooLarge`], [`Error::Encode`] or [`Error::Decode`] |
+///
+/// Both count every error and go on. A background writer drops a failed destination without
+/// closing it.
+///
+/// # Choosing one at run time
+///
+/// There is no `dyn Destination`. [`BackgroundWriter::spawn`](super::BackgroundWriter::spawn)
+/// gives the same type whatever it writes to.
 pub trait Destination {
     /// Takes one message, or gives the reason why not.
     ///
@@ -70,16 +88,22 @@ impl Destination for Vec<Message> {
     }
 }
 
-impl<D: Destination> Destination for &mut D {
-    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
-        D::write(self, message)
-    }
+macro_rules! destination_through {
+    ($($pointer:ty),*) => {$(
+        impl<D: Destination> Destination for $pointer {
+            fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+                D::write(self, message)
+            }
 
-    fn flush(&mut self) -> Result<(), Error> {
-        D::flush(self)
-    }
+            fn flush(&mut self) -> Result<(), Error> {
+                D::flush(self)
+            }
 
-    fn close(&mut self) -> Result<(), Error> {
-        D::close(self)
-    }
+            fn close(&mut self) -> Result<(), Error> {
+                D::close(self)
+            }
+        }
+    )*};
 }
+
+destination_through!(&mut D, Box<D>);

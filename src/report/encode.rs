@@ -1,5 +1,6 @@
 //! Writing, and the methods that all owned messages share.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use crate::wire::{AppendSink, Buffer, CountSink, EncodeError, Sink, SliceSink};
@@ -34,6 +35,22 @@ pub trait Encode {
         Ok(bytes)
     }
 }
+
+macro_rules! encode_through {
+    ($($pointer:ty),*) => {$(
+        impl<T: Encode + ?Sized> Encode for $pointer {
+            fn encoded_len(&self) -> usize {
+                T::encoded_len(self)
+            }
+
+            fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+                T::encode_to(self, sink)
+            }
+        }
+    )*};
+}
+
+encode_through!(&T, Box<T>);
 
 /// Gives an owned message its decoding methods, and those of [`Encode`] without an import.
 /// The view provides `parse` and `copy_into`.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::messages::{dl4j, extra};
 use crate::wire::private::read_header;
-use crate::wire::{DecodeError, EncodeError, Sink};
+use crate::wire::{DecodeError, EncodeError, Sink, copy_message};
 
 /// The one list of message kinds.
 macro_rules! kinds {
@@ -185,6 +185,18 @@ impl MessageView<'_> {
             Self::LayerProfile(view) => Some(view.iteration()),
             Self::TransferProfile(view) => Some(view.iteration()),
         }
+    }
+}
+
+/// Encoding a view copies [`as_bytes`](MessageView::as_bytes). That stops before the groups and
+/// data of a newer schema, so to pass on what a reader found, write its `Frame`.
+impl Encode for MessageView<'_> {
+    fn encoded_len(&self) -> usize {
+        self.as_bytes().len()
+    }
+
+    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+        copy_message(self.as_bytes(), sink)
     }
 }
 

@@ -266,3 +266,11 @@ fn a_log_can_be_read_during_the_run_and_continued_after_it() {
         assert_eq!(count(), expected);
     }
 }
+
+#[test]
+fn boxes_and_references_stand_for_messages_and_destinations() {
+    let (mut boxed, report) = (Box::new(Vec::new()), StatsReport::new("run-1", "worker-0"));
+    Destination::write(&mut boxed, &Box::new(&report)).unwrap();
+    assert_eq!(Encode::encoded_len(&Box::new(&report)), report.encoded_len());
+    assert_eq!(*boxed, [Message::Update(report)]);
+}

@@ -33,6 +33,9 @@ pub fn round_trip(message: &Message, mut reused: Message) {
         assert_eq!(error.kind(), EncodeErrorKind::BufferTooSmall { needed: len, available });
     }
 
+    let view = MessageView::parse(&zeroed).unwrap();
+    assert_eq!((view.encoded_len(), view.to_vec()), (len, Ok(zeroed.clone())));
+
     assert_same(&Message::decode(&zeroed).unwrap(), message);
     reused.decode_from(&zeroed).unwrap();
     assert_same(&reused, message);
