@@ -59,7 +59,7 @@ fn plain_read(values: &[f32]) -> u32 {
 
 fn summary<'a, T: statwire::collect::Element>(name: &str, values: &'a [T], bins: usize) -> Case<'a> {
     let mut summary = Summary::default();
-    Case::new(name, move || black_box(&mut summary).update(black_box(values), bins))
+    Case::new(name, move || black_box(&mut summary).summarize_from(black_box(values), bins))
 }
 
 fn reduction(values: &[f32], rounds: usize) {

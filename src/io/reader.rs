@@ -183,14 +183,14 @@ impl<'a> SliceReader<'a> {
     ///
     /// The bytes are in no known framing.
     pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut reader = Self::with_framing(bytes, Framing::Log);
+        let mut reader = Self::framed(bytes, Framing::Log);
         reader.splitter.framing = None;
         reader.splitter.recognize(bytes, true)?;
         Ok(reader)
     }
 
     /// Expects this framing, whatever the content looks like.
-    pub fn with_framing(bytes: &'a [u8], framing: Framing) -> Self {
+    pub fn framed(bytes: &'a [u8], framing: Framing) -> Self {
         let mut splitter = Splitter::new();
         (splitter.framing, splitter.limit) = (Some(framing), usize::MAX);
         Self { rest: bytes, splitter }

@@ -159,9 +159,9 @@ mod tests {
     fn assert_linear(framing: Framing, bytes: &[u8]) {
         let bound = 2 * RETRY_ALLOWANCE + 3 * RETRY_FACTOR * bytes.len() as u64;
         EXAMINED.set(0);
-        assert!(SliceReader::with_framing(bytes, framing).any(|event| matches!(event, Event::Damaged(_))));
+        assert!(SliceReader::framed(bytes, framing).any(|event| matches!(event, Event::Damaged(_))));
         EXAMINED.set(0);
-        SliceReader::with_framing(bytes, framing).for_each(drop);
+        SliceReader::framed(bytes, framing).for_each(drop);
         assert!((bytes.len() as u64 / 2..bound).contains(&EXAMINED.get()), "{}", EXAMINED.get());
 
         EXAMINED.set(0);

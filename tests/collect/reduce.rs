@@ -14,7 +14,7 @@ fn histograms_follow_the_dl4j_rule() {
 #[test]
 fn infinity_does_not_spoil_the_range() {
     let summary = summarize(&[0.0, 1.0, f32::INFINITY], 4);
-    assert_eq!((summary.count, summary.infinite_count, summary.max, summary.mean), (2, 1, 1.0, 0.5));
+    assert_eq!((summary.count, summary.infinite, summary.max, summary.mean), (2, 1, 1.0, 0.5));
     assert_eq!(summary.histogram, [1, 0, 0, 1]);
 }
 
@@ -28,7 +28,7 @@ fn without_finite_values_there_are_no_statistics() {
     for values in [&[][..], &[f32::NAN; 100]] {
         let s = summarize(values, 3);
         assert!([s.mean, s.stdev, s.mean_magnitude, s.min, s.max].iter().all(|figure| figure.is_nan()));
-        assert_eq!((s.count, s.nan_count, s.l2_norm, s.histogram), (0, values.len() as u64, 0.0, vec![0; 3]));
+        assert_eq!((s.count, s.nan, s.l2_norm, s.histogram), (0, values.len() as u64, 0.0, vec![0; 3]));
     }
 }
 
@@ -103,7 +103,7 @@ fn a_large_mean_after_a_run_of_nan_does_not_cancel() {
         let mut values = vec![f64::NAN; run];
         values.extend([1e15 + 1.0, 1e15 + 2.0, 1e15 + 3.0].repeat(3000));
         let summary = summarize(&values, 0);
-        assert_eq!((summary.nan_count, summary.mean), (run as u64, 1e15 + 2.0));
+        assert_eq!((summary.nan, summary.mean), (run as u64, 1e15 + 2.0));
         assert_close(summary.stdev, (6000.0_f64 / 8999.0).sqrt(), 1e-9);
     }
 }
@@ -119,10 +119,10 @@ fn any_bin_count_works() {
 }
 
 #[test]
-fn update_overwrites_without_allocating() {
+fn summarize_from_overwrites_without_allocating() {
     let mut summary = summarize(&[f32::NAN, 5.0, f32::INFINITY], 300);
     let values = [1.0, 2.0, 4.0].map(f16::from_f32);
-    assert_eq!(allocations(|| summary.update(&values, 20)), 0);
+    assert_eq!(allocations(|| summary.summarize_from(&values, 20)), 0);
     assert_eq!(summary, summarize(&values, 20));
 }
 
@@ -139,7 +139,7 @@ proptest! {
             summarize(&shifted(48).map(|bits| f16::from_bits(bits as u16)).collect::<Vec<_>>(), bins),
             summarize(&shifted(48).map(|bits| bf16::from_bits(bits as u16)).collect::<Vec<_>>(), bins),
         ] {
-            prop_assert_eq!(s.count + s.nan_count + s.infinite_count, bits.len() as u64);
+            prop_assert_eq!(s.count + s.nan + s.infinite, bits.len() as u64);
             prop_assert_eq!(s.histogram.iter().sum::<u64>(), s.count);
             prop_assert!(s.count == 0 || (s.min..=s.max).contains(&s.mean) && s.stdev >= 0.0);
         }

@@ -57,8 +57,10 @@ fn a_stalled_destination_costs_counted_drops_and_never_blocks() {
         let _ = stall.recv();
         Ok(Vec::new())
     };
-    let mut writer =
-        BackgroundWriter::spawn(connect).unwrap().with_capacity(1000).with_close_timeout(Duration::ZERO);
+    let mut writer = BackgroundWriter::spawn(connect)
+        .unwrap()
+        .with_max_queued_bytes(1000)
+        .with_close_timeout(Duration::ZERO);
     let taken = (0..50).filter(|_| writer.write(&StatsReport::default()).is_ok()).count();
     assert_eq!((taken, writer.delivery().queued, writer.delivery().dropped), (10, 10, 40));
     assert!(matches!(writer.close(), Err(Error::Undelivered { count: 50, source: None, .. })));
@@ -85,8 +87,10 @@ fn finishing_after_drops_gives_their_number() {
         let _ = stall.recv();
         Ok(Vec::new())
     };
-    let writer =
-        BackgroundWriter::spawn(connect).unwrap().with_capacity(4000).with_close_timeout(Duration::ZERO);
+    let writer = BackgroundWriter::spawn(connect)
+        .unwrap()
+        .with_max_queued_bytes(4000)
+        .with_close_timeout(Duration::ZERO);
     let mut recorder = Recorder::builder().build(writer);
     (0..100).for_each(|iteration| drop(recorder.step(iteration)));
     assert!(matches!(recorder.finish(), Err(Error::Undelivered { count: 102, .. })));
@@ -97,7 +101,7 @@ fn finishing_after_drops_gives_their_number() {
 fn static_info_that_can_never_fit_the_queue_is_given_up_once() {
     let mut writer = BackgroundWriter::spawn(|| Ok(Vec::new()))
         .unwrap()
-        .with_capacity(10_000)
+        .with_max_queued_bytes(10_000)
         .with_close_timeout(PATIENCE);
     let mut recorder = Recorder::builder().setting("long", "x".repeat(10_000)).build(&mut writer);
     (0..3).for_each(|iteration| drop(recorder.step(iteration)));

@@ -89,7 +89,7 @@ fn each_detail_has_its_own_period() {
 #[test]
 fn rates_and_sums_cover_the_steps_between_reports() {
     let time = ManualClock::default();
-    let messages = record(Recorder::builder().scalars_every(2).with_clock(time.clock()), |recorder| {
+    let messages = record(Recorder::builder().scalars_every(2).clock(time.clock()), |recorder| {
         for (iteration, batch_size, milliseconds) in [(0, 64, 5000), (1, 32, 12), (2, 96, 100)] {
             time.advance(Duration::from_millis(milliseconds));
             let mut step = recorder.step(iteration);
@@ -195,7 +195,7 @@ fn a_scalar_between_steps_is_written_whatever_the_period() {
 fn allocations_once_warm<D: Destination>(destination: D, is_idle: fn(&D) -> bool) -> u64 {
     let (time, values) = (ManualClock::default(), [0.5f32; 100]);
     let mut recorder =
-        Recorder::builder().bins(50).histograms_every(20).with_clock(time.clock()).build(destination);
+        Recorder::builder().bins(50).histograms_every(20).clock(time.clock()).build(destination);
     let mut run = |iterations: std::ops::Range<i32>| {
         for iteration in iterations {
             time.advance(Duration::from_secs(1));

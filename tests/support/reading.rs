@@ -91,8 +91,7 @@ pub fn drain(reader: &mut Reader<impl Read>) -> Result<Vec<Seen>, Error> {
 pub fn read_in_steps(bytes: &[u8], framing: Option<Framing>, step: usize) -> Result<Vec<Seen>, Content> {
     let content =
         |error| if let Error::Unrecognized { found, .. } = error { found } else { panic!("{error}") };
-    let slice =
-        framing.map_or_else(|| SliceReader::new(bytes), |it| Ok(SliceReader::with_framing(bytes, it)));
+    let slice = framing.map_or_else(|| SliceReader::new(bytes), |it| Ok(SliceReader::framed(bytes, it)));
     let found = slice.as_ref().ok().and_then(SliceReader::framing);
     let seen = slice.map(|events| events.map(Seen::from).collect::<Vec<_>>()).map_err(content);
     for step in [usize::MAX, step] {

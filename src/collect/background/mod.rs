@@ -128,7 +128,7 @@ impl BackgroundWriter {
 
     /// How many bytes of messages may wait. The default is 64 MiB.
     #[must_use]
-    pub fn with_capacity(mut self, bytes: usize) -> Self {
+    pub fn with_max_queued_bytes(mut self, bytes: usize) -> Self {
         self.capacity = bytes;
         self
     }

@@ -95,7 +95,7 @@ impl RecorderBuilder {
     }
 
     /// Replaces the clock that measures throughput and collection time.
-    pub fn with_clock(mut self, clock: Clock) -> Self {
+    pub fn clock(mut self, clock: Clock) -> Self {
         self.clock = clock;
         self
     }

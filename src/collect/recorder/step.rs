@@ -154,7 +154,7 @@ impl<'r, D: Destination> Step<'r, D> {
         let Recorder { pending, schedule, clock, .. } = &mut *self.recorder;
         let start_ns = clock.now_ns();
         let summary = &mut pending.scratch;
-        summary.update(values, if histogram_due { schedule.bins } else { 0 });
+        summary.summarize_from(values, if histogram_due { schedule.bins } else { 0 });
         if let Some(slot) = pending.tensors.slot(tensor, name) {
             // A tensor without finite values has no statistics, only its non-finite counts.
             let has_values = summary.count > 0;
@@ -166,7 +166,7 @@ impl<'r, D: Destination> Step<'r, D> {
                 *place = count.try_into().unwrap_or(u32::MAX);
             }
         }
-        let (nan, infinite) = (summary.nan_count, summary.infinite_count);
+        let (nan, infinite) = (summary.nan, summary.infinite);
         pending.non_finite(tensor, name, nan, infinite);
         pending.collection_ns += clock.now_ns().saturating_sub(start_ns);
         self

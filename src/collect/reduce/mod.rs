@@ -18,7 +18,8 @@ pub(super) use signal::describe;
 ///
 /// Without finite values, `mean`, `stdev`, `mean_magnitude`, `min` and `max` are NaN, and `l2_norm`
 /// and the bins are 0. Otherwise a figure is infinite only if its true value reaches [`f64::MAX`].
-/// The default value is all zeros: a blank to [`update`](Self::update) or to fill in.
+/// The default value is all zeros: a blank for [`summarize_from`](Self::summarize_from), or to
+/// fill in.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
@@ -37,9 +38,9 @@ pub struct Summary {
     /// The square root of the sum of their squares.
     pub l2_norm: f64,
     /// The number of NaN values.
-    pub nan_count: u64,
+    pub nan: u64,
     /// The number of infinite values, of either sign.
-    pub infinite_count: u64,
+    pub infinite: u64,
     /// Counts in bins of equal width from `min` to `max`, which always sum to `count`.
     ///
     /// A value on an edge goes in the upper bin, `max` in the last, and a constant tensor in the first.
@@ -53,13 +54,13 @@ pub struct Summary {
 ///
 /// ```
 /// let summary = statwire::collect::summarize(&[0.0f32, 1.0, 2.0, 3.0, 4.0, f32::NAN], 4);
-/// assert_eq!((summary.count, summary.nan_count, summary.mean), (5, 1, 2.0));
+/// assert_eq!((summary.count, summary.nan, summary.mean), (5, 1, 2.0));
 /// assert_eq!(summary.histogram, [1, 1, 1, 2]);
 /// ```
 #[must_use]
 pub fn summarize<T: Element>(values: &[T], bins: usize) -> Summary {
     let mut summary = Summary::default();
-    summary.update(values, bins);
+    summary.summarize_from(values, bins);
     summary
 }
 
@@ -74,10 +75,10 @@ impl Summary {
     /// use statwire::collect::{Summary, bf16};
     ///
     /// let mut summary = Summary::default();
-    /// summary.update(&[3.0, -4.0].map(bf16::from_f32), 0);
+    /// summary.summarize_from(&[3.0, -4.0].map(bf16::from_f32), 0);
     /// assert_eq!((summary.l2_norm, summary.mean_magnitude), (5.0, 3.5));
     /// ```
-    pub fn update<T: Element>(&mut self, values: &[T], bins: usize) {
+    pub fn summarize_from<T: Element>(&mut self, values: &[T], bins: usize) {
         self.reduce(Level::new(), T::values(&[values]), bins);
     }
 

@@ -16,8 +16,8 @@ pub(super) enum Divisor {
 /// Everything but the histogram.
 pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Summary {
     let mut sums = Sums::of(level, values, 1.0);
-    let Sums { count, nan_count, infinite_count, min, max, .. } = sums;
-    let counts = Summary { count, nan_count, infinite_count, ..Summary::default() };
+    let Sums { count, nan, infinite, min, max, .. } = sums;
+    let counts = Summary { count, nan, infinite, ..Summary::default() };
     if count == 0 {
         let none = f64::NAN;
         return Summary { mean: none, stdev: none, mean_magnitude: none, min: none, max: none, ..counts };
@@ -57,8 +57,8 @@ struct Sums {
     /// A power of two that multiplies the values, except in `min` and `max`.
     scale: f64,
     count: u64,
-    nan_count: u64,
-    infinite_count: u64,
+    nan: u64,
+    infinite: u64,
     centre: f64,
     deviations: f64,
     squares: f64,
@@ -83,8 +83,8 @@ impl Sums {
     #[inline(always)]
     fn add(&mut self, value: f64) {
         if !value.is_finite() {
-            self.nan_count += u64::from(value.is_nan());
-            self.infinite_count += u64::from(value.is_infinite());
+            self.nan += u64::from(value.is_nan());
+            self.infinite += u64::from(value.is_infinite());
             return;
         }
         self.min = self.min.min(value);

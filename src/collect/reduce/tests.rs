@@ -41,14 +41,14 @@ fn two_pass<T: Element>(values: &[T], bins: usize) -> Summary {
         min,
         max,
         l2_norm: finite().map(|value| value * value).sum::<f64>().sqrt(),
-        nan_count: all().filter(|value| value.is_nan()).count() as u64,
-        infinite_count: all().filter(|value| value.is_infinite()).count() as u64,
+        nan: all().filter(|value| value.is_nan()).count() as u64,
+        infinite: all().filter(|value| value.is_infinite()).count() as u64,
         histogram,
     }
 }
 
 fn check<T: Element>(values: &[T], bins: usize) {
-    let counts = |s: &Summary| (s.count, s.nan_count, s.infinite_count, s.histogram.clone());
+    let counts = |s: &Summary| (s.count, s.nan, s.infinite, s.histogram.clone());
     let figures = |s: &Summary| [s.mean, s.stdev, s.mean_magnitude, s.l2_norm, s.min, s.max];
     let expected = two_pass(values, bins);
     // A mean that cancels to zero has no relative error.
