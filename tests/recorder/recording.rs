@@ -274,3 +274,12 @@ fn boxes_and_references_stand_for_messages_and_destinations() {
     assert_eq!(Encode::encoded_len(&Box::new(&report)), report.encoded_len());
     assert_eq!(*boxed, [Message::Update(report)]);
 }
+
+#[test]
+fn a_device_beyond_the_limit_is_ignored() {
+    let messages = record(Recorder::builder(), |recorder| {
+        recorder.step(0).device_memory(254, 7).device_memory(255, 8).device_memory(u32::MAX, 9);
+    });
+    let used = &updates(&messages)[0].memory.as_ref().unwrap().device_current;
+    assert_eq!((used.len(), used.last()), (255, Some(&7)));
+}

@@ -7,6 +7,9 @@ use crate::collect::{Destination, Element};
 use crate::io::LogWriter;
 use crate::report::{Stats, Tensor};
 
+/// DL4J counts devices in one byte.
+const MAX_DEVICES: u32 = u8::MAX as u32;
+
 /// The parts of a report that have periods of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -79,13 +82,17 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// The memory in use on a device, counted from 0 in the order of
     /// [`RecorderBuilder::device`](super::RecorderBuilder::device). It holds until the next call.
-    /// Devices that were not declared get a capacity of 0.
-    pub fn device_memory(&mut self, device: u8, bytes: u64) -> &mut Self {
+    /// Devices that were not declared get a capacity of 0. A number of 255 or more is ignored,
+    /// since static info describes no more devices.
+    pub fn device_memory(&mut self, device: u32, bytes: u64) -> &mut Self {
+        if device >= MAX_DEVICES {
+            return self;
+        }
         let memory = &mut self.recorder.memory;
-        let len = memory.device_max.len().max(usize::from(device) + 1);
+        let len = memory.device_max.len().max(device as usize + 1);
         memory.device_current.resize(len, 0);
         memory.device_max.resize(len, 0);
-        if let Some(used) = memory.device_current.get_mut(usize::from(device)) {
+        if let Some(used) = memory.device_current.get_mut(device as usize) {
             *used = saturate(bytes);
         }
         self
