@@ -110,7 +110,7 @@ impl<W: Write> CsvExporter<W> {
 
     fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let text = if self.options.escape_controls { escape::controls(text) } else { text.into() };
-        if self.options.escape_formulas { escape::formulas(text) } else { text }
+        if self.options.escape_formulas { escape_formulas(text) } else { text }
     }
 
     fn point(
@@ -145,6 +145,19 @@ impl<W: Write> CsvExporter<W> {
             }
         }
     }
+}
+
+/// Puts `'` before a formula. In many locales a spreadsheet also starts a cell after `;`.
+fn escape_formulas(text: Cow<'_, str>) -> Cow<'_, str> {
+    let is_formula = |cell: &str| {
+        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        cell.starts_with(['\t', '\r', '\n'])
+            || start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    if !text.split(';').any(is_formula) {
+        return text;
+    }
+    text.split_inclusive(';').flat_map(|cell| [if is_formula(cell) { "'" } else { "" }, cell]).collect()
 }
 
 /// Keeps the kind of the target's own error, which the conversion in `csv` does not.

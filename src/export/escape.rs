@@ -1,4 +1,5 @@
-//! Making names harmless. The command line shares this; it is no part of the API.
+//! Making names harmless. The command line includes this file by path, so it imports nothing
+//! from the crate.
 
 use std::borrow::Cow;
 
@@ -18,17 +19,4 @@ pub fn controls(text: &str) -> Cow<'_, str> {
         if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown.into()
-}
-
-/// Puts `'` before a formula. In many locales a spreadsheet also starts a cell after `;`.
-pub(super) fn formulas(text: Cow<'_, str>) -> Cow<'_, str> {
-    let is_formula = |cell: &str| {
-        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
-        cell.starts_with(['\t', '\r', '\n'])
-            || start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-    };
-    if !text.split(';').any(is_formula) {
-        return text;
-    }
-    text.split_inclusive(';').flat_map(|cell| [if is_formula(cell) { "'" } else { "" }, cell]).collect()
 }

@@ -1,8 +1,7 @@
 //! Reports in the formats of other tools. Both exporters stream, a message at a time.
 
 mod csv;
-#[doc(hidden)]
-pub mod escape;
+mod escape;
 mod points;
 mod tensorboard;
 

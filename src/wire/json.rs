@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::charset::{Charset, Encoded, Text};
 use super::cursor::Walk;
+use super::float::float;
 use super::layout::Block;
 use super::{Chars, Fixed, Group};
 
@@ -60,15 +61,6 @@ json! {
         Some(text) => serializer.serialize_str(&text),
         None => Err(S::Error::custom(format_args!("cannot convert the text from {}", this.1.name()))),
     };
-}
-
-fn float<S: Serializer>(value: &impl Serialize, wide: f64, serializer: S) -> Result<S::Ok, S::Error> {
-    match wide {
-        f64::INFINITY => serializer.serialize_str("Infinity"),
-        f64::NEG_INFINITY => serializer.serialize_str("-Infinity"),
-        _ if wide.is_nan() => serializer.serialize_str("NaN"),
-        _ => value.serialize(serializer),
-    }
 }
 
 /// The most entries of no bytes that a group may serialise. A header alone can claim 2^64.

@@ -15,6 +15,8 @@ mod cursor;
 mod encoder;
 mod error;
 mod fixed;
+#[cfg(feature = "serde")]
+mod float;
 mod group;
 #[cfg(feature = "serde")]
 #[allow(missing_docs)]

@@ -2,7 +2,11 @@
 
 mod args;
 mod commands;
+#[path = "../../export/escape.rs"]
+mod escape;
 mod filter;
+#[path = "../../wire/float.rs"]
+mod float;
 mod info;
 mod json_input;
 mod listen;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-pub use statwire::export::escape::{controls as printable, is_unprintable};
+pub use crate::escape::{controls as printable, is_unprintable};
 
 /// One line on standard error. If that is closed, there is nobody left to tell.
 pub fn say(line: impl Display) {

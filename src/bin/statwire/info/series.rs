@@ -2,8 +2,8 @@
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
-// Spells NaN and the infinities as reports do.
-use statwire::__private::AsJson;
+
+use crate::float::float;
 
 const MAX_BUCKETS: usize = 64;
 
@@ -66,16 +66,25 @@ fn merged(buckets: &[(f64, u64)], len: usize) -> Vec<(f64, u64)> {
         .collect()
 }
 
+/// Spells NaN and the infinities as reports do.
+struct Float(f64);
+
+impl Serialize for Float {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        float(&self.0, self.0, serializer)
+    }
+}
+
 impl Serialize for Series {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut series = serializer.serialize_struct("Series", 6)?;
         series.serialize_field("count", &self.count)?;
-        series.serialize_field("first", &AsJson(self.first))?;
-        series.serialize_field("last", &AsJson(self.last))?;
+        series.serialize_field("first", &Float(self.first))?;
+        series.serialize_field("last", &Float(self.last))?;
         series.serialize_field("min", &self.range.map(|(min, _)| min))?;
         series.serialize_field("max", &self.range.map(|(_, max)| max))?;
         series
-            .serialize_field("trend", &self.means(MAX_BUCKETS).into_iter().map(AsJson).collect::<Vec<_>>())?;
+            .serialize_field("trend", &self.means(MAX_BUCKETS).into_iter().map(Float).collect::<Vec<_>>())?;
         series.end()
     }
 }
