@@ -42,9 +42,9 @@ fn each_filter_selects_its_messages() {
 }
 
 #[test]
-fn a_tensor_pattern_narrows_the_reports_that_are_copied() {
+fn a_name_pattern_narrows_the_reports_that_are_copied() {
     let folder = folder();
-    folder.run("convert log -o narrow --tensor *_W --tensor ou?").quiet();
+    folder.run("convert log -o narrow --name *_W --name ou?").quiet();
     let lines = decode(&folder, "narrow");
     assert_eq!((lines.len(), lines[1]["params"].to_string()), (4, r#"[{"name":"0_W"}]"#.into()));
     assert_eq!(lines[1]["layers"][0]["name"], "out");
@@ -54,4 +54,10 @@ fn a_tensor_pattern_narrows_the_reports_that_are_copied() {
 fn filters_that_pass_nothing_say_so() {
     let outcome = folder().run("info log --worker nobody").ends(0, "the filters pass none of 4 reports");
     assert!(outcome.text().contains("Other messages: 4 filtered out"));
+}
+
+#[test]
+fn only_a_pattern_that_matches_nothing_gets_a_warning() {
+    let outcome = folder().run("decode log --name 0_* --name *_W --name gradients").ends(0, "warning");
+    assert_eq!(outcome.stderr, "warning: log: no parameter or layer has a name that matches `gradients`\n");
 }

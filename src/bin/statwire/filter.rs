@@ -26,8 +26,18 @@ pub struct Filter {
     #[arg(help_heading = "Filters", long, value_name = "FIRST:LAST", value_parser = iterations, allow_hyphen_values = true)]
     iterations: Option<RangeInclusive<i64>>,
     /// Only parameters and layers whose name matches, with * and ?
-    #[arg(help_heading = "Filters", long, value_name = "PATTERN", value_parser = |pattern: &str| anyhow::Ok(WildMatch::new(pattern)))]
-    tensor: Vec<WildMatch>,
+    #[arg(help_heading = "Filters", long, value_name = "PATTERN", value_parser = pattern)]
+    name: Vec<Pattern>,
+}
+
+#[derive(Clone)]
+struct Pattern {
+    wildcards: WildMatch,
+    has_matched: bool,
+}
+
+fn pattern(text: &str) -> Result<Pattern> {
+    Ok(Pattern { wildcards: WildMatch::new(text), has_matched: false })
 }
 
 fn kind() -> impl TypedValueParser<Value = Kind> {
@@ -47,7 +57,7 @@ fn iterations(text: &str) -> Result<RangeInclusive<i64>, &'static str> {
 
 impl Filter {
     /// The message as far as it passes. If tensors have to go, it is written anew into `scratch`.
-    pub fn apply<'a>(&self, frame: Frame<'a>, scratch: &'a mut Vec<u8>) -> Result<Option<Frame<'a>>> {
+    pub fn apply<'a>(&mut self, frame: Frame<'a>, scratch: &'a mut Vec<u8>) -> Result<Option<Frame<'a>>> {
         if !self.passes(&frame.view) {
             return Ok(None);
         }
@@ -57,6 +67,11 @@ impl Filter {
         let mut narrowed = Frame::parse(scratch)?;
         narrowed.offset = frame.offset;
         Ok(Some(narrowed))
+    }
+
+    /// The patterns that no parameter or layer has matched so far.
+    pub fn unmatched(&self) -> impl Iterator<Item = &WildMatch> {
+        self.name.iter().filter(|pattern| !pattern.has_matched).map(|pattern| &pattern.wildcards)
     }
 
     /// A message without an iteration, such as static info, passes any range.
@@ -73,11 +88,15 @@ impl Filter {
     }
 
     /// `None` if the message stays as it is.
-    fn without_other_tensors(&self, view: &MessageView<'_>) -> Option<Message> {
-        if self.tensor.is_empty() {
+    fn without_other_tensors(&mut self, view: &MessageView<'_>) -> Option<Message> {
+        if self.name.is_empty() {
             return None;
         }
-        let wanted = |name: &str| self.tensor.iter().any(|pattern| pattern.matches(name));
+        let mut wanted = |name: &str| {
+            // Every pattern is tried, so that one which overlaps another counts as matched too.
+            let matching = self.name.iter_mut().filter(|pattern| pattern.wildcards.matches(name));
+            matching.map(|pattern| pattern.has_matched = true).count() > 0
+        };
         let mut message = Message::from(*view);
         let len = message.encoded_len();
         match &mut message {

@@ -136,6 +136,9 @@ impl Source {
                 counted(self.filtered_out, "report")
             ));
         }
+        for pattern in self.filter.unmatched().filter(|_| has_passed) {
+            warn(format_args!("{}: no parameter or layer has a name that matches `{pattern}`", self.name));
+        }
         if foreign > 0 {
             warn(format_args!("{}: skipped {} of an unknown kind", self.name, counted(foreign, "message")));
         }
