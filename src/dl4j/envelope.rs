@@ -1,7 +1,5 @@
 //! The JSON body that DL4J's `RemoteUIStatsStorageRouter` posts.
 
-use std::borrow::Cow;
-
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde::{Deserialize, Serialize};
@@ -31,13 +29,11 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Envelope<'a> {
-    #[serde(rename = "type", borrow)]
-    type_name: Cow<'a, str>,
-    #[serde(borrow)]
-    class: Cow<'a, str>,
-    #[serde(borrow)]
-    data: Cow<'a, str>,
+pub struct Envelope {
+    #[serde(rename = "type")]
+    type_name: String,
+    class: String,
+    data: String,
 }
 
 /// An [`Envelope`] that holds no message of ours.
@@ -66,16 +62,12 @@ pub enum EnvelopeError {
     },
 }
 
-impl Envelope<'_> {
+impl Envelope {
     /// Wraps a message as DL4J 1.0.0-beta7 and later do. Gives `None` for a kind that DL4J does
     /// not have: it ignores the ids in the header, and would misread the message.
     pub fn wrap(frame: &Frame<'_>) -> Option<Self> {
         let (_, type_name, class) = CLASSES.into_iter().find(|(kind, ..)| *kind == frame.view.kind())?;
-        Some(Self {
-            type_name: type_name.into(),
-            class: class.into(),
-            data: BASE64.encode(frame.bytes).into(),
-        })
+        Some(Self { type_name: type_name.into(), class: class.into(), data: BASE64.encode(frame.bytes) })
     }
 
     /// Decodes the message into `buffer` and checks it. `type` may be in any letter case, and

@@ -14,7 +14,7 @@ fn request(index: usize) -> Value {
 fn open_with(key: &str, value: &str) -> Result<Kind, EnvelopeError> {
     let mut body = request(2);
     body[key] = json!(value);
-    serde_json::from_str::<Envelope<'_>>(&body.to_string())
+    serde_json::from_str::<Envelope>(&body.to_string())
         .unwrap()
         .open(&mut Vec::new())
         .map(|frame| frame.view.kind())
@@ -24,7 +24,8 @@ fn open_with(key: &str, value: &str) -> Result<Kind, EnvelopeError> {
 fn wrapping_gives_what_dl4j_posted() {
     for body in (0..5).map(request) {
         let (text, mut buffer) = (body.to_string(), vec![1, 2, 3]);
-        let frame = serde_json::from_str::<Envelope<'_>>(&text).unwrap().open(&mut buffer).unwrap();
+        let frame =
+            serde_json::from_reader::<_, Envelope>(text.as_bytes()).unwrap().open(&mut buffer).unwrap();
         assert_eq!(serde_json::to_value(Envelope::wrap(&frame)).unwrap(), body);
     }
 }

@@ -118,7 +118,9 @@ async fn store(request: Request<Incoming>, server: &Server) -> Result<(), Refusa
 
     let (body, _reservation) = read_body(request.into_body(), server).await?;
     let malformed = |cause: &dyn Display| refusal(StatusCode::BAD_REQUEST, Reason::Invalid, cause);
-    let envelope: Envelope<'_> = serde_json::from_slice(&body).map_err(|error| malformed(&error))?;
+    let envelope: Envelope = serde_json::from_slice(&body).map_err(|error| malformed(&error))?;
+    // The envelope has its own copy, and a third would be beyond the reservation.
+    drop(body);
     match envelope.open(&mut Vec::new()) {
         Ok(frame) if frame.bytes.len() > server.limit => return Err(too_large(server)),
         Ok(frame) => server.append(&frame),
