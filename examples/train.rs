@@ -5,12 +5,12 @@
 use std::error::Error;
 use std::time::Instant;
 
+use statwire::Input;
 use statwire::collect::{
     Detail, Iteration, LayerMonitor, OpProfiler, Pass, Recorder, ThroughputMeter, TransferTracker,
 };
 use statwire::io::Event;
 use statwire::report::{Direction, Model, Phase, Tensor};
-use statwire::{Input, MessageView};
 
 const SIZES: [usize; 4] = [2, 48, 48, 1];
 const EXAMPLES: usize = 4096;
@@ -87,7 +87,7 @@ fn read_back(log: &str, session: &str) -> Result<(), Box<dyn Error>> {
         match event {
             Event::Message(frame) if frame.view.origin().session_id == session => {
                 reports += 1;
-                if let MessageView::Update(report) = frame.view {
+                if let Some(report) = frame.view.report() {
                     scores.extend(report.score());
                     ratio = report.param("0_W").and_then(|param| param.update_ratio()).or(ratio);
                 }

@@ -41,22 +41,16 @@ impl Default for InputOptions {
 /// messages or a DL4J store. An empty one holds no reports.
 ///
 /// ```no_run
-/// use statwire::io::Event;
-/// use statwire::{Input, MessageView};
-///
-/// let mut input = Input::open("run.statwire")?;
+/// let mut input = statwire::Input::open("run.statwire")?;
 /// while let Some(event) = input.next_event()? {
-///     match event {
-///         Event::Message(frame) => {
-///             if let MessageView::Update(report) = frame.view {
-///                 println!("{} {:?}", report.iteration(), report.score());
-///             }
-///         }
-///         other => eprintln!("{other}"),
+///     if let Some(report) = event.report()? {
+///         println!("{} {} {:?}", report.origin().session_id, report.iteration(), report.score());
 ///     }
 /// }
 /// # Ok::<(), statwire::io::Error>(())
 /// ```
+///
+/// That stops at the first damage. Match on the [`Event`] to read past it, or for other kinds.
 pub struct Input {
     source: Source,
     follows: bool,

@@ -49,6 +49,9 @@ pub enum Error {
     /// A part that nothing can be read without is damaged.
     #[error("nothing can be read: {0}")]
     Unreadable(super::Damage),
+    /// Damage that the caller chose to stop at, as with `?` on [`Event::report`](super::Event::report).
+    #[error(transparent)]
+    Damaged(#[from] super::Damage),
     /// A message is over the size limit.
     #[error("a message of {len} bytes exceeds the limit of {limit}")]
     TooLarge {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::wire::Sink;
-use crate::{DecodeError, MessageView};
+use crate::{DecodeError, MessageView, ReportView};
 
 /// The next thing in an input. Ranges are byte offsets from its start.
 #[derive(Clone, Debug)]
@@ -24,6 +24,20 @@ pub enum Event<'a> {
 }
 
 impl<'a> Event<'a> {
+    /// The update, if this is one. Other kinds, foreign records and a cut-off tail give `None`.
+    ///
+    /// # Errors
+    ///
+    /// The event is damage. The reader can still go on after it.
+    #[inline]
+    pub fn report(&self) -> Result<Option<ReportView<'a>>, Damage> {
+        match self {
+            Self::Message(frame) => Ok(frame.view.report()),
+            Self::Damaged(damage) => Err(damage.clone()),
+            Self::Foreign(_) | Self::CutOff(_) => Ok(None),
+        }
+    }
+
     /// Checks the content of an intact record.
     #[inline]
     pub(crate) fn of_record(bytes: &'a [u8], range: Range<u64>) -> Self {

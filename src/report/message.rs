@@ -174,7 +174,30 @@ kinds! {
 
 owned_message!(@codec Message, MessageView);
 
-impl MessageView<'_> {
+impl Message {
+    /// The training step, for the kinds that have one.
+    pub fn iteration(&self) -> Option<i64> {
+        match self {
+            Self::Update(report) => Some(report.iteration.into()),
+            Self::StaticInfo(_) | Self::StorageMetadata(_) => None,
+            Self::Metrics(metrics) => Some(metrics.iteration),
+            Self::OpProfile(profile) => Some(profile.iteration),
+            Self::LayerProfile(profile) => Some(profile.iteration),
+            Self::TransferProfile(profile) => Some(profile.iteration),
+        }
+    }
+}
+
+impl<'a> MessageView<'a> {
+    /// The message, if it is an update.
+    #[inline]
+    pub fn report(&self) -> Option<ReportView<'a>> {
+        match self {
+            Self::Update(report) => Some(*report),
+            _ => None,
+        }
+    }
+
     /// The training step, for the kinds that have one.
     pub fn iteration(&self) -> Option<i64> {
         match self {

@@ -50,10 +50,7 @@ impl SharedMessage {
 
     /// The message, if it is an update.
     pub fn report(&self) -> Option<ReportView<'_>> {
-        match self.view() {
-            MessageView::Update(report) => Some(report),
-            _ => None,
-        }
+        self.view().report()
     }
 
     /// The buffer that it was parsed from.

@@ -1,9 +1,10 @@
 //! What an event gives.
 
 use statwire::Encode;
-use statwire::io::{Event, Framing, SliceReader};
+use statwire::io::{Error, Event, Framing, SliceReader};
 
-use crate::support::reading::{foreign, framed};
+use crate::support::reading::{foreign, framed, update};
+use crate::support::vector;
 
 #[test]
 fn a_foreign_record_has_its_bytes_and_can_be_copied() {
@@ -15,4 +16,16 @@ fn a_foreign_record_has_its_bytes_and_can_be_copied() {
         assert_eq!((record.range.clone(), record.bytes), (0..input.len() as u64, &*foreign()));
         assert_eq!((record.encoded_len(), record.to_vec().unwrap()), (foreign().len(), foreign()));
     }
+}
+
+#[test]
+fn only_an_update_is_a_report_and_only_damage_is_an_error() {
+    let invalid = update("w", 1)[..20].to_vec();
+    let log =
+        framed(Framing::Log, &[invalid, update("w", 7), vector("static-empty"), foreign(), update("w", 8)]);
+    let mut results = SliceReader::new(&log[..log.len() - 1]).unwrap().map(|event| event.report());
+    let error = Error::from(results.next().unwrap().unwrap_err());
+    assert!(matches!(error, Error::Damaged(damage) if damage.range == (0..36)));
+    let iterations = Vec::from_iter(results.map(|result| result.unwrap().map(|report| report.iteration())));
+    assert_eq!(iterations, [Some(7), None, None, None]);
 }

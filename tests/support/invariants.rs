@@ -59,7 +59,7 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     assert!(!format!("{view:?}").is_empty());
 
     let message = Message::from(view);
-    assert_eq!(view.origin(), message.origin());
+    assert_eq!((view.origin(), view.iteration()), (message.origin(), message.iteration()));
     if let (MessageView::Update(view), Message::Update(report)) = (view, &message) {
         assert_statistics_match_the_flyweights(bytes, report);
         edit_everything(&mut bytes.to_vec());

@@ -66,7 +66,8 @@ struct Schedule {
 }
 
 impl Recorder {
-    /// Records into a log with the default options.
+    /// Records into a log with the default options. It appends to one that exists, as a new
+    /// session beside the earlier ones.
     ///
     /// # Errors
     ///
