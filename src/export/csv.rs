@@ -53,12 +53,10 @@ impl Default for CsvOptions {
 /// use statwire::{MessageView, StatsReport};
 ///
 /// let bytes = StatsReport { iteration: 7, score: Some(0.5), ..StatsReport::new("run", "w") }.to_vec()?;
-/// let mut text = Vec::new();
-/// let mut csv = CsvExporter::new(&mut text, CsvOptions::default())?;
+/// let mut csv = CsvExporter::new(Vec::new(), CsvOptions::default())?;
 /// csv.write(&MessageView::parse(&bytes)?)?;
-/// csv.flush()?;
-/// drop(csv);
-/// assert_eq!(String::from_utf8(text)?.lines().nth(1), Some("run,w,7,0,,score,0.5"));
+/// let text = String::from_utf8(csv.into_inner()?)?;
+/// assert_eq!(text.lines().nth(1), Some("run,w,7,0,,score,0.5"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct CsvExporter<W: Write> {
@@ -106,6 +104,15 @@ impl<W: Write> CsvExporter<W> {
     /// The target fails.
     pub fn flush(&mut self) -> Result<(), Error> {
         Ok(self.writer.flush()?)
+    }
+
+    /// Flushes, and gives the target back.
+    ///
+    /// # Errors
+    ///
+    /// The target fails, and is dropped.
+    pub fn into_inner(self) -> Result<W, Error> {
+        self.writer.into_inner().map_err(|error| error.into_error().into())
     }
 
     fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {

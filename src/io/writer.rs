@@ -19,7 +19,8 @@ const FLUSH_THRESHOLD: usize = 64 << 10;
 /// If the target fails, the bytes that it did not take stay in the buffer, and the next flush
 /// goes on with them. So the output never has a hole, and a full disk can be retried.
 pub struct Writer<W: Write> {
-    target: W,
+    /// Only `into_inner` takes it: a field cannot be moved out of a type with `Drop`.
+    target: Option<W>,
     framing: Framing,
     limit: usize,
     buffer: Vec<u8>,
@@ -28,7 +29,7 @@ pub struct Writer<W: Write> {
 impl<W: Write> Writer<W> {
     /// A writer in that framing.
     pub fn new(target: W, framing: Framing) -> Self {
-        Self { target, framing, limit: DEFAULT_MAX_MESSAGE_LEN, buffer: Vec::new() }
+        Self { target: Some(target), framing, limit: DEFAULT_MAX_MESSAGE_LEN, buffer: Vec::new() }
     }
 
     /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`], and readers need
@@ -40,8 +41,20 @@ impl<W: Write> Writer<W> {
     }
 
     /// The target.
+    #[allow(clippy::expect_used)]
     pub fn get_ref(&self) -> &W {
-        &self.target
+        self.target.as_ref().expect("taking the target consumes the writer")
+    }
+
+    /// Flushes, and gives the target back.
+    ///
+    /// # Errors
+    ///
+    /// The target fails, and is dropped. To be able to try again, [`flush`](Self::flush) first.
+    #[allow(clippy::expect_used)]
+    pub fn into_inner(mut self) -> Result<W, Error> {
+        self.flush()?;
+        Ok(self.target.take().expect("taking the target consumes the writer"))
     }
 
     /// Adds a message. A [`Frame`](super::Frame) is copied unchanged.
@@ -70,16 +83,17 @@ impl<W: Write> Writer<W> {
     /// The target fails.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.drain()?;
-        Ok(self.target.flush()?)
+        Ok(self.target.as_mut().map_or(Ok(()), W::flush)?)
     }
 
     fn drain(&mut self) -> io::Result<()> {
+        let Some(target) = &mut self.target else { return Ok(()) };
         let mut rest = self.buffer.as_slice();
         let result = loop {
             if rest.is_empty() {
                 break Ok(());
             }
-            match self.target.write(rest) {
+            match target.write(rest) {
                 Ok(0) => break Err(io::ErrorKind::WriteZero.into()),
                 Ok(len) => rest = rest.get(len..).unwrap_or_default(),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

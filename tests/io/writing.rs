@@ -136,3 +136,15 @@ fn a_killed_writer_loses_nothing_that_it_flushed() {
         assert!(matches!(event, Seen::Message(_, message) if *message == update("doomed", iteration)));
     }
 }
+
+#[test]
+fn taking_the_target_back_flushes_it_or_fails() {
+    let message = update("w", 1);
+    let mut writer = Writer::new(io::BufWriter::new(Vec::new()), Framing::Log);
+    writer.write(&Frame::parse(&message).unwrap()).unwrap();
+    assert_eq!(*writer.into_inner().unwrap().get_ref(), framed(Framing::Log, &[&message]));
+
+    let mut writer = Writer::new(io::Cursor::new([0; 10]), Framing::Log);
+    writer.write(&Frame::parse(&message).unwrap()).unwrap();
+    assert!(matches!(writer.into_inner(), Err(Error::Io(error)) if error.kind() == io::ErrorKind::WriteZero));
+}

@@ -148,8 +148,7 @@ pub fn write_framed<T>(
     let mut output = Output::create(&args.output, input, args.force)?;
     let mut writer = Writer::new(&mut output, args.framing.into()).with_max_message_len(limit);
     let result = fill(&mut writer)?;
-    writer.flush()?;
-    drop(writer);
+    writer.into_inner()?;
     output.finish().map(|()| result)
 }
 
