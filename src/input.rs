@@ -100,7 +100,7 @@ impl Input {
         if !is_store(&mut reader)? {
             return Ok(Self { source: Source::File(reader), follows: options.follow });
         }
-        let store = Store::with_limit(reader.into_parts().0, options.max_message_len)?;
+        let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
         Ok(Self { source: Source::Store(store), follows: false })
     }
 
@@ -122,7 +122,7 @@ impl Input {
             let advice = "a DL4J store of more than 1 GiB has to be opened as a file, not through a pipe";
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
-        let store = Store::with_limit(Cursor::new(bytes), options.max_message_len)?;
+        let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
         Ok(Self { source: Source::StreamedStore(store), follows: false })
     }
 

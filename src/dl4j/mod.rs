@@ -8,3 +8,6 @@ mod store;
 #[cfg(feature = "serde")]
 pub use envelope::{Envelope, EnvelopeError};
 pub use store::Store;
+
+#[doc(no_inline)]
+pub use crate::io::StoreFault;

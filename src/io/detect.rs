@@ -60,8 +60,10 @@ impl fmt::Display for Content {
     }
 }
 
+pub(crate) const DL4J_STORE_MAGIC: &[u8] = b"\x4A\x03\0\0";
+
 const MAGIC: [(usize, &[u8], Content); 8] = [
-    (0, b"\x4A\x03\0\0", Content::Dl4jStore),
+    (0, DL4J_STORE_MAGIC, Content::Dl4jStore),
     (0, b"\x4A\x02\0\0", Content::Dl4jStoreLog),
     (0, b"\x1F\x8B\x08", Content::Gzip),
     (0, b"\x28\xB5\x2F\xFD", Content::Zstd),

@@ -38,6 +38,7 @@ mod tokio_codec;
 mod writer;
 
 pub use detect::Content;
+pub(crate) use detect::DL4J_STORE_MAGIC;
 pub use error::Error;
 pub use event::{Cause, Damage, Event, Frame, Record, StoreFault};
 pub use framing::Framing;

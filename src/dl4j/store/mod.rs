@@ -20,6 +20,17 @@ use records::{Failure, Records};
 /// Opening walks the whole store and keeps an index of about 100 bytes a message. Reading then
 /// gives the damage and the foreign records that were found, and after them storage metadata,
 /// static info and updates, each by time, session and worker.
+///
+/// ```no_run
+/// let mut store = statwire::dl4j::Store::new(std::fs::File::open("ui-stats.dl4j")?)?;
+/// println!("{} messages", store.len());
+/// while let Some(event) = store.next_event()? {
+///     if let Some(report) = event.report()? {
+///         println!("{} {:?}", report.iteration(), report.score());
+///     }
+/// }
+/// # Ok::<(), statwire::io::Error>(())
+/// ```
 pub struct Store<R> {
     records: Records<R>,
     problems: std::vec::IntoIter<Event<'static>>,
@@ -35,11 +46,18 @@ impl<R: Read + Seek> Store<R> {
     ///
     /// Reading fails, the source is not a store, or its header or its catalog is unusable.
     pub fn new(source: R) -> Result<Self, Error> {
-        Self::with_limit(source, DEFAULT_MAX_MESSAGE_LEN)
+        Self::limited(source, DEFAULT_MAX_MESSAGE_LEN)
     }
 
-    pub(crate) fn with_limit(source: R, limit: usize) -> Result<Self, Error> {
-        let mut records = Records::open(source, limit)?;
+    /// Like [`new`](Self::new), but records longer than `max_message_len` count as damage. The
+    /// limit cannot be set later, since opening reads every record.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    #[doc(alias = "with_max_message_len")]
+    pub fn limited(source: R, max_message_len: usize) -> Result<Self, Error> {
+        let mut records = Records::open(source, max_message_len)?;
         let Index { problems, entries } = index::build(&mut records)?;
         let total = entries.len();
         Ok(Self {

@@ -6,9 +6,8 @@ use std::ops::Range;
 
 use byteorder::{BigEndian, ReadBytesExt};
 
-use crate::io::{Cause, Content, Damage, Error, StoreFault};
+use crate::io::{Cause, Content, DL4J_STORE_MAGIC, Damage, Error, StoreFault};
 
-const MAGIC: u32 = 0x4A03_0000;
 const PAGE: u64 = 1 << 20;
 const FEATURES: u64 = 4;
 const HEADER_CHECKSUM_FLAG: u64 = 16;
@@ -66,7 +65,7 @@ impl<R: Read + Seek> Records<R> {
     pub fn open(mut source: R, limit: usize) -> Result<Self, Error> {
         let file_len = source.seek(SeekFrom::End(0))?;
         source.rewind()?;
-        if file_len < 4 || source.read_u32::<BigEndian>()? != MAGIC {
+        if file_len < 4 || source.read_u32::<BigEndian>()?.to_be_bytes() != DL4J_STORE_MAGIC {
             return Err(Error::Unrecognized { found: Content::Unknown });
         }
         if file_len < FIRST_SLOT {
