@@ -174,6 +174,12 @@ kinds! {
 
 owned_message!(@codec Message, MessageView);
 
+impl Kind {
+    /// The kinds that introduce a run, in the order that a receiver needs them.
+    #[cfg(feature = "std")]
+    pub(crate) const INTRODUCTIONS: [Self; 2] = [Self::StorageMetadata, Self::StaticInfo];
+}
+
 impl Message {
     /// The training step, for the kinds that have one.
     pub fn iteration(&self) -> Option<i64> {

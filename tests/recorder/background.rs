@@ -9,6 +9,8 @@ use statwire::collect::{BackgroundWriter, Destination, Recorder};
 use statwire::io::{Error, Event, Framing, Reader, Writer};
 use statwire::report::{Encode, Kind, Message, StatsReport};
 
+use crate::own::Own;
+
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Passes on that many messages and then breaks.
@@ -122,4 +124,31 @@ fn dropping_the_recorder_delivers_over_tcp() {
         updates.extend(frame.view.iteration().filter(|_| frame.view.kind() == Kind::Update));
     }
     assert!(updates.into_iter().eq(0..100));
+}
+
+/// Passes on the bytes of each message.
+struct Keeping(mpsc::Sender<Vec<u8>>);
+
+impl Destination for Keeping {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        self.0.send(message.to_vec()?).map_err(|error| io::Error::other(error).into())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+fn keeping() -> (BackgroundWriter, mpsc::Receiver<Vec<u8>>) {
+    let (sender, receiver) = mpsc::channel();
+    let writer = BackgroundWriter::spawn(move || Ok(Keeping(sender.clone()))).unwrap();
+    (writer.with_close_timeout(PATIENCE), receiver)
+}
+
+#[test]
+fn a_message_of_another_schema_is_delivered() {
+    let ((mut writer, received), own) = (keeping(), Own::new(20));
+    writer.write(&own).unwrap();
+    writer.close().unwrap();
+    assert_eq!(Vec::from_iter(received.try_iter()), [own.bytes]);
 }

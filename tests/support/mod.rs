@@ -5,6 +5,7 @@
 pub mod cli;
 pub mod generate;
 pub mod invariants;
+pub mod own;
 pub mod reading;
 pub mod store_builder;
 

@@ -1,18 +1,17 @@
 //! The thread behind a background writer.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{LEN_PREFIX, Shared, Stage};
 use crate::collect::Destination;
-use crate::io::{Error, Frame};
+use crate::io::{Error, Record};
 use crate::report::Kind;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 pub(super) fn run<D: Destination>(shared: &Shared, connect: impl FnMut() -> Result<D, Error>) {
-    let mut worker = Worker { shared, connect, destination: None, introductions: BTreeMap::new() };
+    let mut worker = Worker { shared, connect, destination: None, introductions: Default::default() };
     let mut batch = Vec::new();
     while take_batch(shared, &mut batch) {
         let mut rest = batch.as_slice();
@@ -51,8 +50,8 @@ struct Worker<'a, C, D> {
     shared: &'a Shared,
     connect: C,
     destination: Option<D>,
-    /// What a receiver that has restarted needs to be told again, in that order.
-    introductions: BTreeMap<std::cmp::Reverse<Kind>, Vec<u8>>,
+    /// What a receiver that has restarted needs to be told again: the latest of each kind.
+    introductions: [Option<Vec<u8>>; Kind::INTRODUCTIONS.len()],
 }
 
 impl<C: FnMut() -> Result<D, Error>, D: Destination> Worker<'_, C, D> {
@@ -87,20 +86,22 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Worker<'_, C, D> {
     }
 
     fn send(&mut self, message: &[u8]) -> Result<(), Error> {
-        let frame = Frame::parse(message)?;
+        let write = |destination: &mut D, bytes| destination.write(&Record { range: 0..0, bytes });
         let destination = match &mut self.destination {
             Some(destination) => destination,
             None => {
                 let mut destination = (self.connect)()?;
                 self.shared.state().delivery.connections += 1;
-                self.introductions.values().try_for_each(|bytes| destination.write(&Frame::parse(bytes)?))?;
+                self.introductions.iter().flatten().try_for_each(|bytes| write(&mut destination, bytes))?;
                 self.destination.insert(destination)
             }
         };
-        destination.write(&frame)?;
+        write(destination, message)?;
         destination.flush()?;
-        if let kind @ (Kind::StorageMetadata | Kind::StaticInfo) = frame.view.kind() {
-            self.introductions.insert(std::cmp::Reverse(kind), message.into());
+        for (kind, latest) in Kind::INTRODUCTIONS.iter().zip(&mut self.introductions) {
+            if message.starts_with(kind.header()) {
+                *latest = Some(message.into());
+            }
         }
         Ok(())
     }

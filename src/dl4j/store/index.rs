@@ -22,7 +22,7 @@ pub struct Index {
 /// The fields are in the order that messages are sorted by.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entry {
-    rank: u8,
+    rank: usize,
     timestamp_ms: i64,
     session_id: Arc<str>,
     worker_id: Arc<str>,
@@ -75,11 +75,7 @@ impl Builder {
         }
         match item_event(item, place) {
             Event::Message(frame) => {
-                let rank = match frame.view.kind() {
-                    Kind::StorageMetadata => 0,
-                    Kind::StaticInfo => 1,
-                    _ => 2,
-                };
+                let rank = Kind::INTRODUCTIONS.iter().take_while(|&&kind| kind != frame.view.kind()).count();
                 let origin = frame.view.origin();
                 let (session_id, worker_id) = (self.shared(origin.session_id), self.shared(origin.worker_id));
                 self.entries.push(Entry {
