@@ -3,7 +3,7 @@
 use bytes::{Buf, Bytes, BytesMut};
 
 use super::framing::{self, SOFH_HEADER};
-use super::writer::checked_len;
+use super::writer::{append_within, within};
 use super::{DEFAULT_MAX_MESSAGE_LEN, Error, Framing};
 use crate::Encode;
 
@@ -79,10 +79,13 @@ impl SofhCodec {
     ///
     /// The message is over a limit. The buffer is then as it was.
     pub fn append(&self, message: &impl Encode, buffer: &mut BytesMut) -> Result<(), Error> {
-        let (start, len) = (buffer.len(), checked_len(message, self.limit)?);
+        let (start, len) = (buffer.len(), within(message.encoded_len(), self.limit)?);
         buffer.reserve(SOFH_HEADER + len);
-        buffer.extend_from_slice(&framing::sofh_header(len));
-        message.append_to(buffer).inspect_err(|_| buffer.truncate(start))?;
+        buffer.extend_from_slice(&[0; SOFH_HEADER]);
+        let len = append_within(message, buffer, self.limit).inspect_err(|_| buffer.truncate(start))?;
+        if let Some(header) = buffer.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
+            *header = framing::sofh_header(len);
+        }
         Ok(())
     }
 }

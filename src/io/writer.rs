@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::{DEFAULT_MAX_MESSAGE_LEN, Error, Framing};
 use crate::Encode;
+use crate::wire::Buffer;
 
 /// How much may wait in the buffer before a write passes it on.
 const FLUSH_THRESHOLD: usize = 64 << 10;
@@ -64,14 +65,15 @@ impl<W: Write> Writer<W> {
     /// The message is over a limit, or the buffer is full and cannot be passed on. Either way
     /// this message is not added, and the earlier ones are unharmed.
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
-        let len = checked_len(message, self.framing.clamp(self.limit))?;
+        let limit = self.framing.clamp(self.limit);
+        let len = within(message.encoded_len(), limit)?;
         if self.buffer.len() >= FLUSH_THRESHOLD {
             self.drain()?;
         }
         let start = self.buffer.len();
-        self.buffer.reserve(len + 16);
+        let _ = self.buffer.try_reserve(len.saturating_add(16));
         self.buffer.resize(start + self.framing.header_len(), 0);
-        message.append_to(&mut self.buffer).inspect_err(|_| self.buffer.truncate(start))?;
+        append_within(message, &mut self.buffer, limit).inspect_err(|_| self.buffer.truncate(start))?;
         self.framing.seal(&mut self.buffer, start);
         Ok(())
     }
@@ -106,12 +108,21 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// The size of `message`, if it is within `limit`.
-pub(super) fn checked_len(message: &impl Encode, limit: usize) -> Result<usize, Error> {
-    match message.encoded_len() {
-        len if len > limit => Err(Error::TooLarge { len: len as u64, limit }),
-        len => Ok(len),
-    }
+/// `len`, if it is within `limit`.
+pub(super) fn within(len: usize, limit: usize) -> Result<usize, Error> {
+    if len > limit { Err(Error::TooLarge { len: len as u64, limit }) } else { Ok(len) }
+}
+
+/// Appends `message` and measures it, since a user's `Encode` may be wrong about its length.
+/// After an error the caller has to truncate the buffer.
+pub(super) fn append_within(
+    message: &impl Encode,
+    buffer: &mut impl Buffer,
+    limit: usize,
+) -> Result<usize, Error> {
+    let start = buffer.len();
+    message.append_to(buffer)?;
+    within(buffer.len().saturating_sub(start), limit)
 }
 
 impl<W: Write> Drop for Writer<W> {

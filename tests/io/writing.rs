@@ -5,10 +5,12 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use statwire::io::{Error, Frame, Framing, LogWriter, Writer};
+use bytes::BytesMut;
+use statwire::io::{Error, Frame, Framing, LogWriter, SofhCodec, Writer};
 use statwire::{Input, StatsReport};
 
 use crate::sample::Sample;
+use crate::support::own::Own;
 use crate::support::reading::{Seen, framed, messages, read, read_in_steps, update};
 use crate::support::{vector, vectors};
 
@@ -147,4 +149,31 @@ fn taking_the_target_back_flushes_it_or_fails() {
     let mut writer = Writer::new(io::Cursor::new([0; 10]), Framing::Log);
     writer.write(&Frame::parse(&message).unwrap()).unwrap();
     assert!(matches!(writer.into_inner(), Err(Error::Io(error)) if error.kind() == io::ErrorKind::WriteZero));
+}
+
+#[test]
+fn a_frame_has_the_real_length_of_its_message() {
+    for claimed in [0, 19, 21] {
+        let (own, mut buffer) = (Own::new(20).claiming(claimed), BytesMut::new());
+        SofhCodec::new().append(&own, &mut buffer).unwrap();
+        assert_eq!(buffer, framed(Framing::Sofh, &[own.bytes]));
+    }
+}
+
+#[test]
+fn the_limit_holds_for_a_message_that_understates_its_length() {
+    let (fitting, long) = (Own::new(20), Own::new(21).claiming(1));
+    let is_refused = |result| matches!(result, Err(Error::TooLarge { len: 21, limit: 20 }));
+
+    let mut output = Vec::new();
+    let mut writer = Writer::new(&mut output, Framing::Log).with_max_message_len(20);
+    writer.write(&fitting).unwrap();
+    assert!(is_refused(writer.write(&long)));
+    drop(writer);
+    assert_eq!(output, framed(Framing::Log, &[&fitting.bytes]));
+
+    let (codec, mut buffer) = (SofhCodec::new().with_max_message_len(20), BytesMut::new());
+    codec.append(&fitting, &mut buffer).unwrap();
+    assert!(is_refused(codec.append(&long, &mut buffer)));
+    assert_eq!(buffer, framed(Framing::Sofh, &[&fitting.bytes]));
 }

@@ -152,3 +152,15 @@ fn a_message_of_another_schema_is_delivered() {
     writer.close().unwrap();
     assert_eq!(Vec::from_iter(received.try_iter()), [own.bytes]);
 }
+
+#[test]
+fn the_queue_goes_by_the_real_length_of_a_message() {
+    let (writer, received) = keeping();
+    let mut writer = writer.with_max_queued_bytes(1008);
+    let error = writer.write(&Own::new(1001).claiming(1)).unwrap_err();
+    assert!(matches!(error, Error::TooLarge { len: 1001, limit: 1000 }), "{error}");
+    let messages = [Own::new(20).claiming(3), Own::new(30).claiming(70), Own::new(40)];
+    messages.iter().for_each(|message| writer.write(message).unwrap());
+    assert!(matches!(writer.close(), Err(Error::Undelivered { count: 1, .. })));
+    assert_eq!(Vec::from_iter(received.try_iter()), messages.map(|message| message.bytes));
+}

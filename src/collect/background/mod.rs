@@ -83,6 +83,41 @@ enum Stage {
     Closed,
 }
 
+impl State {
+    /// After an error the caller has to truncate the queue.
+    fn enqueue(&mut self, message: &impl Encode, capacity: usize) -> Result<(), Error> {
+        self.check_room(message.encoded_len(), capacity)?;
+        // All the room is claimed at once, as address space, so that a backlog allocates nothing.
+        let start = self.queue.len();
+        if start == 0 {
+            let _ = self.queue.try_reserve_exact(capacity);
+        }
+        self.queue.extend_from_slice(&[0; LEN_PREFIX]);
+        message.append_to(&mut self.queue)?;
+        // A user's `Encode` may be wrong about its length.
+        let len = self.queue.len().saturating_sub(start + LEN_PREFIX);
+        self.check_room(len, capacity)?;
+        if let Some(prefix) = self.queue.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
+            *prefix = len.to_ne_bytes();
+        }
+        self.unsent_bytes += LEN_PREFIX + len;
+        self.delivery.queued += 1;
+        Ok(())
+    }
+
+    fn check_room(&self, len: usize, capacity: usize) -> Result<(), Error> {
+        let limit = capacity.saturating_sub(LEN_PREFIX);
+        let needed = self.unsent_bytes.saturating_add(LEN_PREFIX).saturating_add(len);
+        if len > limit {
+            Err(Error::TooLarge { len: len as u64, limit })
+        } else if needed > capacity || self.stage != Stage::Open {
+            Err(Error::QueueFull)
+        } else {
+            Ok(())
+        }
+    }
+}
+
 impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
@@ -148,32 +183,12 @@ impl BackgroundWriter {
 
 impl Destination for BackgroundWriter {
     fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
-        let len = message.encoded_len();
         let mut state = self.shared.state();
-        let unsent_bytes = state.unsent_bytes.saturating_add(LEN_PREFIX).saturating_add(len);
-        if unsent_bytes > self.capacity || state.stage != Stage::Open {
-            state.delivery.dropped += 1;
-            let limit = self.capacity.saturating_sub(LEN_PREFIX);
-            return Err(if len > limit {
-                Error::TooLarge { len: len as u64, limit }
-            } else {
-                Error::QueueFull
-            });
-        }
-        // All the room is claimed at once, as address space, so that a backlog allocates nothing.
         let start = state.queue.len();
-        if start == 0 {
-            let _ = state.queue.try_reserve_exact(self.capacity);
-        }
-        state.queue.extend_from_slice(&len.to_ne_bytes());
-        if let Err(error) = message.append_to(&mut state.queue) {
+        state.enqueue(message, self.capacity).inspect_err(|_| {
             state.queue.truncate(start);
             state.delivery.dropped += 1;
-            return Err(error.into());
-        }
-        state.unsent_bytes = unsent_bytes;
-        state.delivery.queued += 1;
-        Ok(())
+        })
     }
 
     /// Wakes the thread, and does not wait for it.
