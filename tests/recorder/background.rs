@@ -164,3 +164,38 @@ fn the_queue_goes_by_the_real_length_of_a_message() {
     assert!(matches!(writer.close(), Err(Error::Undelivered { count: 1, .. })));
     assert_eq!(Vec::from_iter(received.try_iter()), messages.map(|message| message.bytes));
 }
+
+/// Does not finish closing until the sender is dropped.
+struct Lingering(mpsc::Receiver<()>);
+
+impl Destination for Lingering {
+    fn write(&mut self, _: &impl Encode) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        let _ = self.0.recv();
+        Ok(())
+    }
+}
+
+#[test]
+fn closing_times_out_while_the_destination_is_still_closing() {
+    let (release, stall) = mpsc::channel();
+    let mut destination = Some(Lingering(stall));
+    let writer = BackgroundWriter::spawn(move || Ok(destination.take().unwrap())).unwrap();
+    let mut writer = writer.with_close_timeout(Duration::from_millis(10));
+    writer.write(&StatsReport::default()).unwrap();
+    writer.flush().unwrap();
+    while writer.delivery().queued > 0 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    for result in [writer.close(), writer.close()] {
+        assert!(matches!(result, Err(Error::Io(error)) if error.kind() == io::ErrorKind::TimedOut));
+    }
+    drop(release);
+}

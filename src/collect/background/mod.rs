@@ -4,6 +4,7 @@ mod socket;
 mod worker;
 
 use std::fmt;
+use std::io;
 use std::net::ToSocketAddrs;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -79,7 +80,9 @@ enum Stage {
     Open,
     /// The thread is to send what is left and end.
     Closing,
-    /// The thread has ended, or is to end as soon as it can.
+    /// Closing took too long, and the thread is to end as soon as it can.
+    Abandoned,
+    /// The thread has sent everything and closed the destination.
     Closed,
 }
 
@@ -168,7 +171,8 @@ impl BackgroundWriter {
         self
     }
 
-    /// How long closing or dropping waits for the queue to empty. The default is 5 seconds.
+    /// How long closing or dropping waits for the queue to empty and the destination to close.
+    /// The default is 5 seconds.
     #[must_use]
     pub fn with_close_timeout(mut self, timeout: Duration) -> Self {
         self.close_timeout = timeout;
@@ -197,15 +201,20 @@ impl Destination for BackgroundWriter {
         Ok(())
     }
 
-    /// Waits for the queue to empty, but no longer than the close timeout.
+    /// Waits for the queue to empty and the destination to close, but no longer than the close
+    /// timeout. If only the closing is left by then, the error is [`io::ErrorKind::TimedOut`].
     fn close(&mut self) -> Result<(), Error> {
         self.shared.advance_to(Stage::Closing);
-        let mut state = self.shared.wait_while(self.close_timeout, |state| state.stage != Stage::Closed);
+        let mut state = self.shared.wait_while(self.close_timeout, |state| state.stage < Stage::Abandoned);
         let (count, last_error) = (state.delivery.dropped + state.delivery.queued, state.last_error.take());
+        let is_closed = state.stage == Stage::Closed;
         drop(state);
-        self.shared.advance_to(Stage::Closed);
+        self.shared.advance_to(Stage::Abandoned);
         match (count, last_error) {
-            (0, None) => Ok(()),
+            (0, None) if is_closed => Ok(()),
+            (0, None) => {
+                Err(io::Error::new(io::ErrorKind::TimedOut, "the destination did not close in time").into())
+            }
             (0, Some(error)) => Err(error),
             (count, source) => Err(Error::Undelivered { count, source: source.map(Box::new) }),
         }

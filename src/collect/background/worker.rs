@@ -59,7 +59,7 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Worker<'_, C, D> {
     fn deliver(&mut self, message: &[u8]) -> bool {
         let mut pause = FIRST_PAUSE;
         let is_sent = loop {
-            if self.shared.state().stage == Stage::Closed {
+            if self.shared.state().stage == Stage::Abandoned {
                 return false;
             }
             match self.send(message) {
@@ -71,7 +71,7 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Worker<'_, C, D> {
                 Err(error) => self.note(error),
             }
             self.destination = None;
-            drop(self.shared.wait_while(pause, |state| state.stage != Stage::Closed));
+            drop(self.shared.wait_while(pause, |state| state.stage != Stage::Abandoned));
             pause = LONGEST_PAUSE.min(2 * pause);
         };
         let mut state = self.shared.state();
