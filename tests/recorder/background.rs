@@ -199,3 +199,38 @@ fn closing_times_out_while_the_destination_is_still_closing() {
     }
     drop(release);
 }
+
+#[test]
+fn a_malformed_address_fails_at_once() {
+    for address in ["localhost", "7000", "", "127.0.0.1:", "127.0.0.1:70000"] {
+        let error = BackgroundWriter::tcp(address).unwrap_err();
+        assert!(
+            matches!(error, Error::Io(error) if error.kind() == io::ErrorKind::InvalidInput),
+            "{address}"
+        );
+    }
+}
+
+/// A name that resolves from the third look-up on.
+struct Late(std::cell::Cell<u32>, std::net::SocketAddr);
+
+impl std::net::ToSocketAddrs for Late {
+    type Iter = std::option::IntoIter<std::net::SocketAddr>;
+
+    fn to_socket_addrs(&self) -> io::Result<Self::Iter> {
+        match self.0.replace(self.0.get() + 1) {
+            0 | 1 => Err(io::Error::other("no such host")),
+            _ => self.1.to_socket_addrs(),
+        }
+    }
+}
+
+#[test]
+fn an_address_that_does_not_resolve_yet_is_tried_again() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = Late(0.into(), listener.local_addr().unwrap());
+    let mut writer = BackgroundWriter::tcp(address).unwrap().with_close_timeout(PATIENCE);
+    writer.write(&StatsReport::default()).unwrap();
+    writer.close().unwrap();
+    assert_eq!((writer.delivery().sent, writer.delivery().connections), (1, 1));
+}

@@ -157,11 +157,18 @@ impl BackgroundWriter {
 
     /// Sends SOFH frames to `statwire listen --tcp`, which need not be up yet.
     ///
+    /// The address is `HOST:PORT`, without a scheme. This call looks a host name up once, and the
+    /// thread again for each connection, so the name need not resolve yet.
+    ///
     /// # Errors
     ///
-    /// The thread cannot be started.
+    /// The address lacks a valid port, which gives [`io::ErrorKind::InvalidInput`], or the thread
+    /// cannot be started.
     pub fn tcp(address: impl ToSocketAddrs + Send + 'static) -> Result<Self, Error> {
-        Self::spawn(move || Ok(Writer::new(Socket::connect(&address)?, Framing::Sofh)))
+        match address.to_socket_addrs() {
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => Err(error.into()),
+            _ => Self::spawn(move || Ok(Writer::new(Socket::connect(&address)?, Framing::Sofh))),
+        }
     }
 
     /// How many bytes of messages may wait. The default is 64 MiB.
