@@ -283,3 +283,17 @@ fn a_device_beyond_the_limit_is_ignored() {
     let used = &updates(&messages)[0].memory.as_ref().unwrap().device_current;
     assert_eq!((used.len(), used.last()), (255, Some(&7)));
 }
+
+#[test]
+fn non_finite_counts_get_their_step_reported() {
+    let messages = record(Recorder::builder().scalars_every(10), |recorder| {
+        recorder.step(2).non_finite(Tensor::GRADIENTS, "0_W", 0, 0);
+        recorder.step(3).non_finite(Tensor::GRADIENTS, "0_W", 5, 1);
+        recorder.step(4).score(0.5);
+    });
+    let [_, _, Message::Update(report), Message::Metrics(metrics)] = &messages[..] else {
+        panic!("{messages:?}")
+    };
+    let counts = Vec::from_iter(metrics.non_finite.iter().map(|it| (&*it.name, it.nan, it.infinite)));
+    assert_eq!((report.iteration, metrics.iteration, counts), (3, 3, vec![("0_W", 5, 1)]));
+}

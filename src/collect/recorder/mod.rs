@@ -175,7 +175,7 @@ impl<D: Destination> Recorder<D> {
         let now_ns = self.clock.now_ns();
         self.progress.count(self.pending.batch_size, now_ns);
         let iteration = self.pending.iteration;
-        let has_tensors = !self.pending.tensors.is_empty();
+        let has_tensors = !self.pending.tensors.is_empty() || !self.pending.metrics.non_finite.is_empty();
         if !self.is_due(iteration, Detail::Scalars) && !has_tensors {
             return;
         }

@@ -146,7 +146,8 @@ impl<'r, D: Destination> Step<'r, D> {
         self
     }
 
-    /// The NaN and infinite values that [`reduced`](Self::reduced) statistics leave out.
+    /// The NaN and infinite values that [`reduced`](Self::reduced) statistics leave out. A count
+    /// above 0 gets this step reported, whatever the periods.
     pub fn non_finite(&mut self, tensor: Tensor, name: &str, nan: u64, infinite: u64) -> &mut Self {
         self.recorder.pending.non_finite(tensor, name, nan, infinite);
         self
