@@ -31,9 +31,24 @@ impl LogWriter {
     ///
     /// # Errors
     ///
-    /// The file cannot be opened, another writer holds it, or it is not a log.
+    /// The file cannot be opened, another writer holds it, or it is not a log. A file with
+    /// records but no message that statwire knows counts as [`Content::TfRecord`], since it may
+    /// be someone's data set. [`open_foreign`](Self::open_foreign) takes it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
+        Self::open_checked(path.as_ref(), false)
+    }
+
+    /// Like [`open`](Self::open), but also takes a log that holds only messages of your own
+    /// schema. It cannot tell that from a TFRecord data set, and would append to one.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be opened, another writer holds it, or it is in another format.
+    pub fn open_foreign(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_checked(path.as_ref(), true)
+    }
+
+    fn open_checked(path: &Path, may_be_foreign: bool) -> Result<Self, Error> {
         let file =
             File::options().read(true).append(true).create(true).open(path).map_err(Error::opening(path))?;
         let mut dropped_tail = None;
@@ -43,7 +58,7 @@ impl LogWriter {
                 TryLockError::WouldBlock => Error::Locked { path: path.into() },
                 TryLockError::Error(error) => Error::opening(path)(error),
             })?;
-            dropped_tail = find_cut_off_tail(&file).map_err(|error| match error {
+            dropped_tail = find_cut_off_tail(&file, may_be_foreign).map_err(|error| match error {
                 Error::Unrecognized { found } => Error::NotALog { path: path.into(), found },
                 other => other,
             })?;
@@ -104,7 +119,7 @@ impl LogWriter {
     }
 }
 
-fn find_cut_off_tail(file: &File) -> Result<Option<Range<u64>>, Error> {
+fn find_cut_off_tail(file: &File, may_be_foreign: bool) -> Result<Option<Range<u64>>, Error> {
     let mut reader = Reader::new(file);
     reader.recognize()?;
     if let Some(other) = reader.framing().filter(|&framing| framing != Framing::Log) {
@@ -121,5 +136,9 @@ fn find_cut_off_tail(file: &File) -> Result<Option<Range<u64>>, Error> {
             Event::CutOff(range) => tail = Some(range),
         }
     }
-    if has_others && !has_ours { Err(Error::Unrecognized { found: Content::TfRecord }) } else { Ok(tail) }
+    if has_others && !has_ours && !may_be_foreign {
+        Err(Error::Unrecognized { found: Content::TfRecord })
+    } else {
+        Ok(tail)
+    }
 }

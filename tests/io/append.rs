@@ -6,7 +6,7 @@ use statwire::io::{Content, Error, Frame, Framing, LogWriter};
 use tempfile::NamedTempFile;
 
 use crate::sample::Sample;
-use crate::support::reading::{carrying, framed, messages, read, update};
+use crate::support::reading::{carrying, foreign, framed, messages, read, update};
 use crate::support::{vector, vectors};
 
 fn file_of(bytes: &[u8]) -> NamedTempFile {
@@ -89,4 +89,19 @@ fn a_file_that_is_no_log_is_refused_and_kept() {
         assert!(matches!(error, Error::NotALog { found, .. } if found == content), "{error}");
         assert_eq!(fs::read(&file).unwrap(), bytes);
     }
+}
+
+#[test]
+fn a_log_of_another_schema_is_appended_to_only_on_request() {
+    let (own, new) = (framed(Framing::Log, &[foreign()]), update("restarted", 7));
+    let file = file_of(&[&own, &own[..30]].concat());
+    assert!(matches!(LogWriter::open(&file), Err(Error::NotALog { found: Content::TfRecord, .. })));
+    LogWriter::open_foreign(&file).unwrap().write(&Frame::parse(&new).unwrap()).unwrap();
+    assert_eq!(fs::read(&file).unwrap(), framed(Framing::Log, &[foreign(), new]));
+
+    let events = file_of(&fs::read(vectors().join("tensorboard/scalars.tfevents")).unwrap());
+    assert!(matches!(
+        LogWriter::open_foreign(&events),
+        Err(Error::NotALog { found: Content::TensorBoard, .. })
+    ));
 }
