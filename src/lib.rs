@@ -29,6 +29,16 @@
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
 //! | write CSV or TensorBoard runs | `export` | `export` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
+//!
+//! # Stability
+//!
+//! The public API only grows, and every release reads what an earlier one stored.
+//!
+//! - Types of these crates are part of the API: `bytes` 1, `half` 2, `serde` 1 and `tokio-util` 0.7.
+//! - Items hidden from the docs are outside the promise, as are the `zerocopy` impls of generated
+//!   blocks.
+//! - [`StatsReport`] and the other plain structs of DL4J's messages are exhaustive, because that
+//!   schema is frozen. Those of statwire's own schema may gain fields.
 #![cfg_attr(not(any(feature = "std", feature = "codegen", test)), no_std)]
 #![forbid(unsafe_code)]
 #![cfg_attr(

@@ -1,5 +1,13 @@
 //! The schema compiler: any SBE 1.0 schema becomes Rust flyweights, from a build script.
 //!
+//! ```toml
+//! [dependencies]
+//! statwire = { version = "0.1", default-features = false }
+//!
+//! [build-dependencies]
+//! statwire = { version = "0.1", default-features = false, features = ["codegen"] }
+//! ```
+//!
 //! ```no_run
 //! // build.rs
 //! let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
@@ -67,6 +75,10 @@ impl Config {
     }
 
     /// Compiles a schema that is held in memory, and so cannot include files, into Rust text.
+    ///
+    /// The text calls hidden items of statwire, which any release may change. To check it in, pin
+    /// the exact version that generated it (`version = "=0.1.0"`) under the name `statwire`, and
+    /// generate it again with each upgrade. [`serde`](Self::serde) needs that feature too.
     ///
     /// # Errors
     ///

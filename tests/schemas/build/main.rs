@@ -5,7 +5,7 @@ mod copier;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-const SCHEMAS: [&str; 8] = ["features", "envelopes", "names", "shapes", "limits", "v0", "v1", "v2"];
+const SCHEMAS: [&str; 9] = ["features", "envelopes", "names", "shapes", "limits", "orders", "v0", "v1", "v2"];
 
 fn main() {
     let mut schemas: Vec<_> =

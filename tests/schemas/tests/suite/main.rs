@@ -5,5 +5,6 @@ mod corpus;
 mod envelopes;
 mod evolution;
 mod features;
+mod logs;
 mod names;
 mod shapes;

@@ -1,0 +1,36 @@
+//! A message of one's own schema through statwire's writers and readers.
+
+use statwire::io::{Event, Framing, SliceReader, Writer};
+use statwire::wire::Sink;
+use statwire::{Encode, EncodeError};
+use statwire_schemas::orders::order;
+
+struct Order {
+    id: u32,
+    memo: String,
+}
+
+impl Encode for Order {
+    fn encoded_len(&self) -> usize {
+        order::MIN_LEN + self.memo.len()
+    }
+
+    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+        order::encode(sink, order::Block::new().with_id(self.id)).fills(|_| {}).memo(&self.memo).finish()
+    }
+}
+
+#[test]
+fn it_comes_back_as_a_foreign_record() {
+    for framing in [Framing::Log, Framing::Sofh] {
+        let mut writer = Writer::new(Vec::new(), framing);
+        writer.write(&Order { id: 7, memo: "rush".into() }).unwrap();
+        let log = writer.into_inner().unwrap();
+
+        let events = Vec::from_iter(SliceReader::new(&log).unwrap());
+        let [Event::Foreign(record)] = &events[..] else { panic!("{events:?}") };
+        let view = order::View::parse(record.bytes).unwrap();
+        assert_eq!((view.id(), view.memo()), (7, "rush"));
+        crate::codecs::orders().check(record.bytes);
+    }
+}
