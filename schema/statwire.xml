@@ -1,8 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   These bytes are stored for good. A later version may only add: messages, enum values, fields at
-  the end of a block, and groups or data at the end of a message. A message's block length must not
-  be a multiple of 256, since raw framing skips zero bytes.
+  the end of a block, and data at the end of a message. A group cannot follow data, so a new list
+  needs a new message. A message's block length must not be a multiple of 256, since raw framing
+  skips zero bytes.
 -->
 <sbe:messageSchema xmlns:sbe="http://fixprotocol.io/2016/sbe" package="statwire" id="21335" version="0" byteOrder="littleEndian"
                    description="Training statistics that Deeplearning4j's messages have no room for.">
