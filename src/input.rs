@@ -105,7 +105,8 @@ impl Input {
     }
 
     /// Opens a pipe, a socket or any other stream. It blocks until the content can be told. A DL4J
-    /// store is read into memory first, and may have at most 1 GiB.
+    /// store is read into memory first, and may have at most 1 GiB. A stream cannot be followed,
+    /// so [`with_follow`](InputOptions::with_follow) is ignored.
     ///
     /// # Errors
     ///
@@ -141,7 +142,8 @@ impl Input {
         self.follows
     }
 
-    /// How many bytes of the input have been dealt with, for showing progress.
+    /// How many bytes of the input have been dealt with, for showing progress. A store is read
+    /// out of order, so for one it is an estimate from the share of its messages.
     pub fn position(&self) -> u64 {
         each_source!(&self.source, |source| source.position())
     }

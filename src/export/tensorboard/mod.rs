@@ -22,6 +22,24 @@ const MAX_OPEN_FILES: usize = 128;
 ///
 /// An id is percent-encoded where it is not a plain file name, so none leads outside the folder.
 /// An event file that an earlier export left in a run is replaced.
+///
+/// Dropping the exporter writes what is left but hides any error, so [`flush`](Self::flush) first.
+///
+/// ```no_run
+/// use statwire::export::TensorBoardExporter;
+/// use statwire::io::Event;
+///
+/// let mut input = statwire::Input::open("run.statwire")?;
+/// let mut exporter = TensorBoardExporter::create("runs")?;
+/// while let Some(event) = input.next_event()? {
+///     match event {
+///         Event::Message(frame) => exporter.write(&frame.view)?,
+///         other => eprintln!("{other}"),
+///     }
+/// }
+/// exporter.flush()?;
+/// # Ok::<(), statwire::io::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct TensorBoardExporter {
     folder: PathBuf,
