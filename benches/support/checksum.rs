@@ -28,6 +28,18 @@ impl Checksum {
     }
 
     #[inline(always)]
+    pub fn memory(
+        &mut self,
+        host: [i64; 4],
+        current: impl Iterator<Item = i64>,
+        max: impl Iterator<Item = i64>,
+    ) {
+        host.iter().for_each(|&bytes| self.int(bytes));
+        current.for_each(|bytes| self.int(bytes));
+        max.for_each(|bytes| self.int(bytes));
+    }
+
+    #[inline(always)]
     pub fn histogram(&mut self, min: f64, max: f64, counts: impl Iterator<Item = u32>) {
         self.float(Some(min));
         self.float(Some(max));
@@ -55,10 +67,7 @@ impl Checksum {
         sum.float(view.score());
         if let Some(memory) = view.memory() {
             let host = [memory.heap_current, memory.heap_max, memory.off_heap_current, memory.off_heap_max];
-            host.into_iter()
-                .chain(memory.device_current)
-                .chain(memory.device_max)
-                .for_each(|bytes| sum.int(bytes));
+            sum.memory(host, memory.device_current, memory.device_max);
         }
         if let Some(figures) = view.performance() {
             [figures.runtime_ms, figures.examples, figures.minibatches]

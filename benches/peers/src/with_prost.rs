@@ -237,10 +237,7 @@ fn checksum(report: &Report) -> Checksum {
     sum.float(report.score);
     if let Some(memory) = &report.memory {
         let host = [memory.heap_current, memory.heap_max, memory.off_heap_current, memory.off_heap_max];
-        host.iter()
-            .chain(&*memory.device_current)
-            .chain(&*memory.device_max)
-            .for_each(|&bytes| sum.int(bytes));
+        sum.memory(host, memory.device_current.iter().copied(), memory.device_max.iter().copied());
     }
     if let Some(figures) = &report.performance {
         [figures.runtime_ms, figures.examples, figures.minibatches]

@@ -64,10 +64,9 @@ fn checksum(report: &ArchivedReport<impl Archive<Archived = Bins>>) -> Checksum 
     sum.float(report.score.as_ref().map(|value| value.to_native()));
     if let Some(memory) = report.memory.as_ref() {
         let host = [memory.heap_current, memory.heap_max, memory.off_heap_current, memory.off_heap_max];
-        host.iter()
-            .chain(&*memory.device_current)
-            .chain(&*memory.device_max)
-            .for_each(|&bytes| sum.int(bytes.to_native()));
+        let (current, max) = (memory.device_current.iter(), memory.device_max.iter());
+        let native = |bytes: &Archived<i64>| bytes.to_native();
+        sum.memory(host.each_ref().map(native), current.map(native), max.map(native));
     }
     if let Some(figures) = report.performance.as_ref() {
         [figures.runtime_ms, figures.examples, figures.minibatches]
