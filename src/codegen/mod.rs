@@ -2,10 +2,10 @@
 //!
 //! ```toml
 //! [dependencies]
-//! statwire = { version = "0.1", default-features = false }
+//! statwire = { path = "../statwire", default-features = false }
 //!
 //! [build-dependencies]
-//! statwire = { version = "0.1", default-features = false, features = ["codegen"] }
+//! statwire = { path = "../statwire", default-features = false, features = ["codegen"] }
 //! ```
 //!
 //! ```no_run

@@ -20,17 +20,16 @@ const FLUSH_THRESHOLD: usize = 64 << 10;
 /// If the target fails, the bytes that it did not take stay in the buffer, and the next flush
 /// goes on with them. So the output never has a hole, and a full disk can be retried.
 pub struct Writer<W: Write> {
-    /// Only `into_inner` takes it: a field cannot be moved out of a type with `Drop`.
-    target: Option<W>,
+    target: W,
     framing: Framing,
     limit: usize,
     buffer: Vec<u8>,
 }
 
 impl<W: Write> Writer<W> {
-    /// A writer in that framing.
+    /// A writer in that framing. To get the target back afterwards, pass `&mut target`.
     pub fn new(target: W, framing: Framing) -> Self {
-        Self { target: Some(target), framing, limit: DEFAULT_MAX_MESSAGE_LEN, buffer: Vec::new() }
+        Self { target, framing, limit: DEFAULT_MAX_MESSAGE_LEN, buffer: Vec::new() }
     }
 
     /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`], and readers need
@@ -42,20 +41,8 @@ impl<W: Write> Writer<W> {
     }
 
     /// The target.
-    #[allow(clippy::expect_used)]
     pub fn get_ref(&self) -> &W {
-        self.target.as_ref().expect("taking the target consumes the writer")
-    }
-
-    /// Flushes, and gives the target back.
-    ///
-    /// # Errors
-    ///
-    /// The target fails, and is dropped. To be able to try again, [`flush`](Self::flush) first.
-    #[allow(clippy::expect_used)]
-    pub fn into_inner(mut self) -> Result<W, Error> {
-        self.flush()?;
-        Ok(self.target.take().expect("taking the target consumes the writer"))
+        &self.target
     }
 
     /// Adds a message. A [`Frame`](super::Frame) is copied unchanged.
@@ -85,17 +72,16 @@ impl<W: Write> Writer<W> {
     /// The target fails.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.drain()?;
-        Ok(self.target.as_mut().map_or(Ok(()), W::flush)?)
+        Ok(self.target.flush()?)
     }
 
     fn drain(&mut self) -> io::Result<()> {
-        let Some(target) = &mut self.target else { return Ok(()) };
         let mut rest = self.buffer.as_slice();
         let result = loop {
             if rest.is_empty() {
                 break Ok(());
             }
-            match target.write(rest) {
+            match self.target.write(rest) {
                 Ok(0) => break Err(io::ErrorKind::WriteZero.into()),
                 Ok(len) => rest = rest.get(len..).unwrap_or_default(),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

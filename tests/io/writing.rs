@@ -140,18 +140,6 @@ fn a_killed_writer_loses_nothing_that_it_flushed() {
 }
 
 #[test]
-fn taking_the_target_back_flushes_it_or_fails() {
-    let message = update("w", 1);
-    let mut writer = Writer::new(io::BufWriter::new(Vec::new()), Framing::Log);
-    writer.write(&Frame::parse(&message).unwrap()).unwrap();
-    assert_eq!(*writer.into_inner().unwrap().get_ref(), framed(Framing::Log, &[&message]));
-
-    let mut writer = Writer::new(io::Cursor::new([0; 10]), Framing::Log);
-    writer.write(&Frame::parse(&message).unwrap()).unwrap();
-    assert!(matches!(writer.into_inner(), Err(Error::Io(error)) if error.kind() == io::ErrorKind::WriteZero));
-}
-
-#[test]
 fn a_frame_has_the_real_length_of_its_message() {
     for claimed in [0, 19, 21] {
         let (own, mut buffer) = (Own::new(20).claiming(claimed), BytesMut::new());

@@ -148,7 +148,8 @@ pub fn write_framed<T>(
     let mut output = Output::create(&args.output, input, args.force)?;
     let mut writer = Writer::new(&mut output, args.framing.into()).with_max_message_len(limit);
     let result = fill(&mut writer)?;
-    writer.into_inner()?;
+    writer.flush()?;
+    drop(writer);
     output.finish().map(|()| result)
 }
 

@@ -23,9 +23,10 @@ impl Encode for Order {
 #[test]
 fn it_comes_back_as_a_foreign_record() {
     for framing in [Framing::Log, Framing::Sofh] {
-        let mut writer = Writer::new(Vec::new(), framing);
+        let mut log = Vec::new();
+        let mut writer = Writer::new(&mut log, framing);
         writer.write(&Order { id: 7, memo: "rush".into() }).unwrap();
-        let log = writer.into_inner().unwrap();
+        drop(writer);
 
         let events = Vec::from_iter(SliceReader::new(&log).unwrap());
         let [Event::Foreign(record)] = &events[..] else { panic!("{events:?}") };
