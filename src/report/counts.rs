@@ -4,13 +4,14 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-use zerocopy::IntoBytes;
+use zerocopy::{FromBytes, IntoBytes};
 
 use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts::Block as Bin;
 use crate::wire::Fixed;
+use crate::wire::values::Values;
 
-/// DL4J's default number of bins.
-const INLINE: usize = 20;
+/// DL4J's default, which is kept inline and folded without a loop.
+const DEFAULT_BINS: usize = 20;
 
 /// The counts of a histogram: a `[u32]` that needs no allocation for up to 20 bins.
 ///
@@ -24,7 +25,7 @@ const INLINE: usize = 20;
 #[derive(Clone, Default)]
 pub struct Counts {
     len: usize,
-    inline: [u32; INLINE],
+    inline: [u32; DEFAULT_BINS],
     /// Holds the counts, and has their length, whenever they do not fit `inline`.
     spilled: Vec<u32>,
 }
@@ -39,7 +40,7 @@ impl Counts {
     #[inline(always)]
     fn resized(&mut self, len: usize) -> &mut [u32] {
         self.len = len;
-        if len > INLINE {
+        if len > DEFAULT_BINS {
             self.spilled.resize(len, 0);
         }
         self
@@ -50,7 +51,7 @@ impl Counts {
         let counts = self.resized(view.len());
         match view
             .0
-            .as_bytes()
+            .packed()
             .filter(|bytes| cfg!(target_endian = "little") && bytes.len() == size_of_val(counts))
         {
             Some(bytes) => counts.as_mut_bytes().copy_from_slice(bytes),
@@ -99,8 +100,8 @@ impl<const N: usize> From<[u32; N]> for Counts {
 impl From<Vec<u32>> for Counts {
     fn from(values: Vec<u32>) -> Self {
         match values.len() {
-            ..=INLINE => values.as_slice().into(),
-            len => Self { len, inline: [0; INLINE], spilled: values },
+            ..=DEFAULT_BINS => values.as_slice().into(),
+            len => Self { len, inline: [0; DEFAULT_BINS], spilled: values },
         }
     }
 }
@@ -135,10 +136,15 @@ impl fmt::Debug for Counts {
 }
 
 /// The counts of a histogram, in the message's buffer.
-#[derive(Clone, Copy, Default)]
-pub struct CountsView<'a>(pub(super) Fixed<'a, Bin>);
+#[derive(Clone, Copy)]
+pub struct CountsView<'a>(Values<'a, Bin, DEFAULT_BINS>);
 
 impl<'a> CountsView<'a> {
+    #[inline(always)]
+    pub(super) fn new(bins: Fixed<'a, Bin>) -> Self {
+        Self(Values::new(bins))
+    }
+
     /// The number of bins.
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -148,26 +154,38 @@ impl<'a> CountsView<'a> {
     /// Whether there are no bins.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.len() == 0
     }
 
     /// The count of bin `index`.
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<u32> {
-        self.0.get(index).map(Bin::bin_count)
+        self.iter().nth(index)
     }
 
     /// The counts in order. `sum`, `fold` and `for_each` are faster than a `for` loop.
     #[inline(always)]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = u32> + Clone + use<'a> {
-        self.0.values()
+        self.0
+    }
+
+    /// The counts in a new vector.
+    pub fn to_vec(&self) -> Vec<u32> {
+        self.iter().collect()
     }
 
     /// The bins as a slice, unless a newer writer gave them further fields. They may be unaligned, so
     /// each is a block, whose `bin_count` gives the number.
     #[inline(always)]
     pub fn as_slice(&self) -> Option<&'a [Bin]> {
-        self.0.as_slice()
+        <[Bin]>::ref_from_bytes(self.0.packed()?).ok()
+    }
+}
+
+impl Default for CountsView<'_> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new(Fixed::default())
     }
 }
 

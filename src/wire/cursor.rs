@@ -1,74 +1,16 @@
 //! The walk over a message. One generated `read` function per block serves to check a message,
 //! to read an entry and to step over one; a [`Pass`] selects which.
 
-use super::error::{DecodeError, DecodeErrorKind as Kind, Fault};
+use super::error::{DecodeErrorKind as Kind, Fault};
 use super::fixed::Fixed;
 use super::group::Group;
-use super::layout::{Block, DataSpec, GroupSpec, HeaderSpec, MessageSpec, saturate};
-
-/// How much a walk does.
-pub trait Pass {
-    /// What becomes of text.
-    const TEXT: Text;
-    /// The pass for the entries of groups, which a reader only steps over.
-    type Nested: Pass;
-
-    /// Whether it takes only the block lengths of this version.
-    const IS_STRICT: bool = false;
-    /// Whether an earlier strict pass has shown that the message is as expected.
-    const IS_PROVEN: bool = false;
-
-    /// The only count that a strict pass takes for a group. What it expects is then a constant.
-    #[inline(always)]
-    fn expected_count(_: &GroupSpec) -> Option<usize> {
-        None
-    }
-}
-
-/// What a pass does with text. Unless it is read, the view holds `""`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Text {
-    Skip,
-    Validate,
-    Read,
-}
-
-/// Validates everything.
-#[derive(Debug)]
-pub enum Check {}
-/// Validates an entry whose view is not kept.
-#[derive(Debug)]
-pub enum Validate {}
-/// Reads one entry of a checked message.
-pub(super) enum Read {}
-/// Finds the end of an entry.
-pub(super) enum Skip {}
-
-impl Pass for Check {
-    const TEXT: Text = Text::Read;
-    type Nested = Validate;
-}
-impl Pass for Validate {
-    const TEXT: Text = Text::Validate;
-    type Nested = Validate;
-}
-impl Pass for Read {
-    const TEXT: Text = Text::Read;
-    type Nested = Skip;
-}
-impl Pass for Skip {
-    const TEXT: Text = Text::Skip;
-    type Nested = Skip;
-}
+use super::layout::{Block, DataSpec, GroupSpec, saturate};
+use super::pass::{Check, Pass, Skip};
+use super::text;
 
 /// The view of a message, or of an entry that has groups or variable-length data.
-pub trait Entry<'a>: Sized {
-    /// Whether it consists of text alone, so that a run of entries is often ASCII as a whole.
-    const ONLY_TEXT: bool;
-}
-
-/// Reads an [`Entry`], and shows the groups in it to a visitor on the way.
-pub trait Walk<'a, V>: Entry<'a> {
+pub trait Walk<'a, V>: Sized {
+    /// Reads one, and shows the groups in it to a visitor on the way.
     fn read<P: Pass>(cursor: &mut Cursor<'a>, block_len: usize, visitor: &mut V) -> Result<Self, Fault>;
 }
 
@@ -84,9 +26,6 @@ struct Guess {
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor<'a> {
     rest: &'a [u8],
-    /// Empty, or a suffix-aligned `str` over the same bytes as `rest`, which spares each text
-    /// its own validation.
-    text: &'a str,
     version: u32,
     guesses: [Guess; 4],
 }
@@ -94,13 +33,7 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(super) fn new(rest: &'a [u8], version: u32) -> Self {
-        Self { rest, text: "", version, guesses: Default::default() }
-    }
-
-    /// Validates all that is left in one go, which is much faster than text by text.
-    #[inline(always)]
-    pub(super) fn expect_only_text(&mut self) {
-        self.text = str::from_utf8(self.rest).unwrap_or_default();
+        Self { rest, version, guesses: Default::default() }
     }
 
     #[inline(always)]
@@ -116,7 +49,7 @@ impl<'a> Cursor<'a> {
     /// The bytes consumed since [`Self::rest`] gave `start`.
     #[inline(always)]
     pub fn since(&self, start: &'a [u8]) -> &'a [u8] {
-        start.get(..start.len().wrapping_sub(self.rest.len())).unwrap_or_default()
+        start.get(..start.len().saturating_sub(self.rest.len())).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -196,6 +129,7 @@ impl<'a> Cursor<'a> {
                 *guess = Guess { count, len: count.saturating_mul(stride) };
                 guess.len
             }
+            None if stride == spec.block_len => count.saturating_mul(spec.block_len),
             None if count > 0 && stride < B::required_len(self.version) => {
                 return Err(self.too_short::<B>(header, stride, &spec.element));
             }
@@ -217,6 +151,9 @@ impl<'a> Cursor<'a> {
         each: impl Fn(&mut V, &E) -> Result<(), Fault>,
     ) -> Result<Group<'a, E>, Fault> {
         let (_, block_len, count) = self.group_header::<P>(spec)?;
+        if count == 0 {
+            return Ok(Group::new(self.since(self.rest), block_len, 0, self.version));
+        }
         let block_len = if block_len == spec.block_len { spec.block_len } else { unusual(block_len) };
         let start = self.rest;
         let mut left = count;
@@ -233,7 +170,27 @@ impl<'a> Cursor<'a> {
         Ok(Group::new(self.since(start), block_len, count, self.version))
     }
 
-    /// Steps over a group whose entries are text alone.
+    /// Like [`Self::group`], in a function of its own. The walk over groups within groups is long,
+    /// and would leave the rest of a message short of registers.
+    #[inline(always)]
+    pub fn group_apart<P: Pass, E: Walk<'a, V>, V>(
+        &mut self,
+        spec: &'static GroupSpec,
+        visitor: &mut V,
+        skim: impl Fn(&mut V, &mut Self, usize, usize) -> usize,
+        each: impl Fn(&mut V, &E) -> Result<(), Fault>,
+    ) -> Result<Group<'a, E>, Fault> {
+        let (whole, version) = (self.rest, self.version);
+        let (_, block_len, count) = self.group_header::<P>(spec)?;
+        let walk = move || {
+            let group = Cursor::new(whole, version).group::<P, E, V>(spec, visitor, skim, each)?;
+            Ok(group.as_bytes().len())
+        };
+        let len = if count == 0 { 0 } else { out_of_line(walk)? };
+        Ok(Group::new(self.take(len, &spec.element)?, block_len, count, version))
+    }
+
+    /// Steps over a group whose entries are text alone, and so are often ASCII as a whole.
     #[inline(always)]
     pub fn texts<P: Pass, E: Walk<'a, ()>, V>(
         &mut self,
@@ -243,7 +200,7 @@ impl<'a> Cursor<'a> {
     ) -> Result<Group<'a, E>, Fault> {
         let start = *self;
         let group = self.group::<Skip, E, ()>(spec, &mut (), |_, _, _, _| 0, |_, _| Ok(()))?;
-        if P::Nested::TEXT != Text::Skip && !group.as_bytes().is_ascii() {
+        if P::Nested::READS_TEXT && !group.is_empty() && !text::is_ascii(group.as_bytes()) {
             check_each_text::<E>(start.rest, start.version, spec)?;
         }
         visit(visitor, &group)?;
@@ -259,20 +216,16 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn text<P: Pass>(&mut self, spec: &'static DataSpec) -> Result<&'a str, Fault> {
         let bytes = self.data(spec)?;
-        if P::TEXT == Text::Skip || bytes.is_empty() || (P::TEXT == Text::Validate && bytes.is_ascii()) {
+        if !P::READS_TEXT || bytes.is_empty() {
             return Ok("");
         }
-        if !self.text.is_empty() {
-            let end = self.text.len().wrapping_sub(self.rest.len());
-            if let Some(text) = self.text.get(end.wrapping_sub(bytes.len())..end) {
-                return Ok(text);
-            }
-        }
-        str::from_utf8(bytes).map_err(|error| {
-            let place = bytes.get(error.valid_up_to()..).unwrap_or(bytes);
-            Fault::at(place, &spec.element, Kind::InvalidUtf8)
-        })
+        text::to_str(bytes).map_err(|place| Fault::at(place, &spec.element, Kind::InvalidUtf8))
     }
+}
+
+#[inline(never)]
+fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 /// Hides that both arms of the caller's test give the same length. The usual arm then yields a
@@ -290,67 +243,4 @@ fn check_each_text<'a, E: Walk<'a, ()>>(
     spec: &'static GroupSpec,
 ) -> Result<(), Fault> {
     Cursor::new(group, version).group::<Check, E, ()>(spec, &mut (), |_, _, _, _| 0, |_, _| Ok(())).map(drop)
-}
-
-/// A message header that names the right schema.
-#[derive(Debug)]
-pub struct Header<'a> {
-    pub template_id: u32,
-    block_len: usize,
-    body: Cursor<'a>,
-    message: &'a [u8],
-    spec: &'static HeaderSpec,
-}
-
-impl Header<'_> {
-    #[inline]
-    pub fn foreign_template(&self) -> DecodeError {
-        let kind = Kind::ForeignTemplate { id: self.template_id };
-        Fault::at(self.message, &self.spec.element, kind).within(self.message)
-    }
-}
-
-#[inline(always)]
-pub fn read_header<'a>(message: &'a [u8], spec: &'static HeaderSpec) -> Result<Header<'a>, DecodeError> {
-    let refuse = |kind| Err(Fault::at(message, &spec.element, kind).within(message));
-    let Some((header, body)) = message.split_at_checked(spec.len) else {
-        return refuse(Kind::Truncated);
-    };
-    match spec.schema_id.read_u32(header) {
-        id if id != spec.expected_schema_id => refuse(Kind::ForeignSchema { id }),
-        _ => Ok(Header {
-            template_id: spec.template_id.read_u32(header),
-            block_len: spec.block_length.read(header),
-            body: Cursor::new(body, spec.version.read_u32(header)),
-            message,
-            spec,
-        }),
-    }
-}
-
-#[inline(always)]
-fn expect_header<'a>(message: &'a [u8], spec: &'static MessageSpec) -> Result<Header<'a>, DecodeError> {
-    let header = read_header(message, spec.header)?;
-    if header.template_id == spec.template_id { Ok(header) } else { Err(header.foreign_template()) }
-}
-
-/// Reads the fixed block of a message and nothing after it.
-#[inline(always)]
-pub fn peek<'a, B: Block>(message: &'a [u8], spec: &'static MessageSpec) -> Result<B::Ref<'a>, DecodeError> {
-    let mut header = expect_header(message, spec)?;
-    header.body.block::<B>(header.block_len, &spec.element).map_err(|fault| fault.within(message))
-}
-
-/// Checks a whole message. Gives its view and the bytes that it spans, header included.
-#[inline(always)]
-pub fn parse<'a, E: Walk<'a, V>, V>(
-    message: &'a [u8],
-    spec: &'static MessageSpec,
-    visitor: &mut V,
-) -> Result<(E, &'a [u8]), DecodeError> {
-    let Header { mut body, block_len, .. } = expect_header(message, spec)?;
-    match E::read::<Check>(&mut body, block_len, visitor) {
-        Ok(view) => Ok((view, body.since(message))),
-        Err(fault) => Err(fault.within(message)),
-    }
 }

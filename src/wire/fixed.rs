@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 use zerocopy::FromBytes;
 
 use super::layout::{Block, Single};
+use super::values::Values;
 
 /// A borrowed repeating group of fixed-size entries, with random access.
 ///
@@ -81,7 +82,7 @@ impl<'a, T: for<'b> Single<Ref<'b> = &'b T>> Fixed<'a, T> {
     /// The numbers of a group whose entries are one number each.
     #[inline(always)]
     pub fn values(&self) -> impl ExactSizeIterator<Item = T::Value> + Clone + use<'a, T> {
-        self.iter().map(|entry| T::ORDER.get(zerocopy::IntoBytes::as_bytes(entry), 0))
+        Values::<T, 0>::new(*self)
     }
 }
 

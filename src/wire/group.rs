@@ -4,7 +4,8 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
-use super::cursor::{Cursor, Entry, Read, Walk};
+use super::cursor::{Cursor, Walk};
+use super::pass::Read;
 
 /// A borrowed repeating group whose entries hold groups or variable-length data of their own.
 ///
@@ -18,7 +19,7 @@ pub struct Group<'a, E> {
     entry: PhantomData<E>,
 }
 
-impl<'a, E: Entry<'a>> Group<'a, E> {
+impl<'a, E> Group<'a, E> {
     #[inline(always)]
     pub(super) fn new(bytes: &'a [u8], block_len: usize, len: usize, version: u32) -> Self {
         Self { bytes, block_len, len, version, entry: PhantomData }
@@ -39,10 +40,7 @@ impl<'a, E: Entry<'a>> Group<'a, E> {
     /// The entries in order.
     #[inline(always)]
     pub fn iter(&self) -> GroupIter<'a, E> {
-        let mut cursor = Cursor::new(self.bytes, self.version);
-        if E::ONLY_TEXT {
-            cursor.expect_only_text();
-        }
+        let cursor = Cursor::new(self.bytes, self.version);
         GroupIter { cursor, block_len: self.block_len, remaining: self.len, entry: PhantomData }
     }
 

@@ -18,16 +18,21 @@ mod fixed;
 #[cfg(feature = "serde")]
 mod float;
 mod group;
+#[allow(missing_docs)]
+mod header;
 #[cfg(feature = "serde")]
 #[allow(missing_docs)]
 pub(crate) mod json;
 #[allow(missing_docs)]
 mod layout;
 mod macros;
+mod pass;
 pub(crate) mod place;
 mod sink;
+mod text;
 #[allow(missing_docs)]
 mod value;
+pub(crate) mod values;
 
 pub use chars::Chars;
 pub(crate) use encoder::copy_message;
@@ -41,12 +46,14 @@ pub use sink::{AppendSink, Buffer, CountSink, Sink, SliceSink};
 #[doc(hidden)]
 pub mod private {
     pub use super::charset::{Charset, Encoded};
-    pub use super::cursor::{Check, Cursor, Entry, Pass, Text, Walk, parse, peek, read_header};
+    pub use super::cursor::{Cursor, Walk};
     pub use super::encoder::{Entries, OpenEntry, Writer};
     pub use super::error::Fault;
+    pub use super::header::{parse, peek, read_header};
     #[cfg(feature = "serde")]
     pub use super::json::{AsJson, Json, serialize_choices, serialize_message};
     pub use super::layout::{Block, DataSpec, GroupSpec, HeaderSpec, MessageSpec, Single, Uint};
+    pub use super::pass::{Check, Pass};
     pub use super::value::{Order, Value, debug_choices, non_null};
     pub use super::{Chars, Complete, DecodeError, EntryDone, Fixed, FixedEncoder, Group, Sink};
     pub use crate::{

@@ -1,6 +1,5 @@
 //! Positions in a message that outlive a borrow of it, so that it can be borrowed mutably next.
 
-use super::cursor::Entry;
 use super::group::Group;
 use super::layout::Block;
 
@@ -29,7 +28,7 @@ pub struct GroupPlace {
 }
 
 impl GroupPlace {
-    pub fn of<'a, E: Entry<'a>>(group: &Group<'a, E>, message: &[u8]) -> Self {
+    pub fn of<E>(group: &Group<'_, E>, message: &[u8]) -> Self {
         let (block_len, version) = group.layout();
         Self {
             offset: offset_in(message, group.as_bytes()),
@@ -41,7 +40,7 @@ impl GroupPlace {
     }
 
     /// The group, or what is left of it, given the bytes that start with an entry.
-    pub fn over<'a, E: Entry<'a>>(&self, entries: &'a [u8]) -> Group<'a, E> {
+    pub fn over<'a, E>(&self, entries: &'a [u8]) -> Group<'a, E> {
         Group::new(entries.get(..self.byte_len).unwrap_or(entries), self.block_len, self.len, self.version)
     }
 }

@@ -83,3 +83,14 @@ fn an_empty_group_may_state_any_block_length() {
     bytes[40] = 0;
     assert_eq!(StatsReport::decode(&bytes), StatsReport::decode(&vector("empty")));
 }
+
+#[test]
+fn memory_figures_may_come_in_any_order() {
+    let mut bytes = vector("everything");
+    let mut expected = StatsReport::decode(&bytes).unwrap().memory.unwrap();
+    let entries = &mut bytes[44..][..9 * (4 + expected.device_current.len() + expected.device_max.len())];
+    entries.as_chunks_mut::<9>().0.reverse();
+    expected.device_current.reverse();
+    expected.device_max.reverse();
+    assert_eq!(StatsReport::decode(&bytes).unwrap().memory, Some(expected));
+}

@@ -124,6 +124,8 @@ fn the_same_statistic_twice() {
     assert_refused(&bytes, Repeated, "Update.perParameterStats.histograms", HISTOGRAMS + 37);
 
     assert_refused(&changed(vector("memory-cpu-only"), 53, 0), Repeated, "Update.memoryUse", 53);
+    // The first device's entry, after all four of the host.
+    assert_refused(&changed(vector("everything"), 80, 3), Repeated, "Update.memoryUse", 80);
 }
 
 #[test]

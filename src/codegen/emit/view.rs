@@ -111,17 +111,12 @@ impl Emitter<'_> {
     fn walk(&mut self, level: &Level<'_>) {
         let visitor = if level.body.groups.is_empty() { "_" } else { "visitor" };
         self.code.put(format!(
-            "impl<'a> wire::Entry<'a> for View<'a> {{
-                const ONLY_TEXT: bool = {};
-            }}
-
-            impl<'a, V: Visitor<'a>> wire::Walk<'a, V> for View<'a> {{
+            "impl<'a, V: Visitor<'a>> wire::Walk<'a, V> for View<'a> {{
                 #[inline(always)]
                 fn read<P: wire::Pass>(cursor: &mut wire::Cursor<'a>, block_len: usize, {visitor}: &mut V) -> Result<Self, wire::Fault> {{
                     let start = cursor.rest();
                     Ok(Self {{
                         block: cursor.block::<Block>(block_len, &SPEC.element)?,",
-            level.shape() == Shape::OnlyText,
         ));
         for part in &level.parts {
             let mut read = match &part.content {
@@ -135,7 +130,8 @@ impl Emitter<'_> {
                         }
                         Shape::OnlyText => format!("cursor.texts::<P, _, V>({spec}, visitor, V::{hook})?"),
                         Shape::Variable => format!(
-                            "cursor.group::<P, _, V>({spec}, visitor, V::skim_{}, V::{hook})?",
+                            "cursor.group{}::<P, _, V>({spec}, visitor, V::skim_{}, V::{hook})?",
+                            if level.is_root() && !group.body.groups.is_empty() { "_apart" } else { "" },
                             hook.trim_end_matches('_')
                         ),
                     }

@@ -4,8 +4,8 @@
 use zerocopy::IntoBytes;
 
 use super::flags::{LAYER_FLAGS, LAYER_TENSORS, PARAM_TENSORS, histogram_flag, summary_flag, summary_flags};
-use super::usual;
-use crate::messages::dl4j::types::{MemoryType, StatsType, UpdateFieldsPresent as Flags};
+use super::{memory, usual};
+use crate::messages::dl4j::types::{StatsType, UpdateFieldsPresent as Flags};
 use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts;
 use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
 use crate::messages::dl4j::update::{self, Visitor, memory_use, param_names, performance};
@@ -55,15 +55,7 @@ struct Rules<'a> {
 impl<'a> Visitor<'a> for Rules<'a> {
     #[inline(always)]
     fn memory_use(&mut self, entries: Fixed<'a, memory_use::Block>) -> Result<(), Fault> {
-        let mut seen = 0u8;
-        for entry in entries.iter().filter(|entry| entry.memory_type() < MemoryType::DEVICE_CURRENT) {
-            let bit = 1 << entry.memory_type().0;
-            if seen & bit != 0 {
-                return Err(Fault::at(entry.as_bytes(), &memory_use::SPEC.element, Kind::Repeated));
-            }
-            seen |= bit;
-        }
-        Ok(())
+        memory::check(entries)
     }
 
     #[inline(always)]

@@ -122,7 +122,7 @@ impl<'a, const N: usize> Visitor<'a> for Gather<'a, N> {
     #[inline(always)]
     fn histograms(&mut self, entry: &histograms::View<'a>) -> Result<(), Fault> {
         if let Some(stats) = self.stats_of(entry.stat_type()) {
-            let counts = CountsView(entry.histogram_counts());
+            let counts = CountsView::new(entry.histogram_counts());
             stats.histogram = Some(Histogram { min: entry.min_value(), max: entry.max_value(), counts });
         }
         Ok(())

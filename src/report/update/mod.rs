@@ -5,6 +5,7 @@ mod check;
 mod edit;
 mod flags;
 mod join;
+mod memory;
 mod usual;
 mod view;
 mod write;

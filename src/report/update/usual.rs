@@ -8,7 +8,7 @@ use crate::messages::dl4j::types::StatsType;
 use crate::messages::dl4j::update::Visitor;
 use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
 use crate::report::{CountsView, Histogram, Stats, StatsView};
-use crate::wire::private::{Cursor, Fault, GroupSpec, Pass, Text};
+use crate::wire::private::{Cursor, Fault, GroupSpec, Pass};
 use crate::wire::{Fixed, cold};
 
 /// Reads the next entry if it is the usual one for `tensors`. It is then valid, too. With `PROVEN`,
@@ -74,7 +74,7 @@ pub fn all_summaries<const N: usize>(
 enum Shape<const N: usize, const PROVEN: bool> {}
 
 impl<const N: usize, const PROVEN: bool> Pass for Shape<N, PROVEN> {
-    const TEXT: Text = Text::Validate;
+    const READS_TEXT: bool = true;
     type Nested = Self;
 
     const IS_STRICT: bool = true;
@@ -111,9 +111,9 @@ impl<'a, const N: usize, const PROVEN: bool> Visitor<'a> for Usual<'a, N, PROVEN
 
     #[inline(always)]
     fn histograms(&mut self, entry: &histograms::View<'a>) -> Result<(), Fault> {
-        let counts = CountsView(entry.histogram_counts());
+        let counts = CountsView::new(entry.histogram_counts());
         let is_usual = entry.stat_type().0 == self.first.0 + self.seen
-            && entry.n_bins().cast_unsigned() as usize == counts.len();
+            && entry.n_bins().cast_unsigned() as usize == entry.histogram_counts().len();
         if !PROVEN && !is_usual {
             cold();
             return Err(Fault::UNEXPECTED);

@@ -3,8 +3,8 @@
 use core::fmt;
 
 use super::join::{Layers, Params};
-use super::{Gc, Memory, Metadata, Performance, StatsReport, check};
-use crate::messages::dl4j::types::{MemoryType, UpdateFieldsPresent as Flags};
+use super::{Gc, Memory, Metadata, Performance, StatsReport, check, memory};
+use crate::messages::dl4j::types::UpdateFieldsPresent as Flags;
 use crate::messages::dl4j::update::{self, per_parameter_stats};
 use crate::report::reuse::{set_all, set_each, set_option, set_text};
 use crate::report::{BlobView, LayerView, Origin, ParamView};
@@ -50,6 +50,8 @@ impl<'a> ReportView<'a> {
     /// # Errors
     ///
     /// The bytes are not an update, are cut short, or contradict themselves.
+    // Inlined, the view is built in place. Copying it out would add a quarter to a small report.
+    #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
         check::parse(bytes).map(|(wire, findings)| Self { wire, findings })
     }
@@ -104,19 +106,7 @@ impl<'a> ReportView<'a> {
     /// Memory in use and its limits. A host figure that the message lacks is 0.
     #[inline]
     pub fn memory(&self) -> Option<Memory<impl Iterator<Item = i64> + Clone + use<'a>>> {
-        let entries = self.wire.memory_use();
-        let figures = move |kind| {
-            entries.iter().filter(move |entry| entry.memory_type() == kind).map(|entry| entry.memory_bytes())
-        };
-        let host = |kind| figures(kind).next().unwrap_or(0);
-        (!entries.is_empty()).then(|| Memory {
-            heap_current: host(MemoryType::JVM_CURRENT),
-            heap_max: host(MemoryType::JVM_MAX),
-            off_heap_current: host(MemoryType::OFF_HEAP_CURRENT),
-            off_heap_max: host(MemoryType::OFF_HEAP_MAX),
-            device_current: figures(MemoryType::DEVICE_CURRENT),
-            device_max: figures(MemoryType::DEVICE_MAX),
-        })
+        memory::read(self.wire.memory_use())
     }
 
     /// Progress and throughput.
