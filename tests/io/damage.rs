@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use statwire::io::{Framing, SliceReader};
+use statwire::io::{Cause, Framing, SliceReader};
 
 use crate::sample::{Sample, damage};
 use crate::support::reading::{
@@ -164,5 +164,33 @@ fn padding_and_newer_blocks_are_no_damage() {
     for framing in FRAMINGS {
         let seen = read(&framed(framing, &[&newer, &padded, &newer]));
         assert_eq!((messages(&seen).len(), damage(&seen)), (3, vec![]), "{framing}");
+    }
+}
+
+/// A writer would remove a tail, so only what a killed writer can leave counts as one.
+#[test]
+fn a_short_end_that_starts_no_record_is_damage_and_no_tail() {
+    for framing in [Framing::Log, Framing::Raw] {
+        for len in 5..30 {
+            let whole = framed(framing, &[update("w", 1)]);
+            let seen = read(&[&whole[..], &vec![0xAA; len]].concat());
+            assert_eq!(
+                seen[1..],
+                [Seen::Damaged(whole.len() as u64..(whole.len() + len) as u64, Cause::Header)]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cut_record_with_a_bad_header_is_damage_and_no_tail() {
+    let mut log = Sample::updates(Framing::Log, 2);
+    let last = log.ranges[1].clone();
+    log.bytes[last.start + 9] ^= 1;
+    for len in last.start + 12..last.end {
+        assert_eq!(
+            read(&log.bytes[..len])[1..],
+            [Seen::Damaged(last.start as u64..len as u64, Cause::Header)]
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! What an event gives.
 
 use statwire::Encode;
-use statwire::io::{Error, Event, Framing, SliceReader};
+use statwire::io::{Error, Event, Frame, Framing, Reader, SliceReader};
 
 use crate::support::reading::{foreign, framed, update};
 use crate::support::vector;
@@ -28,4 +28,30 @@ fn only_an_update_is_a_report_and_only_damage_is_an_error() {
     assert!(matches!(error, Error::Damaged(damage) if damage.range == (0..36)));
     let iterations = Vec::from_iter(results.map(|result| result.unwrap().map(|report| report.iteration())));
     assert_eq!(iterations, [Some(7), None, None, None]);
+}
+
+#[test]
+fn a_frame_is_copied_with_its_padding() {
+    let padded = [update("w", 1), vec![0; 3]].concat();
+    let frame = Frame::parse(&padded).unwrap();
+    assert_eq!((frame.encoded_len(), frame.to_vec().unwrap()), (padded.len(), padded));
+}
+
+#[test]
+fn each_event_says_what_and_where() {
+    let mut log = framed(Framing::Log, &[vector("empty"), foreign(), vector("empty"), vector("empty")]);
+    let end = log.len();
+    log[end - 150] ^= 1;
+    let mut reader = Reader::new(&log[..end - 1]);
+    let (first, second) = (end - 200, end - 100);
+    for (text, position) in [
+        ("update at byte 0".into(), 100),
+        (format!("bytes 100..{first} hold a message of an unknown kind"), first),
+        (format!("bytes {first}..{second} are damaged: the checksum does not match"), second),
+        (format!("the last message is cut off: bytes {second}..{} are incomplete", end - 1), end - 1),
+    ] {
+        assert_eq!(reader.next_event().unwrap().unwrap().to_string(), text);
+        assert_eq!(reader.position(), position as u64);
+    }
+    assert_eq!(reader.framing().unwrap().to_string(), "log");
 }

@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use allocation_counter::measure;
 use bytes::BytesMut;
 use statwire::StatsReport;
-use statwire::io::{Cause, Error, Reader, SofhCodec, Writer};
+use statwire::io::{Cause, Error, Framing, LogWriter, Reader, SofhCodec, Writer};
 
 use crate::sample::Sample;
+use crate::support::own::Own;
 use crate::support::reading::{FRAMINGS, Seen, carrying, drain, framed, messages, update};
 
 /// How many events `source` holds, and the most memory that reading them takes.
@@ -77,5 +78,21 @@ fn memory_depends_on_the_largest_record_only() {
         assert_eq!(peak(2), peak(12));
         // Growing the buffer holds the old one and the new one for a moment.
         assert!(peak(2) < 4 * large.len() as u64);
+    }
+}
+
+#[test]
+fn a_log_writer_keeps_to_its_limit() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut log = LogWriter::open(&file).unwrap().with_max_message_len(20);
+    assert!(matches!(log.write(&Own::new(21)), Err(Error::TooLarge { len: 21, limit: 20 })));
+}
+
+#[test]
+fn only_sofh_has_a_limit_of_its_own() {
+    let (huge, asked) = (Own::new(1).claiming(usize::MAX), usize::MAX - 1);
+    for (framing, expected) in [(Framing::Sofh, u32::MAX as usize - 6), (Framing::Log, asked)] {
+        let result = Writer::new(io::sink(), framing).with_max_message_len(asked).write(&huge);
+        assert!(matches!(result, Err(Error::TooLarge { limit, .. }) if limit == expected));
     }
 }

@@ -6,6 +6,7 @@ mod events;
 mod follow;
 mod frames;
 mod limits;
+mod live;
 mod properties;
 mod recognition;
 mod sample;

@@ -1,8 +1,8 @@
 //! Telling inputs apart by content.
 
-use std::io::{self, Cursor, Read};
+use std::io::Cursor;
 
-use statwire::io::{Content, Error, Framing, Reader};
+use statwire::io::{Content, Error, Framing};
 use statwire::{Input, InputOptions};
 
 use crate::sample::Sample;
@@ -47,6 +47,8 @@ fn other_formats_are_named() {
         (std::fs::read(vectors().join("tensorboard/scalars.tfevents")).unwrap(), "TensorBoard"),
         (b"step,loss\n1,0.5\n".to_vec(), "unknown"),
         (vec![0; 4096], "unknown"),
+        (b"ok\n".to_vec(), "unknown"),
+        (b"none".to_vec(), "unknown"),
     ];
     for (bytes, name) in cases {
         let content = read_in_steps(&bytes, None, 1).unwrap_err();
@@ -64,7 +66,9 @@ fn a_length_that_looks_like_magic_is_still_a_log() {
         let mut bytes = framed(Framing::Log, &[&message, &update("next", 2)]);
         assert_eq!(messages(&read_in_steps(&bytes, None, 9).unwrap()).len(), 2);
         bytes[9] ^= 1;
-        assert_eq!(messages(&read_in_steps(&bytes, None, 9).unwrap()), [update("next", 2)]);
+        for step in [1, 9] {
+            assert_eq!(messages(&read_in_steps(&bytes, None, step).unwrap()), [update("next", 2)]);
+        }
     }
 }
 
@@ -77,19 +81,15 @@ fn a_log_in_the_first_blob_does_not_decide_the_framing() {
 }
 
 #[test]
-fn the_first_message_of_a_stream_needs_no_byte_after_it() {
-    struct Silent;
+fn raw_messages_may_start_with_padding() {
+    let sample = Sample::updates(Framing::Raw, 2);
+    assert_eq!(messages(&read(&[&[0; 30], &sample.bytes[..]].concat())), sample.messages);
+}
 
-    impl Read for Silent {
-        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-            Err(io::ErrorKind::TimedOut.into())
-        }
-    }
-
-    for framing in FRAMINGS {
-        for padding in 0..16 {
-            let bytes = framed(framing, &[[update("w", 1), vec![0; padding]].concat()]);
-            assert!(Reader::new(bytes.chain(Silent)).next_event().unwrap().is_some());
-        }
-    }
+#[test]
+fn a_log_of_one_record_needs_its_header_or_its_checksum() {
+    let mut bytes = framed(Framing::Log, &[update("w", 1)]);
+    bytes[9] ^= 1;
+    assert!(read_in_steps(&bytes, None, 1).is_ok());
+    assert_eq!(read_in_steps(&bytes[..bytes.len() - 1], None, 1), Err(Content::Unknown));
 }

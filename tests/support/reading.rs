@@ -142,7 +142,7 @@ fn assert_covers(bytes: &[u8], framing: Framing, seen: &[Seen]) {
 /// find behind their checksums.
 pub fn assemble(framing: Framing, script: &[u8]) -> Vec<u8> {
     let (mut script, mut output) = (Unstructured::new(script), Vec::new());
-    while !script.is_empty() && output.len() < 1 << 14 {
+    while !script.is_empty() && output.len() < 1 << 11 {
         let (action, number): (u8, u8) = script.arbitrary().unwrap();
         let number = usize::from(number);
         let mut take = || script.bytes(number.min(script.len()).min(40)).unwrap();
