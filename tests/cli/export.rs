@@ -108,3 +108,12 @@ fn following_keeps_up_with_a_live_log() {
         }
     }
 }
+
+#[test]
+fn following_a_pipe_fills_the_file_while_the_pipe_is_open() {
+    let folder = Folder::new();
+    let mut running = Running::start(folder.command("export - -f --to csv -o csv"));
+    let mut pipe = running.stdin();
+    std::io::Write::write_all(&mut pipe, &crate::support::reading::update("w", 1)).unwrap();
+    wait_until(|| std::fs::read_to_string(folder.path("csv")).unwrap_or_default().contains("score"));
+}

@@ -1,6 +1,8 @@
 //! The filters that the commands share.
 
 use serde_json::Value;
+use statwire::StatsReport;
+use statwire::report::{Metadata, Param};
 
 use crate::support::cli::Folder;
 
@@ -60,4 +62,19 @@ fn filters_that_pass_nothing_say_so() {
 fn only_a_pattern_that_matches_nothing_gets_a_warning() {
     let outcome = folder().run("decode log --name 0_* --name *_W --name gradients").ends(0, "warning");
     assert_eq!(outcome.stderr, "warning: log: no parameter or layer has a name that matches `gradients`\n");
+}
+
+#[test]
+fn a_message_that_cannot_be_written_anew_costs_only_itself() {
+    let metadata = Metadata { class: String::new(), items: vec![vec![7; 65_534]] };
+    let params = vec![Param::new("a"), Param::new("b")];
+    let mut report = StatsReport { params, metadata: Some(metadata), ..StatsReport::default() };
+    let mut long = report.to_vec().unwrap();
+    let blob = long.iter().position(|&byte| byte == 7).unwrap();
+    long.splice(blob - 2..blob, [0xFF, 0xFF, 7]);
+    (report.metadata, report.iteration) = (None, 9);
+
+    let outcome = Folder::new().pipe("decode - --name a", [long, report.to_vec().unwrap()].concat());
+    let outcome = outcome.ends(1, "cannot filter the update at byte 0");
+    assert_eq!(outcome.text().parse::<Value>().unwrap()["iteration"], 9);
 }

@@ -209,3 +209,14 @@ fn send_never_drops_a_report_silently() {
     folder.run(&format!("send log {url}/")).ends(1, "refused 1 report and took 4");
     assert_eq!(received.join().unwrap(), bodies(&[0, 1, 2, 3, 4]));
 }
+
+#[test]
+fn a_chunked_post_does_not_allocate_a_limit_beyond_memory() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log --max-message-bytes 1000000000000000");
+    let body = body(2) + &" ".repeat(2 << 20);
+    let head = "POST /remoteReceive HTTP/1.1\r\nContent-Type: application/json\r\nTransfer-Encoding: chunked";
+    let request = format!("{head}\r\n\r\n{:x}\r\n{body}\r\n0\r\n\r\n", body.len());
+    assert_eq!(exchange(&listener.connect("http"), &request).0, 200);
+    listener.stop().ends(0, "accepted 1 report,");
+}

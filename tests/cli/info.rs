@@ -54,6 +54,7 @@ first non-finite iteration 5: gradients 1_W
         (&json["kinds"]["update"], &worker["duration_ms"], &worker["score"]["min"]),
         (&json!(8), &json!(210_000), &json!(1.0))
     );
+    assert!(worker["iterations"]["min"].as_i64() < worker["iterations"]["max"].as_i64());
     assert_eq!(worker["first_non_finite"], json!({"iteration": 5, "what": "gradients", "name": "1_W"}));
 }
 

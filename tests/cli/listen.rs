@@ -229,3 +229,8 @@ fn a_bare_port_is_loopback_and_another_address_gets_a_warning() {
         folder.listen(&format!("--tcp {mapped} -o log")).stop().ends(0, "there is no authentication");
     }
 }
+
+#[test]
+fn standard_output_is_no_log() {
+    Folder::new().run("listen --tcp 0 -o -").ends(2, "listen appends to a file");
+}

@@ -56,3 +56,13 @@ fn a_missing_listener_is_a_failure_and_a_bad_url_is_wrong_usage() {
     folder.run("send - unix://missing").ends(1, "cannot send to unix://missing");
     folder.run("send - tcp://127.0.0.1").ends(2, "tcp://HOST:PORT");
 }
+
+#[test]
+fn frames_sent_to_the_http_port_are_a_failure_at_both_ends() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log");
+    folder.write("in", update("w", 1));
+    let url = listener.url("http").replace("http", "tcp");
+    folder.run(&format!("send in {url}")).ends(1, "it answered: HTTP/1.1 400");
+    listener.stop().ends(0, "accepted 0 reports, rejected 1");
+}

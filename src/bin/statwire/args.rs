@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use statwire::io::{DEFAULT_MAX_MESSAGE_LEN, Framing};
 
 use crate::filter::Filter;
-use crate::source::is_standard;
+use crate::paths::is_standard;
 
 /// Read, write and move training statistics.
 #[derive(Parser)]
@@ -29,13 +29,18 @@ pub struct Cli {
 impl Cli {
     /// Exits with a usage error for options that do not go together.
     pub fn validated(self) -> Self {
-        if let Command::Export(export @ Export { to: ExportFormat::Tensorboard, .. }) = &self.command
-            && (is_standard(&export.output) || export.no_escape)
-        {
-            let problem = "--to tensorboard writes a folder, and does not take `-o -` or --no-escape";
-            Self::command().error(ErrorKind::ArgumentConflict, problem).exit();
-        }
-        self
+        let problem = match &self.command {
+            Command::Export(export @ Export { to: ExportFormat::Tensorboard, .. })
+                if is_standard(&export.output) || export.no_escape =>
+            {
+                "--to tensorboard writes a folder, and does not take `-o -` or --no-escape"
+            }
+            Command::Listen(listen) if is_standard(&listen.output) => {
+                "listen appends to a file; `statwire decode --follow` prints it as it grows"
+            }
+            _ => return self,
+        };
+        Self::command().error(ErrorKind::ArgumentConflict, problem).exit()
     }
 }
 

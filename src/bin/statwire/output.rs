@@ -10,7 +10,7 @@ use statwire::io::Writer;
 use tempfile::NamedTempFile;
 
 use crate::args::FramedOutput;
-use crate::source::is_standard;
+use crate::paths::is_standard;
 
 pub struct Output {
     name: String,

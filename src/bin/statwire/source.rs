@@ -1,7 +1,6 @@
 //! Reading an input for a command, and telling the user what could not be read.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,6 +9,7 @@ use statwire::{Input, InputOptions};
 
 use crate::args::SourceArgs;
 use crate::filter::Filter;
+use crate::paths::{input_len, input_name, is_standard};
 use crate::progress::{Progress, spinning};
 use crate::terminal::{counted, say, warn};
 
@@ -46,20 +46,11 @@ pub struct Source {
     pub filtered_out: u64,
 }
 
-pub fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-pub fn input_name(path: &Path) -> String {
-    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
-}
-
 impl Source {
     pub fn open(args: &SourceArgs, limit: usize, follow: bool) -> Result<Self> {
         let options = InputOptions::default().with_max_message_len(limit).with_follow(follow);
         let (path, name) = (&args.input, input_name(&args.input));
-        let len =
-            path.metadata().ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());
+        let len = input_len(path);
         let input = if is_standard(path) {
             Input::from_stream(io::stdin(), options)
         } else if len >= Some(SLOW_TO_OPEN) {
@@ -75,6 +66,11 @@ impl Source {
             warn(format_args!("{name}: a DL4J store cannot be followed, so it is read once"));
         }
         Ok(Self { name, input, len, shows_progress: !follow, filter: args.filter.clone(), filtered_out: 0 })
+    }
+
+    /// Whether more may arrive while the command runs.
+    pub fn is_live(&self) -> bool {
+        self.input.is_following() || self.len.is_none()
     }
 
     /// A bar would get mixed up with results that go to the same terminal.
@@ -102,11 +98,16 @@ impl Source {
             is_empty = false;
             match &event {
                 Event::Message(frame) => {
-                    if let Some(frame) = self.filter.apply(*frame, &mut scratch)? {
-                        has_passed = true;
-                        consumer.message(frame)?;
-                    } else {
-                        self.filtered_out += 1;
+                    match self.filter.apply(*frame, &mut scratch) {
+                        Ok(Some(frame)) => {
+                            has_passed = true;
+                            consumer.message(frame)?;
+                        }
+                        Ok(None) => self.filtered_out += 1,
+                        Err(error) => {
+                            health = Health::Damaged;
+                            say(format_args!("error: {}: cannot filter the {event}: {error}", self.name));
+                        }
                     }
                     // The next read of a pipe may block for as long as its writer likes.
                     if self.len.is_none() {

@@ -8,17 +8,17 @@ use anyhow::{Context, Result};
 use crate::args::Encode;
 use crate::json_input::JsonInput;
 use crate::output::write_framed;
+use crate::paths::{input_len, input_name, is_standard};
 use crate::progress::Progress;
-use crate::source::{Health, input_name, is_standard};
+use crate::source::Health;
 
 pub fn run(args: &Encode, limit: usize) -> Result<Health> {
     let name = input_name(&args.input);
-    let (source, len): (Box<dyn Read>, _) = if is_standard(&args.input) {
-        (Box::new(io::stdin()), None)
+    let len = input_len(&args.input);
+    let source: Box<dyn Read> = if is_standard(&args.input) {
+        Box::new(io::stdin())
     } else {
-        let file = File::open(&args.input).with_context(|| format!("cannot open {name}"))?;
-        let len = file.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-        (Box::new(file), len)
+        Box::new(File::open(&args.input).with_context(|| format!("cannot open {name}"))?)
     };
     let mut json = JsonInput::new(Tracked { source, position: 0, progress: Progress::new(len) }, limit);
     write_framed(&args.output, &args.input, limit, |writer| {

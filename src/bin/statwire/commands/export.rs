@@ -8,7 +8,8 @@ use statwire::io::Frame;
 
 use crate::args::{Export, ExportFormat};
 use crate::output::Output;
-use crate::source::{Consumer, Health, Source, is_standard};
+use crate::paths::is_standard;
+use crate::source::{Consumer, Health, Source};
 use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
@@ -21,7 +22,7 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
 
 fn csv(args: &Export, mut source: Source) -> Result<Health> {
     let mut output = Output::create(&args.output, &args.source.input, args.force)?;
-    if source.input.is_following() {
+    if args.follow && source.is_live() {
         output = output.published()?;
     }
     if is_standard(&args.output) {

@@ -48,8 +48,11 @@ fn stream(
     let mut reply = Vec::new();
     let (closed, answered) = (close(), socket.take(512).read_to_end(&mut reply));
     // The listener's reason says more than the broken pipe that follows from it.
-    if let Some(reason) = String::from_utf8_lossy(&reply).strip_prefix(crate::listen::HANG_UP) {
-        anyhow::bail!("the listener hung up: {}", reason.trim_end());
+    if let Some(line) = String::from_utf8_lossy(&reply).lines().next() {
+        match line.strip_prefix(crate::listen::HANG_UP) {
+            Some(reason) => anyhow::bail!("the listener hung up: {reason}"),
+            None => anyhow::bail!("the receiver does not take SOFH frames; it answered: {line}"),
+        }
     }
     let health = health?;
     match closed.and(answered) {

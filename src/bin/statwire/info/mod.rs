@@ -10,7 +10,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::args::Info;
-use crate::commands::decode::write_json_line;
+use crate::json_output::write_json_line;
 use crate::output::Output;
 use crate::source::{Health, Source};
 use overview::Overview;

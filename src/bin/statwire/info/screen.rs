@@ -83,7 +83,7 @@ fn table(workers: &[&Worker], height: usize) -> Vec<String> {
                 break 'sessions;
             }
             let iterations =
-                worker.iterations.map(|span| format!("{}-{}", span.first, span.last)).unwrap_or_default();
+                worker.iterations.map(|span| format!("{}-{}", span.min, span.max)).unwrap_or_default();
             let time = worker
                 .duration_ms
                 .map(|milliseconds| duration(milliseconds as f64 * 1e6))

@@ -44,13 +44,13 @@ pub struct Worker {
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Span {
-    pub first: i64,
-    pub last: i64,
+    pub min: i64,
+    pub max: i64,
 }
 
 fn widen(span: &mut Option<Span>, value: i64) -> Span {
-    let Span { first, last } = span.unwrap_or(Span { first: value, last: value });
-    *span.insert(Span { first: first.min(value), last: last.max(value) })
+    let Span { min, max } = span.unwrap_or(Span { min: value, max: value });
+    *span.insert(Span { min: min.min(value), max: max.max(value) })
 }
 
 #[derive(Serialize)]
@@ -133,7 +133,7 @@ impl Worker {
         self.updates += 1;
         widen(&mut self.iterations, iteration);
         let time = widen(&mut self.timestamps_ms, report.origin().timestamp_ms);
-        self.duration_ms = Some(time.last.abs_diff(time.first));
+        self.duration_ms = Some(time.max.abs_diff(time.min));
         if let Some(figures) = report.performance() {
             self.examples_per_second.push(figures.examples_per_second.into());
         }

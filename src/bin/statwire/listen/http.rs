@@ -31,12 +31,15 @@ pub async fn receive(stream: TcpStream, peer: String, server: Arc<Server>) {
     // A peer that never reads its answers must not hold its connection for ever.
     let mut stream = pin!(TimeoutWriter::new(stream));
     stream.as_mut().set_timeout_pinned(Some(server.timeout));
-    if let Some(Ok(())) = serve(stream.as_mut(), &peer, &server).await {
-        // Closing on the unread rest of a refused body would reset the connection, and the peer
-        // would never see the answer.
-        let mut sink = tokio::io::sink();
-        server.until_stopped(timeout(server.timeout, tokio::io::copy(&mut stream, &mut sink))).await;
+    match serve(stream.as_mut(), &peer, &server).await {
+        Some(Ok(())) => {}
+        Some(Err(error)) if error.is_parse() => server.reject(Reason::BadRequest, &peer, &error),
+        _ => return,
     }
+    // Closing on the unread rest of a refused request would reset the connection, and the peer
+    // would never see the answer.
+    let mut sink = tokio::io::sink();
+    server.until_stopped(timeout(server.timeout, tokio::io::copy(&mut stream, &mut sink))).await;
 }
 
 async fn serve(
@@ -100,9 +103,9 @@ async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Res
 }
 
 async fn store(request: Request<Incoming>, server: &Server) -> Result<(), Refusal> {
-    let bad_request = |status, cause| Err(refusal(status, Reason::BadRequest, cause));
+    let bad_request = |status, cause: &str| Err(refusal(status, Reason::BadRequest, cause));
     if request.uri().path() != PATH {
-        return bad_request(StatusCode::NOT_FOUND, "reports go to /remoteReceive");
+        return bad_request(StatusCode::NOT_FOUND, &format!("reports go to {PATH}"));
     }
     if request.method() != Method::POST {
         return bad_request(StatusCode::METHOD_NOT_ALLOWED, "reports are sent with POST");
@@ -163,7 +166,8 @@ async fn read_body(
         }
         if len > FREE_BUFFER && reservation.is_none() {
             reservation = server.reserve(expected).await;
-            bytes.reserve_exact(expected.saturating_sub(bytes.len()));
+            // A body of unknown length expects the limit, which may be more than there is.
+            let _ = bytes.try_reserve_exact(expected.saturating_sub(bytes.len()));
         }
         bytes.extend_from_slice(&piece);
     }

@@ -11,23 +11,19 @@ mod socket;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use statwire::io::LogWriter;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 
 use crate::args::Listen;
-use crate::source::{Health, is_standard};
+use crate::source::Health;
 use crate::terminal::{say, warn};
 pub use frames::HANG_UP;
 pub use http::PATH;
 use server::Server;
 
 pub fn run(args: &Listen, limit: usize) -> Result<Health> {
-    ensure!(
-        !is_standard(&args.output),
-        "listen appends to a file; `statwire decode --follow` prints it as it grows"
-    );
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve(args, limit))
 }
 

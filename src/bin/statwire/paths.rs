@@ -1,0 +1,16 @@
+//! Paths on the command line, where `-` is standard input or output.
+
+use std::path::Path;
+
+pub fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn input_name(path: &Path) -> String {
+    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// `None` for a stream.
+pub fn input_len(path: &Path) -> Option<u64> {
+    path.metadata().ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len())
+}
