@@ -55,3 +55,16 @@ fn nothing_is_guessed_or_dropped() {
         serde_json::from_str::<Message>(repeated).unwrap_err().to_string().contains("duplicate field `a`")
     );
 }
+
+#[test]
+fn an_entry_needs_what_tells_it_apart() {
+    for (members, key) in [
+        (r#""kind":"metrics","scalars":[{"name":"accuracy"}]"#, "value"),
+        (r#""kind":"metrics","scalars":[{"value":1}]"#, "name"),
+        (r#""kind":"metrics","non_finite":[{"name":"w","nan":1}]"#, "tensor"),
+        (r#""kind":"transfer_profile","transfers":[{"bytes":1}]"#, "direction"),
+    ] {
+        let error = serde_json::from_str::<Message>(&format!("{{{members}}}")).unwrap_err();
+        assert!(error.to_string().contains(&format!("missing field `{key}`")), "{error}");
+    }
+}

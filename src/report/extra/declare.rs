@@ -1,14 +1,15 @@
 //! Turns a list of fields into an owned type, its view, its codec and its JSON form.
 //!
-//! A field has the name of its generated getter, and names its generated setter after `=>`.
+//! A field has the name of its generated getter, and names its generated setter after `=>`. JSON
+//! input has to give those marked `required`.
 
 /// The entry of a group: fixed fields, then texts. One with texts is generic over them.
 macro_rules! entry {
     (
         $(#[$meta:meta])*
         pub struct $name:ident $(<$string:ident>)? in $message:ident::$group:ident {
-            $(texts { $($(#[$text_meta:meta])* $text:ident,)+ })?
-            fields { $($(#[$field_meta:meta])* $field:ident: $type:ty => $setter:ident,)* }
+            $(texts { $($(#[$text_meta:meta])* $text:ident $(: $text_rule:ident)?,)+ })?
+            fields { $($(#[$field_meta:meta])* $field:ident: $type:ty => $setter:ident $(: $rule:ident)?,)* }
         }
     ) => {
         $(#[$meta])*
@@ -51,7 +52,7 @@ macro_rules! entry {
         }
 
         #[cfg(feature = "serde")]
-        object!($name { $($($text,)+)? $($field: optional),* });
+        object!($name { $($($text $(: $text_rule)?,)+)? $($field: optional $(: $rule)?),* });
     };
     (@encoder $sink:ident $message:ident $group:ident) => { FixedEncoder<'_, $sink, schema::$message::$group::Block> };
     (@encoder $sink:ident $message:ident $group:ident $($text:ident)+) => { schema::$message::$group::Encoder<'_, $sink> };

@@ -52,11 +52,11 @@ entry! {
     pub struct Scalar<T> in metrics::scalars {
         texts {
             /// Its name.
-            name,
+            name: required,
         }
         fields {
             /// The figure.
-            value: f64 => with_value,
+            value: f64 => with_value: required,
         }
     }
 }
@@ -73,11 +73,11 @@ entry! {
     pub struct NonFinite<T> in metrics::non_finite {
         texts {
             /// The parameter or layer.
-            name,
+            name: required,
         }
         fields {
             /// Which of its tensors.
-            tensor: Tensor => with_tensor,
+            tensor: Tensor => with_tensor: required,
             /// How many values are NaN.
             nan: u64 => with_nan,
             /// How many are infinite.
@@ -105,7 +105,7 @@ entry! {
     pub struct OpTiming<T> in op_profile::ops {
         texts {
             /// The op's instance.
-            name,
+            name: required,
             /// Its first run: type, shapes and arguments.
             description,
         }
@@ -150,7 +150,7 @@ entry! {
     pub struct LayerTiming<T> in layer_profile::layers {
         texts {
             /// The layer.
-            name,
+            name: required,
         }
         fields {
             /// The number of forward calls.
@@ -178,11 +178,11 @@ entry! {
     pub struct Signal<T> in layer_profile::signals {
         texts {
             /// The layer.
-            name,
+            name: required,
         }
         fields {
             /// Which of its tensors.
-            tensor: Tensor => with_tensor,
+            tensor: Tensor => with_tensor: required,
             /// The number of finite values, which all the statistics cover.
             count: u64 => with_count,
             /// The number of other values.
@@ -234,7 +234,7 @@ entry! {
             /// The device's number.
             device: u32 => with_device,
             /// Where they went.
-            direction: Direction => with_direction,
+            direction: Direction => with_direction: required,
             /// The number of copies.
             count: u64 => with_count,
             /// Their total size.

@@ -41,10 +41,10 @@ macro_rules! object {
         object!(@impl $type [] $members <$type>::default(), $empty);
     };
     (@is $wanted:ident) => { false };
-    (@is optional optional) => { true };
-    (@is required required) => { true };
-    (@is $wanted:ident $other:ident) => { false };
-    (@impl $type:ident [$($kind:ident)?] { $($key:ident $(: $rule:ident)?),* } $default:expr, $empty:expr) => {
+    (@is optional optional $($rest:ident)*) => { true };
+    (@is required required $($rest:ident)*) => { true };
+    (@is $wanted:ident $other:ident $($rest:ident)*) => { object!(@is $wanted $($rest)*) };
+    (@impl $type:ident [$($kind:ident)?] { $($key:ident $(: $rule:ident)*),* } $default:expr, $empty:expr) => {
         const _: () = {
             use serde::de::{Error, MapAccess, Visitor};
             use serde::ser::SerializeMap;
@@ -59,10 +59,10 @@ macro_rules! object {
                 fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                     // Naming every field makes one that is missing here a compile error.
                     let $type { $($key),* } = self;
-                    let len = KIND.len() $(+ usize::from(!(object!(@is optional $($rule)?) && $key.is_absent())))*;
+                    let len = KIND.len() $(+ usize::from(!(object!(@is optional $($rule)*) && $key.is_absent())))*;
                     let mut map = serializer.serialize_map(Some(len))?;
                     KIND.iter().try_for_each(|kind| map.serialize_entry("kind", kind))?;
-                    $(if !(object!(@is optional $($rule)?) && $key.is_absent()) {
+                    $(if !(object!(@is optional $($rule)*) && $key.is_absent()) {
                         map.serialize_entry(stringify!($key), &Written($key))?;
                     })*
                     map.end()
@@ -96,7 +96,7 @@ macro_rules! object {
                             },
                         }
                     }
-                    $(if !$key && object!(@is required $($rule)?) {
+                    $(if !$key && object!(@is required $($rule)*) {
                         return Err(A::Error::missing_field(stringify!($key)));
                     })*
                     Ok(object)
