@@ -105,13 +105,17 @@ pub struct Record<'a> {
     pub bytes: &'a [u8],
 }
 
-/// Encoding a record copies its bytes unchanged.
+/// Encoding a record copies its bytes unchanged. It fails if there are none, since an empty record
+/// would read back as damage.
 impl crate::Encode for Record<'_> {
     fn encoded_len(&self) -> usize {
         self.bytes.len()
     }
 
     fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, crate::EncodeError> {
+        if self.bytes.is_empty() {
+            return Err(crate::EncodeError::new(&"record", crate::wire::EncodeErrorKind::Empty));
+        }
         crate::wire::copy_message(self.bytes, sink)
     }
 }

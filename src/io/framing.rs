@@ -272,7 +272,7 @@ fn probe_sofh(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
 
 /// Whether `bytes` start with the template id and the schema id of one of our messages.
 pub(super) fn starts_message(bytes: &[u8]) -> bool {
-    bytes.len() >= 6 && Kind::ALL.iter().any(|kind| kind.header().get(2..6) == bytes.get(2..6))
+    Kind::ALL.iter().any(|kind| kind.starts(bytes))
 }
 
 /// Whether `bytes` agree with the header of one of our messages as far as they go.

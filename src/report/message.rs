@@ -178,6 +178,12 @@ impl Kind {
     /// The kinds that introduce a run, in the order that a receiver needs them.
     #[cfg(feature = "std")]
     pub(crate) const INTRODUCTIONS: [Self; 2] = [Self::StorageMetadata, Self::StaticInfo];
+
+    /// Whether `bytes` start with its template id and schema id, whatever the writer's version.
+    #[cfg(feature = "std")]
+    pub(crate) fn starts(self, bytes: &[u8]) -> bool {
+        self.header().get(2..6) == bytes.get(2..6)
+    }
 }
 
 impl Message {

@@ -165,6 +165,9 @@ pub enum EncodeErrorKind {
     /// The schema declares the text as ASCII, and it is not.
     #[error("the text is not ASCII")]
     NotAscii,
+    /// A record to be copied has no bytes.
+    #[error("there are no bytes to copy")]
+    Empty,
     /// An iterator and its clone gave different numbers of items.
     #[error("the iterator gave another number of items on its second pass")]
     UnstableIterator,

@@ -55,3 +55,11 @@ fn each_event_says_what_and_where() {
     }
     assert_eq!(reader.framing().unwrap().to_string(), "log");
 }
+
+#[test]
+fn a_record_without_bytes_is_not_copied() {
+    let input = framed(Framing::Log, &[foreign()]);
+    let Some(Event::Foreign(mut record)) = SliceReader::new(&input).unwrap().next() else { panic!() };
+    record.bytes = &[];
+    assert_eq!(record.to_vec().unwrap_err().kind(), statwire::wire::EncodeErrorKind::Empty);
+}

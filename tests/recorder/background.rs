@@ -202,7 +202,9 @@ fn closing_times_out_while_the_destination_is_still_closing() {
 
 #[test]
 fn a_malformed_address_fails_at_once() {
-    for address in ["localhost", "7000", "", "127.0.0.1:", "127.0.0.1:70000"] {
+    for address in
+        ["localhost", "7000", "", "127.0.0.1:", "127.0.0.1:70000", ":7000", "http://127.0.0.1:7000"]
+    {
         let error = BackgroundWriter::tcp(address).unwrap_err();
         assert!(
             matches!(error, Error::Io(error) if error.kind() == io::ErrorKind::InvalidInput),
@@ -211,26 +213,28 @@ fn a_malformed_address_fails_at_once() {
     }
 }
 
-/// A name that resolves from the third look-up on.
-struct Late(std::cell::Cell<u32>, std::net::SocketAddr);
-
-impl std::net::ToSocketAddrs for Late {
-    type Iter = std::option::IntoIter<std::net::SocketAddr>;
-
-    fn to_socket_addrs(&self) -> io::Result<Self::Iter> {
-        match self.0.replace(self.0.get() + 1) {
-            0 | 1 => Err(io::Error::other("no such host")),
-            _ => self.1.to_socket_addrs(),
-        }
-    }
-}
-
 #[test]
-fn an_address_that_does_not_resolve_yet_is_tried_again() {
+fn an_address_may_be_spelt_as_the_listener_prints_it() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = Late(0.into(), listener.local_addr().unwrap());
+    let address = format!("tcp://{}", listener.local_addr().unwrap());
     let mut writer = BackgroundWriter::tcp(address).unwrap().with_close_timeout(PATIENCE);
     writer.write(&StatsReport::default()).unwrap();
     writer.close().unwrap();
     assert_eq!((writer.delivery().sent, writer.delivery().connections), (1, 1));
+}
+
+#[test]
+fn an_introduction_of_a_newer_version_is_repeated_too() {
+    let (sender, receiver) = mpsc::channel();
+    let mut lifetimes = [1, 99].into_iter();
+    let connect = move || Ok(Wearing(lifetimes.next().unwrap(), sender.clone()));
+    let mut writer = BackgroundWriter::spawn(connect).unwrap().with_close_timeout(PATIENCE);
+    let mut info = statwire::report::StaticInfo::default().to_vec().unwrap();
+    // The version in the header.
+    info[6] = 1;
+    writer.write(&statwire::io::Frame::parse(&info).unwrap()).unwrap();
+    writer.write(&StatsReport::default()).unwrap();
+    writer.close().unwrap();
+    let kinds = Vec::from_iter(receiver.try_iter().map(|message| message.kind()));
+    assert_eq!(kinds, [Kind::StaticInfo, Kind::StaticInfo, Kind::Update]);
 }

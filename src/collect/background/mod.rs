@@ -5,7 +5,6 @@ mod worker;
 
 use std::fmt;
 use std::io;
-use std::net::ToSocketAddrs;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -157,18 +156,16 @@ impl BackgroundWriter {
 
     /// Sends SOFH frames to `statwire listen --tcp`, which need not be up yet.
     ///
-    /// The address is `HOST:PORT`, without a scheme. This call looks a host name up once, and the
-    /// thread again for each connection, so the name need not resolve yet.
+    /// The address is a `SocketAddr`, `HOST:PORT` or `tcp://HOST:PORT`. The thread looks a host name
+    /// up for each connection, so the name need not resolve yet.
     ///
     /// # Errors
     ///
-    /// The address lacks a valid port, which gives [`io::ErrorKind::InvalidInput`], or the thread
+    /// The address has another form, which gives [`io::ErrorKind::InvalidInput`], or the thread
     /// cannot be started.
-    pub fn tcp(address: impl ToSocketAddrs + Send + 'static) -> Result<Self, Error> {
-        match address.to_socket_addrs() {
-            Err(error) if error.kind() == io::ErrorKind::InvalidInput => Err(error.into()),
-            _ => Self::spawn(move || Ok(Writer::new(Socket::connect(&address)?, Framing::Sofh))),
-        }
+    pub fn tcp(address: impl fmt::Display) -> Result<Self, Error> {
+        let address = socket::host_and_port(&address.to_string())?.to_owned();
+        Self::spawn(move || Ok(Writer::new(Socket::connect(&address)?, Framing::Sofh)))
     }
 
     /// How many bytes of messages may wait. The default is 64 MiB.

@@ -7,6 +7,16 @@ use std::time::Duration;
 /// How long a peer may take to answer, or to take more bytes, before it is dialled again.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
+/// `address` without its scheme. Connecting to a malformed one would be tried for the whole run.
+pub fn host_and_port(address: &str) -> io::Result<&str> {
+    let bare = address.strip_prefix("tcp://").unwrap_or(address);
+    let is_host = |host: &str| !host.is_empty() && !host.contains(|c: char| c == '/' || c.is_whitespace());
+    match bare.rsplit_once(':') {
+        Some((host, port)) if is_host(host) && port.parse::<u16>().is_ok() => Ok(bare),
+        _ => Err(io::Error::new(ErrorKind::InvalidInput, format!("expected HOST:PORT, found {address:?}"))),
+    }
+}
+
 /// Refuses to write once the peer has hung up. TCP itself would accept one more write and lose it.
 pub struct Socket(TcpStream);
 

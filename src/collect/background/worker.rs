@@ -99,7 +99,7 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Worker<'_, C, D> {
         write(destination, message)?;
         destination.flush()?;
         for (kind, latest) in Kind::INTRODUCTIONS.iter().zip(&mut self.introductions) {
-            if message.starts_with(kind.header()) {
+            if kind.starts(message) {
                 *latest = Some(message.into());
             }
         }
