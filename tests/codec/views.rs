@@ -1,7 +1,7 @@
 //! Reading in place.
 
 use bytes::Bytes;
-use statwire::report::{Counts, SharedMessage};
+use statwire::report::{Counts, Histogram, Layer, Metadata, SharedMessage, Stats};
 use statwire::{ReportView, StatsReport};
 
 use crate::support::vector;
@@ -47,6 +47,7 @@ fn a_view_ends_with_its_message() {
 fn a_shared_message_crosses_threads_without_a_copy() {
     let bytes = Bytes::from(vector("everything"));
     let shared = SharedMessage::parse(bytes.clone()).unwrap();
+    assert_eq!((shared.bytes(), shared.view().kind().to_string()), (&bytes, "update".into()));
     let address =
         std::thread::spawn(move || shared.report().unwrap().as_bytes().as_ptr().addr()).join().unwrap();
     assert_eq!(address, bytes.as_ptr().addr());
@@ -73,4 +74,26 @@ fn debug_output_shows_the_content() {
         format!("{:?}", ReportView::parse(&bytes).unwrap()),
         format!("{:?}", StatsReport::decode(&bytes).unwrap())
     );
+}
+
+#[test]
+fn views_of_counts_and_blobs_know_their_content() {
+    let layers = [&[][..], &[3, 4], &[3, 4]]
+        .map(|counts| Layer::new("", Stats::default().with_histogram(Histogram::new(0.0, 1.0, counts))));
+    let metadata = Some(Metadata { class: String::new(), items: vec![vec![], vec![1]] });
+    let bytes = StatsReport { layers: layers.into(), metadata, ..StatsReport::default() }.to_vec().unwrap();
+    let view = ReportView::parse(&bytes).unwrap();
+    let counts = Vec::from_iter(view.layers().map(|layer| layer.activations.histogram.unwrap().counts));
+    assert!(counts[0].is_empty() && counts[1] == counts[2]);
+    assert_eq!(counts[1].to_vec(), [3, 4]);
+    assert_eq!(Vec::from_iter(view.metadata().unwrap().items.map(|blob| blob.is_empty())), [true, false]);
+}
+
+#[test]
+fn a_transfer_rate_needs_some_time() {
+    let mut transfers = statwire::report::Transfers::default();
+    transfers.bytes = 3000;
+    assert_eq!(transfers.bytes_per_second(), None);
+    transfers.duration_ns = 2_000_000;
+    assert_eq!(transfers.bytes_per_second(), Some(1.5e6));
 }

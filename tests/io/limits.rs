@@ -96,3 +96,11 @@ fn only_sofh_has_a_limit_of_its_own() {
         assert!(matches!(result, Err(Error::TooLarge { limit, .. }) if limit == expected));
     }
 }
+
+#[test]
+fn the_buffer_doubles_and_so_grows_only_a_few_times() {
+    let bytes = framed(Framing::Log, &[carrying(&[&[7; 60_000][..]; 100])]);
+    let memory = measure(|| assert!(Reader::new(&bytes[..]).next_event().unwrap().is_some()));
+    // From 256 KiB to 8 MiB.
+    assert_eq!(memory.count_total, 6);
+}

@@ -1,11 +1,11 @@
 //! A stream that stays open: what can be told is told without waiting for more.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
-use statwire::io::{Content, Error, Framing, Reader};
+use statwire::io::{Content, Error, Frame, Framing, Reader, Writer};
 
 use crate::sample::Sample;
-use crate::support::reading::{FRAMINGS, Seen, Trickle, framed, messages, update};
+use crate::support::reading::{FRAMINGS, Seen, Trickle, drain, framed, messages, update};
 
 struct Silent;
 
@@ -72,4 +72,40 @@ fn recognition_looks_as_far_as_one_record_and_no_further() {
 
     let mut reader = Reader::new([0xAA; 1000].chain(Silent)).with_max_message_len(limit);
     assert!(matches!(reader.next_event(), Err(Error::Unrecognized { found: Content::Unknown, .. })));
+}
+
+/// Every other call is interrupted, as by a signal.
+struct Interrupted<T>(T, bool);
+
+impl<T> Interrupted<T> {
+    fn inner(&mut self) -> io::Result<&mut T> {
+        self.1 = !self.1;
+        if self.1 { Err(io::ErrorKind::Interrupted.into()) } else { Ok(&mut self.0) }
+    }
+}
+
+impl<T: Read> Read for Interrupted<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner()?.read(buffer)
+    }
+}
+
+impl<T: Write> Write for Interrupted<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner()?.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+#[test]
+fn an_interrupted_call_is_made_again() {
+    let message = update("w", 1);
+    let mut writer = Writer::new(Interrupted(Vec::new(), false), Framing::Log);
+    writer.write(&Frame::parse(&message).unwrap()).unwrap();
+    writer.flush().unwrap();
+    let mut reader = Reader::new(Interrupted(&writer.get_ref().0[..], false));
+    assert_eq!(messages(&drain(&mut reader).unwrap()), [message]);
 }

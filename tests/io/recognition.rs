@@ -14,6 +14,7 @@ fn every_framing_opens_from_a_file_and_from_a_stream() {
     for framing in FRAMINGS {
         let (sample, file) = (Sample::small(framing), tempfile::NamedTempFile::with_suffix(".json").unwrap());
         std::fs::write(&file, &sample.bytes).unwrap();
+        assert_eq!(statwire::io::SliceReader::new(&sample.bytes).unwrap().framing(), Some(framing));
         let stream = Input::from_stream(Cursor::new(sample.bytes.clone()), InputOptions::default());
         for mut input in [Input::open(&file).unwrap(), stream.unwrap()] {
             assert_eq!(input.content(), Some(Content::Framed(framing)));
@@ -92,4 +93,11 @@ fn a_log_of_one_record_needs_its_header_or_its_checksum() {
     bytes[9] ^= 1;
     assert!(read_in_steps(&bytes, None, 1).is_ok());
     assert_eq!(read_in_steps(&bytes[..bytes.len() - 1], None, 1), Err(Content::Unknown));
+}
+
+#[test]
+fn a_file_that_ends_within_its_first_header_is_still_recognised() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &Sample::small(Framing::Log).bytes[..9]).unwrap();
+    assert_eq!(Input::open(&file).unwrap().content(), Some(Content::Framed(Framing::Log)));
 }
