@@ -79,3 +79,18 @@ impl<const N: usize> Value for Chars<N> {
         self == other
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_ends_at_the_first_nul_and_the_rest_is_kept() {
+        let chars = Chars::<5>::read(b"ab\0cd!", Order::Little);
+        assert_eq!((chars.as_ref(), chars.to_str()), (&b"ab"[..], Some("ab")));
+        assert!(chars.same(chars) && !chars.same(Chars::new("ab").unwrap()));
+        let mut bytes = [b'?'; 6];
+        chars.write(&mut bytes, Order::Little);
+        assert_eq!(&bytes, b"ab\0cd?");
+    }
+}

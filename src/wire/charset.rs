@@ -90,3 +90,32 @@ fn utf16(bytes: &[u8], order: Order) -> Option<String> {
     let (units, []) = bytes.as_chunks::<2>() else { return None };
     char::decode_utf16(units.iter().map(|unit| order.get(unit, 0))).map(Result::ok).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Charset::*;
+    use super::*;
+
+    #[test]
+    fn text_is_converted_only_where_that_is_certain() {
+        for (bytes, charset, expected) in [
+            (&b"\xE9"[..], Latin1, Some("é")),
+            (b"\0\xE9", Utf16(Order::Big), Some("é")),
+            (b"\xFF\xFE\xE9\0", Utf16(Order::Big), Some("é")),
+            (b"\xFE\xFF\0\xE9", Utf16(Order::Little), Some("é")),
+            (b"odd", Utf16(Order::Little), None),
+            (b"plain", Other("US-KOI8"), Some("plain")),
+            (b"plain", Other("cp932"), Some("plain")),
+            (b"\xE9", Other("cp932"), None),
+            (b"a\0\0\0", Other("UTF-32LE"), None),
+            (b"", Other("UTF-32LE"), Some("")),
+        ] {
+            assert_eq!(Encoded(bytes, charset).decode().as_deref(), expected, "{}", charset.name());
+        }
+    }
+
+    #[test]
+    fn padding_starts_at_a_whole_unit_of_zeros() {
+        assert_eq!(Encoded(Chars(*b"a\0b\0c\0\0\0d\0"), Utf16(Order::Little)).decode().unwrap(), "abc");
+    }
+}

@@ -113,3 +113,29 @@ pub fn serialize_message<S: Serializer>(
     message.serialize_field("fields", fields)?;
     message.end()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::value::Serializer;
+
+    use super::*;
+
+    #[test]
+    fn only_entries_of_no_bytes_have_a_limit() {
+        let is_taken = |count, bytes| entries(core::iter::repeat_n(0u8, count), bytes, Serializer).is_ok();
+        assert!(is_taken(MAX_EMPTY_ENTRIES, &[]) && is_taken(MAX_EMPTY_ENTRIES + 1, &[0]));
+        assert!(!is_taken(MAX_EMPTY_ENTRIES + 1, &[]));
+    }
+
+    #[test]
+    fn a_set_lists_names_and_the_numbers_of_other_bits() {
+        let set = serialize_choices(1 << 63 | 0b110, &[(0, "a"), (1, "b")], Serializer);
+        assert_eq!(set.unwrap().to_string(), r#"["b",2,63]"#);
+    }
+
+    #[test]
+    fn text_that_cannot_be_converted_is_an_error() {
+        let error = Encoded(&b"\xE9"[..], Charset::Other("cp932")).json(Serializer).unwrap_err();
+        assert_eq!(error.to_string(), "cannot convert the text from cp932");
+    }
+}

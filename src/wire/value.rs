@@ -110,3 +110,32 @@ pub fn debug_choices(bits: u64, choices: &[(u8, &str)], f: &mut fmt::Formatter<'
     }
     set.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arrays_keep_their_byte_order_and_their_null() {
+        let mut block = [9; 8];
+        Order::Big.set(&mut block, 1, [1u16, 2, 3]);
+        assert_eq!(block, [9, 0, 1, 0, 2, 0, 3, 9]);
+        assert_eq!(Order::Big.get::<[[u16; 3]; 1]>(&block, 1), [[1, 2, 3]]);
+        assert_eq!(<[u16; 3]>::SIZE, 6);
+        assert_eq!(non_null([f32::NAN, -f32::NAN], [f32::NAN; 2]), None);
+        assert_eq!(non_null([0, 1], [0, 0]), Some([0, 1]));
+    }
+
+    #[test]
+    fn a_set_shows_bits_without_a_name_last() {
+        struct Set(u64);
+
+        impl fmt::Debug for Set {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                debug_choices(self.0, &[(0, "a"), (1, "b"), (3, "c")], f)
+            }
+        }
+
+        assert_eq!(format!("{:?} {:?}", Set(0b1_1110), Set(1)), "{b, c, 0x14} {a}");
+    }
+}

@@ -68,3 +68,22 @@ fn an_entry_needs_what_tells_it_apart() {
         assert!(error.to_string().contains(&format!("missing field `{key}`")), "{error}");
     }
 }
+
+#[test]
+fn a_negative_integer_is_a_float_too() {
+    assert_eq!(read(r#"{"score":-3}"#).unwrap().score, Some(-3.0));
+}
+
+#[test]
+fn a_value_of_the_wrong_type_says_what_was_expected() {
+    for (members, expected) in [
+        (r#""kind":"static_info","software":{"environment":[]}"#, "expected an object of strings"),
+        (
+            r#""kind":"metrics","non_finite":[{"name":"w","tensor":true}]"#,
+            r#"expected "parameters", "gradients""#,
+        ),
+    ] {
+        let error = serde_json::from_str::<Message>(&format!("{{{members}}}")).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}

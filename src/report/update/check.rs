@@ -144,3 +144,28 @@ impl Rules<'_> {
         before.0 & flag.0 == 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::StatsReport;
+    use crate::report::{Histogram, Layer, Param, Stats};
+
+    /// The general path gives the same values, so only this notices when the fast one is lost.
+    #[test]
+    fn full_entries_take_the_fast_path() {
+        let stats = || Stats::new(1.0, 2.0, 3.0).with_histogram(Histogram::new(0.0, 1.0, [5, 6]));
+        let param = Param { parameters: stats(), gradients: stats(), updates: stats(), ..Param::new("w") };
+        let (params, layers) = (vec![param; 3], vec![Layer::new("out", stats()); 2]);
+        let mut report = StatsReport { params, layers, ..StatsReport::default() };
+        let unusual = |report: &StatsReport| {
+            let (_, findings) = parse(&report.to_vec().unwrap()).unwrap();
+            (findings.has_unusual_params, findings.has_unusual_layers)
+        };
+        assert_eq!(unusual(&report), (false, false));
+        report.params[1].updates.mean = None;
+        assert_eq!(unusual(&report), (true, false));
+        report.layers[0].activations.histogram = None;
+        assert_eq!(unusual(&report), (true, true));
+    }
+}
