@@ -234,3 +234,40 @@ pub fn copy_message(bytes: &[u8], mut sink: impl Sink) -> Result<usize, EncodeEr
     sink.put(bytes);
     sink.commit().map(|()| bytes.len()).map_err(|kind| EncodeError::new(&"message", kind))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts as bins;
+    use crate::wire::AppendSink;
+    use crate::wire::layout::Uint;
+
+    /// The bytes of some parts, or the first error.
+    fn written(parts: impl FnOnce(&mut Writer<AppendSink<'_, Vec<u8>>>)) -> Result<Vec<u8>, Kind> {
+        let mut bytes = Vec::new();
+        let mut writer = Writer { sink: AppendSink::new(&mut bytes), error: None };
+        parts(&mut writer);
+        let spec = &crate::messages::dl4j::update::SPEC;
+        writer.complete::<bins::Block>(spec).finish().map_err(|error| error.kind())?;
+        Ok(bytes)
+    }
+
+    #[test]
+    fn data_keeps_to_its_length_and_its_character_set() {
+        const LENGTH: Uint = Uint::new(0, 1, Order::Little);
+        const SPEC: DataSpec =
+            DataSpec { element: "", prefix_len: 1, length: LENGTH, max_len: 2, ascii: true };
+        let write = |text: &str| written(|writer| writer.data(&SPEC, text.as_bytes()));
+        assert_eq!(write("ab"), Ok(b"\x02ab".into()));
+        assert_eq!(write("abcd"), Err(Kind::TooLong { len: 4, limit: 2 }));
+        assert_eq!(write("é"), Err(Kind::NotAscii));
+    }
+
+    #[test]
+    fn a_slice_of_entries_gets_the_padding_of_its_schema() {
+        const PADDED: GroupSpec = GroupSpec { header_bytes: &[5, 0, 0, 0], block_len: 5, ..bins::SPEC };
+        let entries = [1, 2].map(|count| bins::Block::new().with_bin_count(count));
+        let bytes = written(|writer| writer.fixed(&PADDED, |group| group.extend_from_slice(&entries)));
+        assert_eq!(bytes.unwrap(), [5, 0, 2, 0, 1, 0, 0, 0, 0, 2, 0, 0, 0, 0]);
+    }
+}

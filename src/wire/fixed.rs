@@ -171,3 +171,20 @@ impl<T> fmt::Debug for FixedIter<'_, T> {
         f.debug_struct("FixedIter").field("remaining", &self.0.len).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts::Block as Bin;
+
+    #[test]
+    fn only_packed_entries_are_a_slice_and_all_can_be_folded() {
+        for (bytes, stride) in [(&[1, 0, 0, 0, 2, 0, 0, 0][..], 4), (&[1, 0, 0, 0, 9, 2, 0, 0, 0, 9], 5)] {
+            let group = Fixed::<Bin>::new(bytes, stride, 2, 0);
+            assert_eq!(group.as_bytes(), (stride == 4).then_some(bytes));
+            assert_eq!(group.as_slice().map(<[Bin]>::len), (stride == 4).then_some(2));
+            assert_eq!(group.iter().fold(0, |digits, bin| 10 * digits + bin.bin_count()), 12);
+        }
+        assert_eq!(Fixed::<Bin>::new(&[], 7, 0, 0).as_bytes(), Some(&[][..]));
+    }
+}

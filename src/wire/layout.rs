@@ -116,3 +116,18 @@ pub trait Single: Block {
     type Value: Value + IntoBytes + Immutable;
     const ORDER: Order;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_of_any_size_touches_only_its_bytes() {
+        for size in [1, 2, 4, 8] {
+            let (member, mut header) = (Uint::new(1, size, Order::Big), [9; 10]);
+            member.write(&mut header, 200);
+            assert_eq!(header[..], [&[9][..], &vec![0; size - 1], &[200], &vec![9; 9 - size]].concat());
+            assert_eq!(member.read(&header), 200);
+        }
+    }
+}

@@ -152,13 +152,16 @@ fn a_failed_decode_leaves_the_report_alone() {
 
 #[test]
 fn full_entries_end_where_their_group_and_their_names_do() {
-    let param = Param { parameters: stats(), gradients: stats(), updates: stats(), ..Param::new("w") };
-    let mut bytes = StatsReport { params: vec![param; 2], ..StatsReport::default() }.to_vec().unwrap();
-    // The second name moves to the layers.
-    bytes[NAME - 6] = 1;
-    bytes[NAME + 1..NAME + 10].rotate_left(5);
-    bytes[NAME + 3] = 1;
-    assert_eq!(MessageView::parse(&bytes).unwrap_err().kind(), Misplaced);
+    for stats in [stats(), Stats::new(1.0, 2.0, 3.0)] {
+        let param =
+            Param { parameters: stats.clone(), gradients: stats.clone(), updates: stats, ..Param::new("w") };
+        let mut bytes = StatsReport { params: vec![param; 2], ..StatsReport::default() }.to_vec().unwrap();
+        // The second name moves to the layers.
+        bytes[NAME - 6] = 1;
+        bytes[NAME + 1..NAME + 10].rotate_left(5);
+        bytes[NAME + 3] = 1;
+        assert_eq!(MessageView::parse(&bytes).unwrap_err().kind(), Misplaced);
+    }
 
     let layers = vec![Layer::new("w", stats()); 2];
     let bytes = StatsReport { layers, ..StatsReport::default() }.to_vec().unwrap();
