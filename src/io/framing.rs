@@ -315,3 +315,21 @@ fn reach(message: &[u8], fault: usize) -> usize {
     }
     len.min(message.len())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::StatsReport;
+    use crate::report::Param;
+
+    /// Recovery stays linear only if an attempt is charged for all that it looked at.
+    #[test]
+    fn an_invalid_name_costs_the_whole_run_of_names() {
+        let report = StatsReport { params: vec![Param::new("name"); 1000], ..StatsReport::default() };
+        let mut bytes = report.to_vec().unwrap();
+        let first_name = bytes.windows(4).position(|text| text == b"name").unwrap();
+        bytes[first_name] = 0xFF;
+        let cost = Framing::Raw.probe(&bytes, true, usize::MAX).cost();
+        assert!((8000..16_000).contains(&cost), "{cost}");
+    }
+}

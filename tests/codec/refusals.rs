@@ -31,6 +31,7 @@ fn changed(mut bytes: Vec<u8>, index: usize, byte: u8) -> Vec<u8> {
 fn assert_refused(bytes: &[u8], kind: DecodeErrorKind, element: &str, offset: usize) {
     let error = MessageView::parse(bytes).unwrap_err();
     assert_eq!((error.kind(), error.element(), error.offset()), (kind, element, offset));
+    assert_eq!(error.is_foreign(), matches!(kind, ForeignSchema { .. } | ForeignTemplate { .. }));
 }
 
 #[test]
