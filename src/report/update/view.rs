@@ -50,7 +50,7 @@ impl<'a> ReportView<'a> {
     /// # Errors
     ///
     /// The bytes are not an update, are cut short, or contradict themselves.
-    // Inlined, the view is built in place. Copying it out would add a quarter to a small report.
+    // Inlined, the view is built in place. Copying it out would add a sixth to a small report.
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
         check::parse(bytes).map(|(wire, findings)| Self { wire, findings })
