@@ -1,4 +1,4 @@
-//! The codec on four workloads, each beside a `memcpy` of the message.
+//! The codec on every shape of report, each beside a `memcpy` of the message.
 //!
 //! `cargo bench --bench codec` runs Criterion. With `-- --ratios` it prints one table instead.
 
@@ -11,7 +11,7 @@ use statwire::report::ReportMut;
 use statwire::{ReportView, StatsReport};
 use support::checksum::Checksum;
 use support::race::{Case, race};
-use support::workloads::{report, workloads};
+use support::workloads::all_shapes;
 
 fn cases<'a>(report: &'a StatsReport, bytes: &'a [u8]) -> Vec<Case<'a>> {
     let (mut copy, mut buffer, mut appended) = (bytes.to_vec(), bytes.to_vec(), bytes.to_vec());
@@ -34,22 +34,8 @@ fn cases<'a>(report: &'a StatsReport, bytes: &'a [u8]) -> Vec<Case<'a>> {
     ]
 }
 
-/// The fast paths are for entries that have every statistic, so two workloads lack some.
-fn with_irregular_ones() -> impl Iterator<Item = (&'static str, StatsReport)> {
-    let [mut frozen, mut summaries] = [(); 2].map(|()| report(161, 160));
-    for param in frozen.params.iter_mut().take(80) {
-        (param.gradients, param.updates) = Default::default();
-    }
-    let tensors =
-        summaries.params.iter_mut().flat_map(|it| [&mut it.parameters, &mut it.gradients, &mut it.updates]);
-    for stats in tensors.chain(summaries.layers.iter_mut().map(|layer| &mut layer.activations)) {
-        stats.histogram = None;
-    }
-    workloads().into_iter().chain([("resnet50, half frozen", frozen), ("resnet50, no histograms", summaries)])
-}
-
 fn print_ratios() {
-    for (workload, report) in with_irregular_ones() {
+    for (workload, report) in all_shapes() {
         let bytes = report.to_vec().unwrap();
         let mut cases = cases(&report, &bytes);
         let times = race(&mut cases, 100);
@@ -66,7 +52,7 @@ fn main() {
         return print_ratios();
     }
     let mut criterion = Criterion::default().configure_from_args();
-    for (workload, report) in with_irregular_ones() {
+    for (workload, report) in all_shapes() {
         let bytes = report.to_vec().unwrap();
         let mut group = criterion.benchmark_group(workload);
         group.throughput(Throughput::Bytes(bytes.len() as u64));

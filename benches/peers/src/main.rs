@@ -1,7 +1,9 @@
-//! statwire beside `memcpy`, rkyv, bitcode and prost, as one Markdown table per workload.
+//! statwire beside `memcpy`, rkyv, bitcode and prost, and generated readers beside hand-written
+//! ones, as Markdown tables.
 //!
-//! `cargo run --release --manifest-path benches/peers/Cargo.toml`
+//! `cargo run --release --manifest-path benches/peers/Cargo.toml [PART OF A WORKLOAD'S NAME]...`
 
+mod generated;
 mod plain;
 #[path = "../../support/mod.rs"]
 mod support;
@@ -16,10 +18,14 @@ use plain::Inline;
 use statwire::{ReportView, StatsReport};
 use support::checksum::Checksum;
 use support::race::{Case, race};
-use support::workloads::workloads;
+use support::workloads::all_shapes;
 
 const ROUNDS: usize = 100;
-const COLUMNS: [&str; 5] = ["encode", "check", "check and read", "decode, reused", "decode, fresh"];
+const COLUMNS: [&str; 6] =
+    ["encode", "check", "check and read", "one pass", "decode, reused", "decode, fresh"];
+
+/// Nanoseconds for each column that a codec offers.
+type Times = [Option<f64>; COLUMNS.len()];
 
 /// One codec on one workload.
 struct Row<'a> {
@@ -31,42 +37,113 @@ struct Row<'a> {
     cases: Vec<Case<'a>>,
 }
 
-fn main() {
-    println!("Times are multiples of a memcpy of statwire's message, the best of {ROUNDS} rounds.");
-    println!("\"Inline\" holds counts in an ArrayVec, which saves allocations but allows only 20 bins.");
-    for (workload, report) in workloads() {
-        print_table(workload, &report);
-    }
+/// Where the cases of one workload stand in the race.
+struct Table {
+    workload: &'static str,
+    memcpy: usize,
+    /// Each codec's name, size and cases. statwire comes first.
+    rows: Vec<(&'static str, usize, [Option<usize>; COLUMNS.len()])>,
 }
 
-fn print_table(workload: &str, report: &StatsReport) {
-    let bytes = report.to_vec().unwrap();
-    let expected = Checksum::of_view(&ReportView::parse(&bytes).unwrap());
-    let mut copy = bytes.clone();
-    let mut rows = [
-        with_statwire::row(report, &bytes),
-        with_rkyv::row::<Vec<u32>>("rkyv", report),
-        with_rkyv::row::<Inline>("rkyv, inline", report),
-        with_bitcode::row::<Vec<u32>>("bitcode", report),
-        with_bitcode::row::<Inline>("bitcode, inline", report),
-        with_prost::row(report),
-    ];
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).collect();
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|part| name.contains(part));
+    let mut workloads = all_shapes();
+    workloads.retain(|(name, _)| is_wanted(name));
 
-    let mut cases = vec![Case::new("memcpy", || black_box(&mut copy).copy_from_slice(black_box(&bytes)))];
-    let mut places = Vec::new();
-    for row in &mut rows {
-        row.checksums.iter().for_each(|&sum| assert_eq!(sum, expected, "{} on {workload}", row.name));
-        let place = |column| Some(cases.len() + row.cases.iter().position(|case| case.name == column)?);
-        places.push(COLUMNS.map(place));
-        cases.append(&mut row.cases);
+    // One race for all, so that a busy spell of the machine cannot cover every round of a case.
+    let mut cases = Vec::new();
+    let tables: Vec<_> =
+        workloads.iter().map(|(name, report)| Table::enter(name, report, &mut cases)).collect();
+    let first_generated = cases.len();
+    if is_wanted("generated") {
+        cases.extend(generated::cases());
     }
     let times = race(&mut cases, ROUNDS);
 
-    println!("\n### {workload} (memcpy: {:.1} ns)\n", times[0]);
-    println!("| codec | bytes | {} |", COLUMNS.join(" | "));
-    println!("|---|--:|{}", "--:|".repeat(COLUMNS.len()));
-    for (row, places) in rows.iter().zip(places) {
-        let cells = places.map(|place| place.map_or("-".into(), |at| format!("{:.2}", times[at] / times[0])));
-        println!("| {} | {} | {} |", row.name, row.size, cells.join(" | "));
+    println!("Times are multiples of a memcpy of statwire's message, the best of {ROUNDS} rounds.");
+    println!("\"Inline\" holds counts in an ArrayVec, which saves allocations but limits the bins.");
+    tables.iter().for_each(|table| table.print(&times));
+    println!("\n### statwire's time as a share of the best peer's\n");
+    print_header("workload");
+    for table in &tables {
+        println!("| {} | {} |", table.workload, cells(table.shares(&times), 1.0));
     }
+    println!("\n### Generated readers\n");
+    println!("| message | generated, ns | by hand, ns | ratio |\n|---|--:|--:|--:|");
+    for (cases, pair) in cases[first_generated..].chunks(2).zip(times[first_generated..].chunks(2)) {
+        println!("| {} | {:.1} | {:.1} | {:.2} |", cases[0].name, pair[0], pair[1], pair[0] / pair[1]);
+    }
+}
+
+impl Table {
+    fn enter<'a>(workload: &'static str, report: &'a StatsReport, cases: &mut Vec<Case<'a>>) -> Self {
+        let bytes: &[u8] = report.to_vec().unwrap().leak();
+        let expected = Checksum::of_view(&ReportView::parse(bytes).unwrap());
+        let [rkyv_inline, bitcode_inline] = match most_bins(report) {
+            0..=20 => inline_rows::<20>(report),
+            21..=32 => inline_rows::<32>(report),
+            _ => inline_rows::<64>(report),
+        };
+        let rows = [
+            with_statwire::row(report, bytes),
+            with_rkyv::row::<Vec<u32>>("rkyv", report),
+            rkyv_inline,
+            with_bitcode::row::<Vec<u32>>("bitcode", report),
+            bitcode_inline,
+            with_prost::row(report),
+        ];
+
+        let (memcpy, mut copy) = (cases.len(), bytes.to_vec());
+        cases.push(Case::new("memcpy", move || black_box(&mut copy).copy_from_slice(black_box(bytes))));
+        let rows = rows.map(|row| {
+            row.checksums.iter().for_each(|&sum| assert_eq!(sum, expected, "{} on {workload}", row.name));
+            let place = |column| Some(cases.len() + row.cases.iter().position(|case| case.name == column)?);
+            let places = COLUMNS.map(place);
+            cases.extend(row.cases);
+            (row.name, row.size, places)
+        });
+        Self { workload, memcpy, rows: rows.into() }
+    }
+
+    fn print(&self, times: &[f64]) {
+        println!("\n### {} (memcpy: {:.1} ns)\n", self.workload, times[self.memcpy]);
+        print_header("codec | bytes");
+        for (name, size, places) in &self.rows {
+            let row = places.map(|place| Some(times[place?]));
+            println!("| {name} | {size} | {} |", cells(row, times[self.memcpy]));
+        }
+    }
+
+    fn shares(&self, times: &[f64]) -> Times {
+        let time = |row: usize, column: usize| Some(times[self.rows[row].2[column]?]);
+        std::array::from_fn(|column| {
+            // The peers have one way to check and read.
+            let theirs = if COLUMNS[column] == "one pass" { column - 1 } else { column };
+            let best = (1..self.rows.len()).filter_map(|peer| time(peer, theirs)).reduce(f64::min);
+            Some(time(0, column)? / best?)
+        })
+    }
+}
+
+fn inline_rows<const BINS: usize>(report: &StatsReport) -> [Row<'static>; 2] {
+    [
+        with_rkyv::row::<Inline<BINS>>("rkyv, inline", report),
+        with_bitcode::row::<Inline<BINS>>("bitcode, inline", report),
+    ]
+}
+
+fn most_bins(report: &StatsReport) -> usize {
+    let params = report.params.iter().flat_map(|param| [&param.parameters, &param.gradients, &param.updates]);
+    let tensors = params.chain(report.layers.iter().map(|layer| &layer.activations));
+    tensors.filter_map(|stats| Some(stats.histogram.as_ref()?.counts.len())).max().unwrap_or(0)
+}
+
+fn print_header(first: &str) {
+    let header = format!("| {first} | {} |", COLUMNS.join(" | "));
+    println!("{header}\n|---|{}", "--:|".repeat(header.matches('|').count() - 2));
+}
+
+fn cells(times: Times, unit: f64) -> String {
+    times.map(|time| time.map_or("-".into(), |time| format!("{:.2}", time / unit))).join(" | ")
 }

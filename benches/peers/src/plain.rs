@@ -8,7 +8,7 @@ use statwire::{StatsReport, report};
 use crate::support::checksum::Checksum;
 
 /// Spares a peer the allocation per histogram, as statwire's `Counts` does for up to 20 bins.
-pub type Inline = ArrayVec<u32, 20>;
+pub type Inline<const BINS: usize> = ArrayVec<u32, BINS>;
 
 /// A `Vec<u32>` or an [`Inline`].
 pub trait Counts: AsRef<[u32]> + FromIterator<u32> + 'static {}
