@@ -28,7 +28,8 @@ fn cases<'a>(report: &'a StatsReport, bytes: &'a [u8]) -> Vec<Case<'a>> {
         Case::new("peek", move || ReportView::peek(black_box(bytes)).unwrap()),
         Case::new("set_score", move || black_box(&mut editable).set_score(black_box(Some(0.5)))),
         Case::new("check", move || ReportView::parse(black_box(bytes))),
-        Case::new("check and read", move || Checksum::of_view(&ReportView::parse(black_box(bytes)).unwrap())),
+        Case::new("check and read", move || Checksum::in_two_passes(black_box(bytes))),
+        Case::new("one pass", move || Checksum::in_one_pass(black_box(bytes))),
         Case::new("decode_from", move || black_box(&mut reused).decode_from(black_box(bytes)).unwrap()),
         Case::new("decode", move || StatsReport::decode(black_box(bytes)).unwrap()),
     ]

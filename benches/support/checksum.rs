@@ -1,7 +1,7 @@
 //! Reads every value of a report into one number, so that none of the reading can be skipped.
 
 use statwire::ReportView;
-use statwire::report::StatsView;
+use statwire::report::{LayerView, ParamView, StatsView, Visitor};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Checksum(pub u64);
@@ -56,8 +56,29 @@ impl Checksum {
         }
     }
 
-    pub fn of_view(view: &ReportView<'_>) -> Self {
+    /// Checks the message, and then reads it.
+    pub fn in_two_passes(bytes: &[u8]) -> Self {
+        let view = ReportView::parse(bytes).unwrap();
         let mut sum = Self::default();
+        for param in view.params() {
+            sum.param(param);
+        }
+        for layer in view.layers() {
+            sum.layer(layer);
+        }
+        sum.with_rest(&view)
+    }
+
+    pub fn in_one_pass(bytes: &[u8]) -> Self {
+        let mut sum = Self::default();
+        let view = ReportView::parse_with(bytes, &mut sum).unwrap();
+        sum.with_rest(&view)
+    }
+
+    /// Adds all but the parameters and the layers.
+    #[inline(always)]
+    fn with_rest(self, view: &ReportView<'_>) -> Self {
+        let mut sum = self;
         let origin = view.origin();
         [origin.session_id, origin.type_id, origin.worker_id].into_iter().for_each(|text| sum.text(text));
         sum.int(origin.timestamp_ms);
@@ -81,21 +102,27 @@ impl Checksum {
             sum.int(gc.count);
             sum.int(gc.time_ms);
         }
-        for param in view.params() {
-            sum.text(param.name);
-            sum.single(param.learning_rate);
-            sum.stats(param.parameters);
-            sum.stats(param.gradients);
-            sum.stats(param.updates);
-        }
-        for layer in view.layers() {
-            sum.text(layer.name);
-            sum.stats(layer.activations);
-        }
         if let Some(metadata) = view.metadata() {
             sum.text(metadata.class);
             metadata.items.flat_map(|item| item.iter()).for_each(|byte| sum.int(byte));
         }
         sum
+    }
+}
+
+impl Visitor<'_> for Checksum {
+    #[inline(always)]
+    fn param(&mut self, param: ParamView<'_>) {
+        self.text(param.name);
+        self.single(param.learning_rate);
+        self.stats(param.parameters);
+        self.stats(param.gradients);
+        self.stats(param.updates);
+    }
+
+    #[inline(always)]
+    fn layer(&mut self, layer: LayerView<'_>) {
+        self.text(layer.name);
+        self.stats(layer.activations);
     }
 }

@@ -1,5 +1,6 @@
 //! The bins of a histogram, owned and borrowed.
 
+use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Deref, DerefMut};
@@ -22,12 +23,17 @@ const DEFAULT_BINS: usize = 20;
 /// counts[1] += 2;
 /// assert_eq!(counts.iter().sum::<u32>(), 6);
 /// ```
-#[derive(Clone, Default)]
-pub struct Counts {
-    len: usize,
-    inline: [u32; DEFAULT_BINS],
-    /// Holds the counts, and has their length, whenever they do not fit `inline`.
-    spilled: Vec<u32>,
+#[derive(Clone)]
+pub struct Counts(Storage);
+
+#[derive(Clone)]
+enum Storage {
+    Inline {
+        len: u32,
+        counts: [u32; DEFAULT_BINS],
+    },
+    /// Stays when the counts would fit inline again, to keep the allocation.
+    Spilled(Vec<u32>),
 }
 
 impl Counts {
@@ -37,47 +43,71 @@ impl Counts {
     }
 
     /// Makes it `len` long, with arbitrary contents.
-    #[inline(always)]
-    fn resized(&mut self, len: usize) -> &mut [u32] {
-        self.len = len;
-        if len > DEFAULT_BINS {
-            self.spilled.resize(len, 0);
+    #[inline]
+    fn resized(&mut self, new_len: usize) -> &mut [u32] {
+        match &mut self.0 {
+            Storage::Inline { len, .. } if new_len <= DEFAULT_BINS => *len = new_len as u32,
+            Storage::Inline { .. } => self.0 = Storage::Spilled(vec![0; new_len]),
+            Storage::Spilled(counts) => counts.resize(new_len, 0),
         }
         self
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn copy_from(&mut self, view: CountsView<'_>) {
-        let counts = self.resized(view.len());
-        match view
-            .0
-            .packed()
-            .filter(|bytes| cfg!(target_endian = "little") && bytes.len() == size_of_val(counts))
+        // A copy of constant length needs no call.
+        if let Storage::Inline { len, counts } = &mut self.0
+            && let Some(bytes) = view.native_bytes().filter(|bytes| bytes.len() == size_of_val(counts))
         {
+            *len = DEFAULT_BINS as u32;
+            return counts.as_mut_bytes().copy_from_slice(bytes);
+        }
+        self.copy_any(view);
+    }
+
+    fn copy_any(&mut self, view: CountsView<'_>) {
+        if view.len() > DEFAULT_BINS && matches!(self.0, Storage::Inline { .. }) {
+            self.0 = Storage::Spilled(Vec::with_capacity(view.len()));
+        }
+        let counts = self.resized(view.len());
+        match view.native_bytes().filter(|bytes| bytes.len() == size_of_val(counts)) {
             Some(bytes) => counts.as_mut_bytes().copy_from_slice(bytes),
             None => counts.iter_mut().zip(view.iter()).for_each(|(place, count)| *place = count),
         }
     }
 }
 
+impl Default for Counts {
+    #[inline]
+    fn default() -> Self {
+        Self(Storage::Inline { len: 0, counts: [0; DEFAULT_BINS] })
+    }
+}
+
 impl Deref for Counts {
     type Target = [u32];
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &[u32] {
-        self.inline.get(..self.len).unwrap_or(&self.spilled)
+        match &self.0 {
+            Storage::Inline { len, counts } => counts.get(..*len as usize).unwrap_or(counts),
+            Storage::Spilled(counts) => counts,
+        }
     }
 }
 
 impl DerefMut for Counts {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut [u32] {
-        self.inline.get_mut(..self.len).unwrap_or(&mut self.spilled)
+        match &mut self.0 {
+            Storage::Inline { len, counts } => counts.get_mut(..*len as usize).unwrap_or_default(),
+            Storage::Spilled(counts) => counts,
+        }
     }
 }
 
 impl AsRef<[u32]> for Counts {
-    #[inline(always)]
+    #[inline]
     fn as_ref(&self) -> &[u32] {
         self
     }
@@ -101,7 +131,7 @@ impl From<Vec<u32>> for Counts {
     fn from(values: Vec<u32>) -> Self {
         match values.len() {
             ..=DEFAULT_BINS => values.as_slice().into(),
-            len => Self { len, inline: [0; DEFAULT_BINS], spilled: values },
+            _ => Self(Storage::Spilled(values)),
         }
     }
 }
@@ -140,31 +170,43 @@ impl fmt::Debug for Counts {
 pub struct CountsView<'a>(Values<'a, Bin, DEFAULT_BINS>);
 
 impl<'a> CountsView<'a> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(bins: Fixed<'a, Bin>) -> Self {
         Self(Values::new(bins))
     }
 
+    /// Counts with nothing between them.
+    #[inline]
+    pub(super) fn packed(bytes: &'a [u8]) -> Self {
+        Self::new(Fixed::new(bytes, size_of::<Bin>(), bytes.len() / size_of::<Bin>(), 0))
+    }
+
+    /// The counts as this machine lays them out, if the message does so too.
+    #[inline]
+    fn native_bytes(&self) -> Option<&'a [u8]> {
+        self.0.packed().filter(|_| cfg!(target_endian = "little"))
+    }
+
     /// The number of bins.
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
     /// Whether there are no bins.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The count of bin `index`.
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, index: usize) -> Option<u32> {
         self.iter().nth(index)
     }
 
     /// The counts in order. `sum`, `fold` and `for_each` are faster than a `for` loop.
-    #[inline(always)]
+    #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = u32> + Clone + use<'a> {
         self.0
     }
@@ -176,14 +218,14 @@ impl<'a> CountsView<'a> {
 
     /// The bins as a slice, unless a newer writer gave them further fields. They may be unaligned, so
     /// each is a block, whose `bin_count` gives the number.
-    #[inline(always)]
+    #[inline]
     pub fn as_slice(&self) -> Option<&'a [Bin]> {
         <[Bin]>::ref_from_bytes(self.0.packed()?).ok()
     }
 }
 
 impl Default for CountsView<'_> {
-    #[inline(always)]
+    #[inline]
     fn default() -> Self {
         Self::new(Fixed::default())
     }

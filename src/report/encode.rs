@@ -56,6 +56,9 @@ encode_through!(&T, Box<T>);
 /// The view provides `parse` and `copy_into`.
 macro_rules! owned_message {
     ($owned:ident, $view:ident) => {
+        $crate::report::encode::owned_message!($owned, $view, |bytes| $view::parse(bytes).map(Self::from));
+    };
+    ($owned:ident, $view:ident, $decode:expr) => {
         impl $owned {
             /// Who wrote the message, and when.
             #[inline]
@@ -73,9 +76,9 @@ macro_rules! owned_message {
             }
         }
 
-        $crate::report::encode::owned_message!(@codec $owned, $view);
+        $crate::report::encode::owned_message!(@codec $owned, $view, $decode);
     };
-    (@codec $owned:ident, $view:ident) => {
+    (@codec $owned:ident, $view:ident, $decode:expr) => {
         impl $owned {
             /// Checks the message at the start of `bytes` and copies it out.
             ///
@@ -83,7 +86,7 @@ macro_rules! owned_message {
             ///
             #[doc = concat!("As [`", stringify!($view), "::parse`].")]
             pub fn decode(bytes: &[u8]) -> Result<Self, $crate::DecodeError> {
-                $view::parse(bytes).map(Self::from)
+                $decode(bytes)
             }
 
             /// Like [`decode`](Self::decode), but reuses the allocations of `self`.

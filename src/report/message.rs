@@ -172,7 +172,10 @@ kinds! {
     TransferProfile(TransferProfile, TransferProfileView) = "transfer_profile", extra::transfer_profile;
 }
 
-owned_message!(@codec Message, MessageView);
+owned_message!(@codec Message, MessageView, |bytes| match ReportView::peek(bytes) {
+    Ok(_) => StatsReport::decode(bytes).map(Self::Update),
+    Err(_) => MessageView::parse(bytes).map(Self::from),
+});
 
 impl Kind {
     /// The kinds that introduce a run, in the order that a receiver needs them.

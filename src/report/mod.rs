@@ -47,7 +47,7 @@ pub use storage_metadata::{StorageMetadata, StorageMetadataView};
 pub use tensor::{Histogram, Layer, LayerView, Param, ParamView, Stats, StatsView};
 pub use update::{
     EditError, EntryMut, Gc, Memory, Metadata, Peek, Performance, ReportMut, ReportRef, ReportView,
-    StatsReport,
+    StatsReport, Visitor,
 };
 
 /// The type id under which DL4J's UI looks for training statistics.

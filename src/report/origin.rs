@@ -21,12 +21,12 @@ impl<'a> Origin<'a> {
         Self::of(session_id, STATS_LISTENER, worker_id, timestamp_ms)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn of(session_id: &'a str, type_id: &'a str, worker_id: &'a str, timestamp_ms: i64) -> Self {
         Self { session_id, type_id, worker_id, timestamp_ms }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn text_len(&self) -> usize {
         self.session_id.len() + self.type_id.len() + self.worker_id.len()
     }

@@ -3,20 +3,20 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-#[inline(always)]
+#[inline]
 pub(crate) fn set_text(target: &mut String, text: &str) {
     target.clear();
     target.push_str(text);
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) fn set_all<T>(target: &mut Vec<T>, items: impl Iterator<Item = T>) {
     target.clear();
     target.extend(items);
 }
 
 /// Makes `target` as long as `items`, and overwrites each element with `set`.
-#[inline(always)]
+#[inline]
 pub(crate) fn set_each<T: Default, U>(
     target: &mut Vec<T>,
     items: impl ExactSizeIterator<Item = U>,
@@ -28,7 +28,7 @@ pub(crate) fn set_each<T: Default, U>(
     }
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) fn set_option<T: Default, U>(
     target: &mut Option<T>,
     value: Option<U>,

@@ -37,7 +37,7 @@ pub struct Stats<C = Counts> {
 }
 
 impl<C> Default for Stats<C> {
-    #[inline(always)]
+    #[inline]
     fn default() -> Self {
         Self { mean: None, stdev: None, mean_magnitude: None, histogram: None }
     }
@@ -50,7 +50,7 @@ impl<C> Stats<C> {
     }
 
     /// In the order of the wire.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn summaries(&self) -> [Option<f64>; 3] {
         [self.mean, self.stdev, self.mean_magnitude]
     }
@@ -68,18 +68,13 @@ impl Stats {
         Self { histogram: Some(histogram), ..self }
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy_from(&mut self, view: StatsView<'_>) {
         (self.mean, self.stdev, self.mean_magnitude) = (view.mean, view.stdev, view.mean_magnitude);
-        set_option(
-            &mut self.histogram,
-            view.histogram,
-            #[inline(always)]
-            |histogram, view| {
-                (histogram.min, histogram.max) = (view.min, view.max);
-                histogram.counts.copy_from(view.counts);
-            },
-        );
+        set_option(&mut self.histogram, view.histogram, |histogram, view| {
+            (histogram.min, histogram.max) = (view.min, view.max);
+            histogram.counts.copy_from(view.counts);
+        });
     }
 }
 
@@ -107,7 +102,7 @@ impl<T, C> Param<T, C> {
     }
 
     /// In the order of the wire.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tensors(&self) -> [&Stats<C>; 3] {
         [&self.parameters, &self.gradients, &self.updates]
     }
@@ -119,7 +114,7 @@ impl Param {
         Self { name: name.into(), ..Self::default() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn copy_from(&mut self, view: ParamView<'_>) {
         set_text(&mut self.name, view.name);
         self.learning_rate = view.learning_rate;
@@ -144,7 +139,7 @@ impl Layer {
         Self { name: name.into(), activations }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn copy_from(&mut self, view: LayerView<'_>) {
         set_text(&mut self.name, view.name);
         self.activations.copy_from(view.activations);

@@ -2,6 +2,8 @@
 //!
 //! The first error is kept until `finish`. With a `Result` from every step, one that was
 //! ignored would end in `Ok` and a corrupt message.
+//!
+//! As in the cursor, what takes a spec is `inline(always)`.
 
 use core::marker::PhantomData;
 
@@ -28,23 +30,23 @@ impl<S: Sink> Writer<S> {
         writer
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn complete<B>(self, spec: &'static MessageSpec) -> Complete<S, B> {
         Complete { writer: self, spec, block: PhantomData }
     }
 
-    #[inline(always)]
+    #[inline]
     fn fail(&mut self, element: &'static &'static str, kind: Kind) {
         self.error.get_or_insert(EncodeError::new(element, kind));
     }
 
-    #[inline(always)]
+    #[inline]
     fn block<B: Block>(&mut self, block: B, block_len: usize) {
         self.sink.put(block.as_bytes());
         self.zeros(block_len.saturating_sub(size_of::<B>()));
     }
 
-    #[inline(always)]
+    #[inline]
     fn zeros(&mut self, mut len: usize) {
         const ZEROS: [u8; 64] = [0; 64];
         while len > 0 {
@@ -79,7 +81,7 @@ impl<S: Sink> Writer<S> {
     ) {
         self.group(
             spec,
-            #[inline(always)]
+            #[inline]
             |entries| fill(&mut FixedEncoder(entries)),
         );
     }
@@ -112,7 +114,7 @@ pub struct Complete<S, B> {
 
 impl<S: Sink, B: Block> Complete<S, B> {
     /// Replaces the fixed block, for fields that depend on what followed it.
-    #[inline(always)]
+    #[inline]
     pub fn with_block(mut self, block: B) -> Self {
         if let Some(place) = self.writer.sink.written(self.spec.header_bytes.len(), size_of::<B>()) {
             place.copy_from_slice(block.as_bytes());
@@ -125,7 +127,7 @@ impl<S: Sink, B: Block> Complete<S, B> {
     /// # Errors
     ///
     /// The first limit that the message broke, or else a slice that was too short.
-    #[inline(always)]
+    #[inline]
     pub fn finish(self) -> Result<usize, EncodeError> {
         let Writer { mut sink, error } = self.writer;
         if let Some(error) = error {
@@ -151,7 +153,7 @@ pub struct Entries<'a, S, B> {
 }
 
 impl<S: Sink, B: Block> Entries<'_, S, B> {
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, block: B) -> OpenEntry<'_, S> {
         *self.count = self.count.wrapping_add(1);
         self.writer.block(block, self.block_len);
@@ -165,12 +167,13 @@ pub struct FixedEncoder<'a, S, B>(Entries<'a, S, B>);
 
 impl<S: Sink, B: Block> FixedEncoder<'_, S, B> {
     /// Adds one entry.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, entry: B) {
         self.0.push(entry);
     }
 
     /// Adds several entries, with one copy unless the schema pads them.
+    // Inlined, the copy has a constant length and the sink stays in registers.
     #[inline(always)]
     pub fn extend_from_slice(&mut self, entries: &[B]) {
         if self.0.block_len == size_of::<B>() {
@@ -180,7 +183,7 @@ impl<S: Sink, B: Block> FixedEncoder<'_, S, B> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn put_packed(&mut self, bytes: &[u8], count: usize) {
         *self.0.count = self.0.count.saturating_add(count);
         self.0.writer.sink.put(bytes);
@@ -189,7 +192,7 @@ impl<S: Sink, B: Block> FixedEncoder<'_, S, B> {
 
 impl<S: Sink, B: Single> FixedEncoder<'_, S, B> {
     /// Adds entries that are one number each, with one copy if the byte orders agree.
-    #[inline(always)]
+    #[inline]
     pub fn extend_from_values(&mut self, values: &[B::Value]) {
         if B::ORDER == Order::NATIVE || size_of::<B>() == 1 {
             return self.put_packed(values.as_bytes(), values.len());
@@ -204,7 +207,7 @@ impl<S: Sink, B: Single> FixedEncoder<'_, S, B> {
 
 impl<S: Sink, B: Single<Value = i8>> FixedEncoder<'_, S, B> {
     /// Adds a blob to a group of signed bytes, which is how Java schemas spell one.
-    #[inline(always)]
+    #[inline]
     pub fn extend_from_bytes(&mut self, bytes: &[u8]) {
         self.put_packed(bytes, bytes.len());
     }
@@ -218,7 +221,7 @@ pub struct OpenEntry<'e, S> {
 }
 
 impl<'e, S> OpenEntry<'e, S> {
-    #[inline(always)]
+    #[inline]
     pub fn done(self) -> EntryDone<'e> {
         EntryDone(self.brand)
     }

@@ -77,18 +77,20 @@ pub enum DecodeErrorKind {
     Misplaced,
 }
 
+impl DecodeErrorKind {
+    pub(crate) fn count_mismatch(expected: i32, found: usize) -> Self {
+        Self::CountMismatch { expected, found: super::layout::saturate(found) }
+    }
+}
+
 /// A [`DecodeError`] in the making. It holds an address in place of an offset, so that no
 /// reader on the hot path has to carry the start of the message.
 #[derive(Clone, Copy, Debug)]
 pub struct Fault(DecodeError);
 
 impl Fault {
-    /// Ends a walk that expected a certain shape. Its caller tries again without, so no user sees it.
-    pub(crate) const UNEXPECTED: Self =
-        Self(DecodeError { kind: DecodeErrorKind::Misplaced, element: &"", offset: 0 });
-
     /// `place` must be borrowed from the message.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn at(place: &[u8], element: &'static &'static str, kind: DecodeErrorKind) -> Self {
         super::cold();
         Self(DecodeError { kind, element, offset: place.as_ptr().addr() })
@@ -109,7 +111,7 @@ pub struct EncodeError {
 }
 
 impl EncodeError {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(element: &'static &'static str, kind: EncodeErrorKind) -> Self {
         super::cold();
         Self { kind, element }

@@ -22,57 +22,57 @@ pub struct Fixed<'a, T> {
 }
 
 impl<'a, T: Block> Fixed<'a, T> {
-    #[inline(always)]
-    pub(super) fn new(bytes: &'a [u8], stride: usize, len: usize, version: u32) -> Self {
+    #[inline]
+    pub(crate) fn new(bytes: &'a [u8], stride: usize, len: usize, version: u32) -> Self {
         Self { bytes, stride, len, version, entry: PhantomData }
     }
 
     /// The number of entries.
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Whether there are no entries.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     /// The entry at `index`, in constant time.
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, index: usize) -> Option<T::Ref<'a>> {
         self.iter().nth(index)
     }
 
     /// The entries in order.
-    #[inline(always)]
+    #[inline]
     pub fn iter(&self) -> FixedIter<'a, T> {
         FixedIter(*self)
     }
 
     /// The entries as a slice. `None` if they are spaced otherwise than `T`: the schema pads
     /// them, or the writer had another version of it.
-    #[inline(always)]
+    #[inline]
     pub fn as_slice(&self) -> Option<&'a [T]> {
         <[T]>::ref_from_bytes_with_elems(self.as_bytes()?, self.len).ok()
     }
 
     /// The bytes of [`Self::as_slice`]: for a group of single bytes, the blob that it holds.
-    #[inline(always)]
+    #[inline]
     pub fn as_bytes(&self) -> Option<&'a [u8]> {
         let packed = self.stride == size_of::<T>() && self.version >= T::COMPLETE_SINCE;
         (packed || self.len == 0).then_some(self.bytes)
     }
 
     /// The distance from one entry to the next.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn stride(&self) -> usize {
         self.stride
     }
 
     /// The bytes that the entries span.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn place(&self) -> &'a [u8] {
         self.bytes
     }
@@ -80,7 +80,7 @@ impl<'a, T: Block> Fixed<'a, T> {
 
 impl<'a, T: for<'b> Single<Ref<'b> = &'b T>> Fixed<'a, T> {
     /// The numbers of a group whose entries are one number each.
-    #[inline(always)]
+    #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = T::Value> + Clone + use<'a, T> {
         Values::<T, 0>::new(*self)
     }
@@ -95,7 +95,7 @@ impl<T> Clone for Fixed<'_, T> {
 impl<T> Copy for Fixed<'_, T> {}
 
 impl<T: Block> Default for Fixed<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn default() -> Self {
         Self::new(&[], size_of::<T>(), 0, T::COMPLETE_SINCE)
     }
@@ -111,7 +111,7 @@ impl<'a, T: Block> IntoIterator for Fixed<'a, T> {
     type Item = T::Ref<'a>;
     type IntoIter = FixedIter<'a, T>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -124,21 +124,25 @@ pub struct FixedIter<'a, T>(Fixed<'a, T>);
 impl<'a, T: Block> Iterator for FixedIter<'a, T> {
     type Item = T::Ref<'a>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let group = &mut self.0;
-        group.len = group.len.checked_sub(1)?;
+        // Unless entries can be empty, the end of the bytes says as much.
+        if T::required_len(group.version) == 0 && group.len == 0 {
+            return None;
+        }
+        group.len = group.len.saturating_sub(1);
         let (entry, rest) = group.bytes.split_at_checked(group.stride)?;
         group.bytes = rest;
         T::read(entry, group.version)
     }
 
-    #[inline(always)]
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.0.len, Some(self.0.len))
     }
 
-    #[inline(always)]
+    #[inline]
     fn nth(&mut self, index: usize) -> Option<Self::Item> {
         let group = &mut self.0;
         group.len = group.len.saturating_sub(index);
@@ -147,7 +151,7 @@ impl<'a, T: Block> Iterator for FixedIter<'a, T> {
     }
 
     /// Packed entries are folded with a constant stride, which the compiler can vectorise.
-    #[inline(always)]
+    #[inline]
     fn fold<A, F: FnMut(A, Self::Item) -> A>(mut self, init: A, mut step: F) -> A {
         let Fixed { bytes, stride, version, .. } = self.0;
         if stride == size_of::<T>() && stride > 0 {

@@ -20,42 +20,43 @@ pub struct Group<'a, E> {
 }
 
 impl<'a, E> Group<'a, E> {
-    #[inline(always)]
-    pub(super) fn new(bytes: &'a [u8], block_len: usize, len: usize, version: u32) -> Self {
+    #[inline]
+    pub(crate) fn new(bytes: &'a [u8], block_len: usize, len: usize, version: u32) -> Self {
         Self { bytes, block_len, len, version, entry: PhantomData }
     }
 
     /// The number of entries.
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Whether there are no entries.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     /// The entries in order.
-    #[inline(always)]
+    #[inline]
     pub fn iter(&self) -> GroupIter<'a, E> {
         let cursor = Cursor::new(self.bytes, self.version);
         GroupIter { cursor, block_len: self.block_len, remaining: self.len, entry: PhantomData }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn as_bytes(&self) -> &'a [u8] {
         self.bytes
     }
 
     /// The block length and the version.
-    pub(super) fn layout(&self) -> (usize, u32) {
+    #[inline]
+    pub(crate) fn layout(&self) -> (usize, u32) {
         (self.block_len, self.version)
     }
 
     /// Splits off the first `len` entries, which the caller has seen to span `byte_len` bytes.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn split(&self, len: usize, byte_len: usize) -> (Self, Self) {
         let (front, back) = self.bytes.split_at_checked(byte_len).unwrap_or_default();
         let part = |bytes, len| Self::new(bytes, self.block_len, len, self.version);
@@ -63,7 +64,7 @@ impl<'a, E> Group<'a, E> {
     }
 }
 
-impl<'a, E: Walk<'a, ()> + fmt::Debug> fmt::Debug for Group<'a, E> {
+impl<'a, E: Walk<'a> + fmt::Debug> fmt::Debug for Group<'a, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         debug_entries(self.iter(), self.bytes, f)
     }
@@ -83,11 +84,11 @@ pub(super) fn debug_entries(
     }
 }
 
-impl<'a, E: Walk<'a, ()>> IntoIterator for Group<'a, E> {
+impl<'a, E: Walk<'a>> IntoIterator for Group<'a, E> {
     type Item = E;
     type IntoIter = GroupIter<'a, E>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -102,40 +103,23 @@ pub struct GroupIter<'a, E> {
     entry: PhantomData<E>,
 }
 
-impl<'a, E> GroupIter<'a, E> {
-    /// For a caller that reads entries by itself, and counts them: the position and the block length.
-    #[inline(always)]
-    pub(crate) fn cursor(&mut self) -> (&mut Cursor<'a>, usize) {
-        (&mut self.cursor, self.block_len)
-    }
-
-    /// Reads the entry at the cursor and shows its groups to `visitor`, which saves walking them again.
-    #[inline(always)]
-    pub(crate) fn read_with<V>(&mut self, visitor: &mut V) -> Option<E>
-    where
-        E: Walk<'a, V>,
-    {
-        E::read::<Read>(&mut self.cursor, self.block_len, visitor).ok()
-    }
-}
-
-impl<'a, E: Walk<'a, ()>> Iterator for GroupIter<'a, E> {
+impl<'a, E: Walk<'a>> Iterator for GroupIter<'a, E> {
     type Item = E;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<E> {
         self.remaining = self.remaining.checked_sub(1)?;
-        self.read_with(&mut ())
+        E::read::<Read>(&mut self.cursor, self.block_len).ok()
     }
 
-    #[inline(always)]
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.remaining, Some(self.remaining))
     }
 }
 
-impl<'a, E: Walk<'a, ()>> ExactSizeIterator for GroupIter<'a, E> {}
-impl<'a, E: Walk<'a, ()>> FusedIterator for GroupIter<'a, E> {}
+impl<'a, E: Walk<'a>> ExactSizeIterator for GroupIter<'a, E> {}
+impl<'a, E: Walk<'a>> FusedIterator for GroupIter<'a, E> {}
 
 impl<E> fmt::Debug for GroupIter<'_, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

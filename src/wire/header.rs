@@ -1,16 +1,18 @@
 //! The start of a message: its header, and the walk that follows it.
+//!
+//! As in the cursor, what takes a spec is `inline(always)`.
 
 use super::cursor::{Cursor, Walk};
 use super::error::{DecodeError, DecodeErrorKind as Kind, Fault};
 use super::layout::{Block, HeaderSpec, MessageSpec};
-use super::pass::Check;
+use super::pass::Parse;
 
 /// A message header that names the right schema.
 #[derive(Debug)]
 pub struct Header<'a> {
     pub template_id: u32,
-    block_len: usize,
-    body: Cursor<'a>,
+    pub(crate) block_len: usize,
+    pub(crate) body: Cursor<'a>,
     message: &'a [u8],
     spec: &'static HeaderSpec,
 }
@@ -42,7 +44,7 @@ pub fn read_header<'a>(message: &'a [u8], spec: &'static HeaderSpec) -> Result<H
 }
 
 #[inline(always)]
-fn expect_header<'a>(message: &'a [u8], spec: &'static MessageSpec) -> Result<Header<'a>, DecodeError> {
+pub fn expect_header<'a>(message: &'a [u8], spec: &'static MessageSpec) -> Result<Header<'a>, DecodeError> {
     let header = read_header(message, spec.header)?;
     if header.template_id == spec.template_id { Ok(header) } else { Err(header.foreign_template()) }
 }
@@ -56,13 +58,12 @@ pub fn peek<'a, B: Block>(message: &'a [u8], spec: &'static MessageSpec) -> Resu
 
 /// Checks a whole message. Gives its view and the bytes that it spans, header included.
 #[inline(always)]
-pub fn parse<'a, E: Walk<'a, V>, V>(
+pub fn parse<'a, E: Walk<'a>>(
     message: &'a [u8],
     spec: &'static MessageSpec,
-    visitor: &mut V,
 ) -> Result<(E, &'a [u8]), DecodeError> {
     let Header { mut body, block_len, .. } = expect_header(message, spec)?;
-    match E::read::<Check>(&mut body, block_len, visitor) {
+    match E::read::<Parse>(&mut body, block_len) {
         Ok(view) => Ok((view, body.since(message))),
         Err(fault) => Err(fault.within(message)),
     }

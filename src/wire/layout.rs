@@ -4,7 +4,8 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::value::{Order, Value};
 
-/// An unsigned member of a message header, a group header or a length prefix.
+/// An unsigned member of a message header, a group header or a length prefix. Its methods are
+/// `inline(always)`, since they are one load or store once `self` is a constant.
 #[derive(Clone, Copy, Debug)]
 pub struct Uint {
     offset: usize,
@@ -30,7 +31,7 @@ impl Uint {
         usize::try_from(value).unwrap_or(usize::MAX)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn read_u32(self, header: &[u8]) -> u32 {
         saturate(self.read(header))
     }
@@ -50,7 +51,7 @@ impl Uint {
     }
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn saturate(value: usize) -> u32 {
     u32::try_from(value).unwrap_or(u32::MAX)
 }

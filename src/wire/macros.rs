@@ -31,12 +31,12 @@ macro_rules! __block {
             type Ref<'a> = &'a Self;
             const COMPLETE_SINCE: u32 = 0;
 
-            #[inline(always)]
+            #[inline]
             fn required_len(_: u32) -> usize {
                 ::core::mem::size_of::<Self>()
             }
 
-            #[inline(always)]
+            #[inline]
             fn read(bytes: &[u8], _: u32) -> ::core::option::Option<&Self> {
                 let bytes = bytes.get(..::core::mem::size_of::<Self>())?;
                 <Self as $crate::__private::zerocopy::FromBytes>::ref_from_bytes(bytes).ok()
@@ -47,17 +47,17 @@ macro_rules! __block {
         impl $crate::__private::Value for $name {
             const SIZE: usize = ::core::mem::size_of::<$raw>();
 
-            #[inline(always)]
+            #[inline]
             fn read(bytes: &[u8], order: $crate::__private::Order) -> Self {
                 Self(order.get(bytes, 0))
             }
 
-            #[inline(always)]
+            #[inline]
             fn write(self, bytes: &mut [u8], order: $crate::__private::Order) {
                 order.set(bytes, 0, self.0);
             }
 
-            #[inline(always)]
+            #[inline]
             fn same(self, other: Self) -> bool {
                 self == other
             }

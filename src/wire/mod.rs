@@ -3,8 +3,6 @@
 //! Generated code is thin. It holds a schema's names and offsets and calls into this module for
 //! everything else, so each bounds check and limit is written once.
 #![deny(clippy::as_conversions)]
-// The hot path is a chain of tiny functions whose arguments are constants of the schema. It
-// only folds into straight-line code when all of it is inlined, hence `inline(always)`.
 
 mod chars;
 #[allow(missing_docs)]
@@ -26,10 +24,11 @@ pub(crate) mod json;
 #[allow(missing_docs)]
 mod layout;
 mod macros;
+#[allow(missing_docs)]
 mod pass;
 pub(crate) mod place;
 mod sink;
-mod text;
+pub(crate) mod text;
 #[allow(missing_docs)]
 mod value;
 pub(crate) mod values;
@@ -49,11 +48,11 @@ pub mod private {
     pub use super::cursor::{Cursor, Walk};
     pub use super::encoder::{Entries, OpenEntry, Writer};
     pub use super::error::Fault;
-    pub use super::header::{parse, peek, read_header};
+    pub use super::header::{expect_header, parse, peek, read_header};
     #[cfg(feature = "serde")]
     pub use super::json::{AsJson, Json, serialize_choices, serialize_message};
     pub use super::layout::{Block, DataSpec, GroupSpec, HeaderSpec, MessageSpec, Single, Uint};
-    pub use super::pass::{Check, Pass};
+    pub use super::pass::{Check, Parse, Pass};
     pub use super::value::{Order, Value, debug_choices, non_null};
     pub use super::{Chars, Complete, DecodeError, EntryDone, Fixed, FixedEncoder, Group, Sink};
     pub use crate::{
@@ -65,7 +64,7 @@ pub mod private {
     pub use zerocopy;
 
     /// Generated code asserts this, so that a mismatched generator fails with a clear message.
-    pub const RUNTIME_VERSION: u32 = 1;
+    pub const RUNTIME_VERSION: u32 = 2;
 }
 
 /// Marks the calling branch as unlikely.

@@ -1,43 +1,44 @@
 //! How much a walk over a message does.
 
-use super::layout::GroupSpec;
-
 /// What a generated `read` function does on this call.
 pub trait Pass {
-    /// Whether it validates text. If not, the view holds `""`.
-    const READS_TEXT: bool;
+    const TEXT: Text;
     /// The pass for the entries of groups.
     type Nested: Pass;
-
-    /// Whether it takes only the block lengths of this version.
-    const IS_STRICT: bool = false;
-    /// Whether an earlier strict pass has shown that the message is as expected.
-    const IS_PROVEN: bool = false;
-
-    /// The only count that a strict pass takes for a group. What it expects is then a constant.
-    #[inline(always)]
-    fn expected_count(_: &GroupSpec) -> Option<usize> {
-        None
-    }
 }
 
-/// Validates everything.
+/// What becomes of text. Unless it is read, the view holds `""`.
+#[derive(Debug)]
+pub enum Text {
+    Skipped,
+    Checked,
+    Read,
+}
+
+/// Reads a message, and checks all that is in its groups.
+#[derive(Debug)]
+pub enum Parse {}
+/// Checks an entry.
 #[derive(Debug)]
 pub enum Check {}
-/// Reads one entry of a checked message, and only steps over its groups.
+/// Reads an entry of a checked message, and steps over its groups.
 pub(super) enum Read {}
 /// Finds the end of an entry.
 pub(super) enum Skip {}
 
+impl Pass for Parse {
+    const TEXT: Text = Text::Read;
+    type Nested = Check;
+}
 impl Pass for Check {
-    const READS_TEXT: bool = true;
+    const TEXT: Text = Text::Checked;
     type Nested = Check;
 }
 impl Pass for Read {
-    const READS_TEXT: bool = true;
+    const TEXT: Text = Text::Read;
     type Nested = Skip;
 }
 impl Pass for Skip {
-    const READS_TEXT: bool = false;
+    const TEXT: Text = Text::Skipped;
     type Nested = Skip;
 }

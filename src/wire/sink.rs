@@ -51,7 +51,7 @@ impl<'a> SliceSink<'a> {
 }
 
 impl sealed::Sink for SliceSink<'_> {
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         let start = self.len;
         self.len = start.wrapping_add(bytes.len());
@@ -64,12 +64,12 @@ impl sealed::Sink for SliceSink<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn len(&self) -> usize {
         self.len
     }
 
-    #[inline(always)]
+    #[inline]
     fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]> {
         self.buffer.get_mut(start..start.wrapping_add(len))
     }
@@ -94,7 +94,7 @@ macro_rules! buffer {
         impl Buffer for $buffer {}
 
         impl sealed::Buffer for $buffer {
-            #[inline(always)]
+            #[inline]
             fn extend(&mut self, bytes: &[u8]) {
                 self.extend_from_slice(bytes);
             }
@@ -127,17 +127,17 @@ impl<'a, B: Buffer> AppendSink<'a, B> {
 }
 
 impl<B: Buffer> sealed::Sink for AppendSink<'_, B> {
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.buffer.extend(bytes);
     }
 
-    #[inline(always)]
+    #[inline]
     fn len(&self) -> usize {
         self.buffer.len() - self.start
     }
 
-    #[inline(always)]
+    #[inline]
     fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]> {
         self.buffer.get_mut(self.start + start..)?.get_mut(..len)
     }
@@ -171,17 +171,17 @@ impl CountSink {
 }
 
 impl sealed::Sink for CountSink {
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.len = self.len.saturating_add(bytes.len());
     }
 
-    #[inline(always)]
+    #[inline]
     fn len(&self) -> usize {
         self.len
     }
 
-    #[inline(always)]
+    #[inline]
     fn written(&mut self, _: usize, _: usize) -> Option<&mut [u8]> {
         None
     }

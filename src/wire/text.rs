@@ -1,19 +1,31 @@
-//! Validating text. The standard library takes short text, and the end of any, a byte at a time,
-//! which costs more than the rest of a small message.
+//! Validating text. The standard library takes short text, and both ends of any, a byte at a time,
+//! which costs more than the rest of a small message. So it gets few calls, on long regions.
+
+/// Lengths below this are ASCII on the wire.
+pub const ASCII_LIMIT: usize = 128;
+
+/// From here on, vector instructions save more than it costs them to copy the tail of a text.
+const LONG: usize = 384;
 
 /// The text, or its bytes from the first invalid one on.
-#[inline(always)]
+#[inline]
 pub fn to_str(bytes: &[u8]) -> Result<&str, &[u8]> {
-    smoothutf8::from_utf8(bytes).ok_or_else(|| from_first_invalid(bytes))
+    if bytes.len() >= LONG
+        && let Ok(text) = simdutf8::basic::from_utf8(bytes)
+    {
+        return Ok(text);
+    }
+    str::from_utf8(bytes).map_err(|error| bytes.get(error.valid_up_to()..).unwrap_or(bytes))
 }
 
-#[cold]
-#[inline(never)]
-fn from_first_invalid(bytes: &[u8]) -> &[u8] {
-    str::from_utf8(bytes).err().and_then(|error| bytes.get(error.valid_up_to()..)).unwrap_or(bytes)
+/// Like [`to_str`], and faster because it gives no text.
+#[inline]
+pub fn check(bytes: &[u8]) -> Result<(), &[u8]> {
+    if is_ascii(bytes) { Ok(()) } else { to_str(bytes).map(drop) }
 }
 
-#[inline(always)]
+/// Reads whole words, of which the last overlaps, so that there is no tail of single bytes.
+#[inline]
 pub fn is_ascii(bytes: &[u8]) -> bool {
     const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
     let Some(&last) = bytes.last_chunk() else { return bytes.is_ascii() };
@@ -33,21 +45,7 @@ mod tests {
                 let mut bytes = vec![b'a'; len];
                 bytes[place] = stray;
                 assert!(!is_ascii(&bytes));
-                assert_eq!(to_str(&bytes), Err(&bytes[place..]));
-            }
-        }
-    }
-
-    #[test]
-    fn validation_agrees_with_the_standard_library() {
-        // The bytes at which the rules for a sequence change.
-        let edges =
-            [0, 0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1, 0xC2, 0xDF, 0xE0, 0xED, 0xF0, 0xF4, 0xF5];
-        for number in 0..1 << 16 {
-            let sequence = [0, 4, 8, 12].map(|shift| edges[(number >> shift) & 15]);
-            for padding in [0, 6, 14] {
-                let bytes = [&[b'a'; 14][..padding], &sequence].concat();
-                assert_eq!(to_str(&bytes).ok(), str::from_utf8(&bytes).ok());
+                assert_eq!(check(&bytes), Err(&bytes[place..]));
             }
         }
     }

@@ -14,12 +14,12 @@ impl Order {
 
     /// Reads the value at `offset`. Blocks are measured before they are handed out, so the zero
     /// for bytes out of range only serves to keep this free of panics.
-    #[inline(always)]
+    #[inline]
     pub fn get<T: Value>(self, block: &[u8], offset: usize) -> T {
         T::read(block.get(offset..).unwrap_or_default(), self)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn set<T: Value>(self, block: &mut [u8], offset: usize, value: T) {
         value.write(block.get_mut(offset..).unwrap_or_default(), self);
     }
@@ -39,7 +39,7 @@ macro_rules! numbers {
         impl Value for $number {
             const SIZE: usize = size_of::<Self>();
 
-            #[inline(always)]
+            #[inline]
             fn read(bytes: &[u8], order: Order) -> Self {
                 let bytes = bytes.first_chunk().copied().unwrap_or_default();
                 match order {
@@ -48,7 +48,7 @@ macro_rules! numbers {
                 }
             }
 
-            #[inline(always)]
+            #[inline]
             fn write(self, bytes: &mut [u8], order: Order) {
                 if let Some(place) = bytes.first_chunk_mut() {
                     *place = match order {
@@ -58,7 +58,7 @@ macro_rules! numbers {
                 }
             }
 
-            #[inline(always)]
+            #[inline]
             fn same(self, $b: Self) -> bool {
                 let $a = self;
                 $same
@@ -92,7 +92,7 @@ impl<T: Value, const N: usize> Value for [T; N] {
 }
 
 /// `None` for the null value of an optional field.
-#[inline(always)]
+#[inline]
 pub fn non_null<T: Value>(value: T, null: T) -> Option<T> {
     (!value.same(null)).then_some(value)
 }

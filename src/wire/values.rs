@@ -7,9 +7,6 @@ use super::fixed::Fixed;
 use super::layout::Single;
 use super::value::Value;
 
-/// From this length on, a plain loop is fastest.
-const LONG: usize = 32;
-
 /// `USUAL` is the length that most of these lists have, or 0.
 #[derive(Clone, Copy)]
 pub struct Values<'a, T, const USUAL: usize> {
@@ -22,19 +19,19 @@ pub struct Values<'a, T, const USUAL: usize> {
 impl<'a, T: Single, const USUAL: usize> Values<'a, T, USUAL> {
     const SIZE: usize = T::Value::SIZE;
 
-    #[inline(always)]
+    #[inline]
     pub fn new(group: Fixed<'a, T>) -> Self {
         // An empty group may claim any stride.
         Self { bytes: group.place(), stride: group.stride().max(Self::SIZE), entry: PhantomData }
     }
 
     /// The bytes, if nothing lies between the numbers.
-    #[inline(always)]
+    #[inline]
     pub fn packed(&self) -> Option<&'a [u8]> {
         (self.stride == Self::SIZE || self.bytes.is_empty()).then_some(self.bytes)
     }
 
-    #[inline(always)]
+    #[inline]
     fn fold_packed<A>(bytes: &[u8], mut total: A, step: &mut impl FnMut(A, T::Value) -> A) -> A {
         for entry in bytes.chunks_exact(Self::SIZE) {
             total = step(total, T::ORDER.get(entry, 0));
@@ -43,7 +40,7 @@ impl<'a, T: Single, const USUAL: usize> Values<'a, T, USUAL> {
     }
 
     /// Folds the first `COUNT` numbers, if there are so many. A constant count needs no loop.
-    #[inline(always)]
+    #[inline]
     fn fold_first<const COUNT: usize, A>(&mut self, total: A, step: &mut impl FnMut(A, T::Value) -> A) -> A {
         match self.bytes.split_off(..COUNT * Self::SIZE) {
             Some(first) => Self::fold_packed(first, total, step),
@@ -55,35 +52,34 @@ impl<'a, T: Single, const USUAL: usize> Values<'a, T, USUAL> {
 impl<T: Single, const USUAL: usize> Iterator for Values<'_, T, USUAL> {
     type Item = T::Value;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<T::Value> {
         self.bytes.split_off(..self.stride).map(|entry| T::ORDER.get(entry, 0))
     }
 
-    #[inline(always)]
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         let len =
             self.packed().map_or_else(|| self.bytes.len() / self.stride, |bytes| bytes.len() / Self::SIZE);
         (len, Some(len))
     }
 
-    #[inline(always)]
+    #[inline]
     fn nth(&mut self, index: usize) -> Option<T::Value> {
         self.bytes = self.bytes.get(index.saturating_mul(self.stride)..).unwrap_or_default();
         self.next()
     }
 
     /// A vectorised loop spends longer on its start and its tail than on a short list, so that is
-    /// folded in pieces of constant length.
+    /// folded in pieces of constant length. Inlined, the iterator need not go through memory.
     #[inline(always)]
     fn fold<A, F: FnMut(A, T::Value) -> A>(mut self, mut total: A, mut step: F) -> A {
         if self.stride == Self::SIZE {
             if self.bytes.len() == USUAL * Self::SIZE {
                 return self.fold_first::<USUAL, A>(total, &mut step);
             }
-            if self.bytes.len() >= LONG * Self::SIZE {
-                super::cold();
-                return Self::fold_packed(self.bytes, total, &mut step);
+            while self.bytes.len() >= 32 * Self::SIZE {
+                total = self.fold_first::<32, A>(total, &mut step);
             }
             total = self.fold_first::<16, A>(total, &mut step);
             total = self.fold_first::<8, A>(total, &mut step);

@@ -7,7 +7,7 @@ mod checksum;
 use std::hint::black_box;
 
 use statwire::report::{Histogram, Layer, Stats};
-use statwire::{Message, ReportView, StatsReport};
+use statwire::{Message, StatsReport};
 
 use crate::support::vector;
 
@@ -25,7 +25,8 @@ fn sizing_writing_checking_and_walking_do_not_allocate() {
         assert_eq!(report.encoded_len(), report.encode(&mut buffer).unwrap());
         buffer.clear();
         report.append_to(&mut buffer).unwrap();
-        black_box(checksum::Checksum::of_view(&ReportView::parse(&bytes).unwrap()));
+        black_box(checksum::Checksum::in_two_passes(&bytes));
+        black_box(checksum::Checksum::in_one_pass(&bytes));
     });
     assert_eq!(count, 0);
 }

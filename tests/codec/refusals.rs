@@ -79,6 +79,12 @@ fn a_name_that_is_valid_only_together_with_the_next_length() {
 }
 
 #[test]
+fn an_id_that_is_valid_only_together_with_the_next_length() {
+    let bytes = StatsReport { session_id: "a".into(), type_id: "x".repeat(0xA9), ..StatsReport::default() };
+    assert_refused(&changed(bytes.to_vec().unwrap(), 72, 0xC3), InvalidUtf8, "Update.sessionID", 72);
+}
+
+#[test]
 fn a_bin_count_that_disagrees_with_its_group() {
     let element = "Update.perParameterStats.histograms.histogramCounts";
     let kind = CountMismatch { expected: 3, found: 2 };

@@ -1,9 +1,12 @@
 //! Reading in place.
 
 use bytes::Bytes;
-use statwire::report::{Counts, Histogram, Layer, Metadata, SharedMessage, Stats};
+use statwire::report::{
+    Counts, Histogram, Layer, LayerView, Metadata, Param, ParamView, SharedMessage, Stats, Visitor,
+};
 use statwire::{ReportView, StatsReport};
 
+use crate::support::invariants::read_everything;
 use crate::support::vector;
 
 #[test]
@@ -96,4 +99,52 @@ fn a_transfer_rate_needs_some_time() {
     assert_eq!(transfers.bytes_per_second(), None);
     transfers.duration_ns = 2_000_000;
     assert_eq!(transfers.bytes_per_second(), Some(1.5e6));
+}
+
+#[derive(Default)]
+struct Seen(Vec<String>);
+
+impl Visitor<'_> for Seen {
+    fn reserve(&mut self, params: usize, layers: usize) {
+        self.0.push(format!("{params} and {layers}"));
+    }
+
+    fn param(&mut self, param: ParamView<'_>) {
+        self.0.push(format!("param {} {:?}", param.name, param.gradients.stdev));
+    }
+
+    fn layer(&mut self, layer: LayerView<'_>) {
+        self.0.push(format!("layer {} {:?}", layer.name, layer.activations.mean));
+    }
+}
+
+#[test]
+fn one_pass_shows_each_entry_and_reserves_only_what_the_bytes_can_hold() {
+    let params = vec![Param { gradients: Stats::new(1.0, 2.0, 3.0), ..Param::new("w") }, Param::new("b")];
+    let layers = vec![Layer::new("out", Stats::new(4.0, 5.0, 6.0))];
+    let mut bytes = StatsReport { iteration: 9, params, layers, ..StatsReport::default() }.to_vec().unwrap();
+    let mut seen = Seen::default();
+    assert_eq!(ReportView::parse_with(&bytes, &mut seen).unwrap().iteration(), 9);
+    assert_eq!(seen.0, ["2 and 1", "param w Some(2.0)", "param b None", "layer out Some(4.0)"]);
+
+    // The number of entries.
+    assert_eq!(std::mem::replace(&mut bytes[79], 200), 3);
+    let mut seen = Seen::default();
+    assert_eq!(ReportView::parse_with(&bytes, &mut seen).err(), Some(ReportView::parse(&bytes).unwrap_err()));
+    assert_eq!(seen.0[0], "param w Some(2.0)");
+}
+
+#[test]
+fn names_of_any_length_and_script_may_follow_each_other() {
+    let names = [0, 1, 63, 64, 127, 128, 129, 169, 255, 256, 384].map(|len| "x".repeat(len));
+    let names = [names.clone(), names.map(|name| name.replace("xx", "é"))].concat();
+    for (first, second) in names.iter().flat_map(|first| names.iter().map(move |second| (first, second))) {
+        let expected = [first, second, first];
+        let report = StatsReport {
+            params: expected.map(Param::new).into(),
+            layers: expected.map(|name| Layer::new(name, Stats::default())).into(),
+            ..StatsReport::new(first, second)
+        };
+        assert_eq!(read_everything(&report.to_vec().unwrap()), Ok(report.into()));
+    }
 }

@@ -24,7 +24,7 @@ fn float(u: Source) -> Result<f64> {
     if u.ratio(1, 64)? { u.choose(&[f64::NAN, f64::INFINITY, -0.0, 5e-324]).copied() } else { u.arbitrary() }
 }
 
-/// With `full`, everything is present, as it usually is and as the fast paths expect.
+/// With `full`, everything is present, as in what DL4J writes.
 fn stats(u: Source, full: bool) -> Result<Stats> {
     let histogram = |u: Source| Ok(Histogram::new(float(u)?, float(u)?, list(u, 24, |u| u.arbitrary())?));
     if full {

@@ -47,6 +47,8 @@ pub fn round_trip(message: &Message, mut reused: Message) {
 pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     let flyweight = dl4j::Message::parse(bytes).map(|message| format!("{message:?}"));
     let peek = ReportView::peek(bytes);
+    // `decode` reads an update in one pass.
+    assert_same(&Message::decode(bytes), &MessageView::parse(bytes).map(Message::from));
     let view = MessageView::parse(bytes).inspect_err(|error| {
         assert!(error.offset() <= bytes.len(), "{error}");
         assert!(!error.element().is_empty());
@@ -83,12 +85,19 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
     Ok(message)
 }
 
-/// The generated views know nothing of usual entries, so they are a witness for that fast path.
+/// The generated views share nothing with the walks over entries, so they are a witness for both.
 fn assert_statistics_match_the_flyweights(bytes: &[u8], report: &StatsReport) {
     let params =
         report.params.iter().map(|it| vec![(0, &it.parameters), (1, &it.gradients), (2, &it.updates)]);
     let layers = report.layers.iter().map(|it| vec![(3, &it.activations)]);
-    let entries = dl4j::update::View::parse(bytes).unwrap().per_parameter_stats();
+    let flyweight = dl4j::update::View::parse(bytes).unwrap();
+    assert!(
+        flyweight.param_names().iter().map(|it| it.param_name()).eq(report.params.iter().map(|it| &it.name))
+    );
+    assert!(
+        flyweight.layer_names().iter().map(|it| it.layer_name()).eq(report.layers.iter().map(|it| &it.name))
+    );
+    let entries = flyweight.per_parameter_stats();
     assert_eq!(entries.len(), report.params.len() + report.layers.len());
     for (entry, tensors) in entries.iter().zip(params.chain(layers)) {
         for (tensor, stats) in tensors {

@@ -15,7 +15,7 @@ mod with_statwire;
 use std::hint::black_box;
 
 use plain::Inline;
-use statwire::{ReportView, StatsReport};
+use statwire::StatsReport;
 use support::checksum::Checksum;
 use support::race::{Case, race};
 use support::workloads::all_shapes;
@@ -79,7 +79,7 @@ fn main() {
 impl Table {
     fn enter<'a>(workload: &'static str, report: &'a StatsReport, cases: &mut Vec<Case<'a>>) -> Self {
         let bytes: &[u8] = report.to_vec().unwrap().leak();
-        let expected = Checksum::of_view(&ReportView::parse(bytes).unwrap());
+        let expected = Checksum::in_two_passes(bytes);
         let [rkyv_inline, bitcode_inline] = match most_bins(report) {
             0..=20 => inline_rows::<20>(report),
             21..=32 => inline_rows::<32>(report),

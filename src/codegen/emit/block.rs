@@ -112,12 +112,12 @@ impl Emitter<'_> {
                 type Ref<'a> = BlockRef<'a>;
                 const COMPLETE_SINCE: u32 = {};
 
-                #[inline(always)]
+                #[inline]
                 fn required_len(version: u32) -> usize {{
                     {lens:?}.into_iter().find(|&(since, _)| version >= since).map_or(0, |(_, len)| len)
                 }}
 
-                #[inline(always)]
+                #[inline]
                 fn read(bytes: &[u8], version: u32) -> Option<BlockRef<'_>> {{
                     (bytes.len() >= <Self as wire::Block>::required_len(version)).then_some(BlockRef(bytes, version))
                 }}
@@ -149,7 +149,7 @@ impl Emitter<'_> {
         self.code.put(format!(
             "impl {name} {{
                 /// Optional fields start as `None`, and all others as zero.
-                #[inline(always)]
+                #[inline]
                 pub fn new() -> Self {{
                     {body}
                 }}
@@ -187,7 +187,7 @@ impl Emitter<'_> {
                 self.code.put(format!("/// The schema expects at {bound} {number}."));
             }
         }
-        self.code.put(format!("#[inline(always)]\npub fn {getter}(&self) -> {ty} {{\n{value}\n}}\n"));
+        self.code.put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\n{value}\n}}\n"));
     }
 
     fn setter(&mut self, getter: &str, field: &Field, reader: Reader) {
@@ -206,7 +206,7 @@ impl Emitter<'_> {
             self.code.put(format!("#[deprecated = \"deprecated in version {version} of the schema\"]"));
         }
         self.code.put(format!(
-            "#[inline(always)]
+            "#[inline]
             #[must_use]
             pub fn {}(mut self, value: {ty}) -> Self {{
                 {}.set(&mut self.0, {}, {value});

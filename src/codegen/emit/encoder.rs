@@ -2,7 +2,7 @@
 
 use super::super::model::{Data, Uint};
 use super::Emitter;
-use super::plan::{Content, Level, Part, Shape};
+use super::plan::{Content, Level, Part};
 
 /// What differs between the steps of a message and those of a group's entry.
 struct Owner {
@@ -50,7 +50,7 @@ impl Emitter<'_> {
             let (ty, value) = owner.next(level.parts.first(), "wire::Writer::start(sink, &SPEC, block)");
             self.code.put(format!(
                 "/// Starts a message with its fixed fields. Each step returns the next, and the last is `finish`.
-                #[inline(always)]
+                #[inline]
                 pub fn encode<S: wire::Sink>(sink: S, block: Block) -> {ty} {{
                     {value}
                 }}
@@ -65,7 +65,7 @@ impl Emitter<'_> {
 
                 impl<S: wire::Sink> Encoder<'_, S> {{
                     /// Adds `block`, then whatever `parts` writes. Only the last step gives the `EntryDone` to return.
-                    #[inline(always)]
+                    #[inline]
                     pub fn push(&mut self, block: Block, parts: impl for<'e> FnOnce({ty}) -> wire::EntryDone<'e>) {{
                         let _ = parts({value});
                     }}
@@ -87,15 +87,13 @@ impl Emitter<'_> {
                 ("text: &str".into(), format!("data(&{}, text.as_bytes())", part.spec()))
             }
             Content::Data(_) => ("bytes: &[u8]".into(), format!("data(&{}, bytes)", part.spec())),
-            Content::Group { level: group @ Level { module, .. }, .. } if group.shape() == Shape::Fixed => (
+            Content::Group(Level { module, body, .. }) if body.is_fixed() => (
                 format!("fill: impl FnOnce(&mut wire::FixedEncoder<'_, S, {module}::Block>)"),
                 format!("fixed(&{module}::SPEC, fill)"),
             ),
-            Content::Group { level: Level { module, .. }, .. } => (
+            Content::Group(Level { module, .. }) => (
                 format!("fill: impl FnOnce(&mut {module}::Encoder<'_, S>)"),
-                format!(
-                    "group(&{module}::SPEC, #[inline(always)] |entries| fill(&mut {module}::Encoder(entries)))"
-                ),
+                format!("group(&{module}::SPEC, |entries| fill(&mut {module}::Encoder(entries)))"),
             ),
         };
         let (next_type, next_value) = owner.next(next, "self.0");
@@ -112,7 +110,7 @@ impl Emitter<'_> {
             self.code.put(format!("/// The schema expects at least {min} bytes."));
         }
         self.code.put(format!(
-            "#[inline(always)]
+            "#[inline]
                 pub fn {method}({receiver}, {argument}) -> {next_type} {{
                     {writer}.{call};
                     {next_value}

@@ -63,7 +63,7 @@ impl Emitter<'_> {
         self.code.put(format!(
             "
             const _: () = ::core::assert!(
-                ::statwire::__private::RUNTIME_VERSION == 1,
+                ::statwire::__private::RUNTIME_VERSION == 2,
                 \"use the same version of statwire in [dependencies] and [build-dependencies]\",
             );
 
@@ -117,6 +117,7 @@ impl Emitter<'_> {
             #[allow(dead_code)]
             impl<'a> Message<'a> {{
                 /// Checks the message at the start of `bytes`, whichever type its header names.
+                #[inline]
                 pub fn parse(bytes: &'a [u8]) -> ::core::result::Result<Self, ::statwire::wire::DecodeError> {{
                     let header = ::statwire::__private::read_header(bytes, &HEADER)?;
                     match header.template_id {{

@@ -1,7 +1,7 @@
 //! The module of a message or a group: its constants, and the order of all else in it.
 
 use super::super::model::Charset;
-use super::plan::{Content, Level, Role, Shape};
+use super::plan::{Content, Level, Role};
 use super::{ALLOW, Emitter};
 
 impl Emitter<'_> {
@@ -10,22 +10,21 @@ impl Emitter<'_> {
         if level.is_root() {
             self.code.put(ALLOW);
         }
-        let imports = if level.is_root() { "types" } else { "{Visitor, types}" };
         self.code.put(format!(
             "pub mod {} {{
                 use ::statwire::__private as wire;
                 #[allow(unused_imports)]
-                use super::{imports};
+                use super::types;
             ",
             level.module,
         ));
         self.constants(level);
         self.block(level);
-        if level.is_root() || level.shape() != Shape::Fixed {
+        if level.is_root() || !level.body.is_fixed() {
             self.view(level);
             self.encoder(level);
         }
-        for (group, _) in level.groups() {
+        for group in level.groups() {
             self.module(group);
             self.code.put("");
         }
@@ -84,7 +83,8 @@ impl Emitter<'_> {
         for part in &level.parts {
             let Content::Data(data) = part.content else { continue };
             self.code.put(format!(
-                "const {}: wire::DataSpec = wire::DataSpec {{
+                "#[doc(hidden)]
+                pub const {}: wire::DataSpec = wire::DataSpec {{
                     element: \"{element}.{}\",
                     prefix_len: {},
                     length: {},

@@ -45,10 +45,6 @@ impl Names {
         Self { twin_prefix: Some("with_"), ..Self::new(str::to_snake_case, METHODS, "_") }
     }
 
-    pub fn hooks() -> Self {
-        Self { twin_prefix: Some("skim_"), ..Self::methods() }
-    }
-
     pub fn modules() -> Self {
         Self::new(str::to_snake_case, MODULES, "_")
     }

@@ -3,9 +3,6 @@
 use super::super::model::{Body, Data, Docs, Field, Group, Message};
 use super::names::Names;
 
-/// How many nested groups of a message the runtime keeps a size guess for.
-const GUESS_SLOTS: usize = 4;
-
 /// A message or a group.
 pub struct Level<'s> {
     pub name: &'s str,
@@ -38,30 +35,16 @@ pub struct Part<'s> {
 }
 
 pub enum Content<'s> {
-    Group { level: Level<'s>, hook: String, guess: Option<usize> },
+    Group(Level<'s>),
     Data(&'s Data),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
-    Fixed,
-    OnlyText,
-    Variable,
-}
-
-/// What the groups of one message share.
-struct Shared {
-    hooks: Names,
-    guesses: std::ops::Range<usize>,
 }
 
 impl<'s> Level<'s> {
     pub fn root(message: &'s Message, modules: &mut Names) -> Self {
-        let mut shared = Shared { hooks: Names::hooks(), guesses: 0..GUESS_SLOTS };
-        Self::new(Role::Message(message), message.name.clone(), 0, modules, &mut shared)
+        Self::new(Role::Message(message), message.name.clone(), 0, modules)
     }
 
-    fn new(role: Role<'s>, element: String, since: u32, siblings: &mut Names, shared: &mut Shared) -> Self {
+    fn new(role: Role<'s>, element: String, since: u32, siblings: &mut Names) -> Self {
         let (name, docs, body) = match role {
             Role::Message(message) => (&message.name, &message.docs, &message.body),
             Role::Group(group) => (&group.name, &group.docs, &group.body),
@@ -74,12 +57,9 @@ impl<'s> Level<'s> {
         };
         let mut parts = Vec::new();
         for group in &body.groups {
-            let repeats = matches!(role, Role::Group(_));
-            let guess = if repeats && group.body.is_fixed() { shared.guesses.next() } else { None };
-            let hook = shared.hooks.claim(&group.name);
             let path = format!("{element}.{}", group.name);
-            let level = Self::new(Role::Group(group), path, since.max(group.since), &mut modules, shared);
-            parts.push(part(&group.name, &group.docs, group.since, Content::Group { level, hook, guess }));
+            let level = Self::new(Role::Group(group), path, since.max(group.since), &mut modules);
+            parts.push(part(&group.name, &group.docs, group.since, Content::Group(level)));
         }
         parts.extend(
             body.data.iter().map(|data| part(&data.name, &data.docs, data.since, Content::Data(data))),
@@ -91,15 +71,9 @@ impl<'s> Level<'s> {
         matches!(self.role, Role::Message(_))
     }
 
-    pub fn shape(&self) -> Shape {
+    pub fn is_only_text(&self) -> bool {
         let Body { block_len, groups, data, .. } = self.body;
-        if self.body.is_fixed() {
-            Shape::Fixed
-        } else if *block_len == 0 && groups.is_empty() && data.iter().all(Data::is_str) {
-            Shape::OnlyText
-        } else {
-            Shape::Variable
-        }
+        *block_len == 0 && groups.is_empty() && data.iter().all(Data::is_str)
     }
 
     /// Whether fields were added after the level itself.
@@ -114,16 +88,16 @@ impl<'s> Level<'s> {
 
     /// The type of the whole group, with `path` leading to its module.
     pub fn group_type(&self, path: &str) -> String {
-        match self.shape() {
-            Shape::Fixed => format!("wire::Fixed<'a, {path}::Block>"),
-            _ => format!("wire::Group<'a, {path}::View<'a>>"),
+        if self.body.is_fixed() {
+            format!("wire::Fixed<'a, {path}::Block>")
+        } else {
+            format!("wire::Group<'a, {path}::View<'a>>")
         }
     }
 
-    /// Each group, with its method in the message's `Visitor`.
-    pub fn groups(&self) -> impl Iterator<Item = (&Level<'s>, &str)> {
+    pub fn groups(&self) -> impl Iterator<Item = &Level<'s>> {
         self.parts.iter().filter_map(|part| match &part.content {
-            Content::Group { level, hook, .. } => Some((level, hook.as_str())),
+            Content::Group(level) => Some(level),
             Content::Data(_) => None,
         })
     }

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::block::{Reader, encoded};
-use super::plan::{Content, Level, Part, Shape};
+use super::plan::{Content, Level, Part};
 
 impl Emitter<'_> {
     pub(super) fn view(&mut self, level: &Level<'_>) {
@@ -14,7 +14,7 @@ impl Emitter<'_> {
         for part in &level.parts {
             let charset = match part.content {
                 Content::Data(data) => data.charset.as_ref(),
-                Content::Group { .. } => None,
+                Content::Group(_) => None,
             };
             members.push((
                 part.name,
@@ -23,7 +23,7 @@ impl Emitter<'_> {
         }
         self.describe("View<'_>", level.name, &members);
         if level.is_root() {
-            self.peek_and_visitor(level);
+            self.peek(level);
         }
     }
 
@@ -50,7 +50,7 @@ impl Emitter<'_> {
             impl{} ::core::ops::Deref for View<{}> {{
                 type Target = {target};
 
-                #[inline(always)]
+                #[inline]
                 fn deref(&self) -> &Self::Target {{
                     {borrow}self.block
                 }}
@@ -65,14 +65,9 @@ impl Emitter<'_> {
         if level.is_root() {
             self.code.put(
                 "/// Checks the whole message at the start of `bytes`. After that, no accessor can fail.
+                #[inline]
                 pub fn parse(bytes: &'a [u8]) -> Result<Self, wire::DecodeError> {
-                    Self::parse_with(bytes, &mut ())
-                }
-
-                #[doc(hidden)]
-                #[inline(always)]
-                pub fn parse_with(bytes: &'a [u8], visitor: &mut impl Visitor<'a>) -> Result<Self, wire::DecodeError> {
-                    let (view, bytes) = wire::parse::<Self, _>(bytes, &SPEC, visitor)?;
+                    let (view, bytes) = wire::parse::<Self>(bytes, &SPEC)?;
                     Ok(Self { bytes, ..view })
                 }
                 ",
@@ -80,19 +75,19 @@ impl Emitter<'_> {
         }
         self.code.put(format!(
             "/// The bytes that it spans, up to the end of the last part that this schema knows.
-            #[inline(always)]
+            #[inline]
             pub fn as_bytes(&self) -> &'a [u8] {{
                 self.bytes
             }}
 
             /// The version of the schema that the writer had.
-            #[inline(always)]
+            #[inline]
             pub fn acting_version(&self) -> u32 {{
                 self.version
             }}
 
             /// The fixed fields.
-            #[inline(always)]
+            #[inline]
             pub fn block(&self) -> {} {{
                 self.block
             }}
@@ -102,85 +97,64 @@ impl Emitter<'_> {
         for part in &level.parts {
             self.code.docs(part.name, part.docs);
             let (method, ty, storage) = (&part.method, part_type(part, level), storage(part));
-            self.code
-                .put(format!("#[inline(always)]\npub fn {method}(&self) -> {ty} {{\nself.{storage}\n}}\n"));
+            self.code.put(format!("#[inline]\npub fn {method}(&self) -> {ty} {{\nself.{storage}\n}}\n"));
         }
         self.code.put("}\n");
     }
 
     fn walk(&mut self, level: &Level<'_>) {
-        let visitor = if level.body.groups.is_empty() { "_" } else { "visitor" };
-        self.code.put(format!(
-            "impl<'a, V: Visitor<'a>> wire::Walk<'a, V> for View<'a> {{
+        self.code.put(
+            "impl<'a> wire::Walk<'a> for View<'a> {
                 #[inline(always)]
-                fn read<P: wire::Pass>(cursor: &mut wire::Cursor<'a>, block_len: usize, {visitor}: &mut V) -> Result<Self, wire::Fault> {{
+                fn read<P: wire::Pass>(cursor: &mut wire::Cursor<'a>, block_len: usize) -> Result<Self, wire::Fault> {
                     let start = cursor.rest();
-                    Ok(Self {{
-                        block: cursor.block::<Block>(block_len, &SPEC.element)?,",
-        ));
-        for part in &level.parts {
+                    let block = cursor.block::<Block>(block_len, &SPEC.element)?;",
+        );
+        let is_text = |part: &Part<'_>| matches!(part.content, Content::Data(data) if data.is_str());
+        let mut variables = (0..).map(|number| format!("part{number}"));
+        for run in level.parts.chunk_by(|a, b| is_text(a) && is_text(b) && a.since == b.since) {
+            let (Some(part), len) = (run.first(), run.len()) else { continue };
+            let specs = run.iter().map(|part| format!("&{}", part.spec())).collect::<Vec<_>>().join(", ");
+            let mut pattern = variables.by_ref().take(len).collect::<Vec<_>>().join(", ");
             let mut read = match &part.content {
-                Content::Data(data) if data.is_str() => format!("cursor.text::<P>(&{})?", part.spec()),
-                Content::Data(_) => format!("cursor.data(&{})?", part.spec()),
-                Content::Group { level: group, hook, guess } => {
-                    let spec = format!("&{}::SPEC", group.module);
-                    match group.shape() {
-                        Shape::Fixed => {
-                            format!("cursor.fixed::<P, _, V>({spec}, {guess:?}, visitor, V::{hook})?")
-                        }
-                        Shape::OnlyText => format!("cursor.texts::<P, _, V>({spec}, visitor, V::{hook})?"),
-                        Shape::Variable => format!(
-                            "cursor.group{}::<P, _, V>({spec}, visitor, V::skim_{}, V::{hook})?",
-                            if level.is_root() && !group.body.groups.is_empty() { "_apart" } else { "" },
-                            hook.trim_end_matches('_')
-                        ),
-                    }
+                Content::Data(_) if len > 1 => format!("cursor.texts::<P, {len}>([{specs}])?"),
+                Content::Data(_) if is_text(part) => format!("cursor.text::<P>({specs})?"),
+                Content::Data(_) => format!("cursor.data({specs})?"),
+                Content::Group(group) if group.body.is_fixed() => {
+                    format!("cursor.fixed(&{}::SPEC)?", group.module)
                 }
+                Content::Group(group) if group.is_only_text() => {
+                    format!("cursor.text_group::<P, _>(&{}::SPEC)?", group.module)
+                }
+                Content::Group(group) => format!("cursor.group::<P, _>(&{}::SPEC)?", group.module),
             };
-            if part.since > level.since {
-                read = format!("if cursor.version() >= {} {{ Some({read}) }} else {{ None }}", part.since);
+            let (mut some, mut none) = (format!("Some({read})"), "None".into());
+            if len > 1 {
+                (pattern, some, none) =
+                    (format!("[{pattern}]"), format!("{read}.map(Some)"), format!("[None; {len}]"));
             }
-            self.code.put(format!("{}: {read},", storage(part)));
+            if part.since > level.since {
+                read = format!("if cursor.version() >= {} {{ {some} }} else {{ {none} }}", part.since);
+            }
+            self.code.put(format!("let {pattern} = {read};"));
+        }
+        self.code.put("Ok(Self {\nblock,");
+        for (number, part) in level.parts.iter().enumerate() {
+            self.code.put(format!("{}: part{number},", storage(part)));
         }
         self.code.put("bytes: cursor.since(start),\nversion: cursor.version(),\n})\n}\n}\n");
     }
 
-    fn peek_and_visitor(&mut self, level: &Level<'_>) {
+    fn peek(&mut self, level: &Level<'_>) {
         self.code.put(format!(
             "/// Reads the fixed fields in constant time, without checking the rest of the message.
             #[inline]
             pub fn peek(bytes: &[u8]) -> Result<{}, wire::DecodeError> {{
                 wire::peek::<Block>(bytes, &SPEC)
             }}
-
-            /// Sees the groups during a walk: whole if their entries are fixed or text, else entry by entry.
-            #[doc(hidden)]
-            pub trait Visitor<'a> {{",
+            ",
             if level.is_versioned() { "BlockRef<'_>" } else { "&Block" },
         ));
-        self.hooks(level, "");
-        self.code.put("}\n\nimpl Visitor<'_> for () {}\n");
-    }
-
-    fn hooks(&mut self, level: &Level<'_>, prefix: &str) {
-        for (group, hook) in level.groups() {
-            let path = format!("{prefix}{}", group.module);
-            let seen = match group.shape() {
-                Shape::Fixed => group.group_type(&path),
-                Shape::OnlyText => format!("&{}", group.group_type(&path)),
-                Shape::Variable => format!("&{path}::View<'a>"),
-            };
-            self.code.put(format!(
-                "#[inline(always)]\nfn {hook}(&mut self, _: {seen}) -> Result<(), wire::Fault> {{ Ok(()) }}"
-            ));
-            if group.shape() == Shape::Variable {
-                self.code.put(format!(
-                    "#[inline(always)]\nfn skim_{}(&mut self, _: &mut wire::Cursor<'a>, _: usize, _: usize) -> usize {{ 0 }}",
-                    hook.trim_end_matches('_'),
-                ));
-            }
-            self.hooks(group, &format!("{path}::"));
-        }
     }
 }
 
@@ -192,7 +166,7 @@ fn storage(part: &Part<'_>) -> String {
 
 fn part_type(part: &Part<'_>, parent: &Level<'_>) -> String {
     let ty = match &part.content {
-        Content::Group { level, .. } => level.group_type(&level.module),
+        Content::Group(level) => level.group_type(&level.module),
         Content::Data(data) if data.is_str() => "&'a str".into(),
         Content::Data(_) => "&'a [u8]".into(),
     };

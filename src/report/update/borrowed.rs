@@ -120,7 +120,7 @@ impl<'a, P, L> ReportRef<'a, P, L> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn head(&self) -> Head<'a, &'a str, &'a [u8]> {
         let Self {
             origin,

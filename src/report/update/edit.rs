@@ -6,10 +6,11 @@ use zerocopy::IntoBytes;
 
 use super::ReportView;
 use super::flags::SUMMARIES;
+use super::names::NamesPlace;
 use crate::messages::dl4j::types::{StatsType, UpdateFieldsPresent as Flags};
+use crate::messages::dl4j::update;
 use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histogram_counts};
 use crate::messages::dl4j::update::per_parameter_stats::{self, summary_stat};
-use crate::messages::dl4j::update::{self, layer_names, param_names};
 use crate::report::{Stats, Tensor};
 use crate::wire::DecodeError;
 use crate::wire::place::{GroupPlace, offset_in, update_block};
@@ -41,8 +42,8 @@ pub struct ReportMut<'a> {
     bytes: &'a mut [u8],
     has_rates: bool,
     /// For parameters and for layers: the names, and the entries.
-    params: [GroupPlace; 2],
-    layers: [GroupPlace; 2],
+    params: (NamesPlace, GroupPlace),
+    layers: (NamesPlace, GroupPlace),
 }
 
 /// An edit that would change the shape of a message. Nothing was changed.
@@ -73,10 +74,10 @@ impl<'a> ReportMut<'a> {
     /// As [`ReportView::parse`].
     pub fn parse(bytes: &'a mut [u8]) -> Result<Self, DecodeError> {
         let view = ReportView::parse(bytes)?;
-        let (wire, (params, layers)) = (view.wire, view.entries());
-        let params = [GroupPlace::of(&wire.param_names(), bytes), GroupPlace::of(&params, bytes)];
-        let layers = [GroupPlace::of(&wire.layer_names(), bytes), GroupPlace::of(&layers, bytes)];
-        let (has_rates, len) = (wire.fields_present().contains(Flags::LEARNING_RATES), wire.as_bytes().len());
+        let (params, layers) = view.split_entries();
+        let params = (NamesPlace::of(view.param_names, bytes), GroupPlace::of(&params, bytes));
+        let layers = (NamesPlace::of(view.layer_names, bytes), GroupPlace::of(&layers, bytes));
+        let (has_rates, len) = (view.has_rates(), view.as_bytes().len());
         Ok(Self { bytes: bytes.get_mut(..len).unwrap_or_default(), has_rates, params, layers })
     }
 
@@ -120,16 +121,12 @@ impl<'a> ReportMut<'a> {
 
     /// The parameters, in order.
     pub fn params(&mut self) -> impl Iterator<Item = EntryMut<'_>> {
-        let (names, entries) = split(self.bytes, self.params);
-        let names = self.params[0].over::<param_names::View<'_>>(names).iter().map(|name| name.param_name());
-        join(names, entries, self.params[1], self.has_rates)
+        join(self.bytes, self.params, self.has_rates)
     }
 
     /// The layers, in order.
     pub fn layers(&mut self) -> impl Iterator<Item = EntryMut<'_>> {
-        let (names, entries) = split(self.bytes, self.layers);
-        let names = self.layers[0].over::<layer_names::View<'_>>(names).iter().map(|name| name.layer_name());
-        join(names, entries, self.layers[1], false)
+        join(self.bytes, self.layers, false)
     }
 
     /// The first parameter of that name, by a linear search. To edit many, use [`params`](Self::params).
@@ -166,18 +163,13 @@ impl fmt::Debug for ReportMut<'_> {
 }
 
 /// All names come before all entries, so they can be read while the entries are written.
-fn split(message: &mut [u8], [names, entries]: [GroupPlace; 2]) -> (&[u8], &mut [u8]) {
-    let (front, back) = message.split_at_mut_checked(entries.offset).unwrap_or_default();
-    (front.get(names.offset..).unwrap_or_default(), back)
-}
-
-fn join<'a>(
-    names: impl Iterator<Item = &'a str>,
-    mut entries: &'a mut [u8],
-    place: GroupPlace,
+fn join(
+    message: &mut [u8],
+    (names, place): (NamesPlace, GroupPlace),
     has_rate: bool,
-) -> impl Iterator<Item = EntryMut<'a>> {
-    names.map_while(move |name| {
+) -> impl Iterator<Item = EntryMut<'_>> {
+    let (front, mut entries) = message.split_at_mut_checked(place.offset).unwrap_or_default();
+    names.over(front).map_while(move |name| {
         let len = first_entry(entries, place)?.as_bytes().len();
         Some(EntryMut { name, bytes: entries.split_off_mut(..len)?, place, has_rate })
     })

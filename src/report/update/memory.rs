@@ -4,15 +4,38 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::Memory;
 use crate::messages::dl4j::types::MemoryType;
-use crate::messages::dl4j::update::memory_use::{Block, SPEC};
+use crate::messages::dl4j::update::memory_use::{Block, MIN_LEN, SPEC};
 use crate::wire::private::Fault;
-use crate::wire::{DecodeErrorKind, Fixed, cold};
+use crate::wire::{DecodeErrorKind, Fixed, FixedEncoder, Sink, cold};
 
 const HOST: [MemoryType; 4] =
     [MemoryType::JVM_CURRENT, MemoryType::JVM_MAX, MemoryType::OFF_HEAP_CURRENT, MemoryType::OFF_HEAP_MAX];
 
+#[inline]
+pub fn encoded_len(memory: &Memory<&[i64]>) -> usize {
+    (HOST.len() + memory.device_current.len() + memory.device_max.len()) * MIN_LEN
+}
+
+#[inline]
+pub fn write<S: Sink>(group: &mut FixedEncoder<'_, S, Block>, memory: Option<Memory<&[i64]>>) {
+    let Some(memory) = memory else { return };
+    let entry = |kind, bytes| Block::new().with_memory_type(kind).with_memory_bytes(bytes);
+    group.extend_from_slice(&[
+        entry(MemoryType::JVM_CURRENT, memory.heap_current),
+        entry(MemoryType::JVM_MAX, memory.heap_max),
+        entry(MemoryType::OFF_HEAP_CURRENT, memory.off_heap_current),
+        entry(MemoryType::OFF_HEAP_MAX, memory.off_heap_max),
+    ]);
+    for &bytes in memory.device_current {
+        group.push(entry(MemoryType::DEVICE_CURRENT, bytes));
+    }
+    for &bytes in memory.device_max {
+        group.push(entry(MemoryType::DEVICE_MAX, bytes));
+    }
+}
+
 /// Refuses a host figure that is given twice.
-#[inline(always)]
+#[inline]
 pub fn check(entries: Fixed<'_, Block>) -> Result<(), Fault> {
     let is_device = |entry: &Block| entry.memory_type() >= MemoryType::DEVICE_CURRENT;
     if host_first(entries).is_some() && entries.iter().skip(HOST.len()).all(is_device) {
@@ -29,7 +52,7 @@ pub fn check(entries: Fixed<'_, Block>) -> Result<(), Fault> {
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 pub fn read(entries: Fixed<'_, Block>) -> Option<Memory<Figures<'_>>> {
     if entries.is_empty() {
         return None;
@@ -48,7 +71,7 @@ pub fn read(entries: Fixed<'_, Block>) -> Option<Memory<Figures<'_>>> {
 }
 
 /// The host's entries and the rest, if they come in the order that every known writer keeps.
-#[inline(always)]
+#[inline]
 fn host_first(entries: Fixed<'_, Block>) -> Option<(&[Block; 4], &[u8])> {
     let (host, rest) = <[Block; 4]>::ref_from_prefix(entries.as_bytes()?).ok()?;
     for (entry, kind) in host.iter().zip(HOST) {
@@ -71,7 +94,7 @@ pub struct Figures<'a> {
 impl Iterator for Figures<'_> {
     type Item = i64;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<i64> {
         loop {
             let (entry, _) = Block::ref_from_prefix(self.rest).ok()?;

@@ -1,12 +1,14 @@
 //! The statistics of one training step: DL4J's `Update`.
 
 mod borrowed;
-mod check;
+mod copy;
 mod edit;
+mod entry;
 mod flags;
 mod join;
 mod memory;
-mod usual;
+mod names;
+mod parse;
 mod view;
 mod write;
 
@@ -18,6 +20,7 @@ use super::encode::owned_message;
 use super::tensor::{Layer, Param};
 pub use borrowed::ReportRef;
 pub use edit::{EditError, EntryMut, ReportMut};
+pub use parse::Visitor;
 pub use view::{Peek, ReportView};
 
 /// The statistics of one training step.
@@ -79,7 +82,7 @@ impl StatsReport {
     }
 }
 
-owned_message!(StatsReport, ReportView);
+owned_message!(StatsReport, ReportView, ReportView::decode);
 
 /// Memory in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,7 +102,7 @@ pub struct Memory<D = Vec<i64>> {
 }
 
 impl<D> Memory<D> {
-    #[inline(always)]
+    #[inline]
     fn with_devices<E>(&self, device_current: E, device_max: E) -> Memory<E> {
         let Self { heap_current, heap_max, off_heap_current, off_heap_max, .. } = *self;
         Memory { heap_current, heap_max, off_heap_current, off_heap_max, device_current, device_max }
@@ -107,7 +110,7 @@ impl<D> Memory<D> {
 }
 
 impl Memory {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn as_borrowed(&self) -> Memory<&[i64]> {
         self.with_devices(&*self.device_current, &*self.device_max)
     }

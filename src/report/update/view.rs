@@ -2,13 +2,17 @@
 
 use core::fmt;
 
+use super::entry::Entries;
 use super::join::{Layers, Params};
-use super::{Gc, Memory, Metadata, Performance, StatsReport, check, memory};
+use super::names::Names;
+use super::parse::{Nobody, Visitor, parse};
+use super::{Gc, Memory, Metadata, Performance, StatsReport, memory};
 use crate::messages::dl4j::types::UpdateFieldsPresent as Flags;
-use crate::messages::dl4j::update::{self, per_parameter_stats};
-use crate::report::reuse::{set_all, set_each, set_option, set_text};
+use crate::messages::dl4j::update::{
+    self, data_set_meta_data_bytes, gc_stats, memory_use, per_parameter_stats, performance,
+};
 use crate::report::{BlobView, LayerView, Origin, ParamView};
-use crate::wire::{DecodeError, Group};
+use crate::wire::{DecodeError, Fixed, Group};
 
 /// The fixed fields of an update, from [`ReportView::peek`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,11 +42,23 @@ pub struct Peek {
 /// ```
 #[derive(Clone, Copy)]
 pub struct ReportView<'a> {
-    pub(super) wire: update::View<'a>,
-    findings: check::Findings,
+    pub(super) bytes: &'a [u8],
+    pub(super) block: &'a update::Block,
+    pub(super) memory: Fixed<'a, memory_use::Block>,
+    pub(super) performance: Option<&'a performance::Block>,
+    pub(super) gc: Group<'a, gc_stats::View<'a>>,
+    pub(super) param_names: Names<'a>,
+    pub(super) layer_names: Names<'a>,
+    pub(super) entries: Group<'a, per_parameter_stats::View<'a>>,
+    /// How many bytes the parameters' entries span.
+    pub(super) params_len: usize,
+    pub(super) needs_plain_walk: bool,
+    pub(super) blobs: Group<'a, data_set_meta_data_bytes::View<'a>>,
+    pub(super) session_id: &'a str,
+    pub(super) type_id: &'a str,
+    pub(super) worker_id: &'a str,
+    pub(super) blob_class: &'a str,
 }
-
-type Entries<'a> = Group<'a, per_parameter_stats::View<'a>>;
 
 impl<'a> ReportView<'a> {
     /// Checks the whole message at the start of `bytes`. What follows the message is ignored.
@@ -50,10 +66,21 @@ impl<'a> ReportView<'a> {
     /// # Errors
     ///
     /// The bytes are not an update, are cut short, or contradict themselves.
-    // Inlined, the view is built in place. Copying it out would add a sixth to a small report.
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        check::parse(bytes).map(|(wire, findings)| Self { wire, findings })
+        parse::<false>(bytes, &mut Nobody)
+    }
+
+    /// Like [`parse`](Self::parse), and shows each parameter and layer to `visitor` as it is checked.
+    /// To read them all, this is faster than [`params`](Self::params) and [`layers`](Self::layers).
+    ///
+    /// # Errors
+    ///
+    /// As [`parse`](Self::parse). The fault may lie behind entries that the visitor has already
+    /// seen, so discard what it gathered.
+    #[inline]
+    pub fn parse_with(bytes: &'a [u8], visitor: &mut impl Visitor<'a>) -> Result<Self, DecodeError> {
+        parse::<true>(bytes, visitor)
     }
 
     /// Reads the time, the iteration and the score in constant time, and checks nothing else.
@@ -70,49 +97,49 @@ impl<'a> ReportView<'a> {
     /// The bytes of the message, without what followed it.
     #[inline]
     pub fn as_bytes(&self) -> &'a [u8] {
-        self.wire.as_bytes()
+        self.bytes
     }
 
     /// Who wrote the message, and when.
     #[inline]
     pub fn origin(&self) -> Origin<'a> {
-        Origin::of(self.wire.session_id(), self.wire.type_id(), self.wire.worker_id(), self.wire.time())
+        Origin::of(self.session_id, self.type_id, self.worker_id, self.block.time())
     }
 
     /// The training step.
     #[inline]
     pub fn iteration(&self) -> i32 {
-        self.wire.iteration_count()
+        self.block.iteration_count()
     }
 
     /// Milliseconds since the previous report. DL4J always writes 0.
     #[inline]
     pub fn delta_time_ms(&self) -> i32 {
-        self.wire.delta_time()
+        self.block.delta_time()
     }
 
     /// Milliseconds spent on collecting this report.
     #[inline]
     pub fn collection_ms(&self) -> i32 {
-        self.wire.stats_collection_duration()
+        self.block.stats_collection_duration()
     }
 
     /// The loss.
     #[inline]
     pub fn score(&self) -> Option<f64> {
-        score(&self.wire)
+        score(self.block)
     }
 
     /// Memory in use and its limits. A host figure that the message lacks is 0.
     #[inline]
     pub fn memory(&self) -> Option<Memory<impl Iterator<Item = i64> + Clone + use<'a>>> {
-        memory::read(self.wire.memory_use())
+        memory::read(self.memory)
     }
 
     /// Progress and throughput.
     #[inline]
     pub fn performance(&self) -> Option<Performance> {
-        self.wire.performance().get(0).map(|entry| Performance {
+        self.performance.map(|entry| Performance {
             runtime_ms: entry.total_runtime_ms(),
             examples: entry.total_examples(),
             minibatches: entry.total_minibatches(),
@@ -124,7 +151,7 @@ impl<'a> ReportView<'a> {
     /// One entry per garbage collector.
     #[inline]
     pub fn gc(&self) -> impl ExactSizeIterator<Item = Gc<&'a str>> + Clone + use<'a> {
-        let entries = self.wire.gc_stats().iter();
+        let entries = self.gc.iter();
         entries.map(|entry| Gc {
             name: entry.gc_name(),
             count: entry.delta_gc_count(),
@@ -133,24 +160,19 @@ impl<'a> ReportView<'a> {
     }
 
     /// The parameters, each joined to its statistics.
-    #[inline(always)]
+    #[inline]
     pub fn params(&self) -> impl ExactSizeIterator<Item = ParamView<'a>> + Clone + use<'a> {
         Params {
-            names: self.wire.param_names().iter(),
-            entries: self.entries().0.iter(),
-            all_usual: !self.findings.has_unusual_params,
-            has_rates: self.wire.fields_present().contains(Flags::LEARNING_RATES),
+            names: self.param_names,
+            entries: self.walk(self.split_entries().0),
+            has_rates: self.has_rates(),
         }
     }
 
     /// The layers, each joined to its statistics.
-    #[inline(always)]
+    #[inline]
     pub fn layers(&self) -> impl ExactSizeIterator<Item = LayerView<'a>> + Clone + use<'a> {
-        Layers {
-            names: self.wire.layer_names().iter(),
-            entries: self.entries().1.iter(),
-            all_usual: !self.findings.has_unusual_layers,
-        }
+        Layers { names: self.layer_names, entries: self.walk(self.split_entries().1) }
     }
 
     /// The first parameter of that name, by a linear search.
@@ -168,59 +190,30 @@ impl<'a> ReportView<'a> {
     pub fn metadata(
         &self,
     ) -> Option<Metadata<&'a str, impl ExactSizeIterator<Item = BlobView<'a>> + Clone + use<'a>>> {
-        self.wire.fields_present().contains(Flags::DATA_SET_META_DATA).then(|| Metadata {
-            class: self.wire.data_set_meta_data_class_name(),
-            items: self
-                .wire
-                .data_set_meta_data_bytes()
-                .iter()
-                .map(|item| BlobView::new(item.meta_data_bytes())),
+        self.block.fields_present().contains(Flags::DATA_SET_META_DATA).then(|| Metadata {
+            class: self.blob_class,
+            items: self.blobs.iter().map(|item| BlobView::new(item.meta_data_bytes())),
         })
     }
 
-    /// Overwrites `report`, reusing its allocations.
-    pub fn copy_into(&self, report: &mut StatsReport) {
-        report.set_origin(self.origin());
-        report.iteration = self.iteration();
-        report.delta_time_ms = self.delta_time_ms();
-        report.collection_ms = self.collection_ms();
-        report.score = self.score();
-        set_option(&mut report.memory, self.memory(), |memory, view| {
-            *memory = view.with_devices(
-                core::mem::take(&mut memory.device_current),
-                core::mem::take(&mut memory.device_max),
-            );
-            set_all(&mut memory.device_current, view.device_current);
-            set_all(&mut memory.device_max, view.device_max);
-        });
-        report.performance = self.performance();
-        set_each(&mut report.gc, self.gc(), |gc, view| {
-            set_text(&mut gc.name, view.name);
-            (gc.count, gc.time_ms) = (view.count, view.time_ms);
-        });
-        set_each(
-            &mut report.params,
-            self.params(),
-            #[inline(always)]
-            |param, view| param.copy_from(view),
-        );
-        set_each(
-            &mut report.layers,
-            self.layers(),
-            #[inline(always)]
-            |layer, view| layer.copy_from(view),
-        );
-        set_option(&mut report.metadata, self.metadata(), |metadata, view| {
-            set_text(&mut metadata.class, view.class);
-            set_each(&mut metadata.items, view.items, |item, blob| blob.copy_into(item));
-        });
+    #[inline]
+    pub(super) fn has_rates(&self) -> bool {
+        self.block.fields_present().contains(Flags::LEARNING_RATES)
     }
 
-    #[inline(always)]
-    pub(super) fn entries(&self) -> (Entries<'a>, Entries<'a>) {
-        self.wire.per_parameter_stats().split(self.wire.param_names().len(), self.findings.params_len)
+    #[inline]
+    fn walk(&self, group: EntryGroup<'a>) -> Entries<'a, false> {
+        Entries::new(group.as_bytes(), group.layout().0, self.needs_plain_walk)
+    }
+
+    /// The entries of the parameters, and those of the layers.
+    #[inline]
+    pub(super) fn split_entries(&self) -> (EntryGroup<'a>, EntryGroup<'a>) {
+        self.entries.split(self.param_names.len(), self.params_len)
     }
 }
+
+type EntryGroup<'a> = Group<'a, per_parameter_stats::View<'a>>;
 
 impl fmt::Debug for ReportView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -228,7 +221,7 @@ impl fmt::Debug for ReportView<'_> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn score(block: &update::Block) -> Option<f64> {
     block.fields_present().contains(Flags::SCORE).then(|| block.score())
 }

@@ -1,0 +1,76 @@
+//! What both walks find: where an entry's statistics lie.
+//!
+//! An entry has some thirty values. If each walk loaded them, they would be copied about on the
+//! stack wherever two paths meet. So the walks give a few references, and the values are loaded
+//! afterwards without a branch.
+
+use zerocopy::transmute;
+
+use super::super::flags::{SUMMARIES, summary_flag};
+use crate::messages::dl4j::types::{StatsType, UpdateFieldsPresent as Flags};
+use crate::messages::dl4j::update::per_parameter_stats::{self, histograms, summary_stat};
+use crate::report::{CountsView, Histogram, Stats, StatsView};
+
+/// A tensor's mean, standard deviation and mean magnitude.
+pub type Rows = [summary_stat::Block; SUMMARIES.len()];
+
+pub const NO_ROWS: Rows = transmute!([0u8; size_of::<Rows>()]);
+const NO_HISTOGRAM: histograms::Block = transmute!([0u8; size_of::<histograms::Block>()]);
+
+/// An entry of a message that lives for `'a`. Its rows may be copies that live for `'r`.
+pub struct Located<'a, 'r, const N: usize> {
+    pub block: &'a per_parameter_stats::Block,
+    /// Which summaries it has.
+    pub summaries: Flags,
+    pub tensors: [Tensor<'a, 'r>; N],
+    /// The bytes after it.
+    pub rest: &'a [u8],
+}
+
+/// A reference to something absent leads to zeros.
+#[derive(Clone, Copy)]
+pub struct Tensor<'a, 'r> {
+    pub rows: &'r Rows,
+    pub has_histogram: bool,
+    pub histogram: &'a histograms::Block,
+    pub counts: CountsView<'a>,
+}
+
+impl Default for Tensor<'_, '_> {
+    #[inline]
+    fn default() -> Self {
+        Self { rows: &NO_ROWS, has_histogram: false, histogram: &NO_HISTOGRAM, counts: CountsView::default() }
+    }
+}
+
+impl<'a> Tensor<'a, '_> {
+    #[inline]
+    pub fn set_histogram(&mut self, histogram: &'a histograms::Block, counts: CountsView<'a>) {
+        (self.has_histogram, self.histogram, self.counts) = (true, histogram, counts);
+    }
+}
+
+impl<'a, const N: usize> Located<'a, '_, N> {
+    #[inline(always)]
+    pub fn stats(&self, kinds: [StatsType; N]) -> [StatsView<'a>; N] {
+        let mut all = [Stats::default(); N];
+        for ((stats, tensor), kind) in all.iter_mut().zip(self.tensors).zip(kinds) {
+            let Tensor { rows: [mean, stdev, magnitude], has_histogram, histogram, counts } = tensor;
+            let [first, second, third] = SUMMARIES;
+            let has = |summary| self.summaries.contains(summary_flag(kind, summary));
+            // With `then_some`, a `None` would keep the last histogram's bytes, at the cost of moving them.
+            let mut histogram =
+                Some(Histogram { min: histogram.min_value(), max: histogram.max_value(), counts });
+            if !has_histogram {
+                histogram = None;
+            }
+            *stats = Stats {
+                mean: has(first).then_some(mean.value()),
+                stdev: has(second).then_some(stdev.value()),
+                mean_magnitude: has(third).then_some(magnitude.value()),
+                histogram,
+            };
+        }
+        all
+    }
+}

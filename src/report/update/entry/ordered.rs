@@ -1,0 +1,149 @@
+//! The walk for entries whose statistics are in the order of their tensors, whichever they have.
+//!
+//! For each tensor it takes what comes next, if that is the tensor's. Branches then repeat from
+//! entry to entry, and nothing is indexed by a value from the wire. If both groups are used up at
+//! the end, nothing was repeated or misplaced, so the entry is valid.
+
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use super::super::flags::{SUMMARIES, summary_flag, summary_flags};
+use super::located::{Located, NO_ROWS, Rows, Tensor};
+use crate::messages::dl4j::types::{StatsType, SummaryType, UpdateFieldsPresent as Flags};
+use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histogram_counts};
+use crate::messages::dl4j::update::per_parameter_stats::summary_stat::{self, Block as Row};
+use crate::report::CountsView;
+use crate::wire::cold;
+use crate::wire::private::GroupSpec;
+
+type GroupHeader = [u8; summary_stat::SPEC.header_bytes.len()];
+
+/// A block and the header of the group that follows it, which take one bounds check together.
+#[derive(FromBytes, IntoBytes, KnownLayout, Immutable)]
+#[repr(C)]
+struct Start<B>(B, GroupHeader);
+
+/// Without `CHECK`, it has taken these entries before, and tests only what it needs to find its way.
+#[derive(Clone)]
+pub struct Walk<const CHECK: bool> {
+    applies: bool,
+    summaries: LastSize,
+    bins: LastSize,
+}
+
+impl<const CHECK: bool> Walk<CHECK> {
+    /// Unless it `applies`, it takes no entry.
+    #[inline]
+    pub fn new(applies: bool) -> Self {
+        let no_bins = histogram_counts::SPEC.header_bytes.try_into().unwrap_or_default();
+        let no_bins = bins_key(&Start(histograms::Block::new(), no_bins));
+        // No header has this key, so the first entry gets to the test of `applies`.
+        let summaries = LastSize { key: u64::MAX, byte_len: 0 };
+        Self { applies, summaries, bins: LastSize { key: no_bins, byte_len: 0 } }
+    }
+
+    /// `None` leaves the entry to the plain walk. `spare` takes the rows of a tensor that lacks some.
+    #[inline(always)]
+    pub fn locate<'a: 'r, 'r, const N: usize>(
+        &mut self,
+        bytes: &'a [u8],
+        kinds: [StatsType; N],
+        spare: &'r mut [Option<Rows>; N],
+    ) -> Option<Located<'a, 'r, N>> {
+        let (mut tensors, mut summaries) = ([Tensor::default(); N], Flags::default());
+        let (Start(block, header), rest) = Start::ref_from_prefix(bytes).ok()?;
+        let len = self.summaries.byte_len(u32::from_le_bytes(*header).into(), || {
+            Some(count(header, &summary_stat::SPEC).filter(|_| self.applies)? * summary_stat::MIN_LEN)
+        })?;
+        let (mut rows, rest) = rest.split_at_checked(len)?;
+        let (header, mut rest) = rest.split_first_chunk()?;
+
+        for ((tensor, kind), spare) in tensors.iter_mut().zip(kinds).zip(spare) {
+            if let Some(all) = Self::take(&mut rows, kind, SUMMARIES) {
+                (tensor.rows, summaries) = (all, summaries | summary_flags(kind));
+            } else if Row::ref_from_prefix(rows).is_ok_and(|(row, _)| row.stat_type() == kind) {
+                let spare = spare.insert(NO_ROWS);
+                for (place, summary) in spare.iter_mut().zip(SUMMARIES) {
+                    if let Some(&[row]) = Self::take(&mut rows, kind, [summary]) {
+                        (*place, summaries) = (row, summaries | summary_flag(kind, summary));
+                    }
+                }
+                tensor.rows = spare;
+            }
+        }
+        if CHECK && (!rows.is_empty() || count(header, &histograms::SPEC).is_none()) {
+            return None;
+        }
+
+        let mut left = histograms::SPEC.count.read(header);
+        for (tensor, kind) in tensors.iter_mut().zip(kinds) {
+            if left > 0 {
+                let (start @ Start(histogram, header), after) =
+                    Start::<histograms::Block>::ref_from_prefix(rest).ok()?;
+                if histogram.stat_type() == kind {
+                    let len = self.bins.byte_len(bins_key(start), || {
+                        let bins = count(header, &histogram_counts::SPEC)?;
+                        (histogram.n_bins().try_into() == Ok(bins))
+                            .then_some(bins * histogram_counts::MIN_LEN)
+                    })?;
+                    let counts;
+                    (counts, rest) = after.split_at_checked(len)?;
+                    tensor.set_histogram(histogram, CountsView::packed(counts));
+                    left -= 1;
+                }
+            }
+        }
+        (!CHECK || left == 0).then_some(Located { block, summaries, tensors, rest })
+    }
+
+    /// Takes the rows that come next, if they are exactly those summaries of the tensor.
+    #[inline(always)]
+    fn take<'a, const N: usize>(
+        rest: &mut &'a [u8],
+        kind: StatsType,
+        summaries: [SummaryType; N],
+    ) -> Option<&'a [Row; N]> {
+        // As one number, the two bytes take one comparison.
+        let pair = |kind: StatsType, summary: SummaryType| u16::from_le_bytes([kind.0, summary.0]);
+        let (rows, after) = <[Row; N]>::ref_from_prefix(rest).ok()?;
+        for (row, summary) in rows.iter().zip(summaries) {
+            // Rows that are known to be in order are all there if the last one is.
+            let matters = CHECK || Some(&summary) == summaries.last();
+            if matters && pair(row.stat_type(), row.summary_type()) != pair(kind, summary) {
+                return None;
+            }
+        }
+        *rest = after;
+        Some(rows)
+    }
+}
+
+/// A group usually starts as it did last time, whatever its size. One comparison then checks it, and
+/// the processor runs ahead with the known size, without waiting for the count to load.
+#[derive(Clone)]
+struct LastSize {
+    key: u64,
+    byte_len: usize,
+}
+
+impl LastSize {
+    #[inline]
+    fn byte_len(&mut self, key: u64, measure: impl FnOnce() -> Option<usize>) -> Option<usize> {
+        if key != self.key {
+            cold();
+            *self = Self { key, byte_len: measure()? };
+        }
+        Some(self.byte_len)
+    }
+}
+
+/// `nBins` and the header after it: both places in which a histogram gives its number of bins.
+#[inline]
+fn bins_key(start: &Start<histograms::Block>) -> u64 {
+    u64::from_le_bytes(start.as_bytes().last_chunk().copied().unwrap_or_default())
+}
+
+/// The number of entries of a group that has this version's block length.
+#[inline(always)]
+fn count(header: &GroupHeader, spec: &GroupSpec) -> Option<usize> {
+    (spec.block_length.read(header) == spec.block_len).then(|| spec.count.read(header))
+}
