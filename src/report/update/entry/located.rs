@@ -31,22 +31,21 @@ pub struct Located<'a, 'r, const N: usize> {
 #[derive(Clone, Copy)]
 pub struct Tensor<'a, 'r> {
     pub rows: &'r Rows,
-    pub has_histogram: bool,
     pub histogram: &'a histograms::Block,
-    pub counts: CountsView<'a>,
+    pub counts: Option<CountsView<'a>>,
 }
 
 impl Default for Tensor<'_, '_> {
     #[inline]
     fn default() -> Self {
-        Self { rows: &NO_ROWS, has_histogram: false, histogram: &NO_HISTOGRAM, counts: CountsView::default() }
+        Self { rows: &NO_ROWS, histogram: &NO_HISTOGRAM, counts: None }
     }
 }
 
 impl<'a> Tensor<'a, '_> {
     #[inline]
     pub fn set_histogram(&mut self, histogram: &'a histograms::Block, counts: CountsView<'a>) {
-        (self.has_histogram, self.histogram, self.counts) = (true, histogram, counts);
+        (self.histogram, self.counts) = (histogram, Some(counts));
     }
 }
 
@@ -55,13 +54,13 @@ impl<'a, const N: usize> Located<'a, '_, N> {
     pub fn stats(&self, kinds: [StatsType; N]) -> [StatsView<'a>; N] {
         let mut all = [Stats::default(); N];
         for ((stats, tensor), kind) in all.iter_mut().zip(self.tensors).zip(kinds) {
-            let Tensor { rows: [mean, stdev, magnitude], has_histogram, histogram, counts } = tensor;
+            let Tensor { rows: [mean, stdev, magnitude], histogram, counts } = tensor;
             let [first, second, third] = SUMMARIES;
             let has = |summary| self.summaries.contains(summary_flag(kind, summary));
             // With `then_some`, a `None` would keep the last histogram's bytes, at the cost of moving them.
-            let mut histogram =
-                Some(Histogram { min: histogram.min_value(), max: histogram.max_value(), counts });
-            if !has_histogram {
+            let (min, max) = (histogram.min_value(), histogram.max_value());
+            let mut histogram = Some(Histogram { min, max, counts: counts.unwrap_or_default() });
+            if counts.is_none() {
                 histogram = None;
             }
             *stats = Stats {

@@ -13,9 +13,11 @@ use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histo
 use crate::messages::dl4j::update::per_parameter_stats::summary_stat::{self, Block as Row};
 use crate::report::CountsView;
 use crate::wire::cold;
-use crate::wire::private::GroupSpec;
+use crate::wire::private::{Block, GroupSpec};
 
-type GroupHeader = [u8; summary_stat::SPEC.header_bytes.len()];
+const HEADER_LEN: usize = summary_stat::SPEC.header_bytes.len();
+
+type GroupHeader = [u8; HEADER_LEN];
 
 /// A block and the header of the group that follows it, which take one bounds check together.
 #[derive(FromBytes, IntoBytes, KnownLayout, Immutable)]
@@ -50,12 +52,14 @@ impl<const CHECK: bool> Walk<CHECK> {
         spare: &'r mut [Option<Rows>; N],
     ) -> Option<Located<'a, 'r, N>> {
         let (mut tensors, mut summaries) = ([Tensor::default(); N], Flags::default());
-        let (Start(block, header), rest) = Start::ref_from_prefix(bytes).ok()?;
-        let len = self.summaries.byte_len(u32::from_le_bytes(*header).into(), || {
-            Some(count(header, &summary_stat::SPEC).filter(|_| self.applies)? * summary_stat::MIN_LEN)
-        })?;
-        let (mut rows, rest) = rest.split_at_checked(len)?;
-        let (header, mut rest) = rest.split_first_chunk()?;
+        let (Start(block, _), body, mut rest) = self.summaries.split::<_, HEADER_LEN>(
+            bytes,
+            |Start(_, header)| {
+                Some(count(header, &summary_stat::SPEC).filter(|_| self.applies)? * summary_stat::MIN_LEN)
+            },
+            |Start(_, header)| u32::from_le_bytes(*header).into(),
+        )?;
+        let (mut rows, header) = body.split_last_chunk()?;
 
         for ((tensor, kind), spare) in tensors.iter_mut().zip(kinds).zip(spare) {
             if let Some(all) = Self::take(&mut rows, kind, SUMMARIES) {
@@ -77,16 +81,10 @@ impl<const CHECK: bool> Walk<CHECK> {
         let mut left = histograms::SPEC.count.read(header);
         for (tensor, kind) in tensors.iter_mut().zip(kinds) {
             if left > 0 {
-                let (start @ Start(histogram, header), after) =
-                    Start::<histograms::Block>::ref_from_prefix(rest).ok()?;
+                let (Start(histogram, _), counts, after) =
+                    self.bins.split::<_, 0>(rest, counts_len, bins_key)?;
                 if histogram.stat_type() == kind {
-                    let len = self.bins.byte_len(bins_key(start), || {
-                        let bins = count(header, &histogram_counts::SPEC)?;
-                        (histogram.n_bins().try_into() == Ok(bins))
-                            .then_some(bins * histogram_counts::MIN_LEN)
-                    })?;
-                    let counts;
-                    (counts, rest) = after.split_at_checked(len)?;
+                    rest = after;
                     tensor.set_histogram(histogram, CountsView::packed(counts));
                     left -= 1;
                 }
@@ -122,18 +120,35 @@ impl<const CHECK: bool> Walk<CHECK> {
 #[derive(Clone)]
 struct LastSize {
     key: u64,
-    byte_len: usize,
+    byte_len: u32,
 }
 
 impl LastSize {
-    #[inline]
-    fn byte_len(&mut self, key: u64, measure: impl FnOnce() -> Option<usize>) -> Option<usize> {
-        if key != self.key {
+    /// Splits off a start, and then its group together with the `TAIL` bytes after that.
+    #[inline(always)]
+    fn split<'a, B: Block, const TAIL: usize>(
+        &mut self,
+        bytes: &'a [u8],
+        measure: impl FnOnce(&Start<B>) -> Option<usize>,
+        key: impl Fn(&Start<B>) -> u64,
+    ) -> Option<(&'a Start<B>, &'a [u8], &'a [u8])> {
+        let len = |byte_len: u32| size_of::<Start<B>>() + byte_len as usize + TAIL;
+        let fits = bytes.get(..len(self.byte_len)).and_then(|whole| Start::ref_from_prefix(whole).ok());
+        if fits.is_none_or(|(start, _)| key(start) != self.key) {
             cold();
-            *self = Self { key, byte_len: measure()? };
+            let (start, _) = Start::ref_from_prefix(bytes).ok()?;
+            *self = Self { key: key(start), byte_len: measure(start)?.try_into().ok()? };
         }
-        Some(self.byte_len)
+        let (whole, rest) = bytes.split_at_checked(len(self.byte_len))?;
+        let (start, body) = Start::ref_from_prefix(whole).ok()?;
+        Some((start, body, rest))
     }
+}
+
+#[inline]
+fn counts_len(Start(histogram, header): &Start<histograms::Block>) -> Option<usize> {
+    let bins = count(header, &histogram_counts::SPEC)?;
+    (histogram.n_bins().try_into() == Ok(bins)).then_some(bins * histogram_counts::MIN_LEN)
 }
 
 /// `nBins` and the header after it: both places in which a histogram gives its number of bins.
