@@ -127,11 +127,15 @@ fn one_pass_shows_each_entry_and_reserves_only_what_the_bytes_can_hold() {
     assert_eq!(ReportView::parse_with(&bytes, &mut seen).unwrap().iteration(), 9);
     assert_eq!(seen.0, ["2 and 1", "param w Some(2.0)", "param b None", "layer out Some(4.0)"]);
 
-    // The number of entries.
-    assert_eq!(std::mem::replace(&mut bytes[79], 200), 3);
-    let mut seen = Seen::default();
-    assert_eq!(ReportView::parse_with(&bytes, &mut seen).err(), Some(ReportView::parse(&bytes).unwrap_err()));
-    assert_eq!(seen.0[0], "param w Some(2.0)");
+    // More entries than the bytes can hold, and fewer than there are names.
+    assert_eq!(bytes[79], 3);
+    for entries in [200, 2] {
+        bytes[79] = entries;
+        let mut seen = Seen::default();
+        let error = ReportView::parse(&bytes).unwrap_err();
+        assert_eq!(ReportView::parse_with(&bytes, &mut seen).err(), Some(error));
+        assert_eq!(seen.0, [""; 0]);
+    }
 }
 
 #[test]

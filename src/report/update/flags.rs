@@ -6,7 +6,8 @@ pub const PARAM_TENSORS: [StatsType; 3] = [StatsType::PARAMETERS, StatsType::GRA
 pub const LAYER_TENSORS: [StatsType; 1] = [StatsType::ACTIVATIONS];
 pub const SUMMARIES: [SummaryType; 3] = [SummaryType::MEAN, SummaryType::STDEV, SummaryType::MEAN_MAGNITUDE];
 
-// Each statistic has four flags in a row, in the order of `StatsType`. Values from a newer schema have none.
+// Each statistic has four flags in a row, in the order of `StatsType`. Callers pass only values
+// that the schema has.
 
 #[inline]
 pub const fn histogram_flag(tensor: StatsType) -> Flags {

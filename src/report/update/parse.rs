@@ -55,7 +55,7 @@ pub struct Nobody;
 
 impl Visitor<'_> for Nobody {}
 
-/// With `NAMED`, the visitor gets names. Without, they are checked but never made into text.
+/// With `NAMED`, the visitor gets names. Without it, the visitor gets empty names.
 // Inlined, the view is built where it is used and not copied there, which shows on small reports.
 #[inline(always)]
 pub fn parse<'a, const NAMED: bool>(
@@ -155,10 +155,21 @@ fn entries_of<'a, const NAMED: bool>(
     visitor: &mut impl Visitor<'a>,
 ) -> Result<Walked<'a>, Fault> {
     let (mut entries, available) = (Entries::<true>::new(bytes, block_len, false), bytes.len());
-    let params = param_names.len().min(count);
-    if count * per_parameter_stats::MIN_LEN <= available {
-        visitor.reserve(params, count - params);
+    let has_names = param_names.len() + layer_names.len() == count;
+    if NAMED && !(has_names && count * per_parameter_stats::MIN_LEN <= available) {
+        // The message is sure to be refused, so only the first fault is looked for.
+        return entries_of::<false>(
+            bytes,
+            block_len,
+            count,
+            param_names,
+            layer_names,
+            has_rates,
+            &mut Nobody,
+        );
     }
+    let params = param_names.len().min(count);
+    visitor.reserve(params, count - params);
 
     let mut names = param_names;
     for _ in 0..params {

@@ -57,7 +57,7 @@ impl<'a, const N: usize> Located<'a, '_, N> {
             let Tensor { rows: [mean, stdev, magnitude], histogram, counts } = tensor;
             let [first, second, third] = SUMMARIES;
             let has = |summary| self.summaries.contains(summary_flag(kind, summary));
-            // With `then_some`, a `None` would keep the last histogram's bytes, at the cost of moving them.
+            // Build `Some` and overwrite it: `then_some` compiles to extra copies.
             let (min, max) = (histogram.min_value(), histogram.max_value());
             let mut histogram = Some(Histogram { min, max, counts: counts.unwrap_or_default() });
             if counts.is_none() {

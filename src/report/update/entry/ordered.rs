@@ -1,4 +1,5 @@
-//! The walk for entries whose statistics are in the order of their tensors, whichever they have.
+//! The walk for entries whose statistics are in the usual order, whichever they have: by tensor, then
+//! mean, deviation and magnitude. They also have to be of known types and this version's lengths.
 //!
 //! For each tensor it takes what comes next, if that is the tensor's. Branches then repeat from
 //! entry to entry, and nothing is indexed by a value from the wire. If both groups are used up at
