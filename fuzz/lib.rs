@@ -1,7 +1,5 @@
 //! The fuzz targets check the same invariants as the property tests.
 
-#[path = "../tests/support/generate.rs"]
-pub mod generate;
 #[path = "../tests/support/invariants.rs"]
 pub mod invariants;
 #[path = "../tests/support/reading.rs"]

@@ -4,8 +4,19 @@
   the end of a block, and data at the end of a message. A group cannot follow data, so a new list
   needs a new message. A message's block length must not be a multiple of 256, since raw framing
   skips zero bytes.
+
+  The build script makes the public types, their JSON and the exports from this file alone. Other
+  tools ignore the attributes that steer it:
+
+    rs:type, rs:entry  the Rust name and the description of a group's entry
+    rs:required        JSON input has to give the field, as it has to give every `name`
+    rs:family          the first word of the metrics in exports
+    rs:names           "row": the field names the row's figures, as `name` does
+                       "metric": the enum's value is the next word of their metrics
+    rs:metric          the last words of the field's metric, in place of its name; "-" for none
 -->
-<sbe:messageSchema xmlns:sbe="http://fixprotocol.io/2016/sbe" package="statwire" id="21335" version="0" byteOrder="littleEndian"
+<sbe:messageSchema xmlns:sbe="http://fixprotocol.io/2016/sbe" xmlns:rs="urn:statwire:rust"
+                   package="statwire" id="21335" version="0" byteOrder="littleEndian"
                    description="Training statistics that Deeplearning4j's messages have no room for.">
   <types>
     <composite name="messageHeader">
@@ -47,33 +58,36 @@
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
     <field name="epoch" id="3" type="uint32" presence="optional" description="The pass over the data."/>
-    <field name="dataLoadingNs" id="4" type="uint64" presence="optional" description="Mean time that a step waited for its data, since the previous message."/>
-    <group name="scalars" id="10" description="Figures that the trainer names.">
-      <field name="value" id="11" type="double" description="The figure."/>
-      <data name="name" id="12" type="text" description="Its name."/>
+    <field name="dataLoadingNs" id="4" type="uint64" presence="optional" rs:metric="time.data_loading_ns" description="The mean time that a step waited for its data, since the previous message."/>
+    <group name="scalars" id="10" description="Figures that the trainer names."
+           rs:type="Scalar" rs:entry="A named figure, such as an accuracy." rs:family="scalar">
+      <field name="value" id="11" type="double" rs:required="true" rs:metric="" description="The figure."/>
+      <data name="name" id="12" type="text" description="What the trainer calls it, such as val/loss."/>
     </group>
-    <group name="nonFinite" id="20" description="Tensors with values that their statistics leave out.">
-      <field name="tensor" id="21" type="Tensor"/>
-      <field name="nan" id="22" type="uint64" description="Values that are NaN."/>
-      <field name="infinite" id="23" type="uint64" description="Values that are infinite."/>
+    <group name="nonFinite" id="20" description="Tensors with values that their statistics leave out."
+           rs:type="NonFinite" rs:entry="The values of one tensor that are not finite.">
+      <field name="tensor" id="21" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
+      <field name="nan" id="22" type="uint64" description="How many values are NaN."/>
+      <field name="infinite" id="23" type="uint64" description="How many values are infinite."/>
       <data name="name" id="24" type="text" description="The parameter or layer."/>
     </group>
     <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="OpProfile" id="2" description="How long each op takes, since its profiler was last cleared.">
+  <sbe:message name="OpProfile" id="2" rs:family="op" description="How long each op takes, since its profiler was last cleared.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
     <field name="dropped" id="3" type="uint64" description="Runs of ops beyond the profiler's limit so far, which no profile has."/>
-    <group name="ops" id="10" description="In the order that they first ran.">
-      <field name="phase" id="11" type="Phase" presence="optional" description="Null if runs of several phases are included."/>
-      <field name="count" id="12" type="uint64" description="Runs."/>
-      <field name="meanNs" id="13" type="double" description="Their mean time."/>
-      <field name="stdevNs" id="14" type="double" description="Its sample standard deviation."/>
-      <field name="minNs" id="15" type="uint64" description="The shortest."/>
-      <field name="maxNs" id="16" type="uint64" description="The longest."/>
+    <group name="ops" id="10" description="In the order that they first ran."
+           rs:type="OpTiming" rs:entry="The times of one op, in nanoseconds." rs:family="op">
+      <field name="phase" id="11" type="Phase" presence="optional" rs:names="metric" description="Absent if runs of several phases are included."/>
+      <field name="count" id="12" type="uint64" description="How often the op ran."/>
+      <field name="meanNs" id="13" type="double" description="The mean time of a run."/>
+      <field name="stdevNs" id="14" type="double" description="The sample standard deviation of the times."/>
+      <field name="minNs" id="15" type="uint64" description="The shortest run."/>
+      <field name="maxNs" id="16" type="uint64" description="The longest run."/>
       <field name="p50Ns" id="17" type="uint64" description="The median."/>
       <field name="p90Ns" id="18" type="uint64" description="The 90th percentile."/>
       <field name="p99Ns" id="19" type="uint64" description="The 99th percentile."/>
@@ -81,33 +95,35 @@
       <data name="description" id="21" type="text" description="Its first run: type, shapes and arguments."/>
     </group>
     <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="LayerProfile" id="3" description="How long each layer takes since monitoring began, and what last passed through it.">
+  <sbe:message name="LayerProfile" id="3" rs:family="layer" description="How long each layer takes since monitoring began, and what last passed through it.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
-    <group name="layers" id="10" description="One entry per monitored layer.">
-      <field name="forwardBatches" id="11" type="uint64" description="Forward calls."/>
-      <field name="forwardItems" id="12" type="uint64" description="Items in them."/>
+    <group name="layers" id="10" description="One entry per monitored layer."
+           rs:type="LayerTiming" rs:entry="The times of one layer, in nanoseconds per item." rs:family="layer">
+      <field name="forwardBatches" id="11" type="uint64" description="The number of forward calls."/>
+      <field name="forwardItems" id="12" type="uint64" description="The items in those calls."/>
       <field name="forwardMeanNs" id="13" type="double" presence="optional" description="Mean time per item."/>
       <field name="forwardMedianNs" id="14" type="double" presence="optional" description="Median time per item."/>
-      <field name="backwardBatches" id="15" type="uint64" description="Backward calls."/>
-      <field name="backwardItems" id="16" type="uint64" description="Items in them."/>
+      <field name="backwardBatches" id="15" type="uint64" description="The number of backward calls."/>
+      <field name="backwardItems" id="16" type="uint64" description="The items in those calls."/>
       <field name="backwardMeanNs" id="17" type="double" presence="optional" description="Mean time per item, without upstream layers."/>
       <field name="backwardMedianNs" id="18" type="double" presence="optional" description="Median time per item, without upstream layers."/>
       <data name="name" id="19" type="text" description="The layer."/>
     </group>
-    <group name="signals" id="30" description="The latest outputs, gradients or weights of a layer.">
-      <field name="tensor" id="31" type="Tensor"/>
+    <group name="signals" id="30" description="The latest outputs, gradients and weights."
+           rs:type="Signal" rs:entry="The latest outputs, gradients or weights of a layer." rs:family="layer">
+      <field name="tensor" id="31" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the layer."/>
       <field name="count" id="32" type="uint64" description="Finite values, which all the statistics cover."/>
-      <field name="nonFinite" id="33" type="uint64" description="Other values."/>
+      <field name="nonFinite" id="33" type="uint64" description="Values that are NaN or infinite."/>
       <field name="zeros" id="34" type="uint64" description="Values of a magnitude below 1e-20."/>
       <field name="negative" id="35" type="uint64" description="Negative values among the rest."/>
       <field name="positive" id="36" type="uint64" description="Positive values among the rest."/>
-      <field name="min" id="37" type="double" presence="optional" description="The least."/>
-      <field name="max" id="38" type="double" presence="optional" description="The greatest."/>
+      <field name="min" id="37" type="double" presence="optional" description="The least value."/>
+      <field name="max" id="38" type="double" presence="optional" description="The greatest value."/>
       <field name="mean" id="39" type="double" presence="optional" description="The mean."/>
       <field name="stdev" id="40" type="double" presence="optional" description="The population standard deviation."/>
       <field name="meanExponent" id="41" type="double" presence="optional" description="The mean decimal logarithm of the magnitudes, without zeros."/>
@@ -117,23 +133,24 @@
       <data name="name" id="45" type="text" description="The layer."/>
     </group>
     <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="TransferProfile" id="4" description="Copies of memory, since their tracker was last cleared.">
+  <sbe:message name="TransferProfile" id="4" rs:family="transfer" description="Copies of memory, since their tracker was last cleared.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
     <field name="dropped" id="3" type="uint64" description="Copies beyond the tracker's limit so far, which no profile has."/>
-    <group name="transfers" id="10" description="By device, then direction.">
-      <field name="device" id="11" type="uint32" description="The device's number."/>
-      <field name="direction" id="12" type="Direction"/>
-      <field name="count" id="13" type="uint64" description="Copies."/>
+    <group name="transfers" id="10" description="By device, then direction."
+           rs:type="Transfers" rs:entry="The copies of one device in one direction." rs:family="transfer">
+      <field name="device" id="11" type="uint32" rs:names="row" description="The device's number."/>
+      <field name="direction" id="12" type="Direction" rs:required="true" rs:names="metric" description="Where the copies went."/>
+      <field name="count" id="13" type="uint64" description="The number of copies."/>
       <field name="bytes" id="14" type="uint64" description="Their total size."/>
       <field name="durationNs" id="15" type="uint64" description="Their total time."/>
     </group>
     <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
   </sbe:message>
 </sbe:messageSchema>

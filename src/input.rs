@@ -159,9 +159,10 @@ impl Input {
 }
 
 fn is_store(reader: &mut Reader<impl Read>) -> Result<bool, Error> {
-    match reader.recognize() {
-        Err(Error::Unrecognized { found: Content::Dl4jStore }) => Ok(true),
-        other => other.map(|()| false),
+    match reader.recognize()? {
+        None | Some(Content::Framed(_)) => Ok(false),
+        Some(Content::Dl4jStore) => Ok(true),
+        Some(found) => Err(Error::Unrecognized { found }),
     }
 }
 

@@ -29,12 +29,14 @@
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
 //! | write CSV or TensorBoard runs | `export` | `export` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
+//! | decode with any SBE schema at run time | `dynamic::Decoder` | `dynamic` |
+//! | fuzz round trips | `Arbitrary` on [`Message`] and its kinds | `arbitrary` |
 //!
 //! # Stability
 //!
 //! The public API only grows, and every release reads what an earlier one stored.
 //!
-//! - Types of these crates are part of the API: `bytes` 1, `half` 2, `serde` 1 and `tokio-util` 0.7.
+//! - Types of these crates are part of the API: `arbitrary` 1, `bytes` 1, `half` 2, `serde` 1 and `tokio-util` 0.7.
 //! - Items hidden from the docs are outside the promise, as are the `zerocopy` impls of generated
 //!   blocks.
 //! - [`StatsReport`] and the other plain structs of DL4J's messages are exhaustive, because that
@@ -56,6 +58,8 @@ pub mod codegen;
 pub mod collect;
 #[cfg(feature = "std")]
 pub mod dl4j;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
 #[cfg(feature = "export")]
 pub mod export;
 #[cfg(feature = "std")]
@@ -64,6 +68,8 @@ mod input;
 pub mod io;
 pub mod messages;
 pub mod report;
+#[cfg(any(feature = "codegen", feature = "dynamic"))]
+pub mod sbe;
 pub mod wire;
 
 #[cfg(feature = "std")]

@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `Block` | the fixed fields, with a getter and a `with_` setter for each |
 //! | `View` | a checked message or entry, borrowed from the buffer |
+//! | `Editor`, `edit` | a checked message or entry, with a `set_` method for each fixed field |
 //! | `peek`, `encode` | read the block in constant time; start writing a message |
 //! | `MIN_LEN` | the size without entries and data, from which the exact size adds up |
 //!
@@ -38,6 +39,6 @@ pub mod dl4j {
 
 /// Our own messages, from `schema/statwire.xml`. They are private so that the schema can grow: a
 /// new part changes the steps of an encoder.
-pub(crate) mod extra {
-    include!(concat!(env!("OUT_DIR"), "/extra.rs"));
+pub(crate) mod native {
+    include!(concat!(env!("OUT_DIR"), "/native.rs"));
 }

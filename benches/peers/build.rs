@@ -3,5 +3,7 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    Ok(statwire::codegen::Config::new().compile("market.xml", out.join("market.rs"))?)
+    let config = statwire::codegen::Config::new().serde(true);
+    config.compile("../../schema/dl4j-stats.xml", out.join("dl4j.rs"))?;
+    Ok(config.compile("market.xml", out.join("market.rs"))?)
 }

@@ -1,11 +1,9 @@
 //! Arbitrary messages through every sink, the decoder and JSON.
 #![no_main]
 
-use statwire_fuzz::{generate, invariants};
+use statwire::Message;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut source = arbitrary::Unstructured::new(bytes);
-    if let (Ok(message), Ok(reused)) = (generate::message(&mut source), generate::message(&mut source)) {
-        invariants::round_trip(&message, reused);
-    }
-});
+libfuzzer_sys::fuzz_target!(|messages: (Message, Message)| statwire_fuzz::invariants::round_trip(
+    &messages.0,
+    messages.1
+));

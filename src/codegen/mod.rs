@@ -1,4 +1,4 @@
-//! The schema compiler: any SBE 1.0 schema becomes Rust flyweights, from a build script.
+//! The schema compiler: an SBE 1.0 schema becomes Rust flyweights, from a build script.
 //!
 //! ```toml
 //! [dependencies]
@@ -23,24 +23,34 @@
 //!
 //! [`messages`](crate::messages) shows what the output looks like.
 
-// Three stages: `xml` reads files into a tree, `check` turns the tree into a `model`, and `emit`
-// prints the model. The build script includes this module by path, so it imports nothing from
-// the rest of the crate.
-mod check;
-mod emit;
-mod error;
-mod model;
-mod xml;
+// The build script includes this module by path, so it imports only `sbe` from the rest of the crate.
+pub(crate) mod emit;
 
 use std::fs;
 use std::path::Path;
 
-pub use error::{Error, ErrorKind};
+use crate::sbe::Schema;
+pub use crate::sbe::{Error, ErrorKind};
 
 /// Options of the schema compiler.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     serde: bool,
+    owned: bool,
+    arbitrary: bool,
+    messages: Option<Vec<String>>,
+    null_char: NullChar,
+}
+
+/// The byte that stands for `None` in a `char` with `nullValue="0"`. Readers take either for `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NullChar {
+    /// The digit, as the reference tool writes it.
+    #[default]
+    Digit,
+    /// NUL, as CME sends it.
+    Nul,
 }
 
 impl Config {
@@ -49,43 +59,98 @@ impl Config {
         Self::default()
     }
 
-    /// Whether views and `Message` implement `serde::Serialize`. Off by default. The crate that
-    /// includes the output then needs statwire's `serde` feature.
+    /// Whether views and `Message` implement `serde::Serialize`, and owned types `Deserialize` too.
+    /// Off by default. The crate that includes the output then needs statwire's `serde` feature.
     #[must_use]
-    pub fn serde(mut self, enable: bool) -> Self {
-        self.serde = enable;
-        self
+    pub fn serde(self, enable: bool) -> Self {
+        Self { serde: enable, ..self }
     }
 
-    /// Compiles the schema file into the Rust file `output`, and tells Cargo to run the build
-    /// script again when the schema or a file that it includes changes.
+    /// Whether each message and entry gets an `Owned` struct, and the schema an `OwnedMessage`.
+    /// Off by default.
+    #[must_use]
+    pub fn owned(self, enable: bool) -> Self {
+        Self { owned: enable, ..self }
+    }
+
+    /// Whether there are owned types that implement `arbitrary::Arbitrary`. Off by default. The
+    /// crate that includes the output then needs statwire's `arbitrary` feature.
+    #[must_use]
+    pub fn arbitrary(self, enable: bool) -> Self {
+        Self { arbitrary: enable, ..self }
+    }
+
+    /// Generates only the messages with these names in the schema, and leaves out the types that
+    /// only the others use. What remains has the Rust names that it has without this option.
+    #[must_use]
+    pub fn messages(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { messages: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// What encoders write for `None` in a `char` with `nullValue="0"`.
+    #[must_use]
+    pub fn null_char(self, null_char: NullChar) -> Self {
+        Self { null_char, ..self }
+    }
+
+    /// Compiles the schema file into the Rust file `output`. It passes the schema's warnings on to
+    /// Cargo, and tells it to run the build script again when a file of the schema changes.
     ///
     /// # Errors
     ///
     /// A file cannot be read or written, or the schema breaks a rule of XML or SBE.
     pub fn compile(&self, schema: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<(), Error> {
-        let mut loader = xml::Loader::default();
-        let root = loader.load(schema.as_ref());
-        for file in loader.files() {
+        let (schema, files) = Schema::load_listing(schema.as_ref());
+        for file in files {
             println!("cargo:rerun-if-changed={}", file.display());
         }
-        let code = emit::schema(&check::schema(&root?)?, self.serde);
+        let schema = schema?;
+        for warning in schema.warnings() {
+            println!("cargo:warning={warning}");
+        }
         let output = output.as_ref();
-        write_if_changed(output, &code).map_err(|error| Error::io(output, "write", &error))
+        write_if_changed(output, &self.generate_from(&schema)?)
+            .map_err(|error| Error::io(output, "write", &error))
     }
 
     /// Compiles a schema that is held in memory, and so cannot include files, into Rust text.
-    ///
-    /// The text calls hidden items of statwire, which any release may change. To check it in, pin
-    /// the exact version that generated it (`version = "=0.1.0"`) under the name `statwire`, and
-    /// generate it again with each upgrade. [`serde`](Self::serde) needs that feature too.
     ///
     /// # Errors
     ///
     /// The schema breaks a rule of XML or SBE.
     pub fn generate(&self, schema: impl AsRef<[u8]>) -> Result<String, Error> {
-        let root = xml::Loader::default().load_bytes(schema.as_ref())?;
-        Ok(emit::schema(&check::schema(&root)?, self.serde))
+        self.generate_from(&Schema::parse(schema)?)
+    }
+
+    /// The Rust text for a schema that has been read.
+    ///
+    /// The text calls hidden items of statwire, which any release may change. To check it in, pin
+    /// the exact version that generated it (`version = "=0.1.0"`) under the name `statwire`, and
+    /// generate it again with each upgrade.
+    ///
+    /// # Errors
+    ///
+    /// The schema lacks one of the [`messages`](Self::messages).
+    pub fn generate_from(&self, schema: &Schema) -> Result<String, Error> {
+        let model = &schema.model;
+        let is_known = |name: &&String| model.messages.iter().any(|message| message.name == **name);
+        match self.messages.iter().flatten().find(|name| !is_known(name)) {
+            Some(name) => Err(Error::new(
+                ErrorKind::Schema,
+                &model.file,
+                None,
+                &format!("there is no message `{name}`"),
+            )),
+            None => Ok(emit::schema(model, self)),
+        }
+    }
+
+    fn has_owned(&self) -> bool {
+        self.owned || self.arbitrary
+    }
+
+    fn selects(&self, message: &str) -> bool {
+        self.messages.as_ref().is_none_or(|names| names.iter().any(|name| name == message))
     }
 }
 

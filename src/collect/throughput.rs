@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::clock::{Clock, nanoseconds};
 use crate::report::Gc;
-use crate::report::reuse::{set_each, set_text};
+use crate::wire::reuse::{set_each, set_text};
 
 /// Measures how fast training goes, over all the iterations between two reports.
 ///

@@ -1,37 +1,27 @@
 //! A message as a flat list of named values, which all exporters share.
 
-use crate::MessageView;
-use crate::report::{
-    LayerProfileView, MetricsView, OpProfileView, ReportView, StatsView, Tensor, TransferProfileView,
-};
+use std::borrow::Cow;
 
-/// The first word of every metric, which a named scalar must not be mistaken for.
-pub const FAMILIES: [&str; 17] = [
-    "score",
-    "throughput",
-    "memory",
-    "gc",
-    "learning_rate",
-    "update_ratio",
-    "parameters",
-    "gradients",
-    "updates",
-    "activations",
-    "unknown",
-    "epoch",
-    "time",
-    "op",
-    "layer",
-    "transfer",
-    SCALAR,
-];
+use crate::MessageView;
+use crate::report::rows::{self, Cell, Role, Table, for_each_row};
+use crate::report::{ReportView, StatsView, Tensor};
+
+/// The first words of an update's metrics, apart from the roles of tensors.
+const FAMILIES: [&str; 7] = ["score", "throughput", "memory", "gc", "learning_rate", "update_ratio", "time"];
+/// The word for a value of an enum from a newer schema.
+const UNKNOWN: &str = "unknown";
 pub const SCALAR: &str = "scalar";
+
+/// Whether some metric starts with `word`, so that a named scalar could be mistaken for it.
+pub fn is_family(word: &str) -> bool {
+    FAMILIES.contains(&word) || rows::FAMILIES.contains(&word) || word == UNKNOWN
+}
 
 #[derive(Clone, Copy)]
 pub struct Point<'a> {
     /// The tensor, scalar, collector, device, op or layer. `None` for a figure of the whole step.
     pub name: Option<&'a str>,
-    /// One of [`FAMILIES`], then what narrows it down.
+    /// A family, then what narrows it down.
     pub metric: &'a [&'a str],
     pub value: Value<'a>,
 }
@@ -63,11 +53,7 @@ pub fn for_each_point(message: &MessageView<'_>, each: impl FnMut(Point<'_>)) {
     let mut points = Points(each);
     match message {
         MessageView::Update(report) => points.update(report),
-        MessageView::Metrics(metrics) => points.metrics(metrics),
-        MessageView::OpProfile(profile) => points.ops(profile),
-        MessageView::LayerProfile(profile) => points.layers(profile),
-        MessageView::TransferProfile(profile) => points.transfers(profile),
-        MessageView::StaticInfo(_) | MessageView::StorageMetadata(_) => {}
+        other => for_each_row(other, |table, cells| points.row(table, cells)),
     }
 }
 
@@ -105,6 +91,8 @@ impl<F: FnMut(Point<'_>)> Points<F> {
     fn update(&mut self, report: &ReportView<'_>) {
         emit!(self, None, [], "score" => report.score());
         emit!(self, None, ["time"], "collection_ms" => report.collection_ms());
+        // A writer that does not measure it, such as DL4J, leaves 0.
+        emit!(self, None, ["time"], "delta_time_ms" => Some(report.delta_time_ms()).filter(|&ms| ms != 0));
         if let Some(figures) = report.performance() {
             emit!(self, None, ["time"], "runtime_ms" => figures.runtime_ms);
             emit!(self, None, ["throughput"],
@@ -153,77 +141,33 @@ impl<F: FnMut(Point<'_>)> Points<F> {
         }
     }
 
-    fn metrics(&mut self, metrics: &MetricsView<'_>) {
-        emit!(self, None, [], "epoch" => metrics.epoch());
-        emit!(self, None, ["time"], "data_loading_ns" => metrics.data_loading_ns());
-        for scalar in metrics.scalars() {
-            self.0(Point { name: Some(scalar.name), metric: &[SCALAR], value: scalar.value.into() });
+    fn row(&mut self, table: &Table, cells: &[Cell<'_>]) {
+        let columns = || table.columns.iter().map(|column| &column.role).zip(cells);
+        let (mut name, mut metric) = (None, Vec::from_iter(table.family));
+        for column in columns() {
+            match column {
+                (Role::NamesRow, Cell::Text(text)) => name = Some(Cow::Borrowed(*text)),
+                (Role::NamesRow, Cell::Integer(number)) => name = Some(number.to_string().into()),
+                (Role::NamesMetric, Cell::Choice(choice)) => metric.push(choice.name.unwrap_or(UNKNOWN)),
+                (Role::NamesMetric, _) => metric.push("all"),
+                _ => {}
+            }
         }
-        for entry in metrics.non_finite() {
-            emit!(self, Some(entry.name), [role(entry.tensor)], "nan" => entry.nan, "infinite" => entry.infinite);
-        }
-    }
-
-    fn ops(&mut self, profile: &OpProfileView<'_>) {
-        for op in profile.ops() {
-            let phase = op.phase.map_or("all", |phase| phase.name().unwrap_or("unknown"));
-            emit!(self, Some(op.name), ["op", phase],
-                "count" => op.count,
-                "mean_ns" => op.mean_ns,
-                "stdev_ns" => op.stdev_ns,
-                "min_ns" => op.min_ns,
-                "max_ns" => op.max_ns,
-                "p50_ns" => op.p50_ns,
-                "p90_ns" => op.p90_ns,
-                "p99_ns" => op.p99_ns,
-            );
-        }
-    }
-
-    fn layers(&mut self, profile: &LayerProfileView<'_>) {
-        for layer in profile.layers() {
-            emit!(self, Some(layer.name), ["layer"],
-                "forward_batches" => layer.forward_batches,
-                "forward_items" => layer.forward_items,
-                "forward_mean_ns" => layer.forward_mean_ns,
-                "forward_median_ns" => layer.forward_median_ns,
-                "backward_batches" => layer.backward_batches,
-                "backward_items" => layer.backward_items,
-                "backward_mean_ns" => layer.backward_mean_ns,
-                "backward_median_ns" => layer.backward_median_ns,
-            );
-        }
-        for signal in profile.signals() {
-            emit!(self, Some(signal.name), ["layer", role(signal.tensor)],
-                "count" => signal.count,
-                "non_finite" => signal.non_finite,
-                "zeros" => signal.zeros,
-                "negative" => signal.negative,
-                "positive" => signal.positive,
-                "min" => signal.min,
-                "max" => signal.max,
-                "mean" => signal.mean,
-                "stdev" => signal.stdev,
-                "mean_exponent" => signal.mean_exponent,
-                "p50" => signal.p50,
-                "p75" => signal.p75,
-                "p90" => signal.p90,
-            );
-        }
-    }
-
-    fn transfers(&mut self, profile: &TransferProfileView<'_>) {
-        for entry in profile.transfers() {
-            let direction = entry.direction.name().unwrap_or("unknown");
-            emit!(self, Some(&entry.device.to_string()), ["transfer", direction],
-                "count" => entry.count,
-                "bytes" => entry.bytes,
-                "duration_ns" => entry.duration_ns,
-            );
+        let prefix = metric.len();
+        for column in columns() {
+            let (words, value) = match column {
+                (Role::Figure(words), Cell::Integer(value)) => (words, Value::Integer(*value)),
+                (Role::Figure(words), Cell::Float(value)) => (words, Value::Double(*value)),
+                (Role::Figure(words), Cell::Choice(choice)) => (words, Value::Integer(choice.number)),
+                _ => continue,
+            };
+            metric.truncate(prefix);
+            metric.extend(*words);
+            self.0(Point { name: name.as_deref(), metric: &metric, value });
         }
     }
 }
 
 fn role(tensor: Tensor) -> &'static str {
-    tensor.name().unwrap_or("unknown")
+    tensor.name().unwrap_or(UNKNOWN)
 }

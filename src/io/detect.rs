@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::framing::{self, Framing, LOG_HEADER, LOOKAHEAD, Probe};
-use crate::MessageView;
+use super::framing::{self, Framing, LOG_HEADER};
+use super::payload::{Measure, Payload, Start};
+use super::probe::{LOOKAHEAD, Probe, Prober};
+use super::reports::Reports;
 
 /// What an input looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +94,8 @@ impl Detector {
         if head.first_chunk().is_some_and(|header| framing::sofh_len(header, usize::MAX).is_ok()) {
             return Some(Content::Framed(Framing::Sofh));
         }
-        match Framing::Raw.probe(head, at_end, limit) {
+        let raw = Prober { framing: Framing::Raw, payload: &Reports, limit };
+        match raw.probe(head, at_end) {
             Probe::Record { .. } => return Some(Content::Framed(Framing::Raw)),
             Probe::Incomplete { .. } if !at_end => return None,
             _ => {}
@@ -102,13 +105,13 @@ impl Detector {
             return None;
         }
         // It may be a log whose first record is damaged, and a length can look like anything.
-        if !framing::starts_message(after_header)
+        if !starts_message(after_header)
             && let Some(content) = first_message(head).or_else(|| magic(head))
         {
             return Some(content);
         }
         let unsearched = head.get(self.searched..).unwrap_or_default();
-        if Framing::Log.find_start(unsearched).is_some() {
+        if has_record(Framing::Log, unsearched) {
             return Some(Content::Framed(Framing::Log));
         }
         self.searched = head.len().saturating_sub(LOOKAHEAD);
@@ -116,10 +119,29 @@ impl Detector {
     }
 }
 
+/// The framing of messages that only their own decoder knows. `head` has 12 bytes, or is all there is.
+#[cfg(feature = "dynamic")]
+pub(super) fn foreign(head: &[u8]) -> Content {
+    if let Some(len) = framing::log_len(head) {
+        return tensorboard_or_log(head, len, true).unwrap_or(Content::Unknown);
+    }
+    match head.first_chunk() {
+        Some(header) if framing::sofh_len(header, usize::MAX).is_ok() => Content::Framed(Framing::Sofh),
+        _ => magic(head).unwrap_or(Content::Framed(Framing::Raw)),
+    }
+}
+
+fn starts_message(bytes: &[u8]) -> bool {
+    Reports.starts(bytes, Start::Certain)
+}
+
+fn has_record(framing: Framing, bytes: &[u8]) -> bool {
+    Prober { framing, payload: &Reports, limit: usize::MAX }.find_start(bytes).is_some()
+}
+
 /// Where the first message starts tells the framing, even if that message is damaged.
 fn first_message(head: &[u8]) -> Option<Content> {
-    let starts_first =
-        |framing: &Framing| head.get(framing.header_len()..).is_some_and(framing::starts_message);
+    let starts_first = |framing: &Framing| head.get(framing.header_len()..).is_some_and(starts_message);
     [Framing::Raw, Framing::Sofh].into_iter().find(starts_first).map(Content::Framed)
 }
 
@@ -127,7 +149,7 @@ fn magic(head: &[u8]) -> Option<Content> {
     // A log record that comes first wins, as it would if the bytes arrived one by one.
     let matches = |offset, magic: &[u8]| {
         head.get(..offset + magic.len())
-            .is_some_and(|start| start.ends_with(magic) && Framing::Log.find_start(start).is_none())
+            .is_some_and(|start| start.ends_with(magic) && !has_record(Framing::Log, start))
     };
     MAGIC.iter().find(|(offset, magic, _)| matches(*offset, magic)).map(|(.., content)| *content)
 }
@@ -151,7 +173,7 @@ fn fragment(head: &[u8]) -> Content {
         b"{}" | b"[]" => Content::Json,
         _ if !is_text && framing::may_start_log(head) => Content::Framed(Framing::Log),
         [_, _, _, _, 0xEB] | [_, _, _, _, 0xEB, 0x50, ..] => Content::Framed(Framing::Sofh),
-        _ if framing::may_start_message(head) => Content::Framed(Framing::Raw),
+        _ if Reports.starts(head, Start::Possible) => Content::Framed(Framing::Raw),
         _ => magic(head).unwrap_or_else(|| last_resort(head)),
     }
 }
@@ -161,17 +183,17 @@ fn last_resort(head: &[u8]) -> Content {
     let unpadded = head.get(head.iter().take_while(|&&byte| byte == 0).count()..).unwrap_or_default();
     let after_header = head.get(LOG_HEADER..).unwrap_or_default();
     let is_one_record =
-        MessageView::parse(after_header).is_ok_and(|view| view.as_bytes().len() + 4 <= after_header.len());
+        matches!(Reports.measure(after_header), Measure::Message { len } if len + 4 <= after_header.len());
     // This also sees through a byte-order mark and UTF-16.
     let mut text = head.iter().take(4096).filter(|byte| byte.is_ascii_graphic());
     let is_text = head.iter().take(64).all(|&byte| byte == 0 || byte >= b'\t');
     if is_one_record {
         Content::Framed(Framing::Log)
-    } else if framing::starts_message(unpadded) || framing::nearly_starts_message(head) {
+    } else if starts_message(unpadded) || Reports.starts(head, Start::Near) {
         Content::Framed(Framing::Raw)
     } else if is_text && matches!(text.next(), Some(b'{' | b'[')) {
         Content::Json
-    } else if Framing::Sofh.find_start(head).is_some() {
+    } else if has_record(Framing::Sofh, head) {
         Content::Framed(Framing::Sofh)
     } else {
         Content::Unknown

@@ -74,6 +74,13 @@ pub enum Error {
         /// Its new length.
         len: u64,
     },
+    /// A file that is being followed no longer holds what was read from it.
+    #[error("the file was replaced or rewritten while it was being followed, after {position} bytes")]
+    #[non_exhaustive]
+    Replaced {
+        /// How much of it had been read.
+        position: u64,
+    },
     /// A background writer's queue has no room for the message, which is dropped.
     #[error("the queue is full, so a message was dropped")]
     QueueFull,

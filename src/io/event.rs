@@ -60,6 +60,18 @@ impl fmt::Display for Event<'_> {
     }
 }
 
+/// The next thing in an input whose records are taken as plain bytes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum RecordEvent<'a> {
+    /// An intact record, whatever it holds.
+    Record(Record<'a>),
+    /// Bytes that cannot be read. Reading goes on after them.
+    Damaged(Damage),
+    /// The input ends inside a record.
+    CutOff(Range<u64>),
+}
+
 /// A checked message in a reader's buffer.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -103,6 +115,13 @@ pub struct Record<'a> {
     pub range: Range<u64>,
     /// All that it holds. This is empty for a Java object in a DL4J store, which is not kept.
     pub bytes: &'a [u8],
+}
+
+impl Record<'_> {
+    /// Whether it has statwire's own schema id, and so is a kind of message from a newer release.
+    pub fn is_from_newer_release(&self) -> bool {
+        crate::report::is_native(self.bytes)
+    }
 }
 
 /// Encoding a record copies its bytes unchanged. It fails if there are none, since an empty record

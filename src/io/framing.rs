@@ -1,14 +1,10 @@
-//! The three framings: how each wraps a message, and how to tell whether one starts here.
+//! The three framings, and how each wraps a message.
 
 use std::fmt;
-use std::ops::Range;
 
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
-use super::{Cause, Error};
-use crate::report::Kind;
-use crate::wire::DecodeErrorKind;
-use crate::{DecodeError, MessageView};
+use super::Error;
 
 /// How messages are set apart in a file or a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,47 +30,13 @@ impl fmt::Display for Framing {
 }
 
 pub(super) const LOG_HEADER: usize = 12;
-const LOG_TRAILER: usize = 4;
+pub(super) const LOG_TRAILER: usize = 4;
 pub(super) const SOFH_HEADER: usize = 6;
-const SOFH_LITTLE_ENDIAN: u16 = 0xEB50;
+pub(super) const SOFH_LITTLE_ENDIAN: u16 = 0xEB50;
 const SOFH_BIG_ENDIAN: u16 = 0x5BE0;
-/// The most bytes that [`Framing::find_start`] looks at in one place.
-pub(super) const LOOKAHEAD: usize = 12;
-
-/// What lies at the start of some bytes.
-pub(super) enum Probe {
-    Record {
-        message: Range<usize>,
-        len: usize,
-    },
-    Incomplete {
-        /// How many bytes it took to find out.
-        cost: usize,
-    },
-    Bad {
-        cause: Cause,
-        cost: usize,
-        /// Whether the next record seems to start after those bytes.
-        ends_there: bool,
-    },
-}
-
-impl Probe {
-    const SHORT: Self = Self::Incomplete { cost: 1 };
-
-    pub fn cost(&self) -> usize {
-        match *self {
-            Self::Record { len: cost, .. } | Self::Incomplete { cost } | Self::Bad { cost, .. } => cost,
-        }
-    }
-
-    fn bad(cause: Cause) -> Self {
-        Self::Bad { cause, cost: 1, ends_there: false }
-    }
-}
 
 impl Framing {
-    pub(super) fn header_len(self) -> usize {
+    pub(crate) fn header_len(self) -> usize {
         match self {
             Self::Log => LOG_HEADER,
             Self::Sofh => SOFH_HEADER,
@@ -104,29 +66,6 @@ impl Framing {
             Self::Raw => {}
         }
     }
-
-    #[inline]
-    pub(super) fn probe(self, bytes: &[u8], at_end: bool, limit: usize) -> Probe {
-        match self {
-            Self::Log => probe_log(bytes, at_end, limit),
-            Self::Sofh => probe_sofh(bytes, at_end, limit),
-            Self::Raw => probe_raw(bytes, at_end, limit),
-        }
-    }
-
-    /// The first place where a record seems to start.
-    pub(super) fn find_start(self, bytes: &[u8]) -> Option<usize> {
-        let start = match self {
-            // The cheap tests rule out zeros and nearly all other bytes without a checksum.
-            Self::Log => bytes.windows(LOG_HEADER).position(|header| {
-                (1..1 << 32).contains(&LittleEndian::read_u64(header)) && log_len(header).is_some()
-            }),
-            Self::Sofh => bytes.windows(LOOKAHEAD).position(starts_sofh_message),
-            Self::Raw => bytes.windows(6).position(starts_message),
-        };
-        tally(start.unwrap_or(bytes.len()));
-        start
-    }
 }
 
 #[cfg(test)]
@@ -137,13 +76,6 @@ thread_local!(pub(super) static EXAMINED: std::cell::Cell<u64> = const { std::ce
 pub(super) fn tally(_len: usize) {
     #[cfg(test)]
     EXAMINED.set(EXAMINED.get() + _len as u64);
-}
-
-/// The length of the message at the start of `bytes`.
-fn message_len(bytes: &[u8]) -> Result<usize, DecodeError> {
-    let result = MessageView::parse(bytes).map(|view| view.as_bytes().len());
-    tally(result.unwrap_or_else(|error| error.offset()));
-    result
 }
 
 #[inline]
@@ -167,53 +99,8 @@ pub(super) fn may_start_log(bytes: &[u8]) -> bool {
 }
 
 /// Whether the shorter is a prefix of the longer.
-fn agree(a: &[u8], b: &[u8]) -> bool {
+pub(super) fn agree(a: &[u8], b: &[u8]) -> bool {
     a.iter().zip(b).all(|(a, b)| a == b)
-}
-
-#[inline]
-fn probe_log(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
-    let Some(len) = log_len(bytes) else {
-        return if bytes.len() < LOG_HEADER && may_start_log(bytes) {
-            Probe::SHORT
-        } else {
-            Probe::bad(Cause::Header)
-        };
-    };
-    let Some(len) = usize::try_from(len).ok().filter(|&len| len <= limit) else {
-        return Probe::bad(Cause::TooLarge { len, limit });
-    };
-    let parts = bytes.get(LOG_HEADER..).and_then(|rest| rest.split_at_checked(len));
-    let Some((message, Some((check, next)))) =
-        parts.map(|(message, rest)| (message, rest.split_first_chunk()))
-    else {
-        return Probe::SHORT;
-    };
-    let record_len = LOG_HEADER + len + LOG_TRAILER;
-    if checksum(message) == u32::from_le_bytes(*check) {
-        Probe::Record { message: LOG_HEADER..LOG_HEADER + len, len: record_len }
-    } else if next.len() < LOG_HEADER && !at_end {
-        Probe::Incomplete { cost: record_len }
-    } else {
-        Probe::Bad { cause: Cause::Checksum, cost: record_len, ends_there: may_start_log(next) }
-    }
-}
-
-/// A log record whose header is lost. Its message and the checksum after that still give its end.
-pub(super) fn probe_headless(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
-    let rest = bytes.get(LOG_HEADER..).unwrap_or_default();
-    let (cost, ends_there) = match probe_raw(rest, at_end, limit) {
-        Probe::Incomplete { cost } if !at_end => return Probe::Incomplete { cost },
-        Probe::Record { len, .. } => match rest.get(..len).zip(rest.get(len..len + LOG_TRAILER)) {
-            None if !at_end => return Probe::Incomplete { cost: len },
-            None => (len, false),
-            Some((message, check)) => {
-                (LOG_HEADER + len + LOG_TRAILER, checksum(message) == LittleEndian::read_u32(check))
-            }
-        },
-        other => (other.cost(), false),
-    };
-    Probe::Bad { cause: Cause::Header, cost, ends_there }
 }
 
 pub(super) fn sofh_header(message_len: usize) -> [u8; SOFH_HEADER] {
@@ -232,104 +119,5 @@ pub(super) fn sofh_len(header: &[u8; SOFH_HEADER], limit: usize) -> Result<usize
         None => Err(Error::BadFrameHeader { found: *header }),
         Some(len) if len > limit => Err(Error::TooLarge { len: len as u64, limit }),
         Some(len) => Ok(len),
-    }
-}
-
-fn starts_sofh_message(bytes: &[u8]) -> bool {
-    bytes.split_first_chunk().is_some_and(|(header, message): (&[u8; SOFH_HEADER], _)| {
-        header.ends_with(&SOFH_LITTLE_ENDIAN.to_be_bytes()) && starts_message(message)
-    })
-}
-
-fn probe_sofh(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
-    let Some((header, rest)) = bytes.split_first_chunk() else { return Probe::SHORT };
-    let len = match sofh_len(header, limit) {
-        Ok(len) => len,
-        Err(Error::TooLarge { len, limit }) => return Probe::bad(Cause::TooLarge { len, limit }),
-        Err(_) => return Probe::bad(Cause::Header),
-    };
-    let Some(message) = rest.get(..len) else { return Probe::SHORT };
-    // Nothing guards the length, so make sure that it does not swallow the next frame.
-    let end = message_len(message).ok();
-    let extra = message.get(end.unwrap_or(0)..).unwrap_or_default();
-    // Zeros are padding, and waiting to see what follows them would stall a live stream.
-    if extra.iter().any(|&byte| byte != 0) {
-        if let Some((end, after)) = end.and_then(|end| Some((end, rest.get(end..)?))) {
-            if starts_sofh_message(after) {
-                return Probe::Bad { cause: Cause::Overlap, cost: SOFH_HEADER + end, ends_there: true };
-            }
-            let encoding = after.get(4..).unwrap_or_default();
-            if !at_end && after.len() < LOOKAHEAD && agree(encoding, &SOFH_LITTLE_ENDIAN.to_be_bytes()) {
-                return Probe::Incomplete { cost: len };
-            }
-        }
-        if Framing::Sofh.find_start(extra).is_some() {
-            return Probe::Bad { cause: Cause::Overlap, cost: len, ends_there: false };
-        }
-    }
-    Probe::Record { message: SOFH_HEADER..SOFH_HEADER + len, len: SOFH_HEADER + len }
-}
-
-/// Whether `bytes` start with the template id and the schema id of one of our messages.
-pub(super) fn starts_message(bytes: &[u8]) -> bool {
-    Kind::ALL.iter().any(|kind| kind.starts(bytes))
-}
-
-/// Whether `bytes` agree with the header of one of our messages as far as they go.
-pub(super) fn may_start_message(bytes: &[u8]) -> bool {
-    starts_message(bytes) || Kind::ALL.iter().any(|kind| agree(kind.header(), bytes))
-}
-
-/// Whether `bytes` start with the header of one of our messages, but for one byte at most.
-pub(super) fn nearly_starts_message(bytes: &[u8]) -> bool {
-    Kind::ALL.iter().map(|kind| kind.header()).any(|header| {
-        header.iter().zip(bytes).filter(|(ours, theirs)| ours == theirs).count() + 1 >= header.len()
-    })
-}
-
-fn probe_raw(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
-    let window = bytes.get(..limit).unwrap_or(bytes);
-    let error = match message_len(window) {
-        Ok(len) => return Probe::Record { message: 0..len, len },
-        // A newer writer's block length differs from ours, so only the ids can tell.
-        Err(_) if bytes.len() < 6 && !at_end => return Probe::SHORT,
-        Err(_) if !may_start_message(bytes) => return Probe::bad(Cause::Header),
-        Err(error) => error,
-    };
-    let cost = error.offset().max(1);
-    let (cause, cost) = match error.kind() {
-        DecodeErrorKind::Truncated if bytes.len() <= limit => return Probe::Incomplete { cost },
-        DecodeErrorKind::Truncated => (Cause::TooLarge { len: limit as u64 + 1, limit }, cost),
-        _ => (Cause::Invalid(error), reach(window, cost)),
-    };
-    Probe::Bad { cause, cost, ends_there: false }
-}
-
-/// How far the check of an invalid message got, within a factor of two. It can be far beyond
-/// the fault, since a whole run of names is stepped over before its text is checked.
-fn reach(message: &[u8], fault: usize) -> usize {
-    let is_cut = |prefix| message_len(prefix).is_err_and(|error| error.kind() == DecodeErrorKind::Truncated);
-    let mut len = fault;
-    while message.get(..len).is_some_and(is_cut) {
-        len = len.saturating_mul(2);
-    }
-    len.min(message.len())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::StatsReport;
-    use crate::report::Param;
-
-    /// Recovery stays linear only if an attempt is charged for all that it looked at.
-    #[test]
-    fn an_invalid_name_costs_the_whole_run_of_names() {
-        let report = StatsReport { params: vec![Param::new("name"); 1000], ..StatsReport::default() };
-        let mut bytes = report.to_vec().unwrap();
-        let first_name = bytes.windows(4).position(|text| text == b"name").unwrap();
-        bytes[first_name] = 0xFF;
-        let cost = Framing::Raw.probe(&bytes, true, usize::MAX).cost();
-        assert!((8000..16_000).contains(&cost), "{cost}");
     }
 }

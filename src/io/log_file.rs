@@ -121,9 +121,8 @@ impl LogWriter {
 
 fn find_cut_off_tail(file: &File, may_be_foreign: bool) -> Result<Option<Range<u64>>, Error> {
     let mut reader = Reader::new(file);
-    reader.recognize()?;
-    if let Some(other) = reader.framing().filter(|&framing| framing != Framing::Log) {
-        return Err(Error::Unrecognized { found: Content::Framed(other) });
+    if let Some(found) = reader.recognize()?.filter(|&found| found != Content::Framed(Framing::Log)) {
+        return Err(Error::Unrecognized { found });
     }
     // An earlier writer may have had a higher limit.
     let mut reader = reader.with_max_message_len(u32::MAX as usize);

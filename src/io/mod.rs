@@ -27,23 +27,30 @@
 mod detect;
 mod error;
 mod event;
+mod follow;
 mod framing;
 mod log_file;
+mod payload;
+mod probe;
 mod reader;
 mod recovery;
+mod reports;
+mod slice_reader;
 mod sofh;
 mod splitter;
 #[cfg(feature = "tokio")]
 mod tokio_codec;
+mod window;
 mod writer;
 
 pub use detect::Content;
 pub(crate) use detect::DL4J_STORE_MAGIC;
 pub use error::Error;
-pub use event::{Cause, Damage, Event, Frame, Record, StoreFault};
+pub use event::{Cause, Damage, Event, Frame, Record, RecordEvent, StoreFault};
 pub use framing::Framing;
 pub use log_file::LogWriter;
-pub use reader::{Reader, SliceReader};
+pub use reader::Reader;
+pub use slice_reader::SliceReader;
 pub use sofh::SofhCodec;
 pub use writer::Writer;
 

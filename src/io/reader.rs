@@ -1,41 +1,53 @@
-//! Readers of framed messages. They take no locks.
+//! Reading framed messages from a stream. It takes no locks.
 
 use std::fmt;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek};
 
-use super::framing::LOOKAHEAD;
-use super::splitter::Splitter;
-use super::{Error, Event, Framing};
-
-/// Small enough to stay in the processor's cache between the read and the checks.
-const INITIAL_BUFFER: usize = 256 << 10;
+use super::follow::Follower;
+use super::payload::{Opaque, Payload};
+use super::probe::LOOKAHEAD;
+use super::reports::Reports;
+use super::splitter::{Splitter, Step};
+use super::window::Window;
+use super::{Content, Error, Event, Framing, RecordEvent};
 
 /// Reads any [`Framing`] from a file, a pipe or a socket, and lends views into its own buffer.
 ///
-/// The buffer starts at 256 KiB and doubles only while a single record nearly fills it.
+/// The buffer starts at 256 KiB and doubles only while a single record nearly fills it. Raw
+/// messages, and damage among SOFH frames, may take a second one of that size.
 pub struct Reader<R> {
-    source: R,
-    splitter: Splitter,
-    buffer: Vec<u8>,
-    /// The part of `buffer` that has been read but not yet split.
-    start: usize,
-    end: usize,
-    /// Set while following: goes back by that many bytes.
-    rewind: Option<Rewind<R>>,
+    feed: Feed<R>,
+    window: Window,
+    /// Once a view into `window` may be returned, the borrow checker lets nothing change it. So if
+    /// that parse finds that more has to be read, reading goes on in a copy, which then takes over.
+    spare: Window,
+    spare_is_current: bool,
 }
 
-type Rewind<R> = fn(&mut R, usize) -> Result<(), Error>;
+struct Feed<R> {
+    source: R,
+    splitter: Splitter,
+    follower: Option<Follower<R>>,
+}
+
+/// How far one call of a reader has come.
+#[derive(Default)]
+struct Progress {
+    has_read: bool,
+    at_end: bool,
+}
 
 impl<R: Read> Reader<R> {
     /// A reader that recognises the framing by content. It does its own buffering.
     pub fn new(source: R) -> Self {
-        Self { source, splitter: Splitter::new(), buffer: Vec::new(), start: 0, end: 0, rewind: None }
+        let feed = Feed { source, splitter: Splitter::new(), follower: None };
+        Self { feed, window: Window::default(), spare: Window::default(), spare_is_current: false }
     }
 
     /// Expects this framing, whatever the content looks like.
     #[must_use]
     pub fn with_framing(mut self, framing: Framing) -> Self {
-        self.splitter.framing = Some(framing);
+        self.feed.splitter.framing = Some(framing);
         self
     }
 
@@ -43,18 +55,18 @@ impl<R: Read> Reader<R> {
     /// [`DEFAULT_MAX_MESSAGE_LEN`](super::DEFAULT_MAX_MESSAGE_LEN).
     #[must_use]
     pub fn with_max_message_len(mut self, limit: usize) -> Self {
-        self.splitter.limit = limit;
+        self.feed.splitter.limit = limit;
         self
     }
 
     /// The framing, once it is known.
     pub fn framing(&self) -> Option<Framing> {
-        self.splitter.framing
+        self.feed.splitter.framing
     }
 
     /// How many bytes of the input have been dealt with.
     pub fn position(&self) -> u64 {
-        self.splitter.offset
+        self.feed.splitter.offset
     }
 
     /// The next event, or `None` at the end of the input.
@@ -64,151 +76,172 @@ impl<R: Read> Reader<R> {
     /// The source fails, or the input is in no known framing. After an error of the source,
     /// such as a timeout, the next call goes on where this one stopped.
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
-        let (mut at_end, mut rewind) = (false, self.rewind);
+        if !self.is_ready()? {
+            return Ok(None);
+        }
+        let Self { feed, window, spare, spare_is_current } = self;
+        let mut progress = Progress::default();
         loop {
-            let (before, offset) = (self.start, self.splitter.offset);
-            let step = self.splitter.step(self.buffer.get(before..self.end).unwrap_or_default(), at_end)?;
-            self.start += (self.splitter.offset - offset) as usize;
-            match step {
-                Some(step) => {
-                    return Ok(Some(step.into_event(self.buffer.get(before..).unwrap_or_default())));
+            let offset = feed.splitter.offset;
+            if feed.splitter.candidate(window.from(offset)).is_some() {
+                if let Some(event) = feed.splitter.next_event(window.from(offset), progress.at_end) {
+                    return Ok(Some(event));
                 }
-                None if at_end => return Ok(None),
-                None => {}
+                spare.copy_from(window);
+                *spare_is_current = true;
+                return Ok(feed
+                    .next_step(spare, &Reports, progress)?
+                    .map(|(step, bytes)| step.into_event(bytes)));
             }
-            // A restarted writer replaces a cut-off tail, so an old partial record is read anew.
-            if let Some(rewind) = rewind.take() {
-                rewind(&mut self.source, self.end - self.start)?;
-                self.end = self.start;
+            if let Some(step) = feed.splitter.split(&Reports, window.from(offset), progress.at_end) {
+                return Ok(Some(step.into_event(window.from(offset))));
             }
-            at_end = self.fill()? == 0;
-            if at_end && self.rewind.is_some() {
-                if self.framing().is_some() || !self.recognize_so_far()? {
-                    return Ok(None);
-                }
-                at_end = false;
+            if !feed.read_on(window, &mut progress)? {
+                return Ok(None);
             }
         }
     }
 
-    /// Reads on until the framing is known or the input ends.
-    pub(crate) fn recognize(&mut self) -> Result<(), Error> {
-        let mut at_end = false;
-        while self.splitter.recognize(self.buffer.get(..self.end).unwrap_or_default(), at_end)?.is_none()
-            && !at_end
+    /// Like [`next_event`](Self::next_event), but takes each record as plain bytes. That suits
+    /// messages of your own schema, whatever its id, in a log or in SOFH frames.
+    ///
+    /// # Errors
+    ///
+    /// As [`next_event`](Self::next_event).
+    pub fn next_record(&mut self) -> Result<Option<RecordEvent<'_>>, Error> {
+        if !self.is_ready()? {
+            return Ok(None);
+        }
+        let payload: &dyn Payload = if self.framing() == Some(Framing::Raw) { &Reports } else { &Opaque };
+        let step = self.feed.next_step(&mut self.window, payload, Progress::default())?;
+        Ok(step.map(|(step, bytes)| step.into_record(bytes)))
+    }
+
+    #[inline]
+    fn is_ready(&mut self) -> Result<bool, Error> {
+        if std::mem::take(&mut self.spare_is_current) {
+            std::mem::swap(&mut self.window, &mut self.spare);
+        }
+        match self.framing().map_or_else(|| self.recognize(), |framing| Ok(Some(Content::Framed(framing))))? {
+            None => Ok(false),
+            Some(Content::Framed(_)) => Ok(true),
+            Some(found) => Err(Error::Unrecognized { found }),
+        }
+    }
+
+    /// Reads on until it is known what the input is. An empty one gives `None`.
+    pub(crate) fn recognize(&mut self) -> Result<Option<Content>, Error> {
+        let mut progress = Progress::default();
+        loop {
+            if let Some(content) = self.feed.splitter.recognize(self.window.from(0), progress.at_end) {
+                return Ok(Some(content));
+            }
+            if !self.feed.read_on(&mut self.window, &mut progress)? {
+                // A followed file has no end to wait for, so it is judged by what it holds now.
+                let head = Some(self.window.from(0)).filter(|head| head.len() >= LOOKAHEAD);
+                return Ok(head.and_then(|head| self.feed.splitter.recognize(head, true)));
+            }
+        }
+    }
+
+    /// The source, and what was read from it while it was being recognised.
+    pub(crate) fn into_parts(self) -> (R, Vec<u8>) {
+        (self.feed.source, self.window.from(0).into())
+    }
+}
+
+/// For messages that only the caller can measure.
+#[cfg(feature = "dynamic")]
+impl<R: Read> Reader<R> {
+    pub(crate) fn recognize_foreign(&mut self) -> Result<Option<Framing>, Error> {
+        if self.framing().is_none() {
+            let is_enough = self.read_until(|head| head.len() >= LOOKAHEAD)?;
+            if !is_enough && (self.feed.follower.is_some() || self.window.from(0).is_empty()) {
+                return Ok(None);
+            }
+            match super::detect::foreign(self.window.from(0)) {
+                Content::Framed(framing) => self.feed.splitter.framing = Some(framing),
+                found => return Err(Error::Unrecognized { found }),
+            }
+        }
+        Ok(self.framing())
+    }
+
+    /// Whether the bytes that have not been dealt with became enough before the input ended.
+    pub(crate) fn read_until(&mut self, mut is_enough: impl FnMut(&[u8]) -> bool) -> Result<bool, Error> {
+        let mut progress = Progress::default();
+        while !is_enough(self.window.from(self.position())) {
+            let (len, limit) = (self.window.from(self.position()).len(), self.feed.splitter.limit);
+            if len >= limit.max(LOOKAHEAD) {
+                return Err(Error::TooLarge { len: len as u64 + 1, limit });
+            }
+            if !self.feed.read_on(&mut self.window, &mut progress)? || progress.at_end {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Deals with up to `len` bytes.
+    pub(crate) fn take(&mut self, len: usize) -> super::Record<'_> {
+        let (start, rest) = (self.position(), self.window.from(self.position()));
+        let bytes = rest.get(..len).unwrap_or(rest);
+        self.feed.splitter.accept(bytes.len());
+        super::Record { range: start..self.feed.splitter.offset, bytes }
+    }
+
+    pub(crate) fn is_following(&self) -> bool {
+        self.feed.follower.is_some()
+    }
+}
+
+impl<R: Read> Feed<R> {
+    fn next_step<'w>(
+        &mut self,
+        window: &'w mut Window,
+        payload: &dyn Payload,
+        mut progress: Progress,
+    ) -> Result<Option<(Step, &'w [u8])>, Error> {
+        loop {
+            let offset = self.splitter.offset;
+            if let Some(step) = self.splitter.split(payload, window.from(offset), progress.at_end) {
+                return Ok(Some((step, window.from(offset))));
+            }
+            if !self.read_on(window, &mut progress)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Whether there is anything new to look at: more bytes, or the end of the input.
+    fn read_on(&mut self, window: &mut Window, progress: &mut Progress) -> Result<bool, Error> {
+        if progress.at_end {
+            return Ok(false);
+        }
+        let Splitter { offset, limit, .. } = self.splitter;
+        if let (Some(follower), false) = (&mut self.follower, std::mem::replace(&mut progress.has_read, true))
         {
-            at_end = self.fill()? == 0;
-            if at_end && self.rewind.is_some() {
-                return self.recognize_so_far().map(drop);
-            }
+            follower.rewind(&mut self.source, window, offset)?;
         }
-        Ok(())
-    }
-
-    /// A followed file has no end to wait for, so it is judged by what it holds now, unless
-    /// that is less than a header.
-    fn recognize_so_far(&mut self) -> Result<bool, Error> {
-        let head = self.buffer.get(..self.end).unwrap_or_default();
-        Ok(head.len() >= LOOKAHEAD && self.splitter.recognize(head, true)?.is_some())
-    }
-
-    /// The source, and what was read from it but not dealt with.
-    pub(crate) fn into_parts(mut self) -> (R, Vec<u8>) {
-        self.buffer.truncate(self.end);
-        self.buffer.drain(..self.start);
-        (self.source, self.buffer)
-    }
-
-    fn fill(&mut self) -> io::Result<usize> {
-        // Bytes move only for a gain in proportion, or overlapping records would move them all
-        // for each small step.
-        let (pending, is_full) = (self.end - self.start, self.end == self.buffer.len());
-        if self.start > 0 && (is_full || self.start >= pending) {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, pending);
-        }
-        if is_full && pending >= self.buffer.len() / 8 * 7 {
-            let limit = self.splitter.limit;
-            let len = (2 * self.buffer.len()).min(limit.saturating_add(limit / 4));
-            let len = len.max(self.buffer.len() + INITIAL_BUFFER);
-            self.buffer.reserve_exact(len - self.buffer.len());
-            self.buffer.resize(len, 0);
-        }
-        loop {
-            match self.source.read(self.buffer.get_mut(self.end..).unwrap_or_default()) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => return result.inspect(|len| self.end += len),
-            }
-        }
+        progress.at_end = window.fill(&mut self.source, offset, limit)? == 0;
+        Ok(!progress.at_end || self.follower.is_none())
     }
 }
 
 impl<R: Read + Seek> Reader<R> {
     /// Follows a growing file: its end, even inside a record, only means that there is nothing
-    /// more yet. Call [`next_event`](Self::next_event) again after a pause.
+    /// more yet. Call [`next_event`](Self::next_event) again after a pause. It is an error if the
+    /// file is truncated, even if it has grown again since.
     #[must_use]
     pub fn following(mut self) -> Self {
-        self.rewind = Some(|source, by| {
-            let position = source.stream_position()?.saturating_sub(by as u64);
-            let len = source.seek(SeekFrom::End(0))?;
-            source.seek(SeekFrom::Start(position + by as u64))?;
-            if len < position {
-                return Err(Error::Shrank { len });
-            }
-            source.seek(SeekFrom::Start(position))?;
-            Ok(())
-        });
+        self.feed.follower = Some(Follower::new());
         self
     }
 }
 
 impl<R> fmt::Debug for Reader<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Splitter { framing, offset, .. } = self.splitter;
+        let Splitter { framing, offset, .. } = self.feed.splitter;
         f.debug_struct("Reader").field("framing", &framing).field("position", &offset).finish_non_exhaustive()
-    }
-}
-
-/// Reads any [`Framing`] from memory, as an iterator of views into that memory.
-#[derive(Clone, Debug)]
-pub struct SliceReader<'a> {
-    rest: &'a [u8],
-    splitter: Splitter,
-}
-
-impl<'a> SliceReader<'a> {
-    /// Recognises the framing of `bytes`. As nothing is buffered, messages have no size limit.
-    ///
-    /// # Errors
-    ///
-    /// The bytes are in no known framing.
-    pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut reader = Self::framed(bytes, Framing::Log);
-        reader.splitter.framing = None;
-        reader.splitter.recognize(bytes, true)?;
-        Ok(reader)
-    }
-
-    /// Expects this framing, whatever the content looks like.
-    pub fn framed(bytes: &'a [u8], framing: Framing) -> Self {
-        let mut splitter = Splitter::new();
-        (splitter.framing, splitter.limit) = (Some(framing), usize::MAX);
-        Self { rest: bytes, splitter }
-    }
-
-    /// The framing, unless there are no bytes.
-    pub fn framing(&self) -> Option<Framing> {
-        self.splitter.framing
-    }
-}
-
-impl<'a> Iterator for SliceReader<'a> {
-    type Item = Event<'a>;
-
-    fn next(&mut self) -> Option<Event<'a>> {
-        let (bytes, offset) = (self.rest, self.splitter.offset);
-        let step = self.splitter.step(bytes, true).ok()?;
-        self.rest = bytes.get((self.splitter.offset - offset) as usize..).unwrap_or_default();
-        step.map(|step| step.into_event(bytes))
     }
 }

@@ -5,11 +5,9 @@
 
 use std::ops::Range;
 
-use super::framing::{self, Framing, LOG_HEADER, Probe};
-use crate::MessageView;
-use crate::messages::dl4j::storage_meta_data::extra_meta_data_bytes;
-use crate::messages::dl4j::update::data_set_meta_data_bytes::meta_data_bytes;
-use crate::wire::DecodeErrorKind;
+use super::framing::LOG_HEADER;
+use super::payload::Measure;
+use super::probe::{Probe, Prober};
 
 /// Crafted input could make looking inside quadratic. So failed attempts may cover this many
 /// times the input so far, plus a flat amount.
@@ -33,8 +31,7 @@ impl Budget {
 
 /// A search for whole records inside a bad one, which starts at `offset` of the input.
 pub(super) struct Search<'a> {
-    pub framing: Framing,
-    pub limit: usize,
+    pub prober: Prober<'a>,
     pub offset: u64,
     pub budget: &'a mut Budget,
 }
@@ -84,7 +81,7 @@ impl Search<'_> {
     fn next_record(&mut self, bytes: &[u8], mut from: usize) -> Result<Option<Range<usize>>, GaveUp> {
         while self.budget.allows(self.offset) {
             let rest = bytes.get(from..).unwrap_or_default();
-            let gap = self.framing.find_start(rest);
+            let gap = self.prober.find_start(rest);
             self.budget.charge(gap.unwrap_or(rest.len()));
             let Some(start) = gap.map(|gap| from + gap) else { return Ok(None) };
             if let Probe::Record { len, .. } = self.probe(bytes, start) {
@@ -96,33 +93,24 @@ impl Search<'_> {
     }
 
     fn probe(&mut self, bytes: &[u8], start: usize) -> Probe {
-        let probe = self.framing.probe(bytes.get(start..).unwrap_or_default(), true, self.limit);
+        let probe = self.prober.probe(bytes.get(start..).unwrap_or_default(), true);
         self.budget.charge(probe.cost());
         probe
     }
 
     /// Whether `part` of `record` lies within one blob of that record's message.
     fn is_in_blob(&mut self, record: &[u8], part: &Range<usize>) -> bool {
-        let start = self.framing.header_len();
-        let message = record.get(start..part.end - 1).unwrap_or_default();
-        let Err(error) = MessageView::parse(message) else { return false };
+        let Prober { framing, payload, .. } = self.prober;
+        let message = record.get(framing.header_len()..part.end - 1).unwrap_or_default();
+        let Measure::Refused(error) = payload.measure(message) else { return false };
         self.budget.charge(error.offset());
-        framing::tally(error.offset());
-        let before = message.get(..error.offset()).unwrap_or_default();
-        error.kind() == DecodeErrorKind::Truncated
-            && start + error.offset() <= part.start
-            && [&meta_data_bytes::SPEC, &extra_meta_data_bytes::SPEC].iter().any(|blob| {
-                // Damage often reads as a blob too, but hardly ever as one of plain bytes.
-                let header = before.rchunks_exact(blob.header_bytes.len()).next();
-                blob.element == error.element()
-                    && header.is_some_and(|header| blob.block_length.read(header) == blob.block_len)
-            })
+        framing.header_len() + error.offset() <= part.start && payload.ends_in_blob(message, error)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::framing::EXAMINED;
+    use super::super::framing::{self, EXAMINED, Framing};
     use super::super::{Event, Reader, SliceReader, Writer};
     use super::*;
     use crate::StatsReport;

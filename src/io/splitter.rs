@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::detect::{Content, Detector};
-use super::framing::{self, Framing, LOOKAHEAD, Probe};
+use super::framing::{self, Framing};
+use super::payload::Payload;
+use super::probe::{LOOKAHEAD, Probe, Prober};
 use super::recovery::{Budget, Search};
-use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Error, Event};
+use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Event, Record, RecordEvent};
 
 pub(super) enum Step {
     /// `message` is relative to the bytes that were passed in.
@@ -28,6 +30,17 @@ impl Step {
             Self::CutOff(range) => Event::CutOff(range),
         }
     }
+
+    #[inline]
+    pub fn into_record(self, bytes: &[u8]) -> RecordEvent<'_> {
+        match self {
+            Self::Record { message, range } => {
+                RecordEvent::Record(Record { range, bytes: bytes.get(message).unwrap_or_default() })
+            }
+            Self::Damaged(damage) => RecordEvent::Damaged(damage),
+            Self::CutOff(range) => RecordEvent::CutOff(range),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +53,8 @@ pub(super) struct Splitter {
     /// Where the current stretch of damage began, and why.
     damage: Option<(u64, Cause)>,
     budget: Budget,
+    /// The length of the last record.
+    last_len: usize,
 }
 
 impl Splitter {
@@ -51,34 +66,57 @@ impl Splitter {
             detector: Detector::default(),
             damage: None,
             budget: Budget::default(),
+            last_len: 0,
         }
+    }
+
+    /// What the input is, unless it takes more than `head` to tell.
+    #[inline]
+    pub fn recognize(&mut self, head: &[u8], at_end: bool) -> Option<Content> {
+        if self.framing.is_none() && !head.is_empty() {
+            match self.detector.detect(head, at_end, self.limit)? {
+                Content::Framed(framing) => self.framing = Some(framing),
+                other => return Some(other),
+            }
+        }
+        self.framing.map(Content::Framed)
+    }
+
+    /// The bytes that most likely hold the next message, in a framing that does not vouch for its
+    /// records. A caller who finds it there can [`accept`](Self::accept) it.
+    #[inline]
+    pub fn candidate<'a>(&self, bytes: &'a [u8]) -> Option<(Framing, &'a [u8])> {
+        let framing = self.framing.filter(|_| self.damage.is_none())?;
+        let message = match framing {
+            Framing::Log => None,
+            Framing::Sofh => {
+                let (header, rest) = bytes.split_first_chunk()?;
+                rest.get(..framing::sofh_len(header, self.limit).ok()?)
+            }
+            Framing::Raw => {
+                let is_likely =
+                    self.last_len > 0 && bytes.len() >= self.last_len && bytes.first() != Some(&0);
+                is_likely.then(|| bytes.get(..self.limit).unwrap_or(bytes))
+            }
+        };
+        Some((framing, message?))
+    }
+
+    #[inline]
+    pub fn accept(&mut self, record_len: usize) {
+        self.offset += record_len as u64;
+        self.last_len = record_len;
     }
 
     /// `bytes` start at `self.offset`. `None` asks for more, or at the end says that all is read.
     #[inline]
-    pub fn step(&mut self, bytes: &[u8], at_end: bool) -> Result<Option<Step>, Error> {
-        Ok(self.recognize(bytes, at_end)?.and_then(|framing| self.split(framing, bytes, at_end)))
-    }
-
-    /// The framing, unless it takes more than `head` to tell.
-    #[inline]
-    pub fn recognize(&mut self, head: &[u8], at_end: bool) -> Result<Option<Framing>, Error> {
-        if self.framing.is_none() && !head.is_empty() {
-            match self.detector.detect(head, at_end, self.limit) {
-                Some(Content::Framed(framing)) => self.framing = Some(framing),
-                Some(found) => return Err(Error::Unrecognized { found }),
-                None => {}
-            }
-        }
-        Ok(self.framing)
-    }
-
-    #[inline]
-    fn split(&mut self, framing: Framing, bytes: &[u8], at_end: bool) -> Option<Step> {
+    pub fn split(&mut self, payload: &dyn Payload, bytes: &[u8], at_end: bool) -> Option<Step> {
+        let framing = self.framing?;
+        let prober = Prober { framing, payload, limit: self.limit };
         let mut rest = bytes;
         loop {
             let gap = match self.damage {
-                Some(_) => framing.find_start(rest),
+                Some(_) => prober.find_start(rest),
                 None if framing == Framing::Raw => Some(rest.iter().take_while(|&&byte| byte == 0).count()),
                 None => Some(0),
             };
@@ -91,21 +129,21 @@ impl Splitter {
 
             let (start, position) = (self.offset, bytes.len() - rest.len());
             let may_retry = self.budget.allows(start);
-            let probe = match framing.probe(rest, at_end, self.limit) {
+            let probe = match prober.probe(rest, at_end) {
                 Probe::Bad { cause: Cause::Header, .. } if framing == Framing::Log && may_retry => {
-                    framing::probe_headless(rest, at_end, self.limit)
+                    prober.probe_headless(rest, at_end)
                 }
                 probe => probe,
             };
             let (cause, cost) = match probe {
                 Probe::Record { .. } if self.damage.is_some() => return self.end_damage(),
                 Probe::Record { message, len } => {
-                    self.advance(&mut rest, len);
+                    self.accept(len);
                     let message = position + message.start..position + message.end;
                     return Some(Step::Record { message, range: start..self.offset });
                 }
                 Probe::Incomplete { .. } if !at_end => return None,
-                Probe::Incomplete { cost } if self.search(framing).tail_hides_records(rest) => {
+                Probe::Incomplete { cost } if self.search(prober).tail_hides_records(rest) => {
                     (Cause::Overlap, cost)
                 }
                 Probe::Incomplete { .. } if self.damage.is_some() => return self.end_damage(),
@@ -114,7 +152,7 @@ impl Splitter {
                     return Some(Step::CutOff(start..self.offset));
                 }
                 Probe::Bad { cost, ends_there: true, .. }
-                    if self.search(framing).records_reach(rest, cost) =>
+                    if self.search(prober).records_reach(rest, cost) =>
                 {
                     (Cause::Overlap, cost)
                 }
@@ -145,7 +183,7 @@ impl Splitter {
         self.damage.take().map(|(start, cause)| Step::Damaged(Damage { range: start..self.offset, cause }))
     }
 
-    fn search(&mut self, framing: Framing) -> Search<'_> {
-        Search { framing, limit: self.limit, offset: self.offset, budget: &mut self.budget }
+    fn search<'a>(&'a mut self, prober: Prober<'a>) -> Search<'a> {
+        Search { prober, offset: self.offset, budget: &mut self.budget }
     }
 }

@@ -2,13 +2,13 @@
 
 use core::fmt;
 
-use super::encode::owned_message;
+use super::owned::owned_message;
 use super::{
     Encode, LayerProfile, LayerProfileView, Metrics, MetricsView, OpProfile, OpProfileView, Origin,
     ReportView, StaticInfo, StaticInfoView, StatsReport, StorageMetadata, StorageMetadataView,
     TransferProfile, TransferProfileView,
 };
-use crate::messages::{dl4j, extra};
+use crate::messages::{dl4j, native};
 use crate::wire::private::read_header;
 use crate::wire::{DecodeError, EncodeError, Sink, copy_message};
 
@@ -90,6 +90,8 @@ macro_rules! kinds {
         #[cfg(feature = "serde")]
         super::json::any_message!($($kind($owned) = $name),*);
 
+        crate::wire::private::arbitrary!(variants Message { $($kind,)* });
+
         $(impl From<$owned> for Message {
             fn from(message: $owned) -> Self {
                 Self::$kind(message)
@@ -113,7 +115,7 @@ macro_rules! kinds {
             pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
                 let (schema_id, header) = match read_header(bytes, dl4j::update::SPEC.header) {
                     Ok(header) => (dl4j::SCHEMA_ID, header),
-                    Err(_) => (extra::SCHEMA_ID, read_header(bytes, extra::metrics::SPEC.header)?),
+                    Err(_) => (native::SCHEMA_ID, read_header(bytes, native::metrics::SPEC.header)?),
                 };
                 match (schema_id, header.template_id) {
                     $(($schema::SCHEMA_ID, $schema::$template::TEMPLATE_ID) => $view::parse(bytes).map(Self::$kind),)*
@@ -163,13 +165,13 @@ kinds! {
     /// A session's entry in a DL4J store.
     StorageMetadata(StorageMetadata, StorageMetadataView) = "storage_metadata", dl4j::storage_meta_data;
     /// Further figures of one training step.
-    Metrics(Metrics, MetricsView) = "metrics", extra::metrics;
+    Metrics(Metrics, MetricsView) = "metrics", native::metrics;
     /// The times of ops.
-    OpProfile(OpProfile, OpProfileView) = "op_profile", extra::op_profile;
+    OpProfile(OpProfile, OpProfileView) = "op_profile", native::op_profile;
     /// The times and signals of layers.
-    LayerProfile(LayerProfile, LayerProfileView) = "layer_profile", extra::layer_profile;
+    LayerProfile(LayerProfile, LayerProfileView) = "layer_profile", native::layer_profile;
     /// Copies of memory.
-    TransferProfile(TransferProfile, TransferProfileView) = "transfer_profile", extra::transfer_profile;
+    TransferProfile(TransferProfile, TransferProfileView) = "transfer_profile", native::transfer_profile;
 }
 
 owned_message!(@codec Message, MessageView, |bytes| match ReportView::peek(bytes) {
@@ -187,6 +189,12 @@ impl Kind {
     pub(crate) fn starts(self, bytes: &[u8]) -> bool {
         self.header().get(2..6) == bytes.get(2..6)
     }
+}
+
+/// Whether `bytes` start with a header of our own schema, whichever message it names.
+#[cfg(feature = "std")]
+pub(crate) fn is_native(bytes: &[u8]) -> bool {
+    read_header(bytes, native::metrics::SPEC.header).is_ok()
 }
 
 impl Message {

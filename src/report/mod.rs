@@ -15,15 +15,18 @@
 //! and lists. By default they own them; a view yields the same structs with borrowed contents,
 //! and a [`ReportRef`] writes from them. A [`ReportMut`] changes an encoded report in place.
 
+#[cfg(feature = "arbitrary")]
+mod arbitrary;
 mod blob;
 mod counts;
-mod encode;
-mod extra;
 #[cfg(feature = "serde")]
 mod json;
 mod message;
+mod native;
 mod origin;
-pub(crate) mod reuse;
+mod owned;
+#[cfg(feature = "export")]
+pub(crate) mod rows;
 #[cfg(feature = "std")]
 mod shared;
 mod static_info;
@@ -31,14 +34,13 @@ mod storage_metadata;
 mod tensor;
 mod update;
 
+pub use crate::wire::Encode;
 pub use blob::BlobView;
 pub use counts::{Counts, CountsView};
-pub use encode::Encode;
-pub use extra::{
-    Direction, LayerProfile, LayerProfileView, LayerTiming, Metrics, MetricsView, NonFinite, OpProfile,
-    OpProfileView, OpTiming, Phase, Scalar, Signal, Tensor, TransferProfile, TransferProfileView, Transfers,
-};
+#[cfg(feature = "std")]
+pub(crate) use message::is_native;
 pub use message::{Kind, Message, MessageView};
+pub use native::*;
 pub use origin::Origin;
 #[cfg(feature = "std")]
 pub use shared::SharedMessage;

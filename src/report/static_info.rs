@@ -3,13 +3,13 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::encode::owned_message;
-use super::reuse::{set_each, set_option, set_text};
+use super::owned::owned_message;
 use super::{Encode, Origin, STATS_LISTENER};
 use crate::messages::dl4j::static_info::{
     self as wire, hw_device_info_group as devices, model_param_names, sw_environment_info as environment,
 };
 use crate::messages::dl4j::types::InitFieldsPresent as Sections;
+use crate::wire::reuse::{set_each, set_option, set_text};
 use crate::wire::{DecodeError, EncodeError, EncodeErrorKind, Sink};
 
 /// The software, hardware and model of a worker.

@@ -3,10 +3,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::encode::owned_message;
-use super::reuse::set_text;
+use super::owned::owned_message;
 use super::{BlobView, Encode, Origin, STATS_LISTENER};
 use crate::messages::dl4j::storage_meta_data::{self as wire, extra_meta_data_bytes};
+use crate::wire::reuse::set_text;
 use crate::wire::{DecodeError, EncodeError, Sink};
 
 /// Tells a DL4J store which Java classes read a session's messages.

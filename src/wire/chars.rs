@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use super::charset::{Charset, Encoded};
 use super::value::{Order, Value};
 
 /// An SBE `char` array: up to `N` bytes of text, padded with NUL.
@@ -53,8 +54,18 @@ impl<const N: usize> AsRef<[u8]> for Chars<N> {
 impl<const N: usize> fmt::Debug for Chars<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.to_str() {
-            Some(text) => text.fmt(f),
+            Some(text) => fmt::Debug::fmt(text, f),
             None => write!(f, "b\"{}\"", self.as_bytes().escape_ascii()),
+        }
+    }
+}
+
+/// The text before the first NUL. If that is not UTF-8, it is taken as Latin-1.
+impl<const N: usize> fmt::Display for Chars<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.to_str() {
+            Some(text) => f.pad(text),
+            None => f.pad(&alloc::format!("{}", Encoded(*self, Charset::Latin1))),
         }
     }
 }

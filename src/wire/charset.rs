@@ -1,23 +1,23 @@
-//! Text that `&str` cannot borrow, on its way to `Debug` or JSON.
+//! Text that `&str` cannot borrow, on its way to and from `Debug` or JSON.
 
-use alloc::string::String;
-use core::fmt;
+use alloc::vec::Vec;
+use core::fmt::{self, Write};
 
 use super::chars::Chars;
 use super::value::Order;
 
 /// A character encoding other than UTF-8 and ASCII.
 #[derive(Clone, Copy, Debug)]
-pub enum Charset {
+pub enum Charset<'a> {
     Latin1,
     /// The order holds unless the text starts with a byte-order mark.
     Utf16(Order),
     /// Known by name only. Its ASCII subset is all that can be shown as text.
-    Other(&'static str),
+    Other(&'a str),
 }
 
-impl Charset {
-    pub fn name(self) -> &'static str {
+impl<'a> Charset<'a> {
+    pub fn name(self) -> &'a str {
         match self {
             Self::Latin1 => "ISO-8859-1",
             Self::Utf16(_) => "UTF-16",
@@ -26,12 +26,26 @@ impl Charset {
     }
 
     /// The bytes in one code unit.
-    fn unit(self) -> usize {
+    pub(super) fn unit(self) -> usize {
         match self {
             Self::Utf16(_) => 2,
             Self::Other(name) if name.contains("32") && name.starts_with(['U', 'u']) => 4,
             Self::Latin1 | Self::Other(_) => 1,
         }
+    }
+
+    /// The bytes of `text`, if they are certain.
+    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
+        match self {
+            Self::Latin1 => text.chars().map(|c| u8::try_from(c).ok()).collect(),
+            Self::Utf16(Order::Little) => Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+            Self::Utf16(Order::Big) => Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+            Self::Other(_) => self.is_certain(text.as_bytes()).then(|| text.into()),
+        }
+    }
+
+    pub(crate) fn is_certain(self, bytes: &[u8]) -> bool {
+        bytes.is_empty() || (bytes.is_ascii() && self.unit() == 1)
     }
 }
 
@@ -49,46 +63,65 @@ impl Text for &[u8] {
 
 impl<const N: usize> Text for Chars<N> {
     fn unpadded(&self, unit: usize) -> &[u8] {
-        let units = self.0.chunks(unit).take_while(|unit| unit.iter().any(|&byte| byte != 0));
-        self.0.get(..units.count() * unit).unwrap_or(&self.0)
+        unpadded(&self.0, unit)
     }
 }
 
-/// Text and its encoding.
-pub struct Encoded<T>(pub T, pub Charset);
+fn unpadded(array: &[u8], unit: usize) -> &[u8] {
+    let units = array.chunks(unit).take_while(|unit| unit.iter().any(|&byte| byte != 0));
+    array.get(..units.count() * unit).unwrap_or(array)
+}
 
-impl<T: Text> Encoded<T> {
+/// Text and its encoding. `Display` shows what cannot be converted as U+FFFD.
+#[derive(Clone, Copy)]
+pub struct Encoded<'a, T>(pub T, pub Charset<'a>);
+
+#[cfg(feature = "dynamic")]
+impl<'a> Encoded<'a, &'a [u8]> {
+    pub(crate) fn of_array(array: &'a [u8], charset: Charset<'a>) -> Self {
+        Self(unpadded(array, charset.unit()), charset)
+    }
+}
+
+impl<T: Text> Encoded<'_, T> {
     fn bytes(&self) -> &[u8] {
         self.0.unpadded(self.1.unit())
     }
 
-    pub(super) fn decode(&self) -> Option<String> {
-        let bytes = self.bytes();
-        match self.1 {
-            Charset::Utf16(order) => utf16(bytes, order),
-            Charset::Other(_) if !bytes.is_ascii() || (self.1.unit() > 1 && !bytes.is_empty()) => None,
-            Charset::Latin1 | Charset::Other(_) => Some(bytes.iter().copied().map(char::from).collect()),
-        }
+    /// Shows `each` the characters, and `None` for those that cannot be converted.
+    fn convert<E>(&self, mut each: impl FnMut(Option<char>) -> Result<(), E>) -> Result<(), E> {
+        let (order, bytes) = match (self.1, self.bytes()) {
+            (Charset::Utf16(_), [0xFE, 0xFF, rest @ ..]) => (Order::Big, rest),
+            (Charset::Utf16(_), [0xFF, 0xFE, rest @ ..]) => (Order::Little, rest),
+            (Charset::Utf16(order), bytes) => (order, bytes),
+            (charset, bytes) => {
+                let is_known = |byte: &u8| matches!(charset, Charset::Latin1) || charset.is_certain(&[*byte]);
+                return bytes.iter().try_for_each(|byte| each(is_known(byte).then_some(char::from(*byte))));
+            }
+        };
+        let (units, odd) = bytes.as_chunks::<2>();
+        let characters = char::decode_utf16(units.iter().map(|unit| order.get(unit, 0))).map(Result::ok);
+        characters.chain(odd.iter().map(|_| None)).try_for_each(each)
+    }
+
+    pub(super) fn is_convertible(&self) -> bool {
+        self.convert(|character| character.map(drop).ok_or(())).is_ok()
     }
 }
 
-impl<T: Text> fmt::Debug for Encoded<T> {
+impl<T: Text> fmt::Display for Encoded<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.decode() {
-            Some(text) => text.fmt(f),
-            None => write!(f, "b\"{}\"", self.bytes().escape_ascii()),
-        }
+        self.convert(|character| f.write_char(character.unwrap_or(char::REPLACEMENT_CHARACTER)))
     }
 }
 
-fn utf16(bytes: &[u8], order: Order) -> Option<String> {
-    let (order, bytes) = match bytes {
-        [0xFE, 0xFF, rest @ ..] => (Order::Big, rest),
-        [0xFF, 0xFE, rest @ ..] => (Order::Little, rest),
-        _ => (order, bytes),
-    };
-    let (units, []) = bytes.as_chunks::<2>() else { return None };
-    char::decode_utf16(units.iter().map(|unit| order.get(unit, 0))).map(Result::ok).collect()
+impl<T: Text> fmt::Debug for Encoded<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.is_convertible() {
+            true => fmt::Debug::fmt(&alloc::format!("{self}"), f),
+            false => write!(f, "b\"{}\"", self.bytes().escape_ascii()),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -110,12 +143,21 @@ mod tests {
             (b"a\0\0\0", Other("UTF-32LE"), None),
             (b"", Other("UTF-32LE"), Some("")),
         ] {
-            assert_eq!(Encoded(bytes, charset).decode().as_deref(), expected, "{}", charset.name());
+            let text = Encoded(bytes, charset);
+            assert_eq!(
+                text.is_convertible().then(|| text.to_string()).as_deref(),
+                expected,
+                "{}",
+                charset.name()
+            );
+            if let Some(expected) = expected {
+                assert_eq!(Encoded(&charset.encode(expected).unwrap()[..], charset).to_string(), expected);
+            }
         }
     }
 
     #[test]
     fn padding_starts_at_a_whole_unit_of_zeros() {
-        assert_eq!(Encoded(Chars(*b"a\0b\0c\0\0\0d\0"), Utf16(Order::Little)).decode().unwrap(), "abc");
+        assert_eq!(Encoded(Chars(*b"a\0b\0c\0\0\0d\0"), Utf16(Order::Little)).to_string(), "abc");
     }
 }

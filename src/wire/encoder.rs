@@ -10,7 +10,7 @@ use core::marker::PhantomData;
 use zerocopy::IntoBytes;
 
 use super::error::{EncodeError, EncodeErrorKind as Kind};
-use super::layout::{Block, DataSpec, GroupSpec, MessageSpec, Single};
+use super::layout::{Block, DataSpec, GroupSpec, Headed, MessageSpec, Single};
 use super::sink::Sink;
 use super::value::Order;
 
@@ -136,6 +136,17 @@ impl<S: Sink, B: Block> Complete<S, B> {
         let len = sink.len();
         sink.commit().map_err(|kind| EncodeError::new(&self.spec.element, kind))?;
         Ok(len)
+    }
+}
+
+impl<S: Sink, B: Headed> Complete<S, B> {
+    /// Sets the members that the schema's header has beyond the standard's. Otherwise they are zero.
+    #[inline]
+    pub fn with_header(mut self, header: B::Header) -> Self {
+        if let Some(place) = self.writer.sink.written(0, self.spec.header_bytes.len()) {
+            B::copy_further(header.as_bytes(), place);
+        }
+        self
     }
 }
 

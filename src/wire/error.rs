@@ -75,6 +75,9 @@ pub enum DecodeErrorKind {
     /// A parameter carries a layer's statistic, or a layer a parameter's.
     #[error("a statistic does not belong to this kind of tensor")]
     Misplaced,
+    /// Entries that take no bytes are too many to copy or to list. A header alone can claim billions.
+    #[error("the entries of no bytes exceed the limit of {}", super::MAX_EMPTY_ENTRIES)]
+    TooManyEmptyEntries,
 }
 
 impl DecodeErrorKind {
@@ -173,7 +176,20 @@ pub enum EncodeErrorKind {
     /// An iterator and its clone gave different numbers of items.
     #[error("the iterator gave another number of items on its second pass")]
     UnstableIterator,
+    /// The message that is being edited is of a version that lacks the field, or a part of it.
+    #[error("a message of version {version} has no room for what version {since} added")]
+    NotInVersion {
+        /// The version in the message's header.
+        version: u32,
+        /// The version that added the field.
+        since: u32,
+    },
 }
+
+/// Text that is neither the name of one of an enum's values nor a number that it can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the text names no value of the enum {0}")]
+pub struct ParseEnumError(pub(super) &'static str);
 
 #[cfg(test)]
 mod tests {

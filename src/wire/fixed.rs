@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 
 use zerocopy::FromBytes;
 
+use super::group::AnyGroup;
 use super::layout::{Block, Single};
 use super::values::Values;
 
@@ -83,6 +84,13 @@ impl<'a, T: for<'b> Single<Ref<'b> = &'b T>> Fixed<'a, T> {
     #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = T::Value> + Clone + use<'a, T> {
         Values::<T, 0>::new(*self)
+    }
+}
+
+impl<'a, T: Block> AnyGroup<'a> for Fixed<'a, T> {
+    #[inline]
+    fn span(&self) -> (&'a [u8], usize) {
+        (self.bytes, self.stride)
     }
 }
 

@@ -64,9 +64,29 @@ impl<'a, E> Group<'a, E> {
     }
 }
 
+impl<E> Default for Group<'_, E> {
+    #[inline]
+    fn default() -> Self {
+        Self::new(&[], 0, 0, 0)
+    }
+}
+
 impl<'a, E: Walk<'a> + fmt::Debug> fmt::Debug for Group<'a, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         debug_entries(self.iter(), self.bytes, f)
+    }
+}
+
+/// Either kind of group.
+pub trait AnyGroup<'a>: IntoIterator<IntoIter: ExactSizeIterator> + Copy {
+    /// The bytes of all entries, and the block length of each.
+    fn span(&self) -> (&'a [u8], usize);
+}
+
+impl<'a, E: Walk<'a> + Copy> AnyGroup<'a> for Group<'a, E> {
+    #[inline]
+    fn span(&self) -> (&'a [u8], usize) {
+        (self.bytes, self.block_len)
     }
 }
 

@@ -2,9 +2,11 @@
 //!
 //! As in the cursor, what takes a spec is `inline(always)`.
 
+use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
+
 use super::cursor::{Cursor, Walk};
 use super::error::{DecodeError, DecodeErrorKind as Kind, Fault};
-use super::layout::{Block, HeaderSpec, MessageSpec};
+use super::layout::{Block, Headed, HeaderSpec, MessageSpec};
 use super::pass::Parse;
 
 /// A message header that names the right schema.
@@ -31,8 +33,8 @@ pub fn read_header<'a>(message: &'a [u8], spec: &'static HeaderSpec) -> Result<H
     let Some((header, body)) = message.split_at_checked(spec.len) else {
         return refuse(Kind::Truncated);
     };
-    match spec.schema_id.read_u32(header) {
-        id if id != spec.expected_schema_id => refuse(Kind::ForeignSchema { id }),
+    match spec.schema_id.map(|id| id.read_u32(header)) {
+        Some(id) if id != spec.expected_schema_id => refuse(Kind::ForeignSchema { id }),
         _ => Ok(Header {
             template_id: spec.template_id.read_u32(header),
             block_len: spec.block_length.read(header),
@@ -66,5 +68,25 @@ pub fn parse<'a, E: Walk<'a>>(
     match E::read::<Parse>(&mut body, block_len) {
         Ok(view) => Ok((view, body.since(message))),
         Err(fault) => Err(fault.within(message)),
+    }
+}
+
+/// The further members of a checked message's header, with zeros between them.
+#[inline]
+pub fn further<B: Headed>(message: &[u8]) -> B::Header {
+    let mut header = B::Header::new_zeroed();
+    B::copy_further(message, header.as_mut_bytes());
+    header
+}
+
+/// Borrows a composite that stands in front of messages, or alone.
+#[inline]
+pub fn parse_composite<'a, T: FromBytes + KnownLayout + Immutable>(
+    bytes: &'a [u8],
+    element: &'static &'static str,
+) -> Result<&'a T, DecodeError> {
+    match T::ref_from_prefix(bytes) {
+        Ok((composite, _)) => Ok(composite),
+        Err(_) => Err(Fault::at(bytes, element, Kind::Truncated).within(bytes)),
     }
 }

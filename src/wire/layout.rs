@@ -32,7 +32,7 @@ impl Uint {
     }
 
     #[inline]
-    pub(super) fn read_u32(self, header: &[u8]) -> u32 {
+    pub(crate) fn read_u32(self, header: &[u8]) -> u32 {
         saturate(self.read(header))
     }
 
@@ -52,7 +52,7 @@ impl Uint {
 }
 
 #[inline]
-pub(super) fn saturate(value: usize) -> u32 {
+pub(crate) fn saturate(value: usize) -> u32 {
     u32::try_from(value).unwrap_or(u32::MAX)
 }
 
@@ -63,7 +63,8 @@ pub struct HeaderSpec {
     pub len: usize,
     pub block_length: Uint,
     pub template_id: Uint,
-    pub schema_id: Uint,
+    /// `None` if it is a constant, and so not on the wire.
+    pub schema_id: Option<Uint>,
     pub version: Uint,
     pub expected_schema_id: u32,
 }
@@ -110,6 +111,23 @@ pub trait Block: FromBytes + IntoBytes + KnownLayout + Immutable + Unaligned + C
     const COMPLETE_SINCE: u32;
     fn required_len(version: u32) -> usize;
     fn read(bytes: &[u8], version: u32) -> Option<Self::Ref<'_>>;
+}
+
+/// The block of a message whose header has members beyond the standard's.
+pub trait Headed: Block {
+    type Header: FromBytes + IntoBytes + Immutable;
+    /// The offsets at which those members start and end.
+    const FURTHER: &'static [(usize, usize)];
+
+    /// Copies those members from one header to another.
+    #[inline]
+    fn copy_further(from: &[u8], to: &mut [u8]) {
+        for &(start, end) in Self::FURTHER {
+            if let (Some(from), Some(to)) = (from.get(start..end), to.get_mut(start..end)) {
+                to.copy_from_slice(from);
+            }
+        }
+    }
 }
 
 /// A block that is one required number and nothing else.

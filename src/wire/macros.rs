@@ -43,6 +43,40 @@ macro_rules! __block {
             }
         }
     };
+    // What a composite has, and the block of a message does not.
+    (composite $name:ident, $element:literal) => {
+        impl $name {
+            /// Its size in bytes.
+            pub const LEN: usize = ::core::mem::size_of::<Self>();
+
+            /// Borrows it from the start of `bytes`, unless they are too few.
+            #[inline]
+            pub fn parse(bytes: &[u8]) -> ::core::result::Result<&Self, $crate::DecodeError> {
+                $crate::__private::parse_composite(bytes, &$element)
+            }
+
+            /// Its bytes on the wire.
+            #[inline]
+            pub fn as_bytes(&self) -> &[u8] {
+                &self.0
+            }
+        }
+    };
+    (@named $name:ident, $choices:expr) => {
+        impl $crate::__private::Named for $name {
+            const TYPE: &'static str = ::core::stringify!($name);
+            const CHOICES: &'static [(i128, &'static str)] = &$choices;
+
+            #[inline]
+            fn number(self) -> i128 {
+                self.0.into()
+            }
+
+            fn from_number(number: i128) -> ::core::option::Option<Self> {
+                ::core::convert::TryFrom::try_from(number).ok().map(Self)
+            }
+        }
+    };
     (@value $name:ident, $raw:ty) => {
         impl $crate::__private::Value for $name {
             const SIZE: usize = ::core::mem::size_of::<$raw>();
@@ -82,20 +116,33 @@ macro_rules! __open_enum {
 
             /// The name in the schema, or `None` for a value that the schema does not have.
             pub fn name(self) -> ::core::option::Option<&'static str> {
-                let names: &[($raw, &str)] = &[$(($value, $label)),*];
-                names.iter().find(|(value, _)| *value == self.0).map(|(_, name)| *name)
+                $crate::__private::Choice::of(self).name
             }
         }
 
         impl ::core::fmt::Debug for $name {
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                match self.name() {
-                    ::core::option::Option::Some(name) => f.write_str(name),
-                    ::core::option::Option::None => ::core::write!(f, "{}({})", ::core::stringify!($name), self.0),
-                }
+                $crate::__private::debug_enum(*self, f)
             }
         }
 
+        /// The name in the schema, or else the number.
+        impl ::core::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                ::core::fmt::Display::fmt(&$crate::__private::Choice::of(*self), f)
+            }
+        }
+
+        /// Takes what `Display` gives.
+        impl ::core::str::FromStr for $name {
+            type Err = $crate::wire::ParseEnumError;
+
+            fn from_str(text: &str) -> ::core::result::Result<Self, Self::Err> {
+                $crate::__private::parse_enum(text)
+            }
+        }
+
+        $crate::__block!(@named $name, [$(($name::$constant.0 as i128, $label)),*]);
         $crate::__block!(@value $name, $raw);
     };
 }
@@ -114,10 +161,6 @@ macro_rules! __choice_set {
 
         impl $name {
             $($(#[$choice_meta])* pub const $constant: Self = Self(1 << $bit);)*
-
-            fn choices() -> &'static [(u8, &'static str)] {
-                &[$(($bit, $label)),*]
-            }
 
             /// Whether every choice of `other` is set.
             #[inline]
@@ -142,12 +185,22 @@ macro_rules! __choice_set {
             }
         }
 
-        impl ::core::fmt::Debug for $name {
-            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                $crate::__private::debug_choices(self.0.into(), Self::choices(), f)
+        impl ::core::ops::BitAnd for $name {
+            type Output = Self;
+
+            #[inline]
+            fn bitand(self, other: Self) -> Self {
+                Self(self.0 & other.0)
             }
         }
 
+        impl ::core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                $crate::__private::debug_set(*self, f)
+            }
+        }
+
+        $crate::__block!(@named $name, [$(($bit, $label)),*]);
         $crate::__block!(@value $name, $raw);
     };
 }
@@ -158,7 +211,7 @@ macro_rules! __choice_set {
 macro_rules! __describe {
     (serde $type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
         $crate::__describe!($type, $name, |$this| { $($label => $value,)* });
-        $crate::__serialize!(struct $type, $name, |$this| { $($label => $value,)* });
+        $crate::__private::serialize!(struct $type, $name, |$this| { $($label => $value,)* });
     };
     ($type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
         impl ::core::fmt::Debug for $type {
@@ -170,60 +223,48 @@ macro_rules! __describe {
     };
 }
 
-/// `Serialize` for a generated type.
-#[cfg(feature = "serde")]
+/// `Encode` for what has `as_bytes`.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __serialize {
-    (struct $type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
-        $crate::__serialize!(impl $type, |$this, serializer| {
-            use $crate::__private::serde::ser::SerializeStruct;
-            #[allow(unused_mut)]
-            let mut members = serializer.serialize_struct($name, <[&str]>::len(&[$($label),*]))?;
-            $(members.serialize_field($label, &$crate::__private::AsJson(&$value))?;)*
-            members.end()
-        });
-    };
-    (enum $type:ty) => {
-        $crate::__serialize!(impl $type, |this, serializer| match this.name() {
-            ::core::option::Option::Some(name) => serializer.serialize_str(name),
-            ::core::option::Option::None => $crate::__private::Json::json(&this.0, serializer),
-        });
-    };
-    (set $type:ty) => {
-        $crate::__serialize!(impl $type, |this, serializer| {
-            $crate::__private::serialize_choices(this.0.into(), Self::choices(), serializer)
-        });
-    };
-    (impl $type:ty, |$this:pat_param, $serializer:ident| $body:expr) => {
-        const _: () = {
-            use ::core::result::Result;
-            use $crate::__private::serde::{Serialize, Serializer};
-
-            impl Serialize for $type {
-                fn serialize<__S: Serializer>(&self, $serializer: __S) -> Result<__S::Ok, __S::Error> {
-                    let $this = self;
-                    $body
-                }
+macro_rules! __encode_view {
+    ($type:ty) => {
+        /// Copies `as_bytes`, which ends before any groups and data of a newer schema.
+        impl $crate::Encode for $type {
+            #[inline]
+            fn encoded_len(&self) -> usize {
+                self.as_bytes().len()
             }
 
-            impl $crate::__private::Json for $type {
-                fn json<__S: Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
-                    Serialize::serialize(self, serializer)
-                }
+            #[inline]
+            fn encode_to<S: $crate::wire::Sink>(
+                &self,
+                sink: S,
+            ) -> ::core::result::Result<usize, $crate::EncodeError> {
+                $crate::__private::copy_message(self.as_bytes(), sink)
             }
-        };
+        }
     };
 }
 
-/// Stands in for the real macro, to name the missing feature.
-#[cfg(not(feature = "serde"))]
+/// Stands in for the macros of `serde` when that feature is off.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __serialize {
-    (impl $($rest:tt)*) => {
+macro_rules! __without_serde {
+    (needed) => {
         ::core::compile_error!(
             "code generated with `.serde(true)` needs statwire's `serde` feature in [dependencies]"
+        );
+    };
+    ($($rest:tt)*) => {};
+}
+
+/// Stands in for the macro of `arbitrary` when that feature is off.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __without_arbitrary {
+    (needed) => {
+        ::core::compile_error!(
+            "code generated with `.arbitrary(true)` needs statwire's `arbitrary` feature in [dependencies]"
         );
     };
     ($($rest:tt)*) => {};

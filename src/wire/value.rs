@@ -1,7 +1,5 @@
 //! Values at fixed offsets of a block, in either byte order.
 
-use core::fmt;
-
 /// The byte order of a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -97,20 +95,6 @@ pub fn non_null<T: Value>(value: T, null: T) -> Option<T> {
     (!value.same(null)).then_some(value)
 }
 
-/// Writes a set as `{first, second, 0x80}`, with the bits that have no name last.
-pub fn debug_choices(bits: u64, choices: &[(u8, &str)], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let mut set = f.debug_set();
-    let mut unnamed = bits;
-    for &(bit, name) in choices.iter().filter(|(bit, _)| bits >> bit & 1 == 1) {
-        unnamed &= !(1 << bit);
-        set.entry(&format_args!("{name}"));
-    }
-    if unnamed != 0 {
-        set.entry(&format_args!("{unnamed:#x}"));
-    }
-    set.finish()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,18 +108,5 @@ mod tests {
         assert_eq!(<[u16; 3]>::SIZE, 6);
         assert_eq!(non_null([f32::NAN, -f32::NAN], [f32::NAN; 2]), None);
         assert_eq!(non_null([0, 1], [0, 0]), Some([0, 1]));
-    }
-
-    #[test]
-    fn a_set_shows_bits_without_a_name_last() {
-        struct Set(u64);
-
-        impl fmt::Debug for Set {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                debug_choices(self.0, &[(0, "a"), (1, "b"), (3, "c")], f)
-            }
-        }
-
-        assert_eq!(format!("{:?} {:?}", Set(0b1_1110), Set(1)), "{b, c, 0x14} {a}");
     }
 }

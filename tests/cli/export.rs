@@ -117,3 +117,15 @@ fn following_a_pipe_fills_the_file_while_the_pipe_is_open() {
     std::io::Write::write_all(&mut pipe, &crate::support::reading::update("w", 1)).unwrap();
     wait_until(|| std::fs::read_to_string(folder.path("csv")).unwrap_or_default().contains("score"));
 }
+
+#[test]
+fn every_number_of_a_message_is_exported() {
+    let json =
+        r#"{"delta_time_ms":11} {"kind":"op_profile","dropped":12} {"kind":"transfer_profile","dropped":13}"#;
+    let folder = Folder::new();
+    folder.pipe("encode - -o log", json).quiet();
+    let csv = folder.run("export log --to csv -o -").quiet();
+    for row in [",time.delta_time_ms,11\n", ",op.dropped,12\n", ",transfer.dropped,13\n"] {
+        assert!(csv.text().contains(row), "{}", csv.text());
+    }
+}

@@ -10,6 +10,7 @@ mod info;
 mod json_input;
 #[cfg(unix)]
 mod listen;
+mod schema;
 #[cfg(unix)]
 mod send;
 mod stores;

@@ -1,20 +1,18 @@
 //! Changing a report in place.
 
-use arbitrary::Unstructured;
-use proptest::collection::vec;
 use proptest::prelude::*;
 use statwire::report::{EditError, Histogram, ReportMut, Stats, Tensor};
 use statwire::{Encode, StatsReport};
 
 use crate::support::invariants::edit_everything;
-use crate::support::{generate, seeded, vector};
+use crate::support::{seeded, strategies, vector};
 
 proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn editing_in_place_gives_the_bytes_of_encoding_anew(seed in vec(any::<u8>(), 0..4000)) {
-        let mut bytes = generate::report(&mut Unstructured::new(&seed))?.to_vec()?;
+    fn editing_in_place_gives_the_bytes_of_encoding_anew(report in strategies::report()) {
+        let mut bytes = report.to_vec()?;
         let expected = edit_everything(&mut bytes);
         prop_assert_eq!(bytes, expected.to_vec()?);
     }

@@ -87,3 +87,23 @@ fn a_value_of_the_wrong_type_says_what_was_expected() {
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
+
+#[test]
+fn an_array_is_no_object() {
+    assert!(read(r#"{"gc":[["young",1,2]]}"#).unwrap_err().contains("expected an object"));
+}
+
+#[test]
+fn a_list_is_refused_at_its_limit_and_not_after_it_is_in_memory() {
+    let json = format!(r#"{{"params":[{}"#, r#"{"name":""},"#.repeat(70_000));
+    assert!(read(&json).unwrap_err().contains("exceed the limit of 65534"));
+}
+
+/// Release 1 gave every format the keys of JSON.
+#[test]
+fn a_message_with_the_keys_of_json_is_read_from_a_binary_format() {
+    let json = serde_json::json!({"kind": "metrics", "iteration": 3, "non_finite": [{"name": "w", "tensor": "updates"}]});
+    let mut cbor = Vec::new();
+    ciborium::into_writer(&json, &mut cbor).unwrap();
+    assert_eq!(ciborium::from_reader::<Message, _>(&*cbor).unwrap(), serde_json::from_value(json).unwrap());
+}

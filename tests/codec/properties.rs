@@ -1,13 +1,13 @@
 //! Seeded properties of all messages.
 
-use arbitrary::Unstructured;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use statwire::report::{Counts, Histogram, Layer, Memory, Metadata, Param, ReportRef, Stats, StatsView};
 use statwire::{Encode, ReportView};
 
 use crate::support::invariants::{assert_same, read_everything, round_trip};
-use crate::support::{generate, seeded};
+use crate::support::seeded;
+use crate::support::strategies::{message, report};
 
 fn owned(view: StatsView<'_>) -> Stats {
     let histogram =
@@ -28,20 +28,32 @@ proptest! {
     #![proptest_config(seeded(1000))]
 
     #[test]
-    fn messages_survive_a_round_trip(seed in vec(any::<u8>(), 0..6000)) {
-        let mut source = Unstructured::new(&seed);
-        round_trip(&generate::message(&mut source)?, generate::message(&mut source)?);
+    fn messages_survive_a_round_trip(message in message(), reused in message()) {
+        round_trip(&message, reused);
     }
 
     #[test]
-    fn a_reused_report_keeps_nothing_of_the_last(seed in vec(any::<u8>(), 4000..8000)) {
-        let mut source = Unstructured::new(&seed);
-        round_trip(&generate::report(&mut source)?.into(), generate::report(&mut source)?.into());
+    fn messages_survive_a_compact_format(message in message()) {
+        assert_same(&postcard::from_bytes(&postcard::to_allocvec(&message)?)?, &message);
+        if let statwire::Message::Update(report) = message {
+            assert_same(&postcard::from_bytes(&postcard::to_allocvec(&report)?)?, &report);
+        }
+    }
+
+    #[cfg(feature = "arbitrary")]
+    #[test]
+    fn an_arbitrary_message_equals_itself_after_a_round_trip(seed in vec(any::<u8>(), 0..3000)) {
+        let message: statwire::Message = arbitrary::Unstructured::new(&seed).arbitrary()?;
+        prop_assert_eq!(statwire::Message::decode(&message.to_vec()?)?, message);
     }
 
     #[test]
-    fn views_agree_with_owned_reports(seed in vec(any::<u8>(), 0..4000)) {
-        let report = generate::report(&mut Unstructured::new(&seed))?;
+    fn a_reused_report_keeps_nothing_of_the_last(report in report(), reused in report()) {
+        round_trip(&report.into(), reused.into());
+    }
+
+    #[test]
+    fn views_agree_with_owned_reports(report in report()) {
         let bytes = report.to_vec()?;
         let view = ReportView::parse(&bytes)?;
         let params = view.params().map(|param| Param {
@@ -56,8 +68,7 @@ proptest! {
     }
 
     #[test]
-    fn borrowed_data_gives_the_same_bytes(seed in vec(any::<u8>(), 0..4000)) {
-        let report = generate::report(&mut Unstructured::new(&seed))?;
+    fn borrowed_data_gives_the_same_bytes(report in report()) {
         let gc = report.gc.iter().map(|gc| statwire::report::Gc { name: &*gc.name, count: gc.count, time_ms: gc.time_ms });
         let gc: Vec<_> = gc.collect();
         let items: Vec<&[u8]> = report.metadata.iter().flat_map(|all| &all.items).map(Vec::as_slice).collect();
@@ -87,8 +98,8 @@ proptest! {
     }
 
     #[test]
-    fn damaged_messages_keep_the_invariants(seed in vec(any::<u8>(), 0..3000), changes in vec(any::<(usize, u8)>(), 1..4)) {
-        let mut bytes = generate::message(&mut Unstructured::new(&seed))?.to_vec()?;
+    fn damaged_messages_keep_the_invariants(message in message(), changes in vec(any::<(usize, u8)>(), 1..4)) {
+        let mut bytes = message.to_vec()?;
         let len = bytes.len();
         changes.into_iter().for_each(|(index, byte)| bytes[index % len] = byte);
         let _ = read_everything(&bytes);

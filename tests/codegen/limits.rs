@@ -30,7 +30,7 @@ fn elements_nest_at_most_32_deep() {
     for depth in [31, 100_000] {
         assert_refused(groups(depth), "<group>: elements may nest at most 32 deep");
     }
-    assert_refused(format!("<!DOCTYPE a>{}", "<a>".repeat(100_000)), "a document type declaration");
+    assert_refused(format!("<!DOCTYPE a>{}", "<a>".repeat(100_000)), "nest at most 32 deep");
 }
 
 #[test]

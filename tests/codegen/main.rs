@@ -5,5 +5,7 @@ mod diagnostics;
 mod editors;
 mod files;
 mod limits;
+mod options;
 mod output;
 mod support;
+mod user_crate;

@@ -3,11 +3,12 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
-pub mod generate;
 pub mod invariants;
 pub mod own;
 pub mod reading;
 pub mod store_builder;
+#[cfg(feature = "serde")]
+pub mod strategies;
 
 use std::path::{Path, PathBuf};
 

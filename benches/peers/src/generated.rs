@@ -9,7 +9,7 @@ use statwire::wire::AppendSink;
 
 use crate::support::race::Case;
 
-mod market {
+pub mod market {
     include!(concat!(env!("OUT_DIR"), "/market.rs"));
 }
 
@@ -29,7 +29,7 @@ fn pair<'a>(name: &str, bytes: &'a [u8], readers: [Reader; 2]) -> [Case<'a>; 2] 
     })
 }
 
-fn flat_message() -> Vec<u8> {
+pub fn flat_message() -> Vec<u8> {
     let level = |n: u8| flat::levels::Block::new().with_price(n.into()).with_quantity(50).with_side(n % 2);
     let mut bytes = Vec::new();
     flat::encode(AppendSink::new(&mut bytes), flat::Block::new().with_time(1 << 60).with_sequence(7))
@@ -39,7 +39,7 @@ fn flat_message() -> Vec<u8> {
     bytes
 }
 
-fn nested_message() -> Vec<u8> {
+pub fn nested_message() -> Vec<u8> {
     use nested::books::{self, levels};
     let level = |n: u8| levels::Block::new().with_price(n.into()).with_quantity(50).with_side(n % 2);
     let mut bytes = Vec::new();

@@ -5,6 +5,7 @@
 
 mod generated;
 mod plain;
+mod run_time;
 #[path = "../../support/mod.rs"]
 mod support;
 mod with_bitcode;
@@ -48,6 +49,9 @@ struct Table {
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
     let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|part| name.contains(part));
+    if is_wanted("run time") {
+        run_time::report(ROUNDS);
+    }
     let mut workloads = all_shapes();
     workloads.retain(|(name, _)| is_wanted(name));
 

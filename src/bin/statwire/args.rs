@@ -71,6 +71,9 @@ pub enum Command {
     /// Replay an input to a listener
     #[command(after_help = "Example:\n  statwire send run.statwire tcp://127.0.0.1:7000")]
     Send(Send),
+    /// Turn an SBE schema into Rust, for checking in
+    #[command(after_help = "Example:\n  statwire generate orders.xml --serde --owned -o src/orders.rs")]
+    Generate(Generate),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(statwire completions bash)")]
     Completions {
@@ -127,6 +130,36 @@ pub struct Decode {
     /// Keep reading as the file grows
     #[arg(short, long)]
     pub follow: bool,
+    /// Decode the messages of this SBE schema instead of reports
+    #[arg(long, value_name = "SCHEMA", conflicts_with = "Filter")]
+    pub schema: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// An SBE 1.0 schema
+    pub schema: PathBuf,
+    /// The Rust file. It is replaced if statwire generated it
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace the output whatever it holds
+    #[arg(long)]
+    pub force: bool,
+    /// Implement Serialize, and Deserialize for owned types
+    #[arg(long)]
+    pub serde: bool,
+    /// Add an owned type for each message and entry
+    #[arg(long)]
+    pub owned: bool,
+    /// Add owned types that implement Arbitrary
+    #[arg(long)]
+    pub arbitrary: bool,
+    /// Only this message; may be repeated
+    #[arg(long = "message", value_name = "NAME")]
+    pub messages: Vec<String>,
+    /// Write NUL, and not the digit, for None in a char with nullValue="0"
+    #[arg(long)]
+    pub nul_char: bool,
 }
 
 #[derive(Args)]

@@ -28,7 +28,11 @@ fn main() -> ExitCode {
     let cli = Cli::parse().validated();
     let limit = cli.max_message_bytes;
     let result = match &cli.command {
-        Command::Decode(args) => commands::decode::run(args, limit),
+        Command::Decode(args) => match &args.schema {
+            Some(schema) => commands::schema::decode(schema, args, limit),
+            None => commands::decode::run(args, limit),
+        },
+        Command::Generate(args) => commands::schema::generate(args),
         Command::Encode(args) => commands::encode::run(args, limit),
         Command::Convert(args) => commands::convert::run(args, limit),
         Command::Info(args) => info::run(args, limit),

@@ -13,7 +13,7 @@ use crate::paths::{input_len, input_name, is_standard};
 use crate::progress::{Progress, spinning};
 use crate::terminal::{counted, say, warn};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// Opening a store walks all of it, which from this size on is worth showing.
 const SLOW_TO_OPEN: u64 = 64 << 20;
 

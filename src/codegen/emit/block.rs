@@ -1,54 +1,10 @@
 //! Fixed blocks and composites: a getter and a setter for each field.
 
-use super::super::model::{Charset, Constant, Definition, Field, Number, Presence, Primitive, Type};
 use super::Emitter;
 use super::names::setter;
 use super::plan::Level;
-
-/// How a set of getters sees its block.
-#[derive(Clone, Copy)]
-pub struct Reader {
-    /// The path to the `types` module.
-    pub types: &'static str,
-    /// For a block that may be of an older version: the version up to which fields are certain.
-    pub since: Option<u32>,
-}
-
-impl Reader {
-    pub fn of(level: &Level<'_>) -> Self {
-        Self { types: "types::", since: level.is_versioned().then_some(level.since) }
-    }
-
-    fn may_lack(self, field: &Field) -> bool {
-        self.since.is_some_and(|since| field.since > since)
-    }
-
-    /// The labels and values of `fields`, read from `block`.
-    pub fn described<'f>(self, fields: &[(String, &'f Field)], block: &str) -> Vec<(&'f str, String)> {
-        let describe = |(getter, field): &(String, &'f Field)| {
-            let charset = match (&field.ty, &field.presence) {
-                (_, Presence::Constant(_)) => None,
-                (Type::Primitive { primitive: Primitive::Char, charset, .. }, _) => charset.as_ref(),
-                _ => None,
-            };
-            let optional = self.may_lack(field) || field.optional_null().is_some();
-            (field.name.as_str(), encoded(format!("{block}.{getter}()"), charset, optional))
-        };
-        fields.iter().map(describe).collect()
-    }
-}
-
-/// Tags bytes with their character encoding, unless they are UTF-8 or not text.
-pub fn encoded(value: String, charset: Option<&Charset>, optional: bool) -> String {
-    let charset = match charset {
-        None | Some(Charset::Utf8 | Charset::Ascii) => return value,
-        Some(Charset::Latin1) => "Latin1".into(),
-        Some(Charset::Utf16(order)) => format!("Utf16(wire::Order::{order:?})"),
-        Some(Charset::Other(name)) => format!("Other({name:?})"),
-    };
-    let tag = |text: &str| format!("wire::Encoded({text}, wire::Charset::{charset})");
-    if optional { format!("{value}.map(|text| {})", tag("text")) } else { tag(&value) }
-}
+use super::values::{Reader, rust_primitive, some_if};
+use crate::sbe::model::{Field, Number, Presence, Primitive, Type};
 
 impl Emitter<'_> {
     /// `Block`, and `BlockRef` if the block grew over the schema's versions.
@@ -62,9 +18,10 @@ impl Emitter<'_> {
             ",
             level.name,
         ));
-        let reader = Reader { since: None, ..Reader::of(level) };
+        let reader = Reader::CURRENT;
         self.block_methods("Block", len, &level.fields, reader);
         self.describe("Block", level.name, &reader.described(&level.fields, "this"));
+        self.headed(level);
         if level.is_versioned() {
             return self.block_ref(level);
         }
@@ -91,6 +48,21 @@ impl Emitter<'_> {
         }
     }
 
+    fn headed(&mut self, level: &Level<'_>) {
+        let (true, Some(further), Some(name)) = (level.is_root(), self.further(), &self.type_names.header)
+        else {
+            return;
+        };
+        let spans: Vec<_> = further.members.iter().map(|member| (member.offset, member.end())).collect();
+        self.code.put(format!(
+            "impl wire::Headed for Block {{
+                type Header = types::{name};
+                const FURTHER: &'static [(usize, usize)] = &{spans:?};
+            }}
+            "
+        ));
+    }
+
     fn block_ref(&mut self, level: &Level<'_>) {
         self.code.put(
             "/// The fixed fields in a message of any version. Those that it lacks are `None`.
@@ -106,7 +78,7 @@ impl Emitter<'_> {
         self.code.put("}\n");
         self.describe("BlockRef<'_>", level.name, &reader.described(&level.fields, "this"));
 
-        let lens = level.body.fields_len_by_version();
+        let lens = &level.body.fields_len_by_version;
         self.code.put(format!(
             "impl wire::Block for Block {{
                 type Ref<'a> = BlockRef<'a>;
@@ -134,12 +106,9 @@ impl Emitter<'_> {
         fields: &[(String, &Field)],
         reader: Reader,
     ) {
-        // In place: unoptimised, a chain of setters keeps a copy of the block on the stack for each.
         let initial = |(_, field): &(String, &Field)| {
-            let value = match field.optional_null() {
-                Some(null) => self.literal(null, field, reader),
-                None => field.composite().map(|_| format!("{}::new()", self.value_type(field, reader)))?,
-            };
+            let value =
+                (reader.is_option(field) || field.composite().is_some()).then(|| self.null(field, reader))?;
             Some(format!("{}.set(&mut bytes, {}, {value});\n", self.order(), field.offset))
         };
         let body = match fields.iter().filter_map(initial).collect::<String>().as_str() {
@@ -160,26 +129,39 @@ impl Emitter<'_> {
             self.setter(getter, field, reader);
         }
         self.code.put("}\n");
+        if self.config.arbitrary {
+            self.arbitrary_block(name, fields, reader);
+        }
     }
 
     fn getter(&mut self, getter: &str, field: &Field, reader: Reader) {
-        let mut ty = self.value_type(field, reader);
         let bytes = if reader.since.is_some() { "self.0" } else { "&self.0" };
-        let mut value = match &field.presence {
-            Presence::Constant(Constant::Text(text)) => format!("{text:?}"),
-            Presence::Constant(Constant::Number(number)) => self.literal(*number, field, reader),
-            _ => format!("{}.get({bytes}, {})", self.order(), field.offset),
-        };
-        let null = field.optional_null();
-        if let Some(null) = null {
+        let stored = || format!("{}.get({bytes}, {})", self.order(), field.offset);
+        let mut value = self.constant(field, reader).unwrap_or_else(stored);
+        if let Some(null) = field.optional_null() {
             value = format!("wire::non_null({value}, {})", self.literal(null, field, reader));
+            if field.nul_is_null {
+                value +=
+                    &format!(".filter(|&value| value != {})", self.literal(Number::Int(0), field, reader));
+            }
+        }
+        self.versioned_getter(getter, field, reader, value);
+    }
+
+    /// `value` is the field in the current version, and `self.1` is the version that is read.
+    pub(super) fn versioned_getter(
+        &mut self,
+        getter: &str,
+        field: &Field,
+        reader: Reader,
+        mut value: String,
+    ) {
+        if let Some(grown) = self.grown_type(field, reader) {
+            value = format!("{grown}({value}, self.1)");
         }
         if reader.may_lack(field) {
-            let present = if null.is_some() { value } else { format!("Some({value})") };
+            let present = some_if(field.optional_null().is_none(), value);
             value = format!("if self.1 >= {} {{ {present} }} else {{ None }}", field.since);
-        }
-        if reader.may_lack(field) || null.is_some() {
-            ty = format!("Option<{ty}>");
         }
         self.code.docs(&field.name, &field.docs);
         for (bound, number) in [("least", field.min), ("most", field.max)] {
@@ -187,83 +169,47 @@ impl Emitter<'_> {
                 self.code.put(format!("/// The schema expects at {bound} {number}."));
             }
         }
+        let ty = self.getter_type(field, reader);
         self.code.put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\n{value}\n}}\n"));
     }
 
     fn setter(&mut self, getter: &str, field: &Field, reader: Reader) {
-        if matches!(field.presence, Presence::Constant(_)) {
+        if field.is_constant() {
             return;
         }
-        let ty = self.value_type(field, reader);
-        let (ty, value) = match field.optional_null() {
-            Some(null) => {
-                (format!("Option<{ty}>"), format!("value.unwrap_or({})", self.literal(null, field, reader)))
-            }
-            None => (ty, "value".into()),
-        };
-        self.code.put(format!("/// Sets `{}`.", field.name));
-        if let Some(version) = field.docs.deprecated {
-            self.code.put(format!("#[deprecated = \"deprecated in version {version} of the schema\"]"));
-        }
+        self.setter_docs(field);
         self.code.put(format!(
             "#[inline]
             #[must_use]
-            pub fn {}(mut self, value: {ty}) -> Self {{
-                {}.set(&mut self.0, {}, {value});
+            pub fn {}(mut self, value: {}) -> Self {{
+                {}.set(&mut self.0, {}, {});
                 self
             }}
             ",
             setter(getter),
+            self.getter_type(field, reader),
             self.order(),
             field.offset,
+            self.stored("value", field, reader),
         ));
     }
 
-    fn value_type(&self, field: &Field, reader: Reader) -> String {
-        match (&field.presence, &field.ty) {
-            (Presence::Constant(Constant::Text(_)), _) => "&'static str".into(),
-            (_, Type::Primitive { primitive: Primitive::Char, length, .. }) => {
-                format!("wire::Chars<{length}>")
-            }
-            (_, Type::Primitive { primitive, length: 1, .. }) => rust_primitive(*primitive),
-            (_, Type::Primitive { primitive, length, .. }) => {
-                format!("[{}; {length}]", rust_primitive(*primitive))
-            }
-            (_, Type::Defined(definition)) => format!("{}{}", reader.types, self.type_name(definition)),
+    pub(super) fn setter_docs(&mut self, field: &Field) {
+        self.code.put(format!("/// Sets `{}`.", field.name));
+        if let Some(version) = field.docs.deprecated {
+            self.code.put(format!("#[deprecated = \"deprecated in version {version} of the schema\"]"));
         }
     }
 
-    /// A value of the field's type, in which every element is `number`.
-    fn literal(&self, number: Number, field: &Field, reader: Reader) -> String {
-        let scalar = |primitive| {
-            let ty = rust_primitive(primitive);
-            match number {
-                Number::Int(value) => format!("{value}_{ty}"),
-                Number::Float(f64::INFINITY) => format!("{ty}::INFINITY"),
-                Number::Float(f64::NEG_INFINITY) => format!("{ty}::NEG_INFINITY"),
-                Number::Float(value) if value.is_nan() => format!("{ty}::NAN"),
-                Number::Float(value) => format!("{value:?}_{ty}"),
-            }
+    /// An expression for `Self::new()` with each field set to its value. It works in place:
+    /// unoptimised, a chain of setters keeps a copy of the block on the stack for each.
+    pub(super) fn built<'f>(&self, ty: &str, values: impl Iterator<Item = (&'f Field, String)>) -> String {
+        let set = |(field, value): (&Field, _)| {
+            format!("{}.set(&mut block.0, {}, {value});\n", self.order(), field.offset)
         };
-        match &field.ty {
-            Type::Primitive { primitive: Primitive::Char, length, .. } => {
-                format!("wire::Chars([{}; {length}])", scalar(Primitive::Char))
-            }
-            Type::Primitive { primitive, length: 1, .. } => scalar(*primitive),
-            Type::Primitive { primitive, length, .. } => format!("[{}; {length}]", scalar(*primitive)),
-            Type::Defined(Definition::Enum(choices) | Definition::Set(choices)) => {
-                format!("{}({})", self.value_type(field, reader), scalar(choices.primitive))
-            }
-            Type::Defined(Definition::Composite(_)) => format!("{}::new()", self.value_type(field, reader)),
+        match values.filter(|(field, _)| !field.is_constant()).map(set).collect::<String>().as_str() {
+            "" => format!("{ty}::new()"),
+            statements => format!("let mut block = {ty}::new();\n{statements}block"),
         }
     }
-}
-
-pub fn rust_primitive(primitive: Primitive) -> String {
-    let letter = match primitive {
-        Primitive::Char | Primitive::Unsigned(_) => 'u',
-        Primitive::Signed(_) => 'i',
-        Primitive::Float(_) => 'f',
-    };
-    format!("{letter}{}", 8 * primitive.size())
 }

@@ -1,6 +1,6 @@
 //! Indented Rust text.
 
-use super::super::model::Docs;
+use crate::sbe::model::Docs;
 
 #[derive(Default)]
 pub struct Code {

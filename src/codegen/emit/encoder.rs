@@ -1,8 +1,8 @@
 //! Encoders: one type for each step, so that only the schema's order compiles.
 
-use super::super::model::{Data, Uint};
 use super::Emitter;
 use super::plan::{Content, Level, Part};
+use crate::sbe::model::{Data, Uint};
 
 /// What differs between the steps of a message and those of a group's entry.
 struct Owner {

@@ -1,8 +1,8 @@
 //! The module of a message or a group: its constants, and the order of all else in it.
 
-use super::super::model::Charset;
 use super::plan::{Content, Level, Role};
 use super::{ALLOW, Emitter};
+use crate::sbe::model::{Body, Charset};
 
 impl Emitter<'_> {
     pub(super) fn module(&mut self, level: &Level<'_>) {
@@ -20,9 +20,13 @@ impl Emitter<'_> {
         ));
         self.constants(level);
         self.block(level);
-        if level.is_root() || !level.body.is_fixed() {
+        if level.has_view() {
             self.view(level);
             self.encoder(level);
+        }
+        self.editor(level);
+        if self.config.has_owned() {
+            self.owned(level);
         }
         for group in level.groups() {
             self.module(group);
@@ -32,8 +36,7 @@ impl Emitter<'_> {
     }
 
     fn constants(&mut self, level: &Level<'_>) {
-        let Level { element, body, .. } = level;
-        let block_len = body.block_len;
+        let body @ Body { element, block_len, .. } = level.body;
         match level.role {
             Role::Message(message) => self.code.put(format!(
                 "/// The id of this message type.
@@ -85,7 +88,7 @@ impl Emitter<'_> {
             self.code.put(format!(
                 "#[doc(hidden)]
                 pub const {}: wire::DataSpec = wire::DataSpec {{
-                    element: \"{element}.{}\",
+                    element: {:?},
                     prefix_len: {},
                     length: {},
                     max_len: {},
@@ -93,7 +96,7 @@ impl Emitter<'_> {
                 }};
                 ",
                 part.spec(),
-                data.name,
+                data.element,
                 data.prefix_len,
                 self.uint(data.length),
                 portable(data.length.max),
@@ -104,6 +107,6 @@ impl Emitter<'_> {
 }
 
 /// A limit as a `usize` literal that also compiles for 32-bit targets.
-fn portable(limit: u64) -> u64 {
+pub fn portable(limit: u64) -> u64 {
     limit.min(u32::MAX.into())
 }

@@ -45,6 +45,10 @@ impl Names {
         Self { twin_prefix: Some("with_"), ..Self::new(str::to_snake_case, METHODS, "_") }
     }
 
+    pub fn editor_methods() -> Self {
+        Self::new(str::to_snake_case, METHODS, "_")
+    }
+
     pub fn modules() -> Self {
         Self::new(str::to_snake_case, MODULES, "_")
     }

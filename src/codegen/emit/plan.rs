@@ -1,7 +1,9 @@
-//! The Rust names of a message and its groups, settled before anything is printed.
+//! The Rust names of a schema's elements, settled before anything is printed.
 
-use super::super::model::{Body, Data, Docs, Field, Group, Message};
+use std::collections::HashMap;
+
 use super::names::Names;
+use crate::sbe::model::{Body, Data, Definition, Docs, Field, Group, Message, Schema, Uint};
 
 /// A message or a group.
 pub struct Level<'s> {
@@ -9,9 +11,11 @@ pub struct Level<'s> {
     pub docs: &'s Docs,
     pub role: Role<'s>,
     pub body: &'s Body,
-    /// The path in the schema, for errors.
-    pub element: String,
     pub module: String,
+    /// For a message: its variant of `Message`.
+    pub variant: String,
+    /// For a message whose header has further members: the method that gives them.
+    pub header: Option<String>,
     /// The first version in which it exists. Anything newer in it is an `Option`.
     pub since: u32,
     pub fields: Vec<(String, &'s Field)>,
@@ -40,11 +44,17 @@ pub enum Content<'s> {
 }
 
 impl<'s> Level<'s> {
-    pub fn root(message: &'s Message, modules: &mut Names) -> Self {
-        Self::new(Role::Message(message), message.name.clone(), 0, modules)
+    pub fn roots(schema: &'s Schema) -> Vec<Self> {
+        let has_header = schema.header.as_ref().is_some_and(|header| header.further.is_some());
+        let (mut modules, mut variants) = (Names::modules(), Names::variants());
+        let root = |message: &'s Message| Self {
+            variant: variants.claim(&message.name),
+            ..Self::new(Role::Message(message), has_header, 0, &mut modules)
+        };
+        schema.messages.iter().map(root).collect()
     }
 
-    fn new(role: Role<'s>, element: String, since: u32, siblings: &mut Names) -> Self {
+    fn new(role: Role<'s>, has_header: bool, since: u32, siblings: &mut Names) -> Self {
         let (name, docs, body) = match role {
             Role::Message(message) => (&message.name, &message.docs, &message.body),
             Role::Group(group) => (&group.name, &group.docs, &group.body),
@@ -57,28 +67,37 @@ impl<'s> Level<'s> {
         };
         let mut parts = Vec::new();
         for group in &body.groups {
-            let path = format!("{element}.{}", group.name);
-            let level = Self::new(Role::Group(group), path, since.max(group.since), &mut modules);
+            let level = Self::new(Role::Group(group), false, since.max(group.since), &mut modules);
             parts.push(part(&group.name, &group.docs, group.since, Content::Group(level)));
         }
         parts.extend(
             body.data.iter().map(|data| part(&data.name, &data.docs, data.since, Content::Data(data))),
         );
-        Self { name, docs, role, body, element, module: siblings.claim(name), since, fields, parts }
+        // Last, so that a field or a part of that name keeps it.
+        let header = has_header.then(|| methods.claim("header"));
+        let (module, variant) = (siblings.claim(name), String::new());
+        Self { name, docs, role, body, module, variant, header, since, fields, parts }
     }
 
     pub fn is_root(&self) -> bool {
         matches!(self.role, Role::Message(_))
     }
 
-    pub fn is_only_text(&self) -> bool {
-        let Body { block_len, groups, data, .. } = self.body;
-        *block_len == 0 && groups.is_empty() && data.iter().all(Data::is_str)
+    /// For a group: the member of its header that counts the entries.
+    pub fn count(&self) -> Option<Uint> {
+        match self.role {
+            Role::Group(group) => Some(group.count),
+            Role::Message(_) => None,
+        }
     }
 
-    /// Whether fields were added after the level itself.
+    pub fn has_view(&self) -> bool {
+        self.is_root() || !self.body.is_fixed()
+    }
+
+    /// Whether fields, or members of them, were added after the level itself.
     pub fn is_versioned(&self) -> bool {
-        self.body.fields.iter().any(|field| field.since > self.since)
+        self.body.fields.iter().any(|field| field.since > self.since || field.has_grown)
     }
 
     /// The type through which a reader sees the fixed block.
@@ -107,5 +126,42 @@ impl Part<'_> {
     /// The name of its `DataSpec` constant.
     pub fn spec(&self) -> String {
         format!("{}_SPEC", self.method.trim_end_matches('_').to_ascii_uppercase())
+    }
+}
+
+/// The names in the `types` module.
+pub struct TypeNames<'s> {
+    by_path: HashMap<&'s str, String>,
+    /// For each composite that has gained members: the type that a reader sees it as.
+    grown: HashMap<&'s str, String>,
+    pub header: Option<String>,
+}
+
+impl<'s> TypeNames<'s> {
+    /// The types of fields come first, so that nothing else can take a name from them.
+    pub fn of(schema: &'s Schema) -> Self {
+        let (mut names, mut by_path, mut grown) = (Names::types(), HashMap::new(), HashMap::new());
+        for definitions in [&schema.types, &schema.free_composites] {
+            // Top-level types first, so that inline ones do not take their names.
+            let mut paths: Vec<_> = definitions.iter().map(Definition::path).collect();
+            paths.sort_by_key(|path| path.contains('.'));
+            by_path.extend(paths.into_iter().map(|path| (path, names.claim(path))));
+        }
+        let further = schema.header.as_ref().and_then(|header| header.further.as_ref());
+        let header = further.map(|further| names.claim(&further.path));
+        for definition in &schema.types {
+            if matches!(definition, Definition::Composite(it) if it.newest_member > it.since) {
+                grown.insert(definition.path(), names.claim(&format!("{}_ref", definition.path())));
+            }
+        }
+        Self { by_path, grown, header }
+    }
+
+    pub fn plain(&self, path: &str) -> &str {
+        self.by_path.get(path).map_or("", String::as_str)
+    }
+
+    pub fn grown(&self, path: &str) -> Option<&str> {
+        self.grown.get(path).map(String::as_str)
     }
 }

@@ -1,29 +1,47 @@
 //! The `types` module: enums, sets and composites.
 
-use super::super::model::{Choices, Composite, Definition, Primitive};
-use super::block::{Reader, rust_primitive};
-use super::names::Names;
-use super::{ALLOW, Emitter};
+use std::collections::HashSet;
 
-impl Emitter<'_> {
+use super::names::Names;
+use super::values::{Reader, rust_primitive};
+use super::{ALLOW, Emitter};
+use crate::sbe::model::{Choices, Composite, Definition, Field, Primitive};
+
+impl<'s> Emitter<'s> {
     pub(super) fn types_module(&mut self) {
         self.code.put(format!("/// The schema's enums, sets and composites.\n{ALLOW}\npub mod types {{"));
-        if !self.schema.types.is_empty() {
-            self.code.put("use ::statwire::__private as wire;\n");
-        }
-        for definition in &self.schema.types {
-            let name = self.type_name(definition);
+        self.code.put("#[allow(unused_imports)]\nuse ::statwire::__private as wire;\n");
+        for definition in self.selected_types() {
+            let name = self.type_names.plain(definition.path()).to_owned();
             match definition {
                 Definition::Enum(choices) => self.choices("open_enum", "enum", &name, choices),
                 Definition::Set(choices) => self.choices("choice_set", "set", &name, choices),
-                Definition::Composite(composite) => self.composite(&name, composite),
+                Definition::Composite(composite) => {
+                    self.composite(&name, composite);
+                    self.grown_composite(&name, composite);
+                }
             }
+        }
+        if let (Some(name), Some(further)) = (self.type_names.header.clone(), self.further()) {
+            self.composite(&name, further);
         }
         self.code.put("}");
     }
 
-    pub(super) fn type_name(&self, definition: &Definition) -> String {
-        self.type_names.get(definition.path()).cloned().unwrap_or_default()
+    pub(super) fn further(&self) -> Option<&'s Composite> {
+        self.schema.header.as_ref()?.further.as_ref()
+    }
+
+    /// All but those that only the messages which are left out use.
+    fn selected_types(&self) -> Vec<&'s Definition> {
+        let (mut dropped, mut needed) = (HashSet::new(), HashSet::new());
+        for message in &self.schema.messages {
+            message.body.reach(if self.config.selects(&message.name) { &mut needed } else { &mut dropped });
+        }
+        self.schema.free_composites.iter().for_each(|composite| composite.reach(&mut needed));
+        self.further().inspect(|further| further.reach(&mut needed));
+        let all = self.schema.types.iter().chain(&self.schema.free_composites);
+        all.filter(|it| needed.contains(it.path()) || !dropped.contains(it.path())).collect()
     }
 
     fn choices(&mut self, macro_name: &str, kind: &str, name: &str, choices: &Choices) {
@@ -40,21 +58,78 @@ impl Emitter<'_> {
             self.code.put(format!("const {} = {value}, {:?};", constants.claim(&choice.name), choice.name));
         }
         self.code.put("}");
-        if self.serde {
+        if self.config.serde {
             self.code.put(format!("wire::serialize!({kind} {name});"));
+        }
+        if self.config.serde && self.config.has_owned() {
+            self.code.put(format!("wire::deserialize!({kind} {name});"));
+        }
+        if self.config.arbitrary {
+            let any = if kind == "set" { "any_set" } else { "any_choice" };
+            self.code.put(format!("wire::arbitrary!({name}, |u| wire::{any}(u));"));
         }
         self.code.put("");
     }
 
     fn composite(&mut self, name: &str, composite: &Composite) {
-        let mut methods = Names::methods();
-        let members: Vec<_> =
-            composite.members.iter().map(|member| (methods.claim(&member.name), member)).collect();
+        let (members, reader) = (members(composite), Reader::IN_TYPES);
         self.code.put("wire::block! {");
         self.code.docs(&composite.path, &composite.docs);
-        self.code.put(format!("pub struct {name}([u8; {}]);\n}}\n", composite.size));
-        let reader = Reader { types: "", since: None };
+        self.code.put(format!("pub struct {name}([u8; {}]);\n}}", composite.size));
+        self.code.put(format!("wire::block!(composite {name}, {:?});\n", composite.path));
         self.block_methods(name, composite.size, &members, reader);
         self.describe(name, &composite.path, &reader.described(&members, "this"));
+        if self.config.serde && self.config.has_owned() {
+            self.composite_from_json(name, composite, &members);
+        }
     }
+
+    fn grown_composite(&mut self, name: &str, composite: &Composite) {
+        let Some(grown) = self.type_names.grown(&composite.path).map(str::to_owned) else { return };
+        let (members, reader) =
+            (members(composite), Reader { since: Some(composite.since), ..Reader::IN_TYPES });
+        self.code.put(format!(
+            "/// [`{name}`] in a message of any version. The members that it lacks are `None`.
+            #[derive(Clone, Copy)]
+            pub struct {grown}(pub(super) {name}, pub(super) u32);
+
+            impl {grown} {{"
+        ));
+        for (getter, member) in &members {
+            self.versioned_getter(getter, member, reader, format!("self.0.{getter}()"));
+        }
+        self.code.put("}\n");
+        self.describe(&grown, &composite.path, &reader.described(&members, "this"));
+
+        let values = members.iter().map(|(getter, member)| {
+            let value = self.current(format!("grown.{getter}()"), member, reader);
+            (*member, self.stored(&value, member, reader))
+        });
+        let built = self.built(name, values);
+        let grown_name = if built.contains("grown.") { "grown" } else { "_" };
+        self.code.put(format!(
+            "/// The members that it lacks get their null value.
+            impl ::core::convert::From<{grown}> for {name} {{
+                fn from({grown_name}: {grown}) -> Self {{
+                    {built}
+                }}
+            }}
+            "
+        ));
+    }
+
+    /// Turns what `reader` gives for a field into the type that the current version has.
+    pub(super) fn current(&self, value: String, field: &Field, reader: Reader) -> String {
+        let ty = self.value_type(field, reader);
+        match self.grown_type(field, reader) {
+            Some(_) if reader.is_option(field) => format!("{value}.map({ty}::from)"),
+            Some(_) => format!("{ty}::from({value})"),
+            None => value,
+        }
+    }
+}
+
+fn members(composite: &Composite) -> Vec<(String, &Field)> {
+    let mut methods = Names::methods();
+    composite.members.iter().map(|member| (methods.claim(&member.name), member)).collect()
 }

@@ -1,8 +1,11 @@
 //! Views: checked, borrowed messages and entries.
 
 use super::Emitter;
-use super::block::{Reader, encoded};
 use super::plan::{Content, Level, Part};
+use super::values::{Reader, encoded, option_if};
+
+/// The methods of `Encode`, which would hide a field's getter behind the view.
+const ENCODE_METHODS: [&str; 5] = ["encoded_len", "encode_to", "encode", "append_to", "to_vec"];
 
 impl Emitter<'_> {
     pub(super) fn view(&mut self, level: &Level<'_>) {
@@ -23,6 +26,7 @@ impl Emitter<'_> {
         }
         self.describe("View<'_>", level.name, &members);
         if level.is_root() {
+            self.code.put("wire::encode_view!(View<'_>);\n");
             self.peek(level);
         }
     }
@@ -72,6 +76,24 @@ impl Emitter<'_> {
                 }
                 ",
             );
+        }
+        if let (Some(method), Some(ty)) = (&level.header, &self.type_names.header) {
+            self.code.put(format!(
+                "/// The members that the header has beyond the standard's.
+                #[inline]
+                pub fn {method}(&self) -> types::{ty} {{
+                    wire::further::<Block>(self.bytes)
+                }}
+                "
+            ));
+        }
+        for (getter, field) in
+            level.fields.iter().filter(|(getter, _)| ENCODE_METHODS.contains(&getter.as_str()))
+        {
+            self.code.docs(&field.name, &field.docs);
+            let ty = self.getter_type(field, Reader::of(level));
+            self.code
+                .put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\nself.block.{getter}()\n}}\n"));
         }
         self.code.put(format!(
             "/// The bytes that it spans, up to the end of the last part that this schema knows.
@@ -123,7 +145,7 @@ impl Emitter<'_> {
                 Content::Group(group) if group.body.is_fixed() => {
                     format!("cursor.fixed(&{}::SPEC)?", group.module)
                 }
-                Content::Group(group) if group.is_only_text() => {
+                Content::Group(group) if group.body.is_only_text() => {
                     format!("cursor.text_group::<P, _>(&{}::SPEC)?", group.module)
                 }
                 Content::Group(group) => format!("cursor.group::<P, _>(&{}::SPEC)?", group.module),
@@ -164,11 +186,11 @@ fn storage(part: &Part<'_>) -> String {
     format!("{}{}", part.method, if taken { "_" } else { "" })
 }
 
-fn part_type(part: &Part<'_>, parent: &Level<'_>) -> String {
+pub fn part_type(part: &Part<'_>, parent: &Level<'_>) -> String {
     let ty = match &part.content {
         Content::Group(level) => level.group_type(&level.module),
         Content::Data(data) if data.is_str() => "&'a str".into(),
         Content::Data(_) => "&'a [u8]".into(),
     };
-    if part.since > parent.since { format!("Option<{ty}>") } else { ty }
+    option_if(part.since > parent.since, ty)
 }

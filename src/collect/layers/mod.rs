@@ -7,8 +7,8 @@ use std::mem::take;
 use super::clock::Clock;
 use super::quantiles::Quantiles;
 use super::reduce::{Element, describe};
-use crate::report::reuse::set_text;
 use crate::report::{LayerProfile, LayerTiming, Signal, Tensor};
+use crate::wire::reuse::set_text;
 pub use state::RestoreError;
 
 /// Wraps the calls of one layer. It takes about 114 KiB, however long it runs.

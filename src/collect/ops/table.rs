@@ -5,8 +5,8 @@ use std::mem::take;
 
 use super::OpProfiler;
 use crate::collect::quantiles::Quantiles;
-use crate::report::reuse::set_text;
 use crate::report::{OpTiming, Phase};
+use crate::wire::reuse::set_text;
 
 /// The longest time that percentiles tell apart: 4.9 hours.
 const LONGEST_NS: u64 = (1 << 44) - 1;

@@ -6,8 +6,8 @@ use super::tensors::Tensors;
 use super::{NS_PER_MS, whole_ms};
 use crate::collect::Summary;
 use crate::collect::clock::nanoseconds;
-use crate::report::reuse::set_text;
 use crate::report::{Gc, Metrics, NonFinite, Origin, Scalar, Tensor};
+use crate::wire::reuse::set_text;
 
 /// A JVM has two or three. Further ones are added to the last.
 const MAX_COLLECTORS: usize = 8;

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::points::{FAMILIES, Point, SCALAR, Value, for_each_point};
+use super::points::{Point, SCALAR, Value, for_each_point, is_family};
 use crate::MessageView;
 use crate::io::{Error, Framing, Writer};
 use event::{Event, Summary, SummaryValue};
@@ -149,9 +149,8 @@ fn value(point: Point<'_>) -> Option<SummaryValue> {
 
 /// TensorBoard groups charts by what comes before the first `/`.
 fn tag(point: Point<'_>) -> String {
-    let is_free = |name: &str| {
-        name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !FAMILIES.contains(&word))
-    };
+    let is_free =
+        |name: &str| name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !is_family(word));
     match (point.name, point.metric) {
         (None, metric) => metric.join("/"),
         (Some(name), [SCALAR]) if is_free(name) => name.into(),

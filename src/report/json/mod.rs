@@ -1,26 +1,20 @@
 //! The JSON form, as `Serialize` and `Deserialize` for the owned types.
 //!
-//! The keys are the names of the fields. Each type is listed once below, and [`Member`] says
-//! how each kind of value is spelt.
+//! The keys are the names of the fields. DL4J's types are listed below, and ours by the build script.
 
-pub(super) mod member;
-mod named;
-mod number;
+mod lists;
+pub(super) mod message;
 pub(super) mod object;
 
 use super::{
     Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
     StaticInfo, Stats, StatsReport, StorageMetadata,
 };
-pub(super) use object::{any_message, object};
+pub(super) use message::any_message;
+pub(super) use object::object;
 
-// An `optional` key is left out when it is absent or empty. Input may leave out any key that is
-// not `required`.
 object!(Histogram { min: required, max: required, counts: required });
-object!(
-    Stats { mean: optional, stdev: optional, mean_magnitude: optional, histogram: optional },
-    empty = Stats::is_empty
-);
+object!(Stats { mean: optional, stdev: optional, mean_magnitude: optional, histogram: optional });
 object!(Param {
     name: required,
     learning_rate: optional,

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 use core::mem::take;
 
 use super::{ReportView, StatsReport, Visitor};
-use crate::report::reuse::{set_all, set_each, set_option, set_text};
 use crate::report::{Layer, LayerView, Param, ParamView};
 use crate::wire::DecodeError;
+use crate::wire::reuse::{set_all, set_each, set_option, set_text};
 
 impl ReportView<'_> {
     /// Overwrites `report`, reusing its allocations.

@@ -16,7 +16,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::STATS_LISTENER;
-use super::encode::owned_message;
+use super::owned::owned_message;
 use super::tensor::{Layer, Param};
 pub use borrowed::ReportRef;
 pub use edit::{EditError, EntryMut, ReportMut};

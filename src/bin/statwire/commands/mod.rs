@@ -5,6 +5,7 @@ pub mod decode;
 pub mod encode;
 pub mod export;
 mod post;
+pub mod schema;
 pub mod send;
 
 use std::io::Write;

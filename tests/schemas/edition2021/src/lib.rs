@@ -8,6 +8,9 @@ mod envelopes {
 mod features {
     include!(concat!(env!("OUT_DIR"), "/features.rs"));
 }
+mod grown {
+    include!(concat!(env!("OUT_DIR"), "/grown.rs"));
+}
 mod names {
     include!(concat!(env!("OUT_DIR"), "/names.rs"));
 }

@@ -1,51 +1,9 @@
-//! Every generated module behind one interface, and the checks that hold for any message.
+//! The checks that hold for any message.
 
+use statwire::EncodeError;
 use statwire::wire::SliceSink;
-use statwire::{DecodeError, EncodeError};
 
-pub struct Codec {
-    pub version: u32,
-    pub read: fn(&[u8]) -> Result<Reading, DecodeError>,
-    /// Writes a message again field by field.
-    copy: fn(&[u8], SliceSink<'_>) -> Copied,
-}
-
-/// The encoder's result, and the size that the `MIN_LEN` constants predict.
-type Copied = (Result<usize, EncodeError>, usize);
-
-pub struct Reading {
-    pub len: usize,
-    pub debug: String,
-    pub json: serde_json::Result<String>,
-}
-
-/// Gives each message's copy a stack frame of its own.
-fn isolated(copy: impl FnOnce() -> Copied) -> Copied {
-    copy()
-}
-
-macro_rules! codec {
-    ($name:ident, $copy:expr) => {
-        #[allow(deprecated, unused_mut, unused_variables)]
-        pub fn $name() -> Codec {
-            use statwire_schemas::$name as schema;
-            Codec {
-                version: schema::SCHEMA_VERSION,
-                read: |bytes| {
-                    let message = schema::Message::parse(bytes)?;
-                    let (debug, json) = (format!("{message:?}"), serde_json::to_string(&message));
-                    Ok(Reading { len: message.as_bytes().len(), debug, json })
-                },
-                copy: |bytes, sink| {
-                    let copy: fn(schema::Message<'_>, SliceSink<'_>) -> Copied = $copy;
-                    copy(schema::Message::parse(bytes).unwrap(), sink)
-                },
-            }
-        }
-    };
-}
-
-include!(concat!(env!("OUT_DIR"), "/codecs.rs"));
+pub use crate::codec::*;
 
 /// The bytes that an encoder writes into a buffer full of `0xAA`.
 pub fn encoded(encode: impl FnOnce(SliceSink<'_>) -> Result<usize, EncodeError>) -> Vec<u8> {
@@ -80,6 +38,9 @@ impl Codec {
         let mut buffer = vec![0xAA; needed];
         assert_eq!((self.copy)(message, SliceSink::new(&mut buffer)), (Ok(needed), needed));
         assert_eq!(buffer, message);
+        let json = (self.owned_json)(message);
+        assert_eq!(json, (self.read)(message).unwrap().json.unwrap());
+        assert_eq!((self.owned_json)(&(self.from_json)(&json).unwrap()), json);
 
         let error = (self.copy)(message, SliceSink::new(&mut buffer[1..])).0.unwrap_err();
         assert_eq!(
@@ -93,6 +54,7 @@ impl Codec {
             let error = (self.read)(&message[..len]).err().expect("a prefix is no message");
             assert_eq!(error.kind(), statwire::wire::DecodeErrorKind::Truncated);
             assert!(error.offset() <= len, "{error}");
+            self.check_agreement(&message[..len]);
         }
     }
 
@@ -102,6 +64,7 @@ impl Codec {
             for new in [0, 0x7F, 0xFF, byte ^ 0x80, byte.wrapping_add(1), byte.wrapping_sub(1)] {
                 let mut changed = message.to_vec();
                 changed[at] = new;
+                self.check_agreement(&changed);
                 match (self.read)(&changed) {
                     Ok(reading) => assert!(reading.len <= message.len()),
                     Err(error) => assert!(error.offset() <= message.len() && !error.element().is_empty()),

@@ -1,5 +1,6 @@
 //! What the generated code does. Expected bytes are worked out from the schemas, not recorded.
 
+mod codec;
 mod codecs;
 mod corpus;
 mod envelopes;
@@ -7,4 +8,6 @@ mod evolution;
 mod features;
 mod logs;
 mod names;
+mod owned;
+mod published;
 mod shapes;

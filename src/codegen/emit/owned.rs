@@ -1,0 +1,218 @@
+//! `Owned`: a message or an entry as a plain struct.
+
+use super::Emitter;
+use super::plan::{Content, Level, Part};
+use super::values::{Reader, option_if, some_if};
+use crate::sbe::model::Field;
+
+impl<'s> Level<'s> {
+    /// The fields of `Owned` that come from the block.
+    pub(super) fn stored_fields(&self) -> impl Iterator<Item = (&str, &'s Field)> {
+        self.fields
+            .iter()
+            .filter(|(_, field)| !field.is_constant())
+            .map(|(name, field)| (name.as_str(), *field))
+    }
+
+    pub(super) fn may_lack(&self, part: &Part<'_>) -> bool {
+        part.since > self.since
+    }
+
+    pub(super) fn owned_type(&self, part: &Part<'_>) -> String {
+        let ty = match &part.content {
+            Content::Group(group) => format!("wire::Vec<{}::Owned>", group.module),
+            Content::Data(data) if data.is_str() => "wire::String".into(),
+            Content::Data(_) => "wire::Vec<u8>".into(),
+        };
+        option_if(self.may_lack(part), ty)
+    }
+
+    /// A part of `self` as a slice or a `str`, which is empty if the part is `None`.
+    fn borrowed(&self, part: &Part<'_>) -> String {
+        match &part.content {
+            _ if self.may_lack(part) => format!("self.{}.as_deref().unwrap_or_default()", part.method),
+            Content::Data(data) if data.is_str() => format!("self.{}.as_str()", part.method),
+            _ => format!("self.{}.as_slice()", part.method),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn owned(&mut self, level: &Level<'_>) {
+        self.owned_struct(level);
+        self.code.put("impl Owned {");
+        self.owned_block(level);
+        self.copy(level);
+        self.write(level);
+        match (level.is_root(), level.has_view()) {
+            (true, _) => self.code.put("wire::owned!(message Owned, View);\n"),
+            (_, true) => self.code.put("wire::owned!(entry Owned, View<'_>);\n"),
+            _ => self.code.put(format!("wire::owned!(entry Owned, {});\n", source(level))),
+        }
+        if self.config.serde {
+            self.owned_json(level);
+        }
+        if self.config.arbitrary {
+            self.arbitrary_owned(level);
+        }
+    }
+
+    fn owned_struct(&mut self, level: &Level<'_>) {
+        let reader = Reader::of(level);
+        self.code.put(format!(
+            "/// `{}` with its own copy of everything.\n#[derive(Clone, Debug, PartialEq)]\npub struct Owned {{",
+            level.name
+        ));
+        if let (Some(name), Some(ty)) = (&level.header, &self.type_names.header) {
+            self.code.put(format!(
+                "/// The members that the header has beyond the standard's.\npub {name}: types::{ty},"
+            ));
+        }
+        for (name, field) in level.stored_fields() {
+            self.code.docs(&field.name, &field.docs);
+            self.code.put(format!(
+                "pub {name}: {},",
+                option_if(reader.is_option(field), self.value_type(field, reader))
+            ));
+        }
+        for part in &level.parts {
+            self.code.docs(part.name, part.docs);
+            self.code.put(format!("pub {}: {},", part.method, level.owned_type(part)));
+        }
+        self.code.put(
+            "}
+
+            impl Default for Owned {
+                fn default() -> Self {
+                    Self::with_block(&Block::new())
+                }
+            }
+            ",
+        );
+    }
+
+    fn owned_block(&mut self, level: &Level<'_>) {
+        let reader = Reader::of(level);
+        let block = if level.stored_fields().next().is_some() { "block" } else { "_" };
+        self.code.put(format!("fn with_block({block}: &Block) -> Self {{\nSelf {{"));
+        if let Some(name) = &level.header {
+            self.code.put(format!("{name}: wire::further::<Block>(&[]),"));
+        }
+        for (name, field) in level.stored_fields() {
+            let is_wrapped = reader.may_lack(field) && field.optional_null().is_none();
+            self.code.put(format!("{name}: {},", some_if(is_wrapped, format!("block.{name}()"))));
+        }
+        for part in &level.parts {
+            self.code.put(format!(
+                "{}: {},",
+                part.method,
+                some_if(level.may_lack(part), "Default::default()".into())
+            ));
+        }
+        let values = level
+            .stored_fields()
+            .map(|(name, field)| (field, self.stored(&format!("self.{name}"), field, reader)));
+        self.code.put(format!(
+            "}}
+            }}
+
+            /// The fixed fields. One that is `None` has its null value.
+            #[inline]
+            pub fn block(&self) -> Block {{
+                {}
+            }}
+            ",
+            self.built("Block", values),
+        ));
+    }
+
+    fn copy(&mut self, level: &Level<'_>) {
+        let reader = Reader::of(level);
+        let mut lines: Vec<_> =
+            level.header.iter().map(|name| format!("self.{name} = view.{name}();")).collect();
+        let block = if level.has_view() { "view.block" } else { "view" };
+        lines.extend(level.stored_fields().map(|(name, field)| {
+            format!("self.{name} = {};", self.current(format!("{block}.{name}()"), field, reader))
+        }));
+        for part in &level.parts {
+            let (to, from) = (format!("&mut self.{}", part.method), format!("view.{}()", part.method));
+            let (function, rest) = match &part.content {
+                Content::Group(Level { module, .. }) => {
+                    ("budget.entries", format!(", &{module}::SPEC, {module}::Owned::copy"))
+                }
+                Content::Data(data) if data.is_str() => ("wire::set_text", String::new()),
+                Content::Data(_) => ("wire::set_bytes", String::new()),
+            };
+            lines.push(match level.may_lack(part) {
+                false => format!("{function}({to}, {from}{rest});"),
+                true if rest.is_empty() => format!("wire::set_option({to}, {from}, {function});"),
+                true => format!("wire::set_option({to}, {from}, |to, from| {function}(to, from{rest}));"),
+            });
+        }
+        self.code.put(format!(
+            "#[inline]\npub(super) fn copy(&mut self, {}: {}, {}: &mut wire::Budget) {{\n{}\n}}\n",
+            if lines.is_empty() { "_" } else { "view" },
+            source(level),
+            if level.groups().next().is_some() { "budget" } else { "_" },
+            lines.join("\n"),
+        ));
+    }
+
+    fn write(&mut self, level: &Level<'_>) {
+        let (mut len, mut steps) = (String::from("MIN_LEN"), String::new());
+        for part in &level.parts {
+            let (method, value) = (&part.method, level.borrowed(part));
+            if let Content::Group(Level { module, .. }) = &part.content {
+                len += &format!("\n+ {value}.iter().map({module}::Owned::size).sum::<usize>()");
+                steps +=
+                    &format!("\n.{method}(|group| {value}.iter().for_each(|entry| entry.push_to(group)))");
+            } else {
+                len += &format!("\n+ {}.len()", value.replace(".as_str()", "").replace(".as_slice()", ""));
+                steps += &format!("\n.{method}({value})");
+            }
+        }
+        if level.is_root() {
+            steps.extend(level.header.iter().map(|name| format!("\n.with_header(self.{name})")));
+            return self.code.put(format!(
+                "}}
+
+                impl ::statwire::Encode for Owned {{
+                    fn encoded_len(&self) -> usize {{
+                        {len}
+                    }}
+
+                    fn encode_to<S: wire::Sink>(&self, sink: S) -> Result<usize, wire::EncodeError> {{
+                        encode(sink, self.block()){steps}.finish()
+                    }}
+                }}
+                "
+            ));
+        }
+        let (group, parts) = match level.has_view() {
+            true => ("Encoder<'_, S>", format!(", |entry| {{\nentry{steps}\n}}")),
+            false => ("wire::FixedEncoder<'_, S, Block>", String::new()),
+        };
+        self.code.put(format!(
+            "#[inline]
+                pub(super) fn size(&self) -> usize {{
+                    {len}
+                }}
+
+                #[inline]
+                pub(super) fn push_to<S: wire::Sink>(&self, group: &mut {group}) {{
+                    group.push(self.block(){parts});
+                }}
+            }}
+            "
+        ));
+    }
+}
+
+/// What a reader gets for the level.
+fn source(level: &Level<'_>) -> &'static str {
+    match (level.has_view(), level.is_versioned()) {
+        (true, _) => "View<'_>",
+        (_, true) => "BlockRef<'_>",
+        _ => "&Block",
+    }
+}

@@ -1,0 +1,162 @@
+//! The Rust types of fields, and expressions for their values.
+
+use super::Emitter;
+use super::plan::Level;
+use crate::codegen::NullChar;
+use crate::sbe::model::{Charset, Constant, Definition, Field, Number, Presence, Primitive, Type};
+
+/// How a set of getters sees its block.
+#[derive(Clone, Copy)]
+pub struct Reader {
+    /// The path to the `types` module.
+    pub types: &'static str,
+    /// For a block that may be of an older version: the version up to which fields are certain.
+    pub since: Option<u32>,
+}
+
+impl Reader {
+    pub const IN_TYPES: Self = Self { types: "", since: None };
+    pub const CURRENT: Self = Self { types: "types::", since: None };
+
+    pub fn of(level: &Level<'_>) -> Self {
+        Self { since: level.is_versioned().then_some(level.since), ..Self::CURRENT }
+    }
+
+    pub fn may_lack(self, field: &Field) -> bool {
+        self.since.is_some_and(|since| field.since > since)
+    }
+
+    pub fn is_option(self, field: &Field) -> bool {
+        self.may_lack(field) || field.optional_null().is_some()
+    }
+
+    /// The labels and values of `fields`, read from `block`.
+    pub fn described<'f>(self, fields: &[(String, &'f Field)], block: &str) -> Vec<(&'f str, String)> {
+        let describe = |(getter, field): &(String, &'f Field)| {
+            (
+                field.name.as_str(),
+                encoded(format!("{block}.{getter}()"), field.charset(), self.is_option(field)),
+            )
+        };
+        fields.iter().map(describe).collect()
+    }
+}
+
+/// The runtime's name for an encoding that `&str` cannot borrow.
+pub fn foreign(charset: Option<&Charset>) -> Option<String> {
+    match charset? {
+        Charset::Utf8 | Charset::Ascii => None,
+        Charset::Latin1 => Some("wire::Charset::Latin1".into()),
+        Charset::Utf16(order) => Some(format!("wire::Charset::Utf16(wire::Order::{order:?})")),
+        Charset::Other(name) => Some(format!("wire::Charset::Other({name:?})")),
+    }
+}
+
+/// Tags bytes with their character encoding, unless they are UTF-8 or not text.
+pub fn encoded(value: String, charset: Option<&Charset>, optional: bool) -> String {
+    match foreign(charset) {
+        Some(charset) if optional => format!("{value}.map(|text| wire::Encoded(text, {charset}))"),
+        Some(charset) => format!("wire::Encoded({value}, {charset})"),
+        None => value,
+    }
+}
+
+pub fn option_if(is_option: bool, ty: String) -> String {
+    if is_option { format!("Option<{ty}>") } else { ty }
+}
+
+pub fn some_if(is_option: bool, value: String) -> String {
+    if is_option { format!("Some({value})") } else { value }
+}
+
+impl Emitter<'_> {
+    /// The type without its `Option`.
+    pub fn value_type(&self, field: &Field, reader: Reader) -> String {
+        match (&field.presence, &field.ty) {
+            (Presence::Constant(Constant::Text(_)), _) => "&'static str".into(),
+            (_, Type::Primitive { primitive: Primitive::Char, length, .. }) => {
+                format!("wire::Chars<{length}>")
+            }
+            (_, Type::Primitive { primitive, length: 1, .. }) => rust_primitive(*primitive),
+            (_, Type::Primitive { primitive, length, .. }) => {
+                format!("[{}; {length}]", rust_primitive(*primitive))
+            }
+            (_, Type::Defined(definition)) => {
+                format!("{}{}", reader.types, self.type_names.plain(definition.path()))
+            }
+        }
+    }
+
+    /// The type that `reader` sees a composite as, if it may lack some members.
+    pub(super) fn grown_type(&self, field: &Field, reader: Reader) -> Option<String> {
+        let composite = field.composite().filter(|_| field.has_grown && reader.since.is_some())?;
+        Some(format!("{}{}", reader.types, self.type_names.grown(&composite.path)?))
+    }
+
+    pub(super) fn getter_type(&self, field: &Field, reader: Reader) -> String {
+        let ty = self.grown_type(field, reader).unwrap_or_else(|| self.value_type(field, reader));
+        option_if(reader.is_option(field), ty)
+    }
+
+    pub(super) fn constant(&self, field: &Field, reader: Reader) -> Option<String> {
+        match &field.presence {
+            Presence::Constant(Constant::Text(text)) => Some(format!("{text:?}")),
+            Presence::Constant(Constant::Number(number)) => Some(self.literal(*number, field, reader)),
+            Presence::Required | Presence::Optional => None,
+        }
+    }
+
+    /// What is written for `None`.
+    pub(super) fn null(&self, field: &Field, reader: Reader) -> String {
+        let is_nul = field.nul_is_null && self.config.null_char == NullChar::Nul;
+        self.literal(field.null.filter(|_| !is_nul).unwrap_or(Number::Int(0)), field, reader)
+    }
+
+    /// What is written for `value`, which is an `Option` if `reader` sees the field as one.
+    pub(super) fn stored(&self, value: &str, field: &Field, reader: Reader) -> String {
+        match field.ty {
+            _ if !reader.is_option(field) => value.into(),
+            Type::Defined(Definition::Set(_) | Definition::Composite(_)) => {
+                format!("{value}.unwrap_or_default()")
+            }
+            _ => format!("{value}.unwrap_or({})", self.null(field, reader)),
+        }
+    }
+
+    /// A value of the field's type, in which every element is `number`.
+    pub(super) fn literal(&self, number: Number, field: &Field, reader: Reader) -> String {
+        match &field.ty {
+            Type::Primitive { primitive: Primitive::Char, length, .. } => {
+                format!("wire::Chars([{}; {length}])", scalar(number, Primitive::Char))
+            }
+            Type::Primitive { primitive, length: 1, .. } => scalar(number, *primitive),
+            Type::Primitive { primitive, length, .. } => {
+                format!("[{}; {length}]", scalar(number, *primitive))
+            }
+            Type::Defined(Definition::Enum(choices) | Definition::Set(choices)) => {
+                format!("{}({})", self.value_type(field, reader), scalar(number, choices.primitive))
+            }
+            Type::Defined(Definition::Composite(_)) => format!("{}::new()", self.value_type(field, reader)),
+        }
+    }
+}
+
+pub fn scalar(number: Number, primitive: Primitive) -> String {
+    let ty = rust_primitive(primitive);
+    match number {
+        Number::Int(value) => format!("{value}_{ty}"),
+        Number::Float(f64::INFINITY) => format!("{ty}::INFINITY"),
+        Number::Float(f64::NEG_INFINITY) => format!("{ty}::NEG_INFINITY"),
+        Number::Float(value) if value.is_nan() => format!("{ty}::NAN"),
+        Number::Float(value) => format!("{value:?}_{ty}"),
+    }
+}
+
+pub fn rust_primitive(primitive: Primitive) -> String {
+    let letter = match primitive {
+        Primitive::Char | Primitive::Unsigned(_) => 'u',
+        Primitive::Signed(_) => 'i',
+        Primitive::Float(_) => 'f',
+    };
+    format!("{letter}{}", 8 * primitive.size())
+}

@@ -1,0 +1,163 @@
+//! Decoding with a schema that is only known at run time. It makes the checks that generated code
+//! makes, and gives the same JSON.
+//!
+//! ```
+//! use statwire::dynamic::{Decoder, Value, Visitor};
+//! use statwire::sbe::Schema;
+//!
+//! struct Score(Option<f64>);
+//!
+//! impl Visitor<'_> for Score {
+//!     fn value(&mut self, name: &str, value: Value<'_>) {
+//!         if let ("score", Value::Double(score)) = (name, value) {
+//!             self.0 = Some(score);
+//!         }
+//!     }
+//! }
+//!
+//! let decoder = Decoder::new(&Schema::load("schema/dl4j-stats.xml")?);
+//! let bytes = statwire::StatsReport { score: Some(0.5), ..Default::default() }.to_vec()?;
+//! let message = decoder.parse(&bytes)?;
+//!
+//! let mut score = Score(None);
+//! message.visit(&mut score)?;
+//! assert_eq!((message.name(), score.0), ("Update", Some(0.5)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cursor;
+#[cfg(feature = "serde")]
+mod json;
+mod reader;
+mod tree;
+mod value;
+mod visit;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use crate::sbe::{Schema, model};
+use crate::wire::DecodeErrorKind;
+use cursor::Cursor;
+pub use reader::{Event, Reader};
+pub use value::{Choice, Set, Text, Value};
+pub use visit::{Scope, Visitor};
+
+/// Checks and reads the messages of one schema.
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    schema: Schema,
+    /// The place of each message in the schema, by its template id.
+    templates: HashMap<u32, usize>,
+}
+
+impl Decoder {
+    /// A decoder for every message of `schema`.
+    pub fn new(schema: &Schema) -> Self {
+        let templates = schema.model.messages.iter().map(|message| message.id).zip(0..).collect();
+        Self { schema: schema.clone(), templates }
+    }
+
+    /// Checks the whole message at the start of `bytes`. What follows the message is ignored.
+    ///
+    /// # Errors
+    ///
+    /// The bytes are no message of the schema, are cut short, or hold text that is not UTF-8.
+    pub fn parse<'a>(&'a self, bytes: &'a [u8]) -> Result<Message<'a>, Error> {
+        let schema = &*self.schema.model;
+        let Some(header) = &schema.header else {
+            return Err(Error::new(DecodeErrorKind::ForeignTemplate { id: 0 }, "messageSchema", 0));
+        };
+        let mut cursor = Cursor::new(bytes, schema.order);
+        let (head, order) = (cursor.take(header.len, &header.name)?, cursor.order);
+        let read = |member| cursor::uint(member, order).read_u32(head);
+        if let Some(id) = header.schema_id.map(read).filter(|&id| id != schema.id) {
+            return Err(Error::new(DecodeErrorKind::ForeignSchema { id }, &header.name, 0));
+        }
+        let id = read(header.template_id);
+        let template = self.templates.get(&id).and_then(|&index| schema.messages.get(index));
+        let template =
+            template.ok_or_else(|| Error::new(DecodeErrorKind::ForeignTemplate { id }, &header.name, 0))?;
+
+        cursor.version = read(header.version);
+        let (body, block_len) = (cursor, cursor::uint(header.block_length, order).read(head));
+        cursor.check(&template.body, block_len)?;
+        Ok(Message { bytes: cursor.consumed(), header, template, body, block_len })
+    }
+}
+
+/// A checked message. With the `serde` feature it serialises as a generated `Message` does.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    bytes: &'a [u8],
+    header: &'a model::Header,
+    template: &'a model::Message,
+    body: Cursor<'a>,
+    block_len: usize,
+}
+
+impl<'a> Message<'a> {
+    /// Its name in the schema.
+    pub fn name(&self) -> &'a str {
+        &self.template.name
+    }
+
+    /// The id of its message type.
+    pub fn template_id(&self) -> u32 {
+        self.template.id
+    }
+
+    /// The version of the schema that the writer had.
+    pub fn acting_version(&self) -> u32 {
+        self.body.version
+    }
+
+    /// The bytes of the message, up to the end of the last part that the schema knows.
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+}
+
+crate::wire::private::encode_view!(Message<'_>);
+
+impl fmt::Debug for Message<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Message").field("name", &self.name()).field("len", &self.bytes.len()).finish()
+    }
+}
+
+/// Bytes that are not a valid message: what is wrong, in which schema element, at which byte.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{element} at byte {offset}: {kind}")]
+pub struct Error {
+    kind: DecodeErrorKind,
+    element: Box<str>,
+    offset: usize,
+}
+
+impl Error {
+    #[cold]
+    fn new(kind: DecodeErrorKind, element: impl fmt::Display, offset: usize) -> Self {
+        Self { kind, element: element.to_string().into(), offset }
+    }
+
+    /// What is wrong.
+    pub fn kind(&self) -> DecodeErrorKind {
+        self.kind
+    }
+
+    /// Whether the header names another schema or message type, so the bytes may well be intact.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.kind, DecodeErrorKind::ForeignSchema { .. } | DecodeErrorKind::ForeignTemplate { .. })
+    }
+
+    /// The path of the schema element, such as `Order.fills`.
+    pub fn element(&self) -> &str {
+        &self.element
+    }
+
+    /// Where the fault lies, in bytes from the start of the message.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+}

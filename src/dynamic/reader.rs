@@ -1,0 +1,95 @@
+//! Reading a schema's messages in any framing.
+
+use std::io::Read;
+use std::ops::Range;
+
+use super::{Decoder, Error, Message};
+use crate::io::{self, Damage, Framing, Record, RecordEvent};
+use crate::wire::DecodeErrorKind;
+
+/// The next thing in an input.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A checked message.
+    #[non_exhaustive]
+    Message {
+        /// The message.
+        message: Message<'a>,
+        /// Where its record starts in the input.
+        offset: u64,
+    },
+    /// A record that holds no valid message of the schema.
+    #[non_exhaustive]
+    Refused {
+        /// Why not.
+        error: Error,
+        /// Where the fault lies in the input.
+        offset: u64,
+    },
+    /// Bytes between records that cannot be read. Reading goes on after them.
+    Damaged(Damage),
+    /// The input ends inside a record.
+    CutOff(Range<u64>),
+}
+
+/// Reads a log, SOFH frames or raw messages, and tells which by content.
+///
+/// Raw messages give no way to find the one after a bad one, so there a refusal ends the input.
+#[derive(Debug)]
+pub struct Reader<'d, R> {
+    decoder: &'d Decoder,
+    records: io::Reader<R>,
+    is_lost: bool,
+}
+
+impl<'d, R: Read> Reader<'d, R> {
+    /// `records` brings the source, the size limit, and whether to follow it.
+    pub fn new(decoder: &'d Decoder, records: io::Reader<R>) -> Self {
+        Self { decoder, records, is_lost: false }
+    }
+
+    /// Whether a bad raw message has ended the input.
+    pub fn is_lost(&self) -> bool {
+        self.is_lost
+    }
+
+    /// The next event, or `None` at the end of the input.
+    ///
+    /// # Errors
+    ///
+    /// The source fails, the input is in another format, or a raw message is over the size limit.
+    pub fn next_event(&mut self) -> Result<Option<Event<'_>>, io::Error> {
+        let decoder = self.decoder;
+        let Some(framing) = self.records.recognize_foreign()?.filter(|_| !self.is_lost) else {
+            return Ok(None);
+        };
+        let event = if framing == Framing::Raw { self.next_raw()? } else { self.records.next_record()? };
+        Ok(event.map(|event| match event {
+            RecordEvent::Record(Record { range, bytes }) => match decoder.parse(bytes) {
+                Ok(message) => Event::Message { message, offset: range.start },
+                Err(error) => Event::Refused {
+                    offset: range.start + (framing.header_len() + error.offset()) as u64,
+                    error,
+                },
+            },
+            RecordEvent::Damaged(damage) => Event::Damaged(damage),
+            RecordEvent::CutOff(range) => Event::CutOff(range),
+        }))
+    }
+
+    fn next_raw(&mut self) -> Result<Option<RecordEvent<'_>>, io::Error> {
+        let mut len = None;
+        let is_decided = self.records.read_until(|bytes| match self.decoder.parse(bytes) {
+            Ok(message) => len.replace(message.as_bytes().len()).is_none(),
+            Err(error) => error.kind() != DecodeErrorKind::Truncated,
+        })?;
+        if !is_decided && self.records.is_following() {
+            return Ok(None);
+        }
+        // What is cut short is refused too, since a wrong length looks the same.
+        let record = self.records.take(len.unwrap_or(usize::MAX));
+        self.is_lost = len.is_none() && !record.bytes.is_empty();
+        Ok((!record.bytes.is_empty()).then_some(RecordEvent::Record(record)))
+    }
+}

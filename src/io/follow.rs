@@ -1,0 +1,56 @@
+//! Following a file that grows, and noticing when it is no longer the file that was read.
+
+use std::io::{Read, Seek, SeekFrom};
+
+use super::Error;
+use super::window::Window;
+
+/// How much of what was last read has to be still there.
+const REMEMBERED: usize = 4096;
+
+pub(super) struct Follower<R> {
+    recent: Vec<u8>,
+    /// Where `recent` ends in the input.
+    end: u64,
+    /// Only a source that can seek is followed, but a reader does not require that.
+    go_back: fn(&mut R, usize, &[u8]) -> Result<(), Error>,
+}
+
+impl<R: Read + Seek> Follower<R> {
+    pub fn new() -> Self {
+        Self { recent: Vec::new(), end: 0, go_back }
+    }
+}
+
+impl<R> Follower<R> {
+    /// A restarted writer replaces a cut-off tail, so what follows `offset` is read anew.
+    pub fn rewind(&mut self, source: &mut R, window: &mut Window, offset: u64) -> Result<(), Error> {
+        let new = window.between(self.end.max(offset.saturating_sub(REMEMBERED as u64)), offset);
+        if self.end + (new.len() as u64) < offset {
+            self.recent.clear();
+        }
+        self.recent.extend_from_slice(new);
+        self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED));
+        self.end = offset;
+        (self.go_back)(source, window.from(offset).len(), &self.recent)?;
+        window.forget_from(offset);
+        Ok(())
+    }
+}
+
+/// After an error the source is where it was.
+fn go_back<R: Read + Seek>(source: &mut R, by: usize, recent: &[u8]) -> Result<(), Error> {
+    let here = source.stream_position()?;
+    let (position, len) = (here.saturating_sub(by as u64), source.seek(SeekFrom::End(0))?);
+    let mut check = || {
+        if len < position {
+            return Err(Error::Shrank { len });
+        }
+        let mut buffer = [0; REMEMBERED];
+        let found = buffer.get_mut(..recent.len()).unwrap_or_default();
+        source.seek(SeekFrom::Start(position.saturating_sub(recent.len() as u64)))?;
+        source.read_exact(found)?;
+        if found == recent { Ok(()) } else { Err(Error::Replaced { position }) }
+    };
+    check().inspect_err(|_| _ = source.seek(SeekFrom::Start(here)))
+}

@@ -1,0 +1,66 @@
+//! The part of an input that a reader holds in memory.
+
+use std::io::{self, Read};
+
+/// Small enough to stay in the processor's cache between the read and the checks.
+const INITIAL_LEN: usize = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct Window {
+    bytes: Vec<u8>,
+    /// Where `bytes` start in the input.
+    base: u64,
+    /// How many of `bytes` have been read.
+    filled: usize,
+}
+
+impl Window {
+    #[inline]
+    fn index(&self, offset: u64) -> usize {
+        (offset - self.base) as usize
+    }
+
+    /// What has been read from `offset` of the input on.
+    #[inline]
+    pub fn from(&self, offset: u64) -> &[u8] {
+        self.bytes.get(self.index(offset)..self.filled).unwrap_or_default()
+    }
+
+    /// What it still holds of the input from `start` to `end`.
+    pub fn between(&self, start: u64, end: u64) -> &[u8] {
+        self.bytes.get(self.index(start.max(self.base))..self.index(end)).unwrap_or_default()
+    }
+
+    pub fn forget_from(&mut self, offset: u64) {
+        self.filled = self.index(offset);
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        self.bytes.clone_from(&other.bytes);
+        (self.base, self.filled) = (other.base, other.filled);
+    }
+
+    /// Reads once, and keeps the bytes from `offset` on. It grows only while they nearly fill it.
+    pub fn fill(&mut self, source: &mut impl Read, offset: u64, limit: usize) -> io::Result<usize> {
+        // Bytes move only for a gain in proportion, or overlapping records would move them all
+        // for each small step.
+        let start = self.index(offset);
+        let (pending, is_full) = (self.filled - start, self.filled == self.bytes.len());
+        if start > 0 && (is_full || start >= pending) {
+            self.bytes.copy_within(start..self.filled, 0);
+            (self.base, self.filled) = (offset, pending);
+        }
+        if is_full && pending >= self.bytes.len() / 8 * 7 {
+            let len = (2 * self.bytes.len()).min(limit.saturating_add(limit / 4));
+            let len = len.max(self.bytes.len() + INITIAL_LEN);
+            self.bytes.reserve_exact(len - self.bytes.len());
+            self.bytes.resize(len, 0);
+        }
+        loop {
+            match source.read(self.bytes.get_mut(self.filled..).unwrap_or_default()) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => return result.inspect(|len| self.filled += len),
+            }
+        }
+    }
+}

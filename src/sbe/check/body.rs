@@ -1,0 +1,111 @@
+//! The fields, groups and variable-length data of a message or a group.
+
+use super::envelope::Envelope;
+use super::types::{MAX_BLOCK_LEN, Types, note_growth, place};
+use super::{Unique, docs, since};
+use crate::sbe::error::Error;
+use crate::sbe::model::{Body, Data, Field, Group, Presence, Type};
+use crate::sbe::xml::Element;
+
+/// In the order that they have to come in.
+pub const MEMBERS: [&str; 3] = ["field", "group", "data"];
+
+/// `parent_since` is the first version in which the body exists.
+pub fn body(
+    types: &mut Types<'_>,
+    element: &Element,
+    path: String,
+    parent_since: u32,
+) -> Result<Body, Error> {
+    let mut body = Body { element: path, ..Body::default() };
+    let (mut names, mut ids) = (Unique::new("name"), Unique::new("id"));
+    for child in &element.children {
+        names.claim(child.name()?, child)?;
+        ids.claim(child.required_number::<u32>("id")?, child)?;
+        match child.tag.as_str() {
+            "field" if body.is_fixed() => {
+                let mut field = field(types, child, parent_since)?;
+                place(&mut field, child, &mut body.block_len)?;
+                body.fields.push(field);
+            }
+            "group" if body.data.is_empty() => {
+                body.groups.push(group(types, child, &body.element, parent_since)?)
+            }
+            "data" => body.data.push(data(types, child, &body.element)?),
+            _ => return Err(child.error("fields come first, then groups, then data")),
+        }
+    }
+    if let Some(declared) = element.number("blockLength")? {
+        if declared < body.block_len {
+            return Err(element.error(format!(
+                "blockLength {declared} is less than the {} bytes of its fields",
+                body.block_len
+            )));
+        }
+        if declared > MAX_BLOCK_LEN {
+            return Err(element.error(format!("a block may have at most {MAX_BLOCK_LEN} bytes")));
+        }
+        body.block_len = declared;
+    }
+    body.fields_len_by_version = Body::measure_versions(&body.fields);
+    Ok(body)
+}
+
+fn field(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<Field, Error> {
+    let attributes = ["name", "id", "type", "offset", "presence", "valueRef", "sinceVersion", "deprecated"];
+    element.expect_only(&attributes, &["#text"])?;
+    let mut field = types.referenced(element)?;
+    types.mark_used(&field, element)?;
+    note_growth(&mut field, parent_since);
+    Ok(field)
+}
+
+fn group(types: &mut Types<'_>, element: &Element, parent: &str, parent_since: u32) -> Result<Group, Error> {
+    element.expect_only(
+        &["name", "id", "blockLength", "dimensionType", "sinceVersion", "deprecated"],
+        &MEMBERS,
+    )?;
+    let since = since(element, types.version)?;
+    let dimension_type = element.attribute("dimensionType").unwrap_or("groupSizeEncoding");
+    let mut dimension = Envelope::new(types, element, dimension_type, "dimension")?;
+    let body = body(types, element, format!("{parent}.{}", element.name()?), since.max(parent_since))?;
+    Ok(Group {
+        name: element.name()?.into(),
+        docs: docs(element, types.version)?,
+        since,
+        header_bytes: dimension.describing(&body, element)?,
+        block_length: dimension.uint("blockLength")?,
+        count: dimension.uint("numInGroup")?,
+        body,
+    })
+}
+
+fn data(types: &mut Types<'_>, element: &Element, parent: &str) -> Result<Data, Error> {
+    element.expect_only(&["name", "id", "type", "presence", "sinceVersion", "deprecated"], &[])?;
+    if element.attribute("presence").is_some_and(|presence| presence != "required" && presence != "optional")
+    {
+        return Err(element.error("data is required or optional, and empty when it has no value"));
+    }
+    let prefix = Envelope::new(types, element, element.required("type")?, "data")?;
+    let length = prefix.uint("length")?;
+    match prefix.members().last() {
+        Some(Field {
+            name,
+            offset,
+            ty: Type::Primitive { primitive, charset, length: 0 | 1 },
+            presence,
+            ..
+        }) if name == "varData" && primitive.size() == 1 && !matches!(presence, Presence::Constant(_)) => {
+            Ok(Data {
+                element: format!("{parent}.{}", element.name()?),
+                name: element.name()?.into(),
+                docs: docs(element, types.version)?,
+                since: since(element, types.version)?,
+                prefix_len: *offset,
+                length,
+                charset: charset.clone(),
+            })
+        }
+        _ => Err(prefix.error("has to end with a member `varData` of char, uint8 or int8, with length 0")),
+    }
+}

@@ -1,0 +1,39 @@
+//! The JSON spelling of values, in both directions. A compact format, which does not describe
+//! itself, gets numbers as they are.
+
+mod macros;
+mod number;
+mod read;
+mod write;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use read::{
+    FromJson, Given, Recode, deserialize_encoded, deserialize_enum, deserialize_object, deserialize_set,
+    with_path,
+};
+pub use write::{Json, serialize_choices, serialize_encoded, serialize_message, serialize_set, unless_zero};
+
+/// Presents a [`Json`] or [`FromJson`] value to serde.
+#[derive(Debug)]
+pub struct AsJson<T>(pub T);
+
+/// What a `Vec` lists. `u8` is not among them, since bytes are base64.
+pub trait Item {
+    /// The most that can be encoded. Reading stops just beyond it, before memory runs out.
+    const LIMIT: usize = usize::MAX;
+}
+
+pub(crate) const MAX_DL4J_COUNT: usize = crate::messages::dl4j::update::param_names::MAX_COUNT;
+
+macro_rules! dl4j_items {
+    ($($item:ty),*) => {$(
+        impl Item for $item {
+            const LIMIT: usize = MAX_DL4J_COUNT;
+        }
+    )*};
+}
+
+dl4j_items!(String, Vec<u8>, u32, i64);
+impl Item for u64 {}

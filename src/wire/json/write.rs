@@ -1,0 +1,160 @@
+//! How the values of a generated codec serialise.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use base64::display::Base64Display;
+use base64::prelude::BASE64_STANDARD;
+use serde::ser::{Error, SerializeSeq, SerializeStruct};
+use serde::{Serialize, Serializer};
+
+use super::{AsJson, Item};
+use crate::wire::charset::{Charset, Encoded, Text};
+use crate::wire::choices::{self, Choice, Named};
+use crate::wire::cursor::Walk;
+use crate::wire::float::float;
+use crate::wire::layout::Block;
+use crate::wire::{Chars, Fixed, Group, MAX_EMPTY_ENTRIES};
+
+/// `Serialize` with SBE's spellings: bytes as base64, arrays of any length, and non-finite
+/// floats as strings.
+pub trait Json {
+    fn json<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+}
+
+impl<T: Json> Serialize for AsJson<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json(serializer)
+    }
+}
+
+macro_rules! json {
+    ($([$($generics:tt)*] $type:ty => |$this:ident, $serializer:ident| $body:expr;)*) => {$(
+        impl<$($generics)*> Json for $type {
+            fn json<S: Serializer>(&self, $serializer: S) -> Result<S::Ok, S::Error> {
+                let $this = self;
+                $body
+            }
+        }
+    )*};
+    ($($plain:ty),*) => {
+        json!($([] $plain => |this, serializer| this.serialize(serializer);)*);
+    };
+}
+
+json!(u8, u16, u32, u64, i8, i16, i32, i64, str, String);
+json! {
+    [] f32 => |this, serializer| float(this, f64::from(*this), serializer);
+    [] f64 => |this, serializer| float(this, *this, serializer);
+    [] [u8] => |this, serializer| serializer.collect_str(&Base64Display::new(this, &BASE64_STANDARD));
+    [] Vec<u8> => |this, serializer| this.as_slice().json(serializer);
+    [T: Json + Item] Vec<T> => |this, serializer| serializer.collect_seq(this.iter().map(AsJson));
+    [T: Json + ?Sized] &T => |this, serializer| T::json(this, serializer);
+    [T: Json] Option<T> => |this, serializer| this.as_ref().map(AsJson).serialize(serializer);
+    [T: Json, const N: usize] [T; N] => |this, serializer| serializer.collect_seq(this.iter().map(AsJson));
+    ['a, T: Block<Ref<'a>: Json>] Fixed<'a, T> => |this, serializer| entries(this.iter(), this.place(), serializer);
+    ['a, E: Walk<'a> + Json] Group<'a, E> => |this, serializer| entries(this.iter(), this.as_bytes(), serializer);
+    [const N: usize] Chars<N> => |this, serializer| match this.to_str() {
+        Some(text) => serializer.serialize_str(text),
+        None => Encoded(*this, Charset::Latin1).json(serializer),
+    };
+    [T: Text] Encoded<'_, T> => |this, serializer| match this.is_convertible() {
+        true => serializer.collect_str(this),
+        false => Err(S::Error::custom(format_args!("cannot convert the text from {}", this.1.name()))),
+    };
+}
+
+fn entries<S: Serializer>(
+    entries: impl ExactSizeIterator<Item: Json>,
+    bytes: &[u8],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    if bytes.is_empty() && entries.len() > MAX_EMPTY_ENTRIES {
+        let count = entries.len();
+        return Err(S::Error::custom(format_args!(
+            "{count} empty entries exceed the limit of {MAX_EMPTY_ENTRIES}"
+        )));
+    }
+    serializer.collect_seq(entries.map(AsJson))
+}
+
+/// A name, or else a number. A compact format cannot say which follows, so it gets text.
+impl Json for Choice<'_> {
+    fn json<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match (self.name, u64::try_from(self.number)) {
+            (Some(name), _) => serializer.serialize_str(name),
+            _ if !serializer.is_human_readable() => serializer.collect_str(self),
+            (None, Ok(number)) => serializer.serialize_u64(number),
+            (None, Err(_)) => serializer.serialize_i64(self.number.try_into().unwrap_or(i64::MIN)),
+        }
+    }
+}
+
+pub fn serialize_set<T: Named, S: Serializer>(set: T, serializer: S) -> Result<S::Ok, S::Error> {
+    serialize_choices(choices::bits(set.number()).map(Choice::among::<T>), serializer)
+}
+
+pub fn serialize_choices<'a, S: Serializer>(
+    mut choices: impl Iterator<Item = Choice<'a>> + Clone,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut list = serializer.serialize_seq(Some(choices.clone().count()))?;
+    choices.try_for_each(|choice| list.serialize_element(&AsJson(choice)))?;
+    list.end()
+}
+
+/// `header` is `None` if the header has no further members, or only zeros in them.
+pub fn serialize_message<S: Serializer>(
+    name: &str,
+    version: u32,
+    header: Option<impl Serialize>,
+    fields: &impl Serialize,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut message = serializer.serialize_struct("Message", 3 + usize::from(header.is_some()))?;
+    message.serialize_field("message", name)?;
+    message.serialize_field("version", &version)?;
+    if let Some(header) = header {
+        message.serialize_field("header", &header)?;
+    }
+    message.serialize_field("fields", fields)?;
+    message.end()
+}
+
+pub fn unless_zero<H: zerocopy::IntoBytes + zerocopy::Immutable>(header: H) -> Option<H> {
+    header.as_bytes().iter().any(|&byte| byte != 0).then_some(header)
+}
+
+/// An owned message in a compact format is its own bytes.
+pub fn serialize_encoded<S: Serializer>(
+    message: &impl crate::Encode,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(&message.to_vec().map_err(S::Error::custom)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::value::Serializer;
+
+    use super::*;
+
+    #[test]
+    fn only_entries_of_no_bytes_have_a_limit() {
+        let is_taken = |count, bytes| entries(core::iter::repeat_n(0u8, count), bytes, Serializer).is_ok();
+        assert!(is_taken(MAX_EMPTY_ENTRIES, &[]) && is_taken(MAX_EMPTY_ENTRIES + 1, &[0]));
+        assert!(!is_taken(MAX_EMPTY_ENTRIES + 1, &[]));
+    }
+
+    #[test]
+    fn a_set_lists_names_and_the_numbers_of_other_bits() {
+        let set = serialize_set(crate::messages::dl4j::types::InitFieldsPresent(0b1000_0010), Serializer);
+        assert_eq!(set.unwrap().to_string(), r#"["hardware",7]"#);
+    }
+
+    #[test]
+    fn text_that_cannot_be_converted_is_an_error() {
+        let error = Encoded(&b"\xE9"[..], Charset::Other("cp932")).json(Serializer).unwrap_err();
+        assert_eq!(error.to_string(), "cannot convert the text from cp932");
+    }
+}

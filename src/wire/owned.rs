@@ -1,0 +1,113 @@
+//! What generated owned types share.
+
+use alloc::vec::Vec;
+
+use super::MAX_EMPTY_ENTRIES;
+use super::error::{DecodeError, DecodeErrorKind, Fault};
+use super::group::AnyGroup;
+use super::layout::GroupSpec;
+use super::reuse::set_each;
+
+/// Keeps a copy of a message in proportion to its bytes, which entries of no bytes would not.
+#[derive(Debug, Default)]
+pub struct Budget {
+    empty_entries: usize,
+    exceeded: Option<Fault>,
+}
+
+impl Budget {
+    #[inline]
+    pub fn entries<'a, T: Default, G: AnyGroup<'a>>(
+        &mut self,
+        target: &mut Vec<T>,
+        group: G,
+        spec: &'static GroupSpec,
+        copy: impl Fn(&mut T, G::Item, &mut Self),
+    ) {
+        let (entries, (bytes, _)) = (group.into_iter(), group.span());
+        let mut len = entries.len();
+        if bytes.is_empty() {
+            len = len.min(MAX_EMPTY_ENTRIES - self.empty_entries);
+            self.empty_entries += len;
+            if len < entries.len() {
+                self.exceeded.get_or_insert(Fault::at(
+                    bytes,
+                    &spec.element,
+                    DecodeErrorKind::TooManyEmptyEntries,
+                ));
+            }
+        }
+        set_each(target, entries.take(len), |entry, view| copy(entry, view, self));
+    }
+
+    #[inline]
+    pub fn finish(self, message: &[u8]) -> Result<(), DecodeError> {
+        self.exceeded.map_or(Ok(()), |fault| Err(fault.within(message)))
+    }
+}
+
+/// The public methods of an owned type, over its generated `copy`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __owned {
+    (message $owned:ident, $view:ident) => {
+        $crate::__owned!(entry $owned, $view<'_>);
+
+        #[allow(dead_code)]
+        impl $owned {
+            /// Checks the message at the start of `bytes` and copies it out.
+            pub fn decode(bytes: &[u8]) -> ::core::result::Result<Self, $crate::DecodeError> {
+                let mut message = <Self as ::core::default::Default>::default();
+                message.decode_from(bytes).map(|()| message)
+            }
+
+            /// Like [`decode`](Self::decode), but reuses the allocations of `self`.
+            pub fn decode_from(&mut self, bytes: &[u8]) -> ::core::result::Result<(), $crate::DecodeError> {
+                let mut budget = <$crate::__private::Budget as ::core::default::Default>::default();
+                self.copy($view::parse(bytes)?, &mut budget);
+                budget.finish(bytes)
+            }
+        }
+    };
+    (variants $owned:ident { $($variant:ident($message:ty),)* }) => {
+        impl $owned {
+            /// Becomes another variant, and copies the message into that.
+            #[allow(dead_code)]
+            fn replace<T: ::core::default::Default>(
+                &mut self,
+                variant: fn(T) -> Self,
+                message: Message<'_>,
+                budget: &mut $crate::__private::Budget,
+            ) {
+                *self = variant(T::default());
+                self.copy(message, budget);
+            }
+        }
+
+        $(impl ::core::convert::From<$message> for $owned {
+            fn from(message: $message) -> Self {
+                Self::$variant(message)
+            }
+        })*
+    };
+    (entry $owned:ident, $view:ty) => {
+        #[allow(dead_code)]
+        impl $owned {
+            /// Overwrites `self`, reusing its allocations. Of entries that take no bytes it copies
+            /// 65,535 at most; `decode` refuses a message with more.
+            #[inline]
+            pub fn copy_from(&mut self, view: $view) {
+                self.copy(view, &mut ::core::default::Default::default());
+            }
+        }
+
+        impl ::core::convert::From<$view> for $owned {
+            #[inline]
+            fn from(view: $view) -> Self {
+                let mut owned = <Self as ::core::default::Default>::default();
+                owned.copy_from(view);
+                owned
+            }
+        }
+    };
+}

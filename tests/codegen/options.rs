@@ -1,0 +1,43 @@
+//! Warnings, and the options that choose what is generated.
+
+use statwire::codegen::Config;
+use statwire::sbe::Schema;
+
+use crate::support::schema;
+
+#[test]
+fn what_cannot_change_the_layout_is_a_warning_with_its_place() {
+    let xml = schema(
+        "<enum name='E' encodingType='uint8'><validValue name='A'>1</validValue><note/></enum>\n\
+         <type name='T' primitiveType='char' presence='optional'>0</type>\n\
+         <type name='U' primitiveType='char' presence='optional' nullValue='0'/>",
+        "<field name='a' id='1' type='E' jsonPath='x'/>",
+    );
+    let warnings: Vec<_> = Schema::parse(xml).unwrap().warnings().iter().map(ToString::to_string).collect();
+    let expected = [
+        "<schema>:2:72: <note>: this unknown element in <enum> is ignored",
+        "<schema>:3:1: type `T`: the text `0` is ignored, since this is no constant",
+        "<schema>:4:1: type `U`: nullValue=\"0\" may mean the digit or NUL",
+        "<schema>:6:1: field `a`: the unknown attribute `jsonPath` is ignored",
+    ];
+    assert!(
+        warnings.len() == 4 && warnings.iter().zip(expected).all(|(all, start)| all.starts_with(start)),
+        "{warnings:#?}"
+    );
+}
+
+#[test]
+fn only_the_messages_named_are_generated_and_they_keep_their_names() {
+    let types = "<enum name='Old' encodingType='uint8'/><enum name='New' encodingType='uint8'/>";
+    let xml = schema(
+        types,
+        "<field name='a' id='1' type='Old'/></message><message name='m' id='2'><field name='a' id='1' type='New'/>",
+    );
+    let code = Config::new().messages(["m"]).generate(&xml).unwrap();
+    assert!(
+        code.contains("pub mod m_2 {") && code.contains("M2(m_2::View") && code.contains("pub struct New(")
+    );
+    assert!(!code.contains("pub mod m {") && !code.contains("pub struct Old("));
+    let error = Config::new().messages(["N"]).generate(&xml).unwrap_err();
+    assert_eq!(error.to_string(), "<schema>: there is no message `N`");
+}
