@@ -1,17 +1,18 @@
 //! Logs and sockets, each beside moving the same bytes and doing nothing with them.
 //!
-//! `cargo bench --bench io` prints three tables. With `-- scan`, `-- memory` or `-- loopback` it
-//! prints one.
+//! `cargo bench --bench io` prints four tables. With `-- scan`, `-- memory`, `-- loopback` or
+//! `-- confirmed` it prints one.
 
 mod support;
 
 use std::fs::File;
 use std::hint::black_box;
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 
 use statwire::StatsReport;
 use statwire::io::{Event, Framing, LogWriter, Reader, Writer};
+use statwire::net::{Listener, Sender};
 use support::race::{Case, race};
 use support::workloads::{report, workloads};
 use tempfile::NamedTempFile;
@@ -44,9 +45,14 @@ fn compare(workload: &str, len: usize, count: usize, mut cases: [Case<'_>; 2]) {
     let times = race(&mut cases, 15);
     print!("  {workload:<12}");
     for (case, time) in cases.iter().zip(&times) {
-        print!("{:>8} {:>5.2} GB/s", case.name, len as f64 / time);
+        print!("{:>12} {:>5.2} GB/s", case.name, len as f64 / time);
     }
-    println!("{:>7.2} x plain{:>12.0} messages/s", times[1] / times[0], count as f64 / times[1] * 1e9);
+    println!(
+        "{:>7.2} x {}{:>12.0} messages/s",
+        times[1] / times[0],
+        cases[0].name,
+        count as f64 / times[1] * 1e9
+    );
 }
 
 fn scan() {
@@ -98,9 +104,39 @@ fn loopback() {
     }
 }
 
+/// The log is the null device, so that no disk hides the cost of the exchange.
+fn confirmed() {
+    println!("Sending 100 MB to a listener over TCP loopback, as bare frames and with acknowledgements");
+    let listener = Listener::builder().with_tcp("127.0.0.1:0".parse().unwrap()).open("/dev/null").unwrap();
+    let (address, handle) = (listener.addresses()[0].clone(), listener.handle());
+    let thread = std::thread::spawn(|| listener.run());
+    for (workload, report) in workloads() {
+        let count = 100 * MB / report.encoded_len();
+        let bare = Case::new("bare", || {
+            let socket = TcpStream::connect(address.to_string().trim_start_matches("tcp://")).unwrap();
+            socket.set_nodelay(true).unwrap();
+            let mut writer = Writer::new(&socket, Framing::Sofh);
+            (0..count).for_each(|_| writer.write(black_box(&report)).unwrap());
+            writer.flush().unwrap();
+            socket.shutdown(Shutdown::Write).unwrap();
+            assert_eq!((&socket).read(&mut [0]).unwrap(), 0);
+        });
+        let confirmed = Case::new("confirmed", || {
+            let mut sender = Sender::connect(address.clone()).unwrap();
+            (0..count).for_each(|_| sender.write(black_box(&report)).unwrap());
+            assert_eq!(sender.close().unwrap().unconfirmed, 0);
+        });
+        compare(workload, count * (6 + report.encoded_len()), count, [bare, confirmed]);
+    }
+    handle.stop();
+    assert!(thread.join().unwrap().unwrap().rejected.is_empty());
+}
+
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    for (name, table) in [("scan", scan as fn()), ("memory", memory), ("loopback", loopback)] {
+    for (name, table) in
+        [("scan", scan as fn()), ("memory", memory), ("loopback", loopback), ("confirmed", confirmed)]
+    {
         if filter.as_ref().is_none_or(|filter| filter == name) {
             table();
         }

@@ -4,3 +4,5 @@
 pub mod invariants;
 #[path = "../tests/support/reading.rs"]
 pub mod reading;
+#[path = "../tests/support/window.rs"]
+pub mod window;

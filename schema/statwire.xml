@@ -153,4 +153,16 @@
     <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
   </sbe:message>
+
+  <!-- These steer a connection, and are never stored. docs/logs-and-sockets.md has the exchange. -->
+  <sbe:message name="Hello" id="100" description="A sender's first frame, which asks for acknowledgements.">
+    <field name="revision" id="1" type="uint16" description="The revision of the exchange, which is 1."/>
+  </sbe:message>
+  <sbe:message name="Ack" id="101" description="The listener has dealt with the first frames after the Hello.">
+    <field name="count" id="1" type="uint64" description="How many. Each is flushed to the log, unless a Refusal named it."/>
+  </sbe:message>
+  <sbe:message name="Refusal" id="102" description="The listener will never store a frame, and has dealt with all before it.">
+    <field name="index" id="1" type="uint64" description="The frame, counted from 0 after the Hello."/>
+    <data name="reason" id="2" type="text" description="Why, for people."/>
+  </sbe:message>
 </sbe:messageSchema>

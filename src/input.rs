@@ -3,9 +3,10 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::dl4j::Store;
+use crate::io::system::Identity;
 use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
 
 /// A store is read out of order, so one that comes through a pipe has to be held in memory.
@@ -53,7 +54,14 @@ impl Default for InputOptions {
 /// That stops at the first damage. Match on the [`Event`] to read past it, or for other kinds.
 pub struct Input {
     source: Source,
-    follows: bool,
+    followed: Option<Followed>,
+}
+
+/// A file that is being followed, which may be rotated away.
+struct Followed {
+    path: PathBuf,
+    identity: Option<Identity>,
+    is_at_end: bool,
 }
 
 enum Source {
@@ -95,13 +103,15 @@ impl Input {
         if !file.metadata()?.is_file() {
             return Self::from_stream(file, options);
         }
+        let identity = Identity::of(&file);
         let reader = Reader::new(file).with_max_message_len(options.max_message_len);
         let mut reader = if options.follow { reader.following() } else { reader };
         if !is_store(&mut reader)? {
-            return Ok(Self { source: Source::File(reader), follows: options.follow });
+            let followed = Followed { path: std::path::absolute(path)?, identity, is_at_end: false };
+            return Ok(Self { source: Source::File(reader), followed: options.follow.then_some(followed) });
         }
         let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
-        Ok(Self { source: Source::Store(store), follows: false })
+        Ok(Self { source: Source::Store(store), followed: None })
     }
 
     /// Opens a pipe, a socket or any other stream. It blocks until the content can be told. A DL4J
@@ -115,7 +125,7 @@ impl Input {
         let stream: Box<dyn Read + Send> = Box::new(stream);
         let mut reader = Reader::new(stream).with_max_message_len(options.max_message_len);
         if !is_store(&mut reader)? {
-            return Ok(Self { source: Source::Stream(reader), follows: false });
+            return Ok(Self { source: Source::Stream(reader), followed: None });
         }
         let (stream, mut bytes) = reader.into_parts();
         stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
@@ -124,7 +134,7 @@ impl Input {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
         let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
-        Ok(Self { source: Source::StreamedStore(store), follows: false })
+        Ok(Self { source: Source::StreamedStore(store), followed: None })
     }
 
     /// What the input is, unless it is empty.
@@ -139,7 +149,7 @@ impl Input {
     /// Whether more may come after [`next_event`](Self::next_event) gave `None`. Only a framed
     /// file can be followed.
     pub fn is_following(&self) -> bool {
-        self.follows
+        self.followed.is_some()
     }
 
     /// How many bytes of the input have been dealt with, for showing progress. A store is read
@@ -152,9 +162,18 @@ impl Input {
     ///
     /// # Errors
     ///
-    /// Reading fails.
+    /// Reading fails, or a followed file has been read to its end and another has taken its path.
+    #[inline]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
-        each_source!(&mut self.source, |source| source.next_event())
+        let position = self.position();
+        let Some(Followed { path, identity, is_at_end }) = &mut self.followed else {
+            return each_source!(&mut self.source, |source| source.next_event());
+        };
+        // Asked first, so that all that was written to the old file is still read.
+        let is_replaced = *is_at_end && path.exists() && identity.is_some_and(|it| it.has_left(path));
+        let event = each_source!(&mut self.source, |source| source.next_event())?;
+        *is_at_end = event.is_none();
+        if is_replaced && *is_at_end { Err(Error::Replaced { position }) } else { Ok(event) }
     }
 }
 

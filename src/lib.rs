@@ -26,6 +26,7 @@
 //! | record a training run | `collect::Recorder` | `collect` (default) |
 //! | read a log, a stream or a DL4J file | `Input` | `std` (default) |
 //! | write logs and sockets | `io` | `std` (default), and `tokio` for a codec |
+//! | send with acknowledgements, or listen | `net` | `std` (default); `listen`; `http` to post to DL4J |
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
 //! | write CSV or TensorBoard runs | `export` | `export` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
@@ -60,6 +61,9 @@ pub mod collect;
 pub mod dl4j;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod escape;
 #[cfg(feature = "export")]
 pub mod export;
 #[cfg(feature = "std")]
@@ -67,6 +71,8 @@ mod input;
 #[cfg(feature = "std")]
 pub mod io;
 pub mod messages;
+#[cfg(feature = "std")]
+pub mod net;
 pub mod report;
 #[cfg(any(feature = "codegen", feature = "dynamic"))]
 pub mod sbe;

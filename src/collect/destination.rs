@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use crate::io::{Error, LogWriter, Writer};
+use crate::net::Sender;
 use crate::{Encode, Message};
 
 /// Takes the messages of a [`Recorder`](super::Recorder): a [`LogWriter`], a [`Writer`] on any
-/// socket or stream, a [`BackgroundWriter`](super::BackgroundWriter), a `Vec<Message>`, or a
+/// socket or stream, a [`Sender`], a [`BackgroundWriter`](super::BackgroundWriter), a `Vec<Message>`, or a
 /// type of your own.
 ///
 /// # Errors of your own
@@ -17,7 +18,7 @@ use crate::{Encode, Message};
 /// | Caller | Tries again | Drops the message |
 /// |---|---|---|
 /// | a recorder | storage metadata and static info after [`Error::Io`] or [`Error::QueueFull`], before its next write | in every other case |
-/// | a background writer | on a new destination, after any other error of `write` or `flush` | after [`Error::TooLarge`], [`Error::Encode`] or [`Error::Decode`] |
+/// | a background writer | on a new destination, after any other error of `write` or `flush` | after [`Error::TooLarge`], [`Error::Refused`], [`Error::Encode`] or [`Error::Decode`] |
 ///
 /// Both count every error and go on. A background writer drops a failed destination without
 /// closing it.
@@ -49,6 +50,18 @@ pub trait Destination {
     fn close(&mut self) -> Result<(), Error> {
         self.flush()
     }
+
+    /// How many of the messages that `write` took have not arrived, as far as is known after the
+    /// last `flush` or `close`. By default none.
+    fn lost(&self) -> u64 {
+        0
+    }
+
+    /// Whether it has begun afresh since this was last asked, and has to be told of the run again.
+    #[doc(hidden)]
+    fn take_restarted(&mut self) -> bool {
+        false
+    }
 }
 
 /// Closing syncs the log.
@@ -64,6 +77,14 @@ impl Destination for LogWriter {
     fn close(&mut self) -> Result<(), Error> {
         self.sync()
     }
+
+    fn lost(&self) -> u64 {
+        self.waiting()
+    }
+
+    fn take_restarted(&mut self) -> bool {
+        self.take_reopened()
+    }
 }
 
 impl<W: Write> Destination for Writer<W> {
@@ -73,6 +94,28 @@ impl<W: Write> Destination for Writer<W> {
 
     fn flush(&mut self) -> Result<(), Error> {
         Writer::flush(self)
+    }
+
+    fn lost(&self) -> u64 {
+        self.waiting()
+    }
+}
+
+impl Destination for Sender {
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        Sender::write(self, message)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Sender::flush(self)
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        Sender::close(self).map(drop)
+    }
+
+    fn lost(&self) -> u64 {
+        Sender::lost(self)
     }
 }
 
@@ -101,6 +144,14 @@ macro_rules! destination_through {
 
             fn close(&mut self) -> Result<(), Error> {
                 D::close(self)
+            }
+
+            fn lost(&self) -> u64 {
+                D::lost(self)
+            }
+
+            fn take_restarted(&mut self) -> bool {
+                D::take_restarted(self)
             }
         }
     )*};

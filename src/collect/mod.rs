@@ -16,7 +16,9 @@ mod reduce;
 mod throughput;
 mod transfers;
 
-pub use background::{BackgroundWriter, Delivery};
+#[doc(no_inline)]
+pub use crate::net::Delivery;
+pub use background::BackgroundWriter;
 pub use clock::{Clock, ManualClock};
 pub use destination::Destination;
 pub use half::{bf16, f16};

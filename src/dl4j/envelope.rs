@@ -70,6 +70,12 @@ impl Envelope {
         Some(Self { type_name: type_name.into(), class: class.into(), data: BASE64.encode(frame.bytes) })
     }
 
+    /// Names the class as DL4J did before 1.0.0-beta7.
+    #[must_use]
+    pub fn with_old_class(self) -> Self {
+        Self { class: self.class.replace(".ui.model.", ".ui."), ..self }
+    }
+
     /// Decodes the message into `buffer` and checks it. `type` may be in any letter case, and
     /// `class` of any DL4J release.
     ///

@@ -4,10 +4,14 @@ mod classes;
 #[cfg(feature = "serde")]
 mod envelope;
 mod store;
+mod ui;
 
 #[cfg(feature = "serde")]
 pub use envelope::{Envelope, EnvelopeError};
 pub use store::Store;
+#[cfg(feature = "http")]
+pub(crate) use ui::UiCheck;
+pub use ui::UiWarning;
 
 #[doc(no_inline)]
 pub use crate::io::StoreFault;

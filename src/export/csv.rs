@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
-use super::escape;
 use super::points::{Point, Value, for_each_point};
-use crate::MessageView;
 use crate::io::Error;
+use crate::{MessageView, escape};
 
 const COLUMNS: [&str; 7] =
     ["session_id", "worker_id", "iteration", "timestamp_ms", "name", "metric", "value"];

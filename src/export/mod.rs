@@ -1,7 +1,6 @@
 //! Reports in the formats of other tools. Both exporters stream, a message at a time.
 
 mod csv;
-mod escape;
 mod points;
 mod tensorboard;
 

@@ -84,14 +84,48 @@ pub enum Error {
     /// A background writer's queue has no room for the message, which is dropped.
     #[error("the queue is full, so a message was dropped")]
     QueueFull,
-    /// A background writer was closed without having delivered every message.
-    #[error("{count} messages were not delivered")]
+    /// A sender or a background writer was closed without having delivered every message.
+    #[error(
+        "{count} {} not delivered{}",
+        if *count == 1 { "message was" } else { "messages were" },
+        source.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default()
+    )]
     #[non_exhaustive]
     Undelivered {
         /// How many.
         count: u64,
         /// The last failure of the destination, if it failed.
         source: Option<Box<Error>>,
+    },
+    /// The receiver will never take a message.
+    #[error("the receiver refused a message: {reason}")]
+    #[non_exhaustive]
+    Refused {
+        /// Its words.
+        reason: String,
+    },
+    /// The listener ended the connection.
+    #[error("the listener hung up: {reason}")]
+    #[non_exhaustive]
+    HungUp {
+        /// Its words.
+        reason: String,
+    },
+    /// The peer speaks another protocol, as an HTTP port does.
+    #[error("the receiver does not take SOFH frames; it answered: {answer}")]
+    #[non_exhaustive]
+    NotAListener {
+        /// The start of what it said.
+        answer: String,
+    },
+    /// A listener cannot bind an address.
+    #[error("cannot listen on {address}")]
+    #[non_exhaustive]
+    Bind {
+        /// The address, or the path of a Unix socket.
+        address: String,
+        /// The cause.
+        source: io::Error,
     },
     /// A message cannot be written.
     #[error(transparent)]
@@ -102,6 +136,24 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the same call may succeed later, as after a full disk, a broken connection or a lock.
+    /// If not, the fault is in the message, the input or the arguments.
+    pub fn is_retryable(&self) -> bool {
+        use io::ErrorKind::{InvalidData, InvalidInput, Unsupported};
+
+        match self {
+            Self::Io(source) | Self::Open { source, .. } | Self::Bind { source, .. } => {
+                !matches!(source.kind(), InvalidData | InvalidInput | Unsupported)
+            }
+            Self::HungUp { reason } => !reason.starts_with(Self::TOO_LARGE),
+            Self::Locked { .. } | Self::QueueFull => true,
+            _ => false,
+        }
+    }
+
+    /// How a listener's reason starts if a message is too long.
+    pub(crate) const TOO_LARGE: &str = "over the size limit";
+
     pub(crate) fn opening(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Open { path: path.into(), source }
     }

@@ -216,4 +216,7 @@ pub enum StoreFault {
     /// More than 10,000 places are damaged, and the rest are not listed.
     #[error("has further damage, too much to list")]
     TooMuch,
+    /// The file goes on after the store, as when another was appended to it.
+    #[error("ends before these bytes, which were not read")]
+    Trailing,
 }

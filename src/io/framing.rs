@@ -31,7 +31,7 @@ impl fmt::Display for Framing {
 
 pub(super) const LOG_HEADER: usize = 12;
 pub(super) const LOG_TRAILER: usize = 4;
-pub(super) const SOFH_HEADER: usize = 6;
+pub(crate) const SOFH_HEADER: usize = 6;
 pub(super) const SOFH_LITTLE_ENDIAN: u16 = 0xEB50;
 const SOFH_BIG_ENDIAN: u16 = 0x5BE0;
 
@@ -45,7 +45,7 @@ impl Framing {
     }
 
     /// The largest message that the framing can carry, if that is below `limit`.
-    pub(super) fn clamp(self, limit: usize) -> usize {
+    pub(crate) fn clamp(self, limit: usize) -> usize {
         if self == Self::Sofh { limit.min(u32::MAX as usize - SOFH_HEADER) } else { limit }
     }
 

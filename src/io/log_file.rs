@@ -1,9 +1,12 @@
 //! Appending to a log file.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::framing::LOG_HEADER;
+use super::system::{self, Identity};
 use super::{Cause, Content, Damage, Error, Event, Framing, Reader, Writer};
 use crate::Encode;
 
@@ -17,9 +20,15 @@ use crate::Encode;
 /// | a power cut | [`sync`](Self::sync) |
 ///
 /// It buffers, flushes and recovers from a full disk as a [`Writer`] does. It never syncs unasked.
+///
+/// If the file is renamed or deleted, the next messages begin a new log at the same path.
 #[derive(Debug)]
 pub struct LogWriter {
     writer: Writer<File>,
+    path: PathBuf,
+    may_be_foreign: bool,
+    identity: Option<Identity>,
+    has_reopened: bool,
     dropped_tail: Option<Range<u64>>,
     /// A new file survives a power cut only once its folder is synced too.
     unsynced_folder: Option<PathBuf>,
@@ -27,7 +36,8 @@ pub struct LogWriter {
 
 impl LogWriter {
     /// Opens or creates a log. An existing one is read through once, and if its last record is
-    /// cut off, that record is removed. Any other damage stays as it is, for readers to skip.
+    /// cut off, that record is removed. Any other damage stays as it is, for readers to skip. A file
+    /// of under 12 bytes has no checksum to show that it is a log, and is refused.
     ///
     /// # Errors
     ///
@@ -49,32 +59,24 @@ impl LogWriter {
     }
 
     fn open_checked(path: &Path, may_be_foreign: bool) -> Result<Self, Error> {
-        let file =
-            File::options().read(true).append(true).create(true).open(path).map_err(Error::opening(path))?;
-        let mut dropped_tail = None;
-        // A device or a pipe has no earlier content, and reading it might never end.
-        if file.metadata()?.is_file() {
-            file.try_lock().map_err(|error| match error {
-                TryLockError::WouldBlock => Error::Locked { path: path.into() },
-                TryLockError::Error(error) => Error::opening(path)(error),
-            })?;
-            dropped_tail = find_cut_off_tail(&file, may_be_foreign).map_err(|error| match error {
-                Error::Unrecognized { found } => Error::NotALog { path: path.into(), found },
-                other => other,
-            })?;
-        }
-        if let Some(tail) = &dropped_tail {
-            // On Windows a handle that appends may not truncate.
-            File::options().write(true).open(path).map_err(Error::opening(path))?.set_len(tail.start)?;
-        }
-        let unsynced_folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into()));
-        Ok(Self { writer: Writer::new(file, Framing::Log), dropped_tail, unsynced_folder })
+        let (file, dropped_tail) = prepare(path, may_be_foreign)?;
+        Ok(Self {
+            identity: Identity::of(&file),
+            writer: Writer::new(file, Framing::Log),
+            // The process may change its directory.
+            path: std::path::absolute(path)?,
+            may_be_foreign,
+            has_reopened: false,
+            dropped_tail,
+            unsynced_folder: folder_of(path),
+        })
     }
 
     /// As [`Writer::with_max_message_len`].
     #[must_use]
-    pub fn with_max_message_len(self, limit: usize) -> Self {
-        Self { writer: self.writer.with_max_message_len(limit), ..self }
+    pub fn with_max_message_len(mut self, limit: usize) -> Self {
+        self.writer.limit = limit;
+        self
     }
 
     /// The bytes of the cut-off record that opening removed, if there was one.
@@ -88,6 +90,9 @@ impl LogWriter {
     ///
     /// As [`Writer::write`].
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        if self.writer.is_full() {
+            self.flush()?;
+        }
         self.writer.write(message)
     }
 
@@ -97,17 +102,59 @@ impl LogWriter {
     ///
     /// The write fails, as it does on a full disk.
     pub fn flush(&mut self) -> Result<(), Error> {
+        if self.writer.waiting() > 0 {
+            self.reopen()?;
+        }
         self.writer.flush()
+    }
+
+    /// Begins a new log if the file is no longer at its path, as after a rotation.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open). The messages that wait in the buffer stay there.
+    pub fn reopen(&mut self) -> Result<(), Error> {
+        if self.identity.is_some_and(|identity| identity.has_left(&self.path)) {
+            let (file, _) = prepare(&self.path, self.may_be_foreign)?;
+            // Whoever moved the old log away may rely on it.
+            let _ = self.writer.get_ref().sync_data();
+            (self.identity, self.unsynced_folder) = (Identity::of(&file), folder_of(&self.path));
+            self.writer.retarget(file);
+            self.has_reopened = true;
+        }
+        Ok(())
+    }
+
+    /// Whether it has begun a new log since this was last asked.
+    #[cfg(any(feature = "collect", feature = "listen"))]
+    pub(crate) fn take_reopened(&mut self) -> bool {
+        std::mem::take(&mut self.has_reopened)
+    }
+
+    /// How many messages are not wholly in the file.
+    #[cfg(any(feature = "collect", feature = "listen"))]
+    pub(crate) fn waiting(&self) -> u64 {
+        self.writer.waiting()
+    }
+
+    /// Gives those messages up, for an owner that has counted them as lost and writes no more.
+    #[cfg(feature = "listen")]
+    pub(crate) fn discard(&mut self) {
+        self.writer.discard();
     }
 
     /// Flushes, and waits until the disk has every message.
     ///
     /// # Errors
     ///
-    /// The write or the sync fails.
+    /// The write or the sync fails, or the file was deleted after the last message.
     pub fn sync(&mut self) -> Result<(), Error> {
         self.flush()?;
         let file = self.writer.get_ref();
+        if system::is_deleted(file) && self.identity.is_some() {
+            let problem = format!("{} was deleted while it was being written", self.path.display());
+            return Err(io::Error::new(io::ErrorKind::NotFound, problem).into());
+        }
         if file.metadata()?.is_file() {
             file.sync_data()?;
             // Not every system lets a folder be opened or synced.
@@ -117,6 +164,34 @@ impl LogWriter {
         }
         Ok(())
     }
+}
+
+impl Drop for LogWriter {
+    fn drop(&mut self) {
+        let _ = self.flush();
+    }
+}
+
+/// Opens and locks a log, and removes its cut-off tail.
+fn prepare(path: &Path, may_be_foreign: bool) -> Result<(File, Option<Range<u64>>), Error> {
+    let mut file = system::open_exclusively(path)?;
+    // A device or a pipe has no earlier content, and reading it might never end.
+    if !file.metadata()?.is_file() {
+        return Ok((file, None));
+    }
+    let tail = find_cut_off_tail(&file, may_be_foreign).map_err(|error| match error {
+        Error::Unrecognized { found } => Error::NotALog { path: path.into(), found },
+        other => other,
+    })?;
+    if let Some(tail) = &tail {
+        file.set_len(tail.start)?;
+    }
+    file.seek(SeekFrom::End(0))?;
+    Ok((file, tail))
+}
+
+fn folder_of(path: &Path) -> Option<PathBuf> {
+    Some(path.canonicalize().ok()?.parent()?.into())
 }
 
 fn find_cut_off_tail(file: &File, may_be_foreign: bool) -> Result<Option<Range<u64>>, Error> {
@@ -130,8 +205,12 @@ fn find_cut_off_tail(file: &File, may_be_foreign: bool) -> Result<Option<Range<u
     while let Some(event) = reader.next_event()? {
         match event {
             Event::Message(_) => has_ours = true,
+            Event::Foreign(record) if record.is_from_newer_release() => has_ours = true,
             Event::Foreign(_) | Event::Damaged(Damage { cause: Cause::Invalid(_), .. }) => has_others = true,
             Event::Damaged(_) => {}
+            Event::CutOff(range) if range.end < LOG_HEADER as u64 => {
+                return Err(Error::Unrecognized { found: Content::Unknown });
+            }
             Event::CutOff(range) => tail = Some(range),
         }
     }

@@ -38,6 +38,7 @@ mod reports;
 mod slice_reader;
 mod sofh;
 mod splitter;
+pub(crate) mod system;
 #[cfg(feature = "tokio")]
 mod tokio_codec;
 mod window;
@@ -48,11 +49,13 @@ pub(crate) use detect::DL4J_STORE_MAGIC;
 pub use error::Error;
 pub use event::{Cause, Damage, Event, Frame, Record, RecordEvent, StoreFault};
 pub use framing::Framing;
+pub(crate) use framing::SOFH_HEADER;
 pub use log_file::LogWriter;
 pub use reader::Reader;
 pub use slice_reader::SliceReader;
 pub use sofh::SofhCodec;
 pub use writer::Writer;
+pub(crate) use writer::{append_within, within};
 
 /// The default limit on the size of one message: 64 MiB. The most tensors that a report can
 /// hold take 30 MiB with 20 bins each.

@@ -8,6 +8,7 @@ use super::payload::Payload;
 use super::probe::{LOOKAHEAD, Probe, Prober};
 use super::recovery::{Budget, Search};
 use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Event, Record, RecordEvent};
+use crate::report::is_hello;
 
 pub(super) enum Step {
     /// `message` is relative to the bytes that were passed in.
@@ -137,6 +138,13 @@ impl Splitter {
             };
             let (cause, cost) = match probe {
                 Probe::Record { .. } if self.damage.is_some() => return self.end_damage(),
+                // It belongs to the connection that these frames were captured from.
+                Probe::Record { message, len }
+                    if framing == Framing::Sofh && rest.get(message.clone()).is_some_and(is_hello) =>
+                {
+                    self.advance(&mut rest, len);
+                    continue;
+                }
                 Probe::Record { message, len } => {
                     self.accept(len);
                     let message = position + message.start..position + message.end;

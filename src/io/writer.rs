@@ -22,14 +22,25 @@ const FLUSH_THRESHOLD: usize = 64 << 10;
 pub struct Writer<W: Write> {
     target: W,
     framing: Framing,
-    limit: usize,
+    pub(super) limit: usize,
+    /// Whole records, and where each ends.
     buffer: Vec<u8>,
+    ends: Vec<usize>,
+    /// How much of the first the target has taken.
+    taken: usize,
 }
 
 impl<W: Write> Writer<W> {
     /// A writer in that framing. To get the target back afterwards, pass `&mut target`.
     pub fn new(target: W, framing: Framing) -> Self {
-        Self { target, framing, limit: DEFAULT_MAX_MESSAGE_LEN, buffer: Vec::new() }
+        Self {
+            target,
+            framing,
+            limit: DEFAULT_MAX_MESSAGE_LEN,
+            buffer: Vec::new(),
+            ends: Vec::new(),
+            taken: 0,
+        }
     }
 
     /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`], and readers need
@@ -54,7 +65,7 @@ impl<W: Write> Writer<W> {
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         let limit = self.framing.clamp(self.limit);
         let len = within(message.encoded_len(), limit)?;
-        if self.buffer.len() >= FLUSH_THRESHOLD {
+        if self.is_full() {
             self.drain()?;
         }
         let start = self.buffer.len();
@@ -62,6 +73,7 @@ impl<W: Write> Writer<W> {
         self.buffer.resize(start + self.framing.header_len(), 0);
         append_within(message, &mut self.buffer, limit).inspect_err(|_| self.buffer.truncate(start))?;
         self.framing.seal(&mut self.buffer, start);
+        self.ends.push(self.buffer.len());
         Ok(())
     }
 
@@ -75,8 +87,29 @@ impl<W: Write> Writer<W> {
         Ok(self.target.flush()?)
     }
 
+    /// How many messages the target has not wholly taken.
+    pub(crate) fn waiting(&self) -> u64 {
+        self.ends.len() as u64
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.buffer.len() >= FLUSH_THRESHOLD
+    }
+
+    /// A record that the old target took a part of goes to the new one whole.
+    pub(super) fn retarget(&mut self, target: W) {
+        (self.target, self.taken) = (target, 0);
+    }
+
+    #[cfg(feature = "listen")]
+    pub(super) fn discard(&mut self) {
+        self.buffer.clear();
+        self.ends.clear();
+        self.taken = 0;
+    }
+
     fn drain(&mut self) -> io::Result<()> {
-        let mut rest = self.buffer.as_slice();
+        let mut rest = self.buffer.get(self.taken..).unwrap_or_default();
         let result = loop {
             if rest.is_empty() {
                 break Ok(());
@@ -89,19 +122,23 @@ impl<W: Write> Writer<W> {
             }
         };
         let written = self.buffer.len() - rest.len();
-        self.buffer.drain(..written);
+        let whole = self.ends.partition_point(|&end| end <= written);
+        let done = self.ends.drain(..whole).next_back().unwrap_or(0);
+        self.ends.iter_mut().for_each(|end| *end -= done);
+        self.buffer.drain(..done);
+        self.taken = written - done;
         result
     }
 }
 
 /// `len`, if it is within `limit`.
-pub(super) fn within(len: usize, limit: usize) -> Result<usize, Error> {
+pub(crate) fn within(len: usize, limit: usize) -> Result<usize, Error> {
     if len > limit { Err(Error::TooLarge { len: len as u64, limit }) } else { Ok(len) }
 }
 
 /// Appends `message` and measures it, since a user's `Encode` may be wrong about its length.
 /// After an error the caller has to truncate the buffer.
-pub(super) fn append_within(
+pub(crate) fn append_within(
     message: &impl Encode,
     buffer: &mut impl Buffer,
     limit: usize,

@@ -197,6 +197,13 @@ pub(crate) fn is_native(bytes: &[u8]) -> bool {
     read_header(bytes, native::metrics::SPEC.header).is_ok()
 }
 
+/// Whether `bytes` are the greeting with which a sender asks for acknowledgements.
+#[cfg(feature = "std")]
+#[inline]
+pub(crate) fn is_hello(bytes: &[u8]) -> bool {
+    native::hello::SPEC.header_bytes.get(2..6) == bytes.get(2..6)
+}
+
 impl Message {
     /// The training step, for the kinds that have one.
     pub fn iteration(&self) -> Option<i64> {

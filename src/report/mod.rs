@@ -37,9 +37,9 @@ mod update;
 pub use crate::wire::Encode;
 pub use blob::BlobView;
 pub use counts::{Counts, CountsView};
-#[cfg(feature = "std")]
-pub(crate) use message::is_native;
 pub use message::{Kind, Message, MessageView};
+#[cfg(feature = "std")]
+pub(crate) use message::{is_hello, is_native};
 pub use native::*;
 pub use origin::Origin;
 #[cfg(feature = "std")]

@@ -1,5 +1,4 @@
-//! How floats serialise. The command line includes this file by path, so it imports nothing from
-//! the crate.
+//! How floats serialise.
 
 use serde::{Serialize, Serializer};
 

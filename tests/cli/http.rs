@@ -70,7 +70,7 @@ fn each_bad_request_gets_its_status_and_is_counted() {
     let chunked = "POST /remoteReceive HTTP/1.1\r\nContent-Type: application/json\r\nTransfer-Encoding: chunked\r\n\r\n";
     for (request, status, cause) in [
         (post("Application/JSON; charset=utf-8", &old_class), 200, ""),
-        (json(&body(2).replace("SbeStatsReport", "Other")), 200, "not one of DL4J's"),
+        (json(&body(2).replace("SbeStatsReport", "Other")), 200, ""),
         (json("{"), 400, "EOF"),
         (json(r#"{"type":"Update","class":"SbeStatsReport"}"#), 400, "missing field `data`"),
         (json(r#"{"type":"Update","class":"SbeStatsReport","data":"IAACAAEAAAA="}"#), 400, "cut short"),
@@ -150,6 +150,48 @@ fn send_warns_of_updates_that_dl4j_would_overwrite() {
     folder.pipe("encode - -o in", r#"{} {"worker_id":"other"} {} {"timestamp_ms":1}"#).quiet();
     folder.run(&format!("send in {}", listener.url("http"))).ends(0, "will replace 1 update");
     listener.stop().ends(0, "accepted 4 reports");
+}
+
+#[test]
+fn a_200_has_no_body_even_for_a_skipped_class() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log");
+    let mut socket = listener.connect("http");
+    socket
+        .write_all(post("application/json", &body(2).replace("SbeStatsReport", "Other")).as_bytes())
+        .unwrap();
+    let (head, body) = read_message(&socket).unwrap();
+    assert!(head.contains("statwire-skipped: `class` is not one of dl4j's") && body.is_empty(), "{head}");
+}
+
+#[test]
+fn send_warns_of_each_thing_that_the_ui_would_get_wrong() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log");
+    let send = |json: &str, options: &str| {
+        folder.pipe("encode - -o in --force", json).quiet();
+        folder.run(&format!("send in {} {options}", listener.url("http")))
+    };
+    let mixed = r#"{"timestamp_ms":1} {"timestamp_ms":2,"params":[{"name":"w"}]}"#;
+    send(mixed, "").ends(0, "1 update has none; record with equal periods, or send with --tensors-only");
+    send(mixed, "--tensors-only").quiet();
+    let no_max = r#"{"memory":{"heap_current":1,"heap_max":0,"off_heap_current":0,"off_heap_max":0}}"#;
+    send(no_max, "").ends(0, "divides by heap_max");
+    send(r#"{"params":[{"name":"a"}],"layers":[{"name":"a"}]}"#, "").ends(0, "share a name");
+    send(r#"{"layers":[{"name":"a","activations":{"mean":1}},{"name":"b"}]}"#, "")
+        .ends(0, "differ in their summaries");
+    listener.stop().ends(0, "accepted 6 reports");
+}
+
+#[test]
+fn an_old_ui_gets_its_class_names_on_request() {
+    let folder = Folder::new();
+    folder.write("in", StatsReport::default().to_vec().unwrap());
+    let (url, _) = receiver(&[200]);
+    folder.run(&format!("send in {url}")).ends(0, "which --old-dl4j sends");
+    let (url, received) = receiver(&[200]);
+    folder.run(&format!("send in {url} --old-dl4j")).quiet();
+    assert_eq!(received.join().unwrap()[0]["class"], "org.deeplearning4j.ui.stats.impl.SbeStatsReport");
 }
 
 /// Answers one request with each status in turn, and gives the bodies.

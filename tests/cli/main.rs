@@ -1,6 +1,7 @@
 //! The command line, through the binary.
 
 mod decode;
+mod delivery;
 mod encode;
 mod export;
 mod filters;
@@ -10,6 +11,7 @@ mod info;
 mod json_input;
 #[cfg(unix)]
 mod listen;
+mod messages;
 mod schema;
 #[cfg(unix)]
 mod send;

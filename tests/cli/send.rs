@@ -31,23 +31,21 @@ fn damage_is_named_and_the_rest_is_sent() {
 }
 
 #[test]
-fn a_listener_that_hangs_up_is_a_failure() {
+fn a_refused_message_is_a_failure() {
     let folder = Folder::new();
     let listener = folder.listen("--tcp 0 --unix socket -o log --max-message-bytes 50");
     folder.write("in", update("w", 1));
     for scheme in ["tcp", "unix"] {
-        folder
-            .run(&format!("send in {}", listener.url(scheme)))
-            .ends(1, "the listener hung up: over the size limit");
+        folder.run(&format!("send in {}", listener.url(scheme))).ends(1, "was refused: over the size limit");
     }
 }
 
 #[test]
-fn the_reason_for_hanging_up_is_given_also_in_the_middle_of_a_long_input() {
+fn the_reason_for_a_refusal_is_given_also_in_a_long_input() {
     let folder = Folder::new();
     let _listener = folder.listen("--unix socket -o log --max-message-bytes 50");
     folder.write("in", update("w", 1).repeat(50_000));
-    folder.run("send in unix://socket").ends(1, "the listener hung up: over the size limit");
+    folder.run("send in unix://socket").ends(1, "was refused: over the size limit");
 }
 
 #[test]

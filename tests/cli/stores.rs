@@ -1,7 +1,7 @@
 //! DL4J's files on the command line.
 
 use crate::support::cli::Folder;
-use crate::support::store_builder::{Builder, Child};
+use crate::support::store_builder::{Builder, Child, mixed};
 use crate::support::{canonical_lines, corpus, vector};
 
 fn store(extra: Option<Child>) -> Vec<u8> {
@@ -10,7 +10,10 @@ fn store(extra: Option<Child>) -> Vec<u8> {
     let item = store.item(0, &[vector("everything"), vec![0; 7]].concat());
     let children: Vec<_> = [store.leaf(&[(&[0; 8], item)])].into_iter().chain(extra).collect();
     store.map("&&&s@@@t@@@w", &children);
-    store.finish()
+    store.set_word(40, mixed(2 << 20));
+    let mut file = store.finish();
+    file.resize(2 << 20, 0);
+    file
 }
 
 #[test]
@@ -36,6 +39,14 @@ fn a_damaged_store_gives_what_is_readable_and_the_place() {
     assert_eq!(outcome.text().lines().count(), 1);
     folder.run("convert in -o out").ends(1, "damaged");
     assert_eq!(folder.run("decode out").quiet().text(), outcome.text());
+}
+
+#[test]
+fn bytes_after_a_store_are_named() {
+    let (folder, store) = (Folder::new(), store(None));
+    let place = format!("bytes {}..{} are damaged: the store ends before", store.len(), 2 * store.len());
+    assert_eq!(folder.pipe("decode -", store.repeat(2)).ends(1, &place).text().lines().count(), 1);
+    folder.pipe("decode -", [store, vec![0; 5000]].concat()).quiet();
 }
 
 #[test]

@@ -27,7 +27,8 @@ fn a_log_cut_at_every_byte_can_be_appended_to() {
     let inner = Sample::updates(Framing::Log, 2).bytes;
     let log = Sample::of(Framing::Log, vec![vector("static-empty"), carrying(&[&inner]), vector("empty")]);
     let new = update("restarted", 7);
-    for len in 0..=log.bytes.len() {
+    // In fewer than 12 bytes there is no checksum to show that they are a log.
+    for len in (0..=log.bytes.len()).filter(|len| !(1..12).contains(len)) {
         let expected = [log.messages_where(|range| range.end <= len), vec![new.clone()]].concat();
         assert_eq!(appended(&log.bytes[..len], &new), framed(Framing::Log, &expected), "cut at {len}");
     }
@@ -77,6 +78,9 @@ fn a_cut_record_over_the_default_limit_is_dropped() {
 fn a_file_that_is_no_log_is_refused_and_kept() {
     let others = [
         (b"notes\n".to_vec(), Content::Unknown),
+        (b"1\n".to_vec(), Content::Unknown),
+        (vec![1, 2, 3, 4], Content::Unknown),
+        (Sample::small(Framing::Log).bytes[..11].to_vec(), Content::Unknown),
         (b"{\"iteration\": 1}\n".to_vec(), Content::Json),
         (Sample::small(Framing::Raw).bytes, Content::Framed(Framing::Raw)),
         (Sample::small(Framing::Sofh).bytes, Content::Framed(Framing::Sofh)),

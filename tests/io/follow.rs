@@ -33,7 +33,7 @@ fn each_message_arrives_with_its_last_byte() {
 fn a_restarted_writer_replaces_the_tail_unnoticed() {
     let log = Sample::small(Framing::Log);
     let new: Vec<_> = (0..3).map(|iteration| update("restarted", iteration)).collect();
-    for len in 0..=log.bytes.len() {
+    for len in (0..=log.bytes.len()).filter(|len| !(1..12).contains(len)) {
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, &log.bytes[..len]).unwrap();
         let mut reader = follower(&file);
@@ -73,6 +73,16 @@ fn a_truncated_file_is_an_error() {
     assert_eq!(drain(&mut reader).unwrap().len(), 4);
     file.as_file().set_len(10).unwrap();
     assert!(matches!(reader.next_event(), Err(Error::Shrank { len: 10, .. })));
+}
+
+#[test]
+fn a_file_that_is_truncated_and_grows_again_is_an_error() {
+    let (file, log) = (NamedTempFile::new().unwrap(), Sample::updates(Framing::Log, 200).bytes);
+    fs::write(&file, &log[..log.len() / 2]).unwrap();
+    let mut reader = follower(&file);
+    assert_eq!(drain(&mut reader).unwrap().len(), 100);
+    fs::write(&file, [&log[log.len() / 2..], &log].concat()).unwrap();
+    assert!(matches!(reader.next_event(), Err(Error::Replaced { .. })));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use bytes::{Bytes, BytesMut};
 use statwire::io::{Error, Frame, Framing, Reader, SofhCodec};
 
 use crate::sample::Sample;
-use crate::support::reading::{Seen, check_decoder, drain};
+use crate::support::reading::{Seen, check_decoder, drain, foreign, framed, read, update};
 
 #[test]
 fn the_header_is_that_of_the_standard() {
@@ -34,6 +34,35 @@ fn a_bad_header_is_an_error() {
     for header in [*b"GET / ", [0, 0, 0, 5, 0xEB, 0x50]] {
         let error = SofhCodec::new().split(&mut BytesMut::from(&header[..])).unwrap_err();
         assert!(matches!(error, Error::BadFrameHeader { found, .. } if found == header));
+    }
+}
+
+#[test]
+fn a_foreign_message_may_carry_one_of_our_frames() {
+    let inner = framed(Framing::Sofh, &[update("inner", 1)]);
+    let outer = framed(Framing::Sofh, &[[&foreign()[..20], &inner, b"more"].concat()]);
+    let end = outer.len() as u64;
+    assert_eq!(read(&outer), [Seen::Foreign(0..end)]);
+    assert_eq!(
+        read(&[outer, inner].concat()),
+        [Seen::Foreign(0..end), Seen::Message(end, update("inner", 1))]
+    );
+}
+
+#[test]
+fn records_can_be_read_as_plain_bytes() {
+    let records = [b"no message".to_vec(), update("w", 1)[..50].to_vec(), foreign()];
+    for framing in [Framing::Log, Framing::Sofh] {
+        let bytes = framed(framing, &records);
+        let mut reader = Reader::new(&bytes[..]);
+        for expected in &records {
+            let event = reader.next_record().unwrap();
+            assert!(
+                matches!(&event, Some(statwire::io::RecordEvent::Record(it)) if it.bytes == expected),
+                "{event:?}"
+            );
+        }
+        assert!(reader.next_record().unwrap().is_none());
     }
 }
 

@@ -115,7 +115,11 @@ pub fn read(bytes: &[u8]) -> Vec<Seen> {
 
 #[track_caller]
 fn assert_covers(bytes: &[u8], framing: Framing, seen: &[Seen]) {
-    let is_gap = |gap: &[u8]| gap.iter().all(|&byte| byte == 0 && framing == Framing::Raw);
+    let is_gap = |gap: &[u8]| match framing {
+        Framing::Raw => gap.iter().all(|&byte| byte == 0),
+        Framing::Sofh => are_greetings(Bytes::copy_from_slice(gap)),
+        _ => gap.is_empty(),
+    };
     let mut position = 0;
     for event in seen {
         let range = match event {
@@ -136,6 +140,16 @@ fn assert_covers(bytes: &[u8], framing: Framing, seen: &[Seen]) {
         position = range.end;
     }
     assert!(is_gap(&bytes[position..]), "{seen:?}");
+}
+
+/// Whether `frames` are nothing but senders' greetings, which readers pass over.
+fn are_greetings(mut frames: Bytes) -> bool {
+    while let Ok(Some(message)) = SofhCodec::new().split(&mut frames) {
+        if message.get(2..6) != Some(&[100, 0, 0x57, 0x53]) {
+            return false;
+        }
+    }
+    frames.is_empty()
 }
 
 /// Turns any bytes into whole, cut, changed and nested records, which chance alone would not

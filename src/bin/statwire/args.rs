@@ -3,12 +3,14 @@
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use statwire::io::{DEFAULT_MAX_MESSAGE_LEN, Framing};
+use statwire::net::{Address, AddressError};
 
 use crate::filter::Filter;
 use crate::paths::is_standard;
+use crate::terminal::fit;
 
 /// Read, write and move training statistics.
 #[derive(Parser)]
@@ -27,8 +29,31 @@ pub struct Cli {
 }
 
 impl Cli {
+    /// Exits with a usage error if need be, in which the user's own text cannot steer a terminal.
+    pub fn from_command_line() -> Self {
+        let mut error = match Self::try_parse() {
+            Ok(cli) => return cli.validated(),
+            Err(error) => error,
+        };
+        let context: Vec<_> = error.context().map(|(kind, value)| (kind, value.clone())).collect();
+        for (kind, value) in context {
+            let harmless = match value {
+                ContextValue::String(text) => ContextValue::String(fit(&text)),
+                ContextValue::Strings(texts) => {
+                    ContextValue::Strings(texts.iter().map(|text| fit(text)).collect())
+                }
+                ContextValue::StyledStrs(tips) => {
+                    ContextValue::StyledStrs(tips.iter().map(|tip| fit(&tip.to_string()).into()).collect())
+                }
+                other => other,
+            };
+            error.insert(kind, harmless);
+        }
+        error.exit()
+    }
+
     /// Exits with a usage error for options that do not go together.
-    pub fn validated(self) -> Self {
+    fn validated(self) -> Self {
         let problem = match &self.command {
             Command::Export(export @ Export { to: ExportFormat::Tensorboard, .. })
                 if is_standard(&export.output) || export.no_escape =>
@@ -37,6 +62,11 @@ impl Cli {
             }
             Command::Listen(listen) if is_standard(&listen.output) => {
                 "listen appends to a file; `statwire decode --follow` prints it as it grows"
+            }
+            Command::Convert(Convert { keep_foreign: true, output, .. })
+                if matches!(output.framing, FramingArg::Raw) =>
+            {
+                "--keep-foreign needs the framing log or sofh, which says where a message ends"
             }
             _ => return self,
         };
@@ -176,6 +206,9 @@ pub struct Convert {
     pub source: SourceArgs,
     #[command(flatten)]
     pub output: FramedOutput,
+    /// Copy messages of other schemas too
+    #[arg(long)]
+    pub keep_foreign: bool,
 }
 
 #[derive(Args)]
@@ -200,6 +233,9 @@ pub struct Listen {
     /// How long a peer may stall in the middle of a message, or idle over HTTP
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
+    /// Store messages of other schemas too
+    #[arg(long)]
+    pub keep_foreign: bool,
 }
 
 #[derive(Args)]
@@ -208,10 +244,19 @@ pub struct Send {
     pub source: SourceArgs,
     /// tcp://HOST:PORT, unix://PATH, or http://HOST:PORT for DL4J's UI
     #[arg(value_parser = destination)]
-    pub url: Url,
-    /// How often to try a failed HTTP post again, with growing pauses
+    pub url: Address,
+    /// How often to try again after a broken connection or a failed post, with growing pauses
     #[arg(long, value_name = "N", default_value_t = 5)]
     pub retries: u8,
+    /// How long the receiver may make no progress [default: 20, and 60 over HTTP]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: Option<u32>,
+    /// Send messages of other schemas too
+    #[arg(long)]
+    pub keep_foreign: bool,
+    /// Post the class names of DL4J before 1.0.0-beta7
+    #[arg(long)]
+    pub old_dl4j: bool,
 }
 
 #[derive(Args)]
@@ -255,22 +300,8 @@ impl From<FramingArg> for Framing {
     }
 }
 
-#[derive(Clone)]
-pub enum Url {
-    Tcp(String),
-    Unix(PathBuf),
-    Http(String),
-}
-
-fn destination(text: &str) -> Result<Url, String> {
-    let has_port =
-        |address: &str| address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    match text.split_once("://") {
-        Some(("tcp", address)) if has_port(address) => Ok(Url::Tcp(address.into())),
-        Some(("unix", path)) if !path.is_empty() => Ok(Url::Unix(path.into())),
-        Some(("http", _)) if text.parse::<hyper::Uri>().is_ok() => Ok(Url::Http(text.into())),
-        _ => Err("expected tcp://HOST:PORT, unix://PATH or http://HOST:PORT".into()),
-    }
+fn destination(text: &str) -> Result<Address, &'static str> {
+    text.parse().map_err(|_: AddressError| "expected tcp://HOST:PORT, unix://PATH or http://HOST:PORT")
 }
 
 fn listen_address(text: &str) -> Result<SocketAddr, String> {

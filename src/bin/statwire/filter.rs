@@ -28,6 +28,9 @@ pub struct Filter {
     /// Only parameters and layers whose name matches, with * and ?
     #[arg(help_heading = "Filters", long, value_name = "PATTERN", value_parser = pattern)]
     name: Vec<Pattern>,
+    /// Only those updates that have parameters or layers
+    #[arg(help_heading = "Filters", long)]
+    tensors_only: bool,
 }
 
 #[derive(Clone)]
@@ -80,6 +83,8 @@ impl Filter {
         let origin = message.origin();
         allows(&self.session, origin.session_id)
             && allows(&self.worker, origin.worker_id)
+            && !(self.tensors_only
+                && message.report().is_some_and(|it| it.params().len() + it.layers().len() == 0))
             && (self.kind.is_empty() || self.kind.contains(&message.kind()))
             && self
                 .iterations

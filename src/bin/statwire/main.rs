@@ -2,15 +2,10 @@
 
 mod args;
 mod commands;
-#[path = "../../export/escape.rs"]
-mod escape;
 mod filter;
-#[path = "../../wire/float.rs"]
-mod float;
 mod info;
 mod json_input;
 mod json_output;
-mod listen;
 mod output;
 mod paths;
 mod progress;
@@ -19,13 +14,11 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use args::{Cli, Command};
 use source::Health;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse().validated();
+    let cli = Cli::from_command_line();
     let limit = cli.max_message_bytes;
     let result = match &cli.command {
         Command::Decode(args) => match &args.schema {
@@ -38,7 +31,7 @@ fn main() -> ExitCode {
         Command::Info(args) => info::run(args, limit),
         Command::Export(args) => commands::export::run(args, limit),
         Command::Completions { shell } => commands::completions(*shell),
-        Command::Listen(args) => listen::run(args, limit),
+        Command::Listen(args) => commands::listen::run(args, limit),
         Command::Send(args) => commands::send::run(args, limit),
     };
     match result {

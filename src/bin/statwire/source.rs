@@ -4,12 +4,12 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use statwire::io::{Content, Event, Frame};
+use statwire::io::{Content, Event, Frame, Record};
 use statwire::{Input, InputOptions};
 
 use crate::args::SourceArgs;
 use crate::filter::Filter;
-use crate::paths::{input_len, input_name, is_standard};
+use crate::paths::{current_len, input_len, input_name, is_standard};
 use crate::progress::{Progress, spinning};
 use crate::terminal::{counted, say, warn};
 
@@ -27,6 +27,11 @@ pub enum Health {
 pub trait Consumer {
     fn message(&mut self, frame: Frame<'_>) -> Result<()>;
 
+    /// Gets a message of an unknown kind, if the source keeps those.
+    fn foreign(&mut self, _: &Record<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Called before waiting for more input may take long, and at the end.
     fn flush(&mut self) -> Result<()> {
         Ok(())
@@ -41,6 +46,11 @@ pub struct Source {
     pub input: Input,
     /// Unknown for a stream.
     len: Option<u64>,
+    /// How long the file was when it was opened, and whether to stop there.
+    first_len: Option<u64>,
+    stops_at_first_len: bool,
+    /// Which messages of an unknown kind to pass on: none, those of our own schema, or all.
+    keeps_foreign: Option<bool>,
     shows_progress: bool,
     filter: Filter,
     pub filtered_out: u64,
@@ -65,7 +75,27 @@ impl Source {
         if follow && input.content() == Some(Content::Dl4jStore) {
             warn(format_args!("{name}: a DL4J store cannot be followed, so it is read once"));
         }
-        Ok(Self { name, input, len, shows_progress: !follow, filter: args.filter.clone(), filtered_out: 0 })
+        Ok(Self {
+            name,
+            input,
+            len,
+            first_len: current_len(path),
+            stops_at_first_len: false,
+            keeps_foreign: None,
+            shows_progress: !follow,
+            filter: args.filter.clone(),
+            filtered_out: 0,
+        })
+    }
+
+    /// Passes on the messages of newer releases, and with `all` those of other schemas too.
+    pub fn keeping_foreign(self, all: bool) -> Self {
+        Self { keeps_foreign: Some(all), ..self }
+    }
+
+    /// Leaves out what is appended from now on, which may be the command's own doing.
+    pub fn without_growth(self) -> Self {
+        Self { stops_at_first_len: true, ..self }
     }
 
     /// Whether more may arrive while the command runs.
@@ -82,7 +112,8 @@ impl Source {
         let mut progress = Progress::new(self.len.filter(|_| self.shows_progress));
         let (mut health, mut foreign, mut is_empty) = (Health::Intact, 0, true);
         let (mut scratch, mut has_passed) = (Vec::new(), false);
-        loop {
+        let end = self.first_len.filter(|_| self.stops_at_first_len).unwrap_or(u64::MAX);
+        while self.input.position() < end {
             progress.show(self.input.position());
             let following = self.input.is_following();
             let event = match self.input.next_event() {
@@ -115,6 +146,16 @@ impl Source {
                     }
                     continue;
                 }
+                Event::Foreign(record)
+                    if self.keeps_foreign.is_some_and(|all| all || record.is_from_newer_release())
+                        && !record.bytes.is_empty() =>
+                {
+                    consumer.foreign(record)?;
+                    if self.len.is_none() {
+                        consumer.flush()?;
+                    }
+                    continue;
+                }
                 Event::Foreign(_) if following => warn(format_args!("{}: skipped: {event}", self.name)),
                 Event::Foreign(_) => foreign += 1,
                 Event::Damaged(damage) => {
@@ -141,7 +182,12 @@ impl Source {
             warn(format_args!("{}: no parameter or layer has a name that matches `{pattern}`", self.name));
         }
         if foreign > 0 {
-            warn(format_args!("{}: skipped {} of an unknown kind", self.name, counted(foreign, "message")));
+            let remedy = if self.keeps_foreign == Some(false) { "; --keep-foreign keeps them" } else { "" };
+            warn(format_args!(
+                "{}: skipped {} of an unknown kind{remedy}",
+                self.name,
+                counted(foreign, "message")
+            ));
         }
         Ok(health)
     }

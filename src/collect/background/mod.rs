@@ -1,6 +1,6 @@
 //! Writing on another thread, so that a stalled destination never stalls training.
 
-mod socket;
+mod relay;
 mod worker;
 
 use std::fmt;
@@ -10,8 +10,10 @@ use std::time::Duration;
 
 use super::Destination;
 use crate::Encode;
-use crate::io::{Error, Framing, Writer};
-use socket::Socket;
+use crate::io::Error;
+use crate::net::carrier;
+use crate::net::{Address, Delivery};
+use relay::Relay;
 
 const DEFAULT_CAPACITY: usize = 64 << 20;
 const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -22,9 +24,8 @@ const LEN_PREFIX: usize = size_of::<usize>();
 /// connects again with growing pauses.
 ///
 /// When the queue is full, new messages are dropped and counted. After each new connection the
-/// latest storage metadata and static info are sent again. The message that a failure hit is
-/// sent again too, so it can arrive twice. TCP itself may lose what it had accepted just before
-/// a connection broke, and that cannot be counted.
+/// latest storage metadata and static info are sent again, and so is every message that was not
+/// confirmed. Those can arrive twice.
 ///
 /// ```no_run
 /// use statwire::collect::{BackgroundWriter, Recorder};
@@ -41,22 +42,6 @@ pub struct BackgroundWriter {
     close_timeout: Duration,
 }
 
-/// What has become of a [`BackgroundWriter`]'s messages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Delivery {
-    /// Passed on to the destination.
-    pub sent: u64,
-    /// Still waiting.
-    pub queued: u64,
-    /// Given up: the queue was full, or the destination cannot take such a message.
-    pub dropped: u64,
-    /// Failures to connect or to write.
-    pub errors: u64,
-    /// Connections made.
-    pub connections: u64,
-}
-
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
@@ -68,8 +53,16 @@ struct State {
     queue: Vec<u8>,
     /// The bytes in `queue`, and those that the thread has taken but not yet sent.
     unsent_bytes: usize,
-    delivery: Delivery,
+    /// The messages that the thread has not taken yet, and those that the queue had no room for.
+    queued: u64,
+    turned_away: u64,
+    errors: u64,
+    /// What the thread has made of the rest.
+    carried: Delivery,
+    awaited: u64,
+    /// Why messages are held up, and why one was last dropped.
     last_error: Option<Error>,
+    refusal: Option<Error>,
     stage: Stage,
 }
 
@@ -103,8 +96,23 @@ impl State {
             *prefix = len.to_ne_bytes();
         }
         self.unsent_bytes += LEN_PREFIX + len;
-        self.delivery.queued += 1;
+        self.queued += 1;
         Ok(())
+    }
+
+    fn delivery(&self) -> Delivery {
+        let Delivery { queued, dropped, errors, .. } = self.carried;
+        Delivery {
+            queued: queued + self.queued,
+            dropped: dropped + self.turned_away,
+            errors: errors + self.errors,
+            ..self.carried
+        }
+    }
+
+    /// The messages that were taken and have not arrived, or not yet.
+    fn outstanding(&self) -> u64 {
+        self.queued + self.carried.queued + self.awaited
     }
 
     fn check_room(&self, len: usize, capacity: usize) -> Result<(), Error> {
@@ -146,12 +154,17 @@ impl BackgroundWriter {
     pub fn spawn<D: Destination>(
         connect: impl FnMut() -> Result<D, Error> + Send + 'static,
     ) -> Result<Self, Error> {
-        let shared = Arc::new(Shared::default());
-        let for_thread = Arc::clone(&shared);
-        std::thread::Builder::new()
-            .name("statwire".into())
-            .spawn(move || worker::run(&for_thread, connect))?;
-        Ok(Self { shared, capacity: DEFAULT_CAPACITY, close_timeout: DEFAULT_CLOSE_TIMEOUT })
+        Self::start(move |shared| worker::run(shared, &mut Relay::new(connect)))
+    }
+
+    /// Sends to a listener, or posts to DL4J's UI. Neither need be up yet.
+    ///
+    /// # Errors
+    ///
+    /// The thread cannot be started, or the address is for HTTP and the feature `http` is off.
+    pub fn connect(address: Address) -> Result<Self, Error> {
+        let mut carrier = carrier::to(address)?;
+        Self::start(move |shared| worker::run(shared, &mut *carrier))
     }
 
     /// Sends SOFH frames to `statwire listen --tcp`, which need not be up yet.
@@ -164,8 +177,19 @@ impl BackgroundWriter {
     /// The address has another form, which gives [`io::ErrorKind::InvalidInput`], or the thread
     /// cannot be started.
     pub fn tcp(address: impl fmt::Display) -> Result<Self, Error> {
-        let address = socket::host_and_port(&address.to_string())?.to_owned();
-        Self::spawn(move || Ok(Writer::new(Socket::connect(&address)?, Framing::Sofh)))
+        let text = address.to_string();
+        let Ok(address @ Address::Tcp(_)) = text.parse() else {
+            let problem = format!("expected HOST:PORT, found {text:?}");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem).into());
+        };
+        Self::connect(address)
+    }
+
+    fn start(work: impl FnOnce(&Shared) + Send + 'static) -> Result<Self, Error> {
+        let shared = Arc::new(Shared::default());
+        let for_thread = Arc::clone(&shared);
+        std::thread::Builder::new().name("statwire".into()).spawn(move || work(&for_thread))?;
+        Ok(Self { shared, capacity: DEFAULT_CAPACITY, close_timeout: DEFAULT_CLOSE_TIMEOUT })
     }
 
     /// How many bytes of messages may wait. The default is 64 MiB.
@@ -185,7 +209,7 @@ impl BackgroundWriter {
 
     /// The counts so far.
     pub fn delivery(&self) -> Delivery {
-        self.shared.state().delivery
+        self.shared.state().delivery()
     }
 }
 
@@ -195,7 +219,7 @@ impl Destination for BackgroundWriter {
         let start = state.queue.len();
         state.enqueue(message, self.capacity).inspect_err(|_| {
             state.queue.truncate(start);
-            state.delivery.dropped += 1;
+            state.turned_away += 1;
         })
     }
 
@@ -205,24 +229,35 @@ impl Destination for BackgroundWriter {
         Ok(())
     }
 
-    /// Waits for the queue to empty and the destination to close, but no longer than the close
-    /// timeout. If only the closing is left by then, the error is [`io::ErrorKind::TimedOut`].
+    /// Waits until every message is confirmed and the destination is closed, but no longer than
+    /// the close timeout. If only the closing is left by then, the error is
+    /// [`io::ErrorKind::TimedOut`]. A socket that has never acknowledged is not waited for beyond 2
+    /// seconds, and leaves [`Delivery::unconfirmed`] above 0.
     fn close(&mut self) -> Result<(), Error> {
         self.shared.advance_to(Stage::Closing);
         let mut state = self.shared.wait_while(self.close_timeout, |state| state.stage < Stage::Abandoned);
-        let (count, last_error) = (state.delivery.dropped + state.delivery.queued, state.last_error.take());
-        let is_closed = state.stage == Stage::Closed;
+        let count = state.delivery().dropped + state.outstanding();
+        let is_done = state.stage == Stage::Closed || state.carried.unconfirmed > 0;
+        let failure = state.last_error.take().or(state.refusal.take());
+        let silence = (state.awaited > 0).then(|| timed_out("the listener did not confirm them in time"));
         drop(state);
         self.shared.advance_to(Stage::Abandoned);
-        match (count, last_error) {
-            (0, None) if is_closed => Ok(()),
-            (0, None) => {
-                Err(io::Error::new(io::ErrorKind::TimedOut, "the destination did not close in time").into())
-            }
+        match (count, failure) {
+            (0, None) if is_done => Ok(()),
+            (0, None) => Err(timed_out("the destination did not close in time")),
             (0, Some(error)) => Err(error),
-            (count, source) => Err(Error::Undelivered { count, source: source.map(Box::new) }),
+            (count, failure) => Err(Error::Undelivered { count, source: failure.or(silence).map(Box::new) }),
         }
     }
+
+    fn lost(&self) -> u64 {
+        let state = self.shared.state();
+        state.carried.dropped + if state.stage >= Stage::Abandoned { state.outstanding() } else { 0 }
+    }
+}
+
+fn timed_out(problem: &'static str) -> Error {
+    io::Error::new(io::ErrorKind::TimedOut, problem).into()
 }
 
 impl Drop for BackgroundWriter {

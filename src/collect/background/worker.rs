@@ -3,112 +3,111 @@
 use std::time::Duration;
 
 use super::{LEN_PREFIX, Shared, Stage};
-use crate::collect::Destination;
-use crate::io::{Error, Record};
-use crate::report::Kind;
+use crate::io::Error;
+use crate::net::carrier::{Carrier, Settings};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// How often it looks for answers while it has nothing to send.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How long a peer may take to answer, or to take more bytes, before it is dialled again.
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// How long closing waits for the first word of a peer that may be a plain socket.
+const PLAIN_AFTER: Duration = Duration::from_secs(2);
 
-pub(super) fn run<D: Destination>(shared: &Shared, connect: impl FnMut() -> Result<D, Error>) {
-    let mut worker = Worker { shared, connect, destination: None, introductions: Default::default() };
-    let mut batch = Vec::new();
-    while take_batch(shared, &mut batch) {
-        let mut rest = batch.as_slice();
-        while let Some((len, after)) = rest.split_first_chunk()
-            && let Some((message, after)) = after.split_at_checked(usize::from_ne_bytes(*len))
-        {
-            if !worker.deliver(message) {
-                return;
-            }
-            rest = after;
-        }
+pub(super) fn run(shared: &Shared, carrier: &mut dyn Carrier) {
+    let mut worker = Worker { shared, carrier, pause: FIRST_PAUSE, settled: 0 };
+    if worker.deliver_all().is_ok() {
+        shared.advance_to(Stage::Closed);
+    } else {
+        shared.advance_to(Stage::Abandoned);
     }
-    if let Some(Err(error)) = worker.destination.take().map(|mut destination| destination.close()) {
-        worker.note(error);
-    }
-    shared.advance_to(Stage::Closed);
 }
 
-/// Waits for messages and takes them all. Says whether there were any before the writer closed.
-fn take_batch(shared: &Shared, batch: &mut Vec<u8>) -> bool {
-    batch.clear();
-    loop {
+struct Worker<'a> {
+    shared: &'a Shared,
+    carrier: &'a mut dyn Carrier,
+    pause: Duration,
+    /// How many messages had arrived at the last failure.
+    settled: u64,
+}
+
+struct GaveUp;
+
+impl Worker<'_> {
+    fn deliver_all(&mut self) -> Result<(), GaveUp> {
+        let mut batch = Vec::new();
+        while self.take_batch(&mut batch) {
+            let mut rest = batch.as_slice();
+            while let Some((len, after)) = rest.split_first_chunk()
+                && let Some((message, after)) = after.split_at_checked(usize::from_ne_bytes(*len))
+            {
+                self.persist(LEN_PREFIX + message.len(), |carrier, settings| {
+                    carrier.take(message, settings, &mut |_| {})
+                })?;
+                rest = after;
+            }
+            self.persist(0, |carrier, settings| carrier.flush(settings, &mut |_| {}))?;
+        }
+        self.persist(0, |carrier, settings| carrier.close(settings, &mut |_| {}))
+    }
+
+    /// Waits a while for messages and takes them all. `false` if the writer has closed and none is left.
+    fn take_batch(&self, batch: &mut Vec<u8>) -> bool {
+        batch.clear();
+        let longest = if self.carrier.delivery().unconfirmed > 0 { POLL_INTERVAL } else { LONGEST_PAUSE };
         let mut state =
-            shared.wait_while(LONGEST_PAUSE, |state| state.queue.is_empty() && state.stage == Stage::Open);
+            self.shared.wait_while(longest, |state| state.queue.is_empty() && state.stage == Stage::Open);
         if !state.queue.is_empty() {
             std::mem::swap(&mut state.queue, batch);
-            return true;
         }
-        if state.stage != Stage::Open {
-            return false;
-        }
+        !batch.is_empty() || state.stage == Stage::Open
     }
-}
 
-struct Worker<'a, C, D> {
-    shared: &'a Shared,
-    connect: C,
-    destination: Option<D>,
-    /// What a receiver that has restarted needs to be told again: the latest of each kind.
-    introductions: [Option<Vec<u8>>; Kind::INTRODUCTIONS.len()],
-}
-
-impl<C: FnMut() -> Result<D, Error>, D: Destination> Worker<'_, C, D> {
-    /// Tries until the message is sent or proves unsendable. `false` if told to give up first.
-    fn deliver(&mut self, message: &[u8]) -> bool {
-        let mut pause = FIRST_PAUSE;
-        let is_sent = loop {
-            if self.shared.state().stage == Stage::Abandoned {
-                return false;
+    /// Tries until `attempt` succeeds, which takes a message of `len` bytes off the queue unless that is 0.
+    fn persist(
+        &mut self,
+        len: usize,
+        attempt: impl Fn(&mut dyn Carrier, Settings) -> Result<(), Error>,
+    ) -> Result<(), GaveUp> {
+        loop {
+            let result = attempt(self.carrier, Settings::new(TIMEOUT, Some(PLAIN_AFTER)));
+            let mut state = self.shared.state();
+            (state.carried, state.awaited) = (self.carrier.delivery(), self.carrier.awaited());
+            if let Some(refusal) = self.carrier.take_refusal() {
+                state.refusal = Some(refusal);
             }
-            match self.send(message) {
-                Ok(()) => break true,
-                Err(error @ (Error::TooLarge { .. } | Error::Encode(_) | Error::Decode(_))) => {
-                    self.note(error);
-                    break false;
+            let settled = state.carried.sent - state.awaited;
+            let Err(error) = result else {
+                (state.unsent_bytes, state.queued) =
+                    (state.unsent_bytes - len, state.queued - u64::from(len > 0));
+                if state.carried.queued + state.awaited == 0 {
+                    state.last_error = None;
                 }
-                Err(error) => self.note(error),
-            }
-            self.destination = None;
-            drop(self.shared.wait_while(pause, |state| state.stage != Stage::Abandoned));
-            pause = LONGEST_PAUSE.min(2 * pause);
-        };
-        let mut state = self.shared.state();
-        state.unsent_bytes -= LEN_PREFIX + message.len();
-        state.delivery.queued -= 1;
-        state.delivery.sent += u64::from(is_sent);
-        state.delivery.dropped += u64::from(!is_sent);
-        if is_sent && state.delivery.dropped == 0 {
-            state.last_error = None;
-        }
-        true
-    }
-
-    fn send(&mut self, message: &[u8]) -> Result<(), Error> {
-        let write = |destination: &mut D, bytes| destination.write(&Record { range: 0..0, bytes });
-        let destination = match &mut self.destination {
-            Some(destination) => destination,
-            None => {
-                let mut destination = (self.connect)()?;
-                self.shared.state().delivery.connections += 1;
-                self.introductions.iter().flatten().try_for_each(|bytes| write(&mut destination, bytes))?;
-                self.destination.insert(destination)
-            }
-        };
-        write(destination, message)?;
-        destination.flush()?;
-        for (kind, latest) in Kind::INTRODUCTIONS.iter().zip(&mut self.introductions) {
-            if kind.starts(message) {
-                *latest = Some(message.into());
+                return if state.stage == Stage::Abandoned { Err(GaveUp) } else { Ok(()) };
+            };
+            let is_hopeless = matches!(error, Error::NotAListener { .. }) && state.stage == Stage::Closing;
+            (state.errors, state.last_error) = (state.errors + 1, Some(error));
+            drop(state);
+            // A peer that takes a connection and then fails must not be dialled in a tight loop.
+            let has_progressed = std::mem::replace(&mut self.settled, settled) < settled;
+            self.pause = if has_progressed { FIRST_PAUSE } else { LONGEST_PAUSE.min(2 * self.pause) };
+            if is_hopeless || self.rest() == Stage::Abandoned {
+                return Err(GaveUp);
             }
         }
-        Ok(())
     }
 
-    fn note(&self, error: Error) {
-        let mut state = self.shared.state();
-        state.delivery.errors += 1;
-        state.last_error = Some(error);
+    /// Closing cuts a pause short, since its time is limited.
+    fn rest(&mut self) -> Stage {
+        let before = self.shared.state().stage;
+        let after = self
+            .shared
+            .wait_while(self.pause, |state| state.stage == before && before != Stage::Abandoned)
+            .stage;
+        if after != before {
+            self.pause = FIRST_PAUSE;
+        }
+        after
     }
 }

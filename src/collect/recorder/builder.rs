@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::{Recorder, Schedule};
-use crate::collect::{Clock, Destination, host};
+use crate::collect::{BackgroundWriter, Clock, Destination, host};
 use crate::io::{Error, LogWriter};
+use crate::net::Address;
 use crate::report::{Device, Model, StaticInfo};
 
 /// The most bins that a report can hold.
@@ -107,6 +108,24 @@ impl RecorderBuilder {
     /// As [`LogWriter::open`].
     pub fn open(self, log: impl AsRef<Path>) -> Result<Recorder, Error> {
         Ok(self.build(LogWriter::open(log)?))
+    }
+
+    /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
+    ///
+    /// That UI needs the same parts in every update. So over HTTP, scalars and histograms take the
+    /// period of the summaries. It has no place for named scalars and profiles, which
+    /// [`Delivery::left_out`](crate::net::Delivery::left_out) counts.
+    ///
+    /// # Errors
+    ///
+    /// As [`BackgroundWriter::connect`].
+    pub fn connect(mut self, address: Address) -> Result<Recorder<BackgroundWriter>, Error> {
+        let Schedule { scalars, summaries, histograms, .. } = &mut self.schedule;
+        let period = if *summaries > 0 { *summaries } else { *histograms };
+        if matches!(address, Address::Http(_)) && period > 0 {
+            (*scalars, *histograms) = (period, if *histograms > 0 { period } else { 0 });
+        }
+        Ok(self.build(BackgroundWriter::connect(address)?))
     }
 
     /// Records into any destination.

@@ -1,9 +1,9 @@
 //! The recorder: a few calls per training step become reports.
 
 mod builder;
-mod outlet;
 mod pending;
 mod progress;
+mod scribe;
 mod step;
 mod tensors;
 
@@ -14,9 +14,9 @@ use super::{Clock, Destination, host};
 use crate::io::{Error, LogWriter};
 use crate::report::{Memory, Message, Metrics, Origin, ReportRef, Scalar, StaticInfo};
 pub use builder::RecorderBuilder;
-use outlet::Outlet;
 use pending::Pending;
 use progress::Progress;
+use scribe::Scribe;
 pub use step::{Detail, Step};
 
 const NS_PER_MS: u64 = 1_000_000;
@@ -47,7 +47,7 @@ const MEMORY_INTERVAL_NS: u64 = 250 * NS_PER_MS;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Recorder<D: Destination = LogWriter> {
-    outlet: Outlet<D>,
+    scribe: Scribe<D>,
     info: StaticInfo,
     schedule: Schedule,
     clock: Clock,
@@ -87,7 +87,7 @@ impl<D: Destination> Recorder<D> {
         let hardware = info.hardware.clone().unwrap_or_default();
         let device_max: Vec<_> = hardware.devices.iter().map(|device| device.memory_max).collect();
         Self {
-            outlet: Outlet::open(destination, &info),
+            scribe: Scribe::open(destination, &info),
             info,
             schedule,
             progress: Progress::new(clock.now_ns()),
@@ -135,8 +135,8 @@ impl<D: Destination> Recorder<D> {
             Message::TransferProfile(profile) => profile.iteration = iteration,
             Message::Update(_) | Message::StaticInfo(_) | Message::StorageMetadata(_) => {}
         }
-        self.outlet.write(&message);
-        self.outlet.flush();
+        self.scribe.write(&message);
+        self.scribe.flush();
     }
 
     /// Writes a named figure at once, whatever the period, with the iteration of the last step.
@@ -152,12 +152,29 @@ impl<D: Destination> Recorder<D> {
 
     /// The destination, for example to read a background writer's counts.
     pub fn destination(&self) -> &D {
-        &self.outlet.destination
+        &self.scribe.destination
     }
 
     /// How many writes and flushes have failed.
     pub fn error_count(&self) -> u64 {
-        self.outlet.error_count
+        self.scribe.error_count
+    }
+
+    /// How many messages have not reached the destination: it did not take them, refused them, or
+    /// failed while it held them. Those still on their way count only after [`close`](Self::close).
+    pub fn lost(&self) -> u64 {
+        self.scribe.lost()
+    }
+
+    /// Like [`finish`](Self::finish), but keeps the recorder, so that [`lost`](Self::lost) and the
+    /// destination's counts can be read. Record nothing after it.
+    ///
+    /// # Errors
+    ///
+    /// As [`finish`](Self::finish), once.
+    pub fn close(&mut self) -> Result<(), Error> {
+        self.scribe.close();
+        self.scribe.first_error.take().map_or(Ok(()), Err)
     }
 
     /// Closes the destination. Dropping the recorder does the same, but cannot report an error.
@@ -167,8 +184,7 @@ impl<D: Destination> Recorder<D> {
     /// The first error of the whole run. After a background writer's drops it is
     /// [`Error::Undelivered`], with their number and the cause.
     pub fn finish(mut self) -> Result<(), Error> {
-        self.outlet.close();
-        self.outlet.first_error.take().map_or(Ok(()), Err)
+        self.close()
     }
 
     fn end_step(&mut self) {
@@ -194,13 +210,13 @@ impl<D: Destination> Recorder<D> {
         report.performance = self.progress.close_window(now_ns);
         let (gc, gc_len) = pending.gc();
         report.gc = gc.get(..gc_len).unwrap_or_default();
-        self.outlet
+        self.scribe
             .write(&report.with_params(pending.tensors.params()).with_layers(pending.tensors.layers()));
         if let Some(metrics) = pending.metrics(origin) {
-            self.outlet.write(metrics);
+            self.scribe.write(metrics);
         }
         pending.reported();
-        self.outlet.flush();
+        self.scribe.flush();
     }
 }
 

@@ -54,7 +54,8 @@ pub struct Walk<'r, R> {
 
 impl<'r, R: Read + Seek> Walk<'r, R> {
     pub fn start(records: &'r mut Records<R>) -> io::Result<Self> {
-        let outcomes = [records.verify_header(), records.verify_len(), records.load_index()];
+        let outcomes =
+            [records.verify_header(), records.verify_len(), records.verify_end(), records.load_index()];
         let mut walk = Self {
             records,
             visited: HashSet::new(),

@@ -104,6 +104,17 @@ impl<R: Read + Seek> Records<R> {
         }
     }
 
+    /// MapDB may leave zeros after its last page, but nothing else.
+    pub fn verify_end(&mut self) -> Result<(), Failure> {
+        let Some(end) = mix_checked(self.word(0, FILE_END)?) else { return Ok(()) };
+        self.source.seek(SeekFrom::Start(end.min(self.file_len)))?;
+        let mut rest = io::BufReader::new((&mut self.source).take(self.file_len.saturating_sub(end))).bytes();
+        match rest.find(|byte| !matches!(byte, Ok(0))).transpose()? {
+            Some(_) => Err(fault(0, &(end..self.file_len), StoreFault::Trailing)),
+            None => Ok(()),
+        }
+    }
+
     /// Finds the index. After a failure, the part of it that was found can still be used.
     pub fn load_index(&mut self) -> Result<(), Failure> {
         self.max_id = parity_checked(self.word(0, MAX_ID)?, 3).map_or(u64::MAX, |word| word >> 3);

@@ -76,7 +76,7 @@ impl TensorBoardExporter {
         let wall_time = origin.timestamp_ms as f64 / 1000.0;
         let run = self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
         let event = Event { wall_time, step, file_version: None, summary: Some(Summary { values }) };
-        self.writer(run, wall_time)?.write(&event)
+        self.writer(run.clone(), wall_time)?.write(&event).map_err(naming(&run))
     }
 
     /// Hands every event to the operating system, where TensorBoard sees it.
@@ -85,7 +85,7 @@ impl TensorBoardExporter {
     ///
     /// A run's file cannot be written.
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.open.values_mut().try_for_each(Writer::flush)
+        self.open.iter_mut().try_for_each(|(run, writer)| writer.flush().map_err(naming(run)))
     }
 
     /// The number of runs so far.
@@ -122,6 +122,16 @@ impl TensorBoardExporter {
                 Ok(closed.insert(writer))
             }
         }
+    }
+}
+
+fn naming(run: &Path) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Io(error) => {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", run.join(FILE_NAME).display()))
+                .into()
+        }
+        other => other,
     }
 }
 

@@ -4,7 +4,7 @@ pub mod convert;
 pub mod decode;
 pub mod encode;
 pub mod export;
-mod post;
+pub mod listen;
 pub mod schema;
 pub mod send;
 
@@ -12,7 +12,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use statwire::io::{Frame, Writer};
+use statwire::io::{Frame, Record, Writer};
 
 use crate::args::Cli;
 use crate::output::Output;
@@ -31,6 +31,10 @@ pub fn completions(shell: clap_complete::Shell) -> Result<Health> {
 impl<W: Write> Consumer for Writer<W> {
     fn message(&mut self, frame: Frame<'_>) -> Result<()> {
         Ok(self.write(&frame)?)
+    }
+
+    fn foreign(&mut self, record: &Record<'_>) -> Result<()> {
+        Ok(self.write(record)?)
     }
 
     fn flush(&mut self) -> Result<()> {

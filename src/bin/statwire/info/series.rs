@@ -3,8 +3,6 @@
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::float::float;
-
 const MAX_BUCKETS: usize = 64;
 
 /// The means of equally long stretches. When there are too many, neighbours merge.
@@ -71,7 +69,7 @@ struct Float(f64);
 
 impl Serialize for Float {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        float(&self.0, self.0, serializer)
+        statwire::__private::float(&self.0, self.0, serializer)
     }
 }
 

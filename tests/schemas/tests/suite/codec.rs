@@ -17,7 +17,7 @@ pub struct Codec {
     pub decoder: &'static Decoder,
     pub read: fn(&[u8]) -> Result<Reading, DecodeError>,
     /// Writes a message again from its owned copy. Also gives the size that the copy predicts.
-    pub copy: fn(&[u8], SliceSink<'_>) -> (Result<usize, EncodeError>, usize),
+    pub copy: fn(&[u8], SliceSink<'_>) -> Copied,
     /// The bytes of the owned message that some JSON spells.
     pub from_json: fn(&str) -> serde_json::Result<Vec<u8>>,
     pub owned_json: fn(&[u8]) -> String,
@@ -91,3 +91,6 @@ impl Codec {
         );
     }
 }
+
+/// What encoding gave, and the size that was announced.
+type Copied = (Result<usize, EncodeError>, usize);

@@ -5,25 +5,34 @@ use crate::io::Error;
 use crate::report::{Encode, Message, StaticInfo, StorageMetadata};
 
 /// The destination, and what has gone wrong with it.
-pub struct Outlet<D: Destination> {
+pub struct Scribe<D: Destination> {
     pub destination: D,
-    /// The messages that introduce the run, last first, until the destination takes them.
-    unsent: Vec<Message>,
+    /// The messages that introduce the run, and how many of them the destination has taken.
+    introductions: Vec<Message>,
+    introduced: usize,
     pub first_error: Option<Error>,
     pub error_count: u64,
+    not_taken: u64,
     is_closed: bool,
 }
 
-impl<D: Destination> Outlet<D> {
+impl<D: Destination> Scribe<D> {
     /// Introduces the run.
     pub fn open(destination: D, info: &StaticInfo) -> Self {
         let mut metadata = StorageMetadata::new("", "");
         metadata.set_origin(info.origin());
-        let unsent = vec![info.clone().into(), metadata.into()];
-        let mut outlet = Self { destination, unsent, first_error: None, error_count: 0, is_closed: false };
-        outlet.introduce();
-        outlet.flush();
-        outlet
+        let mut scribe = Self {
+            destination,
+            introductions: vec![metadata.into(), info.clone().into()],
+            introduced: 0,
+            first_error: None,
+            error_count: 0,
+            not_taken: 0,
+            is_closed: false,
+        };
+        scribe.introduce();
+        scribe.flush();
+        scribe
     }
 
     fn note(&mut self, result: Result<(), Error>) {
@@ -34,13 +43,14 @@ impl<D: Destination> Outlet<D> {
     }
 
     fn introduce(&mut self) {
-        while let Some(message) = self.unsent.pop() {
-            let result = self.destination.write(&message);
+        while let Some(message) = self.introductions.get(self.introduced) {
+            let result = self.destination.write(message);
             // A message that is over a limit will never go through.
             if matches!(result, Err(Error::Io(_) | Error::QueueFull)) {
-                self.unsent.push(message);
                 return self.note(result);
             }
+            self.introduced += 1;
+            self.not_taken += u64::from(result.is_err());
             self.note(result);
         }
     }
@@ -48,12 +58,23 @@ impl<D: Destination> Outlet<D> {
     pub fn write(&mut self, message: &impl Encode) {
         self.introduce();
         let result = self.destination.write(message);
+        self.not_taken += u64::from(result.is_err());
         self.note(result);
     }
 
     pub fn flush(&mut self) {
-        let result = self.destination.flush();
+        let mut result = self.destination.flush();
+        if self.destination.take_restarted() {
+            self.introduced = 0;
+            self.introduce();
+            result = result.and(self.destination.flush());
+        }
         self.note(result);
+    }
+
+    pub fn lost(&self) -> u64 {
+        let unsent = if self.is_closed { self.introductions.len() - self.introduced } else { 0 };
+        self.not_taken + unsent as u64 + self.destination.lost()
     }
 
     pub fn close(&mut self) {
@@ -68,7 +89,7 @@ impl<D: Destination> Outlet<D> {
     }
 }
 
-impl<D: Destination> Drop for Outlet<D> {
+impl<D: Destination> Drop for Scribe<D> {
     fn drop(&mut self) {
         self.close();
     }

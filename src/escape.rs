@@ -1,5 +1,4 @@
-//! Making names harmless. The command line includes this file by path, so it imports nothing
-//! from the crate.
+//! Making text from an input harmless on a terminal. It is public for the command line alone.
 
 use std::borrow::Cow;
 

@@ -4,42 +4,43 @@ use std::convert::Infallible;
 use std::fmt::Display;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderValue};
+use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderValue, SERVER};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use statwire::dl4j::{Envelope, EnvelopeError};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 
-use super::server::{FREE_BUFFER, Reason, Reservation, Server};
+use super::Rejection;
+use super::server::{FREE_BUFFER, LAST_ANSWER, Reservation, Server};
+use crate::dl4j::{Envelope, EnvelopeError};
+use crate::escape;
+use crate::net::{HTTP_PATH, HTTP_SERVER};
 
-pub const PATH: &str = "/remoteReceive";
+/// Says why a post that is answered with 200 was skipped.
+const SKIPPED: &str = "statwire-skipped";
 /// Room for the envelope's keys, type and class.
 const ENVELOPE_OVERHEAD: usize = 4096;
 const MAX_HEADER_BYTES: usize = 64 << 10;
-/// Time to tell a peer that the listener stopped before its body had arrived.
-const LAST_ANSWER: Duration = Duration::from_millis(200);
 
 pub async fn receive(stream: TcpStream, peer: String, server: Arc<Server>) {
     // A peer that never reads its answers must not hold its connection for ever.
     let mut stream = pin!(TimeoutWriter::new(stream));
-    stream.as_mut().set_timeout_pinned(Some(server.timeout));
+    stream.as_mut().set_timeout_pinned(Some(server.options.timeout));
     match serve(stream.as_mut(), &peer, &server).await {
         Some(Ok(())) => {}
-        Some(Err(error)) if error.is_parse() => server.reject(Reason::BadRequest, &peer, &error),
+        Some(Err(error)) if error.is_parse() => server.reject(Rejection::BadRequest, &peer, &error),
         _ => return,
     }
     // Closing on the unread rest of a refused request would reset the connection, and the peer
     // would never see the answer.
     let mut sink = tokio::io::sink();
-    server.until_stopped(timeout(server.timeout, tokio::io::copy(&mut stream, &mut sink))).await;
+    server.until_stopped(timeout(server.options.timeout, tokio::io::copy(&mut stream, &mut sink))).await;
 }
 
 async fn serve(
@@ -51,7 +52,7 @@ async fn serve(
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(server.timeout)
+            .header_read_timeout(server.options.timeout)
             .max_buf_size(MAX_HEADER_BYTES)
             .half_close(true)
             .serve_connection(TokioIo::new(stream), service)
@@ -69,27 +70,36 @@ async fn serve(
 
 struct Refusal {
     status: StatusCode,
-    reason: Reason,
+    reason: Rejection,
     cause: String,
 }
 
-fn refusal(status: StatusCode, reason: Reason, cause: impl Display) -> Refusal {
+fn refusal(status: StatusCode, reason: Rejection, cause: impl Display) -> Refusal {
     Refusal { status, reason, cause: cause.to_string() }
 }
 
 async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Response<Full<Bytes>> {
     let stored = server.until_deadline(store(request, server)).await.unwrap_or_else(|| {
-        Err(refusal(StatusCode::SERVICE_UNAVAILABLE, Reason::CutOff, "the listener is stopping"))
+        Err(refusal(StatusCode::SERVICE_UNAVAILABLE, Rejection::CutOff, "the listener is stopping"))
     });
     let (status, text) = match stored {
-        Ok(()) if server.commit() => (StatusCode::OK, String::new()),
-        Ok(()) => (StatusCode::INSUFFICIENT_STORAGE, format!("{}\n", Reason::LogFailed)),
+        Ok(true) => (StatusCode::OK, String::new()),
+        Ok(false) => (StatusCode::INSUFFICIENT_STORAGE, format!("{}\n", Rejection::LogFailed)),
         Err(Refusal { status, reason, cause }) => {
             server.reject(reason, peer, &cause);
-            (status, format!("{}\n", crate::terminal::printable(&cause)))
+            (status, format!("{}\n", escape::controls(&cause)))
         }
     };
-    let mut response = Response::new(Full::from(text));
+    let mut response = Response::new(Full::default());
+    // DL4J's router never reads the body of a 200, and would leak its socket.
+    if status != StatusCode::OK {
+        *response.body_mut() = Full::from(text);
+    } else if let Ok(note) = HeaderValue::from_str(text.trim_end())
+        && !note.is_empty()
+    {
+        response.headers_mut().insert(SKIPPED, note);
+    }
+    response.headers_mut().insert(SERVER, HeaderValue::from_static(HTTP_SERVER));
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
     if !matches!(status, StatusCode::OK | StatusCode::BAD_REQUEST) {
@@ -102,10 +112,11 @@ async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Res
     response
 }
 
-async fn store(request: Request<Incoming>, server: &Server) -> Result<(), Refusal> {
-    let bad_request = |status, cause: &str| Err(refusal(status, Reason::BadRequest, cause));
-    if request.uri().path() != PATH {
-        return bad_request(StatusCode::NOT_FOUND, &format!("reports go to {PATH}"));
+/// Gives whether the log took the message.
+async fn store(request: Request<Incoming>, server: &Server) -> Result<bool, Refusal> {
+    let bad_request = |status, cause: &str| Err(refusal(status, Rejection::BadRequest, cause));
+    if request.uri().path() != HTTP_PATH {
+        return bad_request(StatusCode::NOT_FOUND, &format!("reports go to {HTTP_PATH}"));
     }
     if request.method() != Method::POST {
         return bad_request(StatusCode::METHOD_NOT_ALLOWED, "reports are sent with POST");
@@ -120,26 +131,29 @@ async fn store(request: Request<Incoming>, server: &Server) -> Result<(), Refusa
     }
 
     let (body, _reservation) = read_body(request.into_body(), server).await?;
-    let malformed = |cause: &dyn Display| refusal(StatusCode::BAD_REQUEST, Reason::Invalid, cause);
+    let malformed = |cause: &dyn Display| refusal(StatusCode::BAD_REQUEST, Rejection::Invalid, cause);
     let envelope: Envelope = serde_json::from_slice(&body).map_err(|error| malformed(&error))?;
     // The envelope has its own copy, and a third would be beyond the reservation.
     drop(body);
     match envelope.open(&mut Vec::new()) {
-        Ok(frame) if frame.bytes.len() > server.limit => return Err(too_large(server)),
-        Ok(frame) => server.append(&frame),
-        Err(error @ EnvelopeError::ForeignClass) => {
-            return Err(refusal(StatusCode::OK, Reason::ForeignClass, error));
+        Ok(frame) if frame.bytes.len() > server.options.limit => Err(too_large(server)),
+        Ok(frame) => {
+            let mut batch = server.batch();
+            batch.append(frame.bytes);
+            Ok(batch.commit())
         }
-        Err(error) => return Err(malformed(&error)),
+        Err(error @ EnvelopeError::ForeignClass) => {
+            Err(refusal(StatusCode::OK, Rejection::ForeignClass, error))
+        }
+        Err(error) => Err(malformed(&error)),
     }
-    Ok(())
 }
 
 fn too_large(server: &Server) -> Refusal {
     refusal(
         StatusCode::PAYLOAD_TOO_LARGE,
-        Reason::TooLarge,
-        format_args!("the limit is {} bytes a message", server.limit),
+        Rejection::TooLarge,
+        format_args!("the limit is {} bytes a message", server.options.limit),
     )
 }
 
@@ -147,7 +161,7 @@ async fn read_body(
     mut body: Incoming,
     server: &Server,
 ) -> Result<(Vec<u8>, Option<Reservation<'_>>), Refusal> {
-    let most = server.limit.div_ceil(3).saturating_mul(4).saturating_add(ENVELOPE_OVERHEAD);
+    let most = server.options.limit.div_ceil(3).saturating_mul(4).saturating_add(ENVELOPE_OVERHEAD);
     let expected = body.size_hint().exact().map_or(most, |len| usize::try_from(len).unwrap_or(usize::MAX));
     if expected > most {
         return Err(too_large(server));
@@ -157,8 +171,10 @@ async fn read_body(
         let piece = match server.in_time(reservation.as_ref(), body.frame()).await {
             Some(Some(Ok(piece))) => piece.into_data().unwrap_or_default(),
             Some(None) => return Ok((bytes, reservation)),
-            Some(Some(Err(error))) => return Err(refusal(StatusCode::BAD_REQUEST, Reason::CutOff, error)),
-            None => return Err(refusal(StatusCode::REQUEST_TIMEOUT, Reason::TimedOut, "the body stalled")),
+            Some(Some(Err(error))) => return Err(refusal(StatusCode::BAD_REQUEST, Rejection::CutOff, error)),
+            None => {
+                return Err(refusal(StatusCode::REQUEST_TIMEOUT, Rejection::TimedOut, "the body stalled"));
+            }
         };
         let len = bytes.len() + piece.len();
         if len > most {

@@ -1,0 +1,4 @@
+//! Any answers, at any moment, into a sender's window.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|script: &[u8]| statwire_fuzz::window::check(script));

@@ -1,0 +1,76 @@
+//! Where systems differ about an open file: how it is locked, and whether it can lose its name.
+
+use std::fs::{File, Metadata};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use super::Error;
+
+/// Opens or creates a file that no other writer may open, and any reader may.
+#[cfg(not(windows))]
+pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
+    let file =
+        File::options().read(true).append(true).create(true).open(path).map_err(Error::opening(path))?;
+    // Any other failure means that the file system has no locks, as on some clusters.
+    match file.metadata()?.is_file().then(|| file.try_lock()) {
+        Some(Err(std::fs::TryLockError::WouldBlock)) => Err(Error::Locked { path: path.into() }),
+        _ => Ok(file),
+    }
+}
+
+/// A lock would keep readers out here, so the file is shared for reading only.
+#[cfg(windows)]
+pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const FILE_SHARE_READ: u32 = 1;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+
+    let opened = File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .share_mode(FILE_SHARE_READ)
+        .open(path);
+    opened.map_err(|error| match error.raw_os_error() {
+        Some(ERROR_SHARING_VIOLATION) => Error::Locked { path: path.into() },
+        _ => Error::opening(path)(error),
+    })
+}
+
+/// What tells one regular file from another. Only Unix has it; on Windows, a log cannot be renamed
+/// or deleted while its writer has it open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Identity(u64, u64);
+
+impl Identity {
+    pub fn of(file: &File) -> Option<Self> {
+        inode(&file.metadata().ok().filter(Metadata::is_file)?).map(|(identity, _)| identity)
+    }
+
+    /// Whether `path` now leads to no file, or to another.
+    pub fn has_left(self, path: &Path) -> bool {
+        match path.metadata() {
+            Ok(file) => inode(&file).is_some_and(|(identity, _)| identity != self),
+            Err(error) => error.kind() == ErrorKind::NotFound,
+        }
+    }
+}
+
+pub(super) fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|file| inode(&file).is_some_and(|(_, links)| links == 0))
+}
+
+/// A file's identity, and how many names it has.
+#[cfg(unix)]
+fn inode(file: &Metadata) -> Option<(Identity, u64)> {
+    use std::os::unix::fs::MetadataExt;
+
+    Some((Identity(file.dev(), file.ino()), file.nlink()))
+}
+
+#[cfg(not(unix))]
+fn inode(_: &Metadata) -> Option<(Identity, u64)> {
+    None
+}

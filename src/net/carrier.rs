@@ -1,0 +1,112 @@
+//! What every way of delivering has in common.
+
+use std::time::Duration;
+
+use super::Address;
+use super::courier::Courier;
+use super::notice::Observer;
+use crate::io::Error;
+use crate::report::Kind;
+
+/// What has become of the messages of a [`Sender`](super::Sender) or a background writer. Each is
+/// counted in one of `sent`, `queued`, `dropped` and `left_out`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// Passed on to the destination.
+    pub sent: u64,
+    /// Still waiting.
+    pub queued: u64,
+    /// Given up: the queue was full, or the destination refused them.
+    pub dropped: u64,
+    /// Failures to connect or to write.
+    pub errors: u64,
+    /// Connections made.
+    pub connections: u64,
+    /// Those sent over a socket that its peer has not confirmed. After a successful close, this is
+    /// 0 unless the peer is a plain socket or a listener of release 1.
+    pub unconfirmed: u64,
+    /// Sent again after a broken connection, so that the listener may hold them twice.
+    pub repeated: u64,
+    /// Not posted to DL4J's UI, which has no such kind of message.
+    pub left_out: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// How long the peer may make no progress.
+    pub timeout: Duration,
+    /// After how long a peer that never said a word counts as a plain socket that stays open. With
+    /// `None` it has to close its side, and may do so at any time.
+    pub plain_after: Option<Duration>,
+    #[cfg(feature = "http")]
+    pub old_classes: bool,
+}
+
+impl Settings {
+    pub fn new(timeout: Duration, plain_after: Option<Duration>) -> Self {
+        Self {
+            timeout,
+            plain_after,
+            #[cfg(feature = "http")]
+            old_classes: false,
+        }
+    }
+}
+
+/// Each call makes one attempt, and connects first if it has to. After an error the same call can
+/// be made again, and the caller decides how often.
+pub(crate) trait Carrier {
+    fn connect(&mut self, _: Settings) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// After `Ok`, the message is counted in [`delivery`](Self::delivery).
+    fn take(&mut self, message: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error>;
+
+    /// Passes on what it holds, without waiting for an answer.
+    fn flush(&mut self, _: Settings, _: Observer<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn close(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error>;
+
+    fn delivery(&self) -> Delivery;
+
+    /// The messages that were sent to a peer which owes an answer.
+    fn awaited(&self) -> u64 {
+        0
+    }
+
+    /// Why a message was last dropped, unless that has been asked since.
+    fn take_refusal(&mut self) -> Option<Error>;
+}
+
+pub(crate) fn to(address: Address) -> Result<Box<dyn Carrier + Send>, Error> {
+    match address {
+        #[cfg(feature = "http")]
+        Address::Http(url) => Ok(Box::new(super::poster::Poster::new(&url)?)),
+        #[cfg(not(feature = "http"))]
+        Address::Http(_) => Err(super::stream::unsupported("posting needs statwire's feature `http`").into()),
+        socket => Ok(Box::new(Courier::new(socket))),
+    }
+}
+
+/// What a receiver that has restarted needs to be told again: the latest of each kind.
+#[derive(Debug, Default)]
+pub(crate) struct Introductions([Option<Vec<u8>>; Kind::INTRODUCTIONS.len()]);
+
+impl Introductions {
+    #[inline]
+    pub fn note(&mut self, delivered: &[u8]) {
+        for (kind, latest) in Kind::INTRODUCTIONS.iter().zip(&mut self.0) {
+            if kind.starts(delivered) {
+                *latest = Some(delivered.into());
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.iter().flatten().map(Vec::as_slice)
+    }
+}

@@ -1,0 +1,218 @@
+//! Carrying a window of messages over one socket after another.
+
+use std::io::{self, ErrorKind};
+use std::time::Instant;
+
+use super::Address;
+use super::carrier::{Carrier, Delivery, Settings};
+use super::notice::Observer;
+use super::stream::Stream;
+use super::window::Window;
+use crate::io::Error;
+
+/// More than the buffers of a connection hold. So a peer that has taken a whole window without a
+/// word is reading, and will never answer.
+const WINDOW_SIZE: usize = 16 << 20;
+/// How much waits before it is written unasked.
+const BATCH_SIZE: usize = 128 << 10;
+
+pub struct Courier {
+    address: Address,
+    stream: Option<Stream>,
+    window: Window,
+    connections: u64,
+    /// Once a peer has acknowledged, its silence is a failure and not the way of a plain socket.
+    was_welcomed: bool,
+}
+
+/// One connection at work.
+struct Exchange<'a> {
+    stream: &'a mut Stream,
+    window: &'a mut Window,
+    observer: Observer<'a>,
+    settings: Settings,
+    was_welcomed: bool,
+}
+
+#[derive(PartialEq)]
+enum Heard {
+    Nothing,
+    Something,
+    End,
+}
+
+impl Courier {
+    pub fn new(address: Address) -> Self {
+        Self { address, stream: None, window: Window::default(), connections: 0, was_welcomed: false }
+    }
+
+    fn exchange(
+        &mut self,
+        settings: Settings,
+        observer: Observer<'_>,
+        work: impl FnOnce(&mut Exchange<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.connect(settings)?;
+        let Self { stream: Some(stream), window, was_welcomed, .. } = self else { return Ok(()) };
+        let result = work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
+        *was_welcomed |= window.is_welcomed();
+        // A listener of release 1 does not say which message it was, and would hang up on it for ever.
+        if let Err(Error::HungUp { reason }) = &result
+            && reason.starts_with(Error::TOO_LARGE)
+        {
+            window.give_up(Error::HungUp { reason: reason.clone() });
+        }
+        result.inspect_err(|_| self.stream = None)
+    }
+}
+
+impl Carrier for Courier {
+    fn connect(&mut self, settings: Settings) -> Result<(), Error> {
+        if self.stream.is_none() {
+            self.stream = Some(Stream::connect(&self.address, settings.timeout)?);
+            self.connections += 1;
+            self.window.rewind();
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, message: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+        if self.window.size() >= WINDOW_SIZE || self.window.backlog() >= BATCH_SIZE {
+            self.exchange(settings, observer, |exchange| exchange.make_room())?;
+        }
+        self.window.push(message);
+        Ok(())
+    }
+
+    fn flush(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+        if self.window.size() == 0 {
+            return Ok(());
+        }
+        self.exchange(settings, observer, |exchange| exchange.write_all())
+    }
+
+    fn close(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+        if self.window.size() > 0 {
+            self.exchange(settings, observer, |exchange| exchange.finish())?;
+        }
+        self.stream = None;
+        Ok(())
+    }
+
+    fn delivery(&self) -> Delivery {
+        Delivery { connections: self.connections, ..self.window.delivery() }
+    }
+
+    fn awaited(&self) -> u64 {
+        if self.was_welcomed || self.stream.is_none() { self.window.in_flight() } else { 0 }
+    }
+
+    fn take_refusal(&mut self) -> Option<Error> {
+        self.window.take_refusal()
+    }
+}
+
+impl Exchange<'_> {
+    fn expects_answers(&self) -> bool {
+        self.was_welcomed || self.window.is_welcomed()
+    }
+
+    fn listen(&mut self, waits: bool) -> Result<Heard, Error> {
+        let mut buffer = [0; 4096];
+        let mut heard = Heard::Nothing;
+        // The bound keeps a peer that never stops talking from holding the sender here.
+        for _ in 0..1024 {
+            let Some(len) = self.stream.read(&mut buffer, waits && heard == Heard::Nothing)? else { break };
+            self.window.hear(buffer.get(..len).unwrap_or_default(), len == 0, self.observer)?;
+            heard = if len == 0 { Heard::End } else { Heard::Something };
+            if len < buffer.len() {
+                break;
+            }
+        }
+        Ok(heard)
+    }
+
+    fn write_all(&mut self) -> Result<(), Error> {
+        let mut since = Instant::now();
+        loop {
+            // TCP would accept a write to a peer that has gone, so this looks first.
+            if self.listen(false)? == Heard::End
+                && (self.expects_answers() || self.settings.plain_after.is_some())
+            {
+                return Err(broken());
+            }
+            if self.window.unwritten().is_empty() {
+                return Ok(());
+            }
+            match self.stream.write(self.window.unwritten()) {
+                Ok(Some(len @ 1..)) => {
+                    self.window.wrote(len);
+                    if self.window.unwritten().is_empty() {
+                        return Ok(());
+                    }
+                    since = Instant::now();
+                }
+                Ok(_) => self.check_time(since)?,
+                Err(error) => return Err(self.last_words().unwrap_or(error.into())),
+            }
+        }
+    }
+
+    /// The listener's reason says more than the broken pipe that follows from it.
+    fn last_words(&mut self) -> Option<Error> {
+        let mut rounds = (0..16).map(|_| self.listen(false));
+        let last = rounds.find(|heard| !matches!(heard, Ok(Heard::Something)))?;
+        last.err().filter(|error| !matches!(error, Error::Io(_)))
+    }
+
+    fn make_room(&mut self) -> Result<(), Error> {
+        self.write_all()?;
+        if self.window.size() >= WINDOW_SIZE {
+            self.listen(false)?;
+            if !self.window.is_welcomed() {
+                self.window.forget();
+            }
+        }
+        self.wait_for_size(WINDOW_SIZE - 1)
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        self.write_all()?;
+        self.stream.end_writing().map_err(|error| self.last_words().unwrap_or(error.into()))?;
+        self.wait_for_size(0)
+    }
+
+    fn wait_for_size(&mut self, most: usize) -> Result<(), Error> {
+        let mut since = Instant::now();
+        while self.window.size() > most {
+            let before = self.window.size();
+            let heard = self.listen(true);
+            let is_plain = heard.as_ref().is_ok_and(|heard| {
+                *heard == Heard::End || self.settings.plain_after.is_some_and(|time| since.elapsed() > time)
+            });
+            match heard {
+                // All that mattered was said before the connection failed.
+                _ if self.window.size() == 0 => {}
+                Err(error) => return Err(error),
+                _ if is_plain && !self.expects_answers() => self.window.forget(),
+                Ok(Heard::End) => return Err(broken()),
+                _ if self.window.size() < before => since = Instant::now(),
+                _ => self.check_time(since)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn check_time(&self, since: Instant) -> Result<(), Error> {
+        let timeout = self.settings.timeout;
+        if since.elapsed() < timeout {
+            return Ok(());
+        }
+        Err(io::Error::new(ErrorKind::TimedOut, format!("the listener has not answered for {timeout:?}"))
+            .into())
+    }
+}
+
+fn broken() -> Error {
+    io::Error::new(ErrorKind::ConnectionAborted, "the listener hung up").into()
+}

@@ -1,0 +1,92 @@
+//! Accepting connections, up to a limit.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::Rejection;
+use super::server::Server;
+use crate::net::Notice;
+
+const PAUSE: Duration = Duration::from_millis(50);
+/// The most peers that are counted, unserved, after the deadline.
+const MAX_LATECOMERS: usize = 8192;
+
+pub trait Door {
+    type Stream;
+
+    /// The next connection, and a name for its peer.
+    fn next(&self) -> impl Future<Output = io::Result<(Self::Stream, String)>> + Send;
+}
+
+impl Door for TcpListener {
+    type Stream = TcpStream;
+
+    async fn next(&self) -> io::Result<(TcpStream, String)> {
+        let (stream, address) = self.accept().await?;
+        stream.set_nodelay(true)?;
+        // An idle trainer keeps its connection, so only this finds one whose host has gone.
+        socket2::SockRef::from(&stream)
+            .set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(Duration::from_secs(120)))?;
+        Ok((stream, address.to_string()))
+    }
+}
+
+#[cfg(unix)]
+impl Door for (tokio::net::UnixListener, super::socket::SocketFile) {
+    type Stream = tokio::net::UnixStream;
+
+    async fn next(&self) -> io::Result<(Self::Stream, String)> {
+        Ok((self.0.accept().await?.0, self.1.0.display().to_string()))
+    }
+}
+
+/// Serves connections until the server stops, and then waits for the last of them.
+pub async fn accept_all<D: Door, F>(
+    door: D,
+    server: Arc<Server>,
+    serve: fn(D::Stream, String, Arc<Server>) -> F,
+) where
+    F: Future<Output = ()> + Send + 'static,
+{
+    let (mut connections, mut has_told) = (JoinSet::new(), false);
+    let mut tell_once = |notice: Notice<'_>| {
+        if !std::mem::replace(&mut has_told, true) {
+            server.tell(notice);
+        }
+    };
+    while let Some(accepted) = server.until_stopped(door.next()).await {
+        while connections.try_join_next().is_some() {}
+        let (stream, peer) = match accepted {
+            Ok(accepted) => accepted,
+            Err(error) => {
+                tell_once(Notice::CannotAccept(&error));
+                sleep(PAUSE).await;
+                continue;
+            }
+        };
+        if server.connections.available_permits() == 0 {
+            tell_once(Notice::Crowded);
+        }
+        // Once it stops, those who waited are served at once, since what they sent has arrived.
+        let permit = tokio::select! {
+            permit = server.connections.clone().acquire_owned() => permit.ok(),
+            () = server.stopping() => None,
+        };
+        let connection = serve(stream, peer, server.clone());
+        connections.spawn(async move {
+            connection.await;
+            drop(permit);
+        });
+    }
+    for _ in 0..if server.is_overdue() { MAX_LATECOMERS } else { 0 } {
+        let Ok(Ok((_, peer))) = timeout(PAUSE, door.next()).await else { break };
+        server.reject(Rejection::CutOff, &peer, "it was still waiting when the listener stopped");
+    }
+    drop(door);
+    connections.join_all().await;
+}

@@ -1,0 +1,116 @@
+//! Posting to DL4J's UI, or to anything else that takes its router's posts.
+
+use std::io;
+
+use super::carrier::{Carrier, Delivery, Introductions, Settings};
+use super::notice::{Notice, Observer};
+use super::protocol::shown;
+use super::{HTTP_PATH, HTTP_SERVER};
+use crate::dl4j::{Envelope, UiCheck, UiWarning};
+use crate::io::{Error, Frame};
+
+const MAX_ANSWER_LEN: u64 = 64 << 10;
+
+pub struct Poster {
+    agent: ureq::Agent,
+    url: ureq::http::Uri,
+    delivery: Delivery,
+    refusal: Option<Error>,
+    introductions: Introductions,
+    /// A server that could not be reached may have restarted, and forgotten the run.
+    was_unreachable: bool,
+    check: UiCheck,
+    /// Whether a server other than our own has taken a post.
+    may_be_dl4j: bool,
+}
+
+impl Poster {
+    pub fn new(base: &str) -> Result<Self, Error> {
+        let url = format!("{}{HTTP_PATH}", base.trim_end_matches('/').trim_end_matches(HTTP_PATH));
+        // Like DL4J's router, it goes straight to the host that it was given.
+        let config = ureq::config::Config::builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        Ok(Self {
+            agent: config.build().new_agent(),
+            url: url.parse().map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?,
+            delivery: Delivery::default(),
+            refusal: None,
+            introductions: Introductions::default(),
+            was_unreachable: false,
+            check: UiCheck::default(),
+            may_be_dl4j: false,
+        })
+    }
+
+    /// Gives the reason if the server will never take this message.
+    fn post(&mut self, envelope: Envelope, settings: Settings) -> io::Result<Option<String>> {
+        let body =
+            serde_json::to_vec(&if settings.old_classes { envelope.with_old_class() } else { envelope })?;
+        let request = self.agent.post(&self.url).config().timeout_global(Some(settings.timeout)).build();
+        let mut response = request.content_type("application/json").send(&body).map_err(|error| {
+            self.was_unreachable = true;
+            io::Error::other(error)
+        })?;
+        // Reading the answer also frees the connection for the next post.
+        let text = response.body_mut().with_config().limit(MAX_ANSWER_LEN).read_to_vec().unwrap_or_default();
+        let answer = || format!("{} {}", response.status(), shown(&text));
+        match response.status().as_u16() {
+            200 => {
+                self.may_be_dl4j |= response.headers().get("server").is_none_or(|name| name != HTTP_SERVER);
+                Ok(None)
+            }
+            400 | 413 => Ok(Some(answer())),
+            _ => Err(io::Error::other(answer())),
+        }
+    }
+
+    fn introduce(&mut self, settings: Settings) -> io::Result<()> {
+        let wrap = |bytes| Envelope::wrap(&Frame::parse(bytes).ok()?);
+        for envelope in Vec::from_iter(self.introductions.iter().filter_map(wrap)) {
+            self.post(envelope, settings)?;
+            self.delivery.repeated += 1;
+        }
+        self.was_unreachable = false;
+        Ok(())
+    }
+}
+
+impl Carrier for Poster {
+    fn take(&mut self, bytes: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+        let wrapped = Frame::parse(bytes).ok().and_then(|frame| Some((Envelope::wrap(&frame)?, frame.view)));
+        let Some((envelope, view)) = wrapped else {
+            self.delivery.left_out += 1;
+            return Ok(());
+        };
+        let is_repeat = self.was_unreachable && self.delivery.sent > 0;
+        if self.was_unreachable {
+            self.introduce(settings)?;
+        }
+        if let Some(reason) = self.post(envelope, settings)? {
+            self.delivery.dropped += 1;
+            let Delivery { sent, dropped, left_out, .. } = self.delivery;
+            observer(Notice::Refused { number: sent + dropped + left_out, bytes, reason: &reason });
+            self.refusal = Some(Error::Refused { reason });
+            return Ok(());
+        }
+        self.delivery.sent += 1;
+        self.delivery.repeated += u64::from(is_repeat);
+        self.introductions.note(bytes);
+        view.report().inspect(|report| self.check.note(report));
+        Ok(())
+    }
+
+    fn close(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+        let may_skip_all = std::mem::take(&mut self.may_be_dl4j) && !settings.old_classes;
+        let warnings = std::mem::take(&mut self.check).warnings();
+        warnings.chain(may_skip_all.then_some(UiWarning::NewClassNames)).map(Notice::Ui).for_each(observer);
+        Ok(())
+    }
+
+    fn delivery(&self) -> Delivery {
+        self.delivery
+    }
+
+    fn take_refusal(&mut self) -> Option<Error> {
+        self.refusal.take()
+    }
+}

@@ -1,0 +1,80 @@
+//! The frames of the acknowledged exchange, which `schema/statwire.xml` defines.
+
+use bytes::BytesMut;
+
+use crate::escape;
+use crate::io::{Error, Record, SofhCodec};
+use crate::messages::native::{ack, hello, refusal};
+use crate::report::{is_hello, is_native};
+use crate::wire::AppendSink;
+
+/// Starts the line of text that a listener writes before it hangs up. A plain close would tell a
+/// peer that asked for no acknowledgements that everything was stored.
+pub const HANG_UP: &str = "statwire: ";
+const MAX_REPLY_LEN: usize = 64 << 10;
+const MAX_REASON_LEN: usize = 512;
+
+/// The first frame of a sender that wants acknowledgements.
+pub fn append_hello(output: &mut BytesMut) {
+    let mut message = Vec::new();
+    let _ = hello::encode(AppendSink::new(&mut message), hello::Block::new().with_revision(1)).finish();
+    append_frame(&message, output);
+}
+
+pub fn append_frame(bytes: &[u8], output: &mut BytesMut) {
+    let _ = SofhCodec::new().with_max_message_len(usize::MAX).append(&Record { range: 0..0, bytes }, output);
+}
+
+/// What a listener says.
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    /// That many of the connection's frames are stored, unless they were refused.
+    Ack(u64),
+    /// The frame at this index is refused, and those before it are dealt with.
+    Refusal(u64, String),
+}
+
+impl Reply {
+    #[cfg(feature = "listen")]
+    pub fn append_to(&self, output: &mut BytesMut) {
+        let mut message = Vec::new();
+        let sink = AppendSink::new(&mut message);
+        let _ = match self {
+            Self::Ack(count) => ack::encode(sink, ack::Block::new().with_count(*count)).finish(),
+            Self::Refusal(index, reason) => {
+                refusal::encode(sink, refusal::Block::new().with_index(*index)).reason(reason).finish()
+            }
+        };
+        append_frame(&message, output);
+    }
+
+    /// Takes the next reply off `input`. It is an error if the peer hangs up or is no listener.
+    pub fn split(input: &mut BytesMut, at_end: bool) -> Result<Option<Self>, Error> {
+        let stranger = |bytes: &[u8]| Error::NotAListener { answer: shown(bytes) };
+        // A frame starts with the high byte of its length, and text never with a zero.
+        while input.first() == Some(&0) {
+            let frame = SofhCodec::new().with_max_message_len(MAX_REPLY_LEN).split(input);
+            let Some(message) = frame.map_err(|_| stranger(input))? else { return Ok(None) };
+            match (ack::View::parse(&message), refusal::View::parse(&message)) {
+                (Ok(ack), _) => return Ok(Some(Self::Ack(ack.count()))),
+                (_, Ok(it)) => return Ok(Some(Self::Refusal(it.index(), shown(it.reason().as_bytes())))),
+                // A newer listener may have more to say.
+                (Err(a), Err(b))
+                    if a.is_foreign() && b.is_foreign() && is_native(&message) && !is_hello(&message) => {}
+                _ => return Err(stranger(&message)),
+            }
+        }
+        let line = input[..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let is_whole = line.len() < input.len() || line.len() >= MAX_REASON_LEN;
+        match line.strip_prefix(HANG_UP.as_bytes()) {
+            _ if !is_whole && (!at_end || HANG_UP.as_bytes().starts_with(line)) => Ok(None),
+            Some(reason) => Err(Error::HungUp { reason: shown(reason) }),
+            None => Err(stranger(line)),
+        }
+    }
+}
+
+/// A peer's words, made short and safe to print.
+pub fn shown(text: &[u8]) -> String {
+    escape::controls(&String::from_utf8_lossy(text.get(..MAX_REASON_LEN).unwrap_or(text).trim_ascii())).into()
+}

@@ -1,0 +1,184 @@
+//! Sending on the caller's thread.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use super::Address;
+use super::carrier::{self, Carrier, Delivery, Settings};
+use super::notice::{Notice, Observer};
+use crate::Encode;
+use crate::io::{DEFAULT_MAX_MESSAGE_LEN, Error, Framing, append_within, within};
+
+const SOCKET_TIMEOUT: Duration = Duration::from_secs(20);
+const HTTP_TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_RETRIES: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// Sends messages to a listener, or posts them to DL4J's UI, and knows what became of each.
+///
+/// It does not wait for an answer to each message, but holds up to 16 MiB of unconfirmed ones.
+/// After a broken connection it dials again and repeats those, so one can arrive twice. A message
+/// that the listener refuses holds up no other, and makes [`close`](Self::close) fail.
+///
+/// Dropping it closes it, but cannot report an error.
+pub struct Sender {
+    line: Line,
+    limit: usize,
+    encoded: Vec<u8>,
+}
+
+/// A carrier, and how hard to try with it.
+struct Line {
+    carrier: Box<dyn Carrier + Send>,
+    observer: Box<dyn FnMut(Notice<'_>) + Send>,
+    settings: Settings,
+    retries: u32,
+    errors: u64,
+    /// After giving up once, each call makes a single attempt until one gets through.
+    has_failed: bool,
+}
+
+impl Sender {
+    /// Connects, once. Over HTTP the first post does that.
+    ///
+    /// # Errors
+    ///
+    /// Nothing listens there.
+    pub fn connect(address: Address) -> Result<Self, Error> {
+        let timeout = if matches!(address, Address::Http(_)) { HTTP_TIMEOUT } else { SOCKET_TIMEOUT };
+        let (mut carrier, settings) = (carrier::to(address)?, Settings::new(timeout, None));
+        carrier.connect(settings)?;
+        let (observer, retries) = (Box::new(|_: Notice<'_>| {}), DEFAULT_RETRIES);
+        let line = Line { carrier, observer, settings, retries, errors: 0, has_failed: false };
+        Ok(Self { line, limit: DEFAULT_MAX_MESSAGE_LEN, encoded: Vec::new() })
+    }
+
+    /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`].
+    #[must_use]
+    pub fn with_max_message_len(mut self, limit: usize) -> Self {
+        self.limit = Framing::Sofh.clamp(limit);
+        self
+    }
+
+    /// How long the listener may make no progress before a call fails. The default is 20 seconds,
+    /// and 60 for a post.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.line.settings.timeout = timeout;
+        self
+    }
+
+    /// How often a call tries again after a broken connection or a failed post. The pauses double
+    /// from 250 ms up to 30 s. The default is 5.
+    #[must_use]
+    pub fn with_retries(mut self, retries: u32) -> Self {
+        self.line.retries = retries;
+        self
+    }
+
+    /// Whether to post the class names of DL4J before 1.0.0-beta7, whose UI skips the newer ones.
+    #[cfg(feature = "http")]
+    #[must_use]
+    pub fn with_old_dl4j_classes(mut self, on: bool) -> Self {
+        self.line.settings.old_classes = on;
+        self
+    }
+
+    /// Calls `observer` for each retry, each refused message and each warning about DL4J's UI.
+    #[must_use]
+    pub fn with_observer(mut self, observer: impl FnMut(Notice<'_>) + Send + 'static) -> Self {
+        self.line.observer = Box::new(observer);
+        self
+    }
+
+    /// Takes a message. It blocks only while the listener is behind.
+    ///
+    /// # Errors
+    ///
+    /// The message is over a limit, or the listener cannot be reached. It is then not taken.
+    pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
+        within(message.encoded_len(), self.limit)?;
+        self.encoded.clear();
+        append_within(message, &mut self.encoded, self.limit)?;
+        self.line.persist(|carrier, settings, observer| carrier.take(&self.encoded, settings, observer))
+    }
+
+    /// Sends all that it has taken, without waiting for the answers.
+    ///
+    /// # Errors
+    ///
+    /// The listener cannot be reached.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.line.persist(|carrier, settings, observer| carrier.flush(settings, observer))
+    }
+
+    /// Waits until every message is answered for, and ends the connection. A peer that never
+    /// acknowledges has to close its side instead, and leaves [`Delivery::unconfirmed`] above 0.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Undelivered`], with the number of messages that are not known to be stored, and why.
+    pub fn close(&mut self) -> Result<Delivery, Error> {
+        let failure =
+            self.line.persist(|carrier, settings, observer| carrier.close(settings, observer)).err();
+        match (self.lost(), failure.or_else(|| self.line.carrier.take_refusal())) {
+            (0, None) => Ok(self.delivery()),
+            (count, cause) => Err(Error::Undelivered { count, source: cause.map(Box::new) }),
+        }
+    }
+
+    /// The counts so far.
+    pub fn delivery(&self) -> Delivery {
+        Delivery { errors: self.line.errors, ..self.line.carrier.delivery() }
+    }
+
+    /// The messages that were refused and, if the last call failed, those that are still held.
+    pub fn lost(&self) -> u64 {
+        let Delivery { dropped, queued, .. } = self.delivery();
+        dropped + if self.line.has_failed { queued + self.line.carrier.awaited() } else { 0 }
+    }
+}
+
+impl Line {
+    fn persist(
+        &mut self,
+        mut attempt: impl FnMut(&mut dyn Carrier, Settings, Observer<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut retries, mut pause) = (if self.has_failed { 0 } else { self.retries }, FIRST_PAUSE);
+        loop {
+            let error = match attempt(&mut *self.carrier, self.settings, &mut *self.observer) {
+                Ok(()) => {
+                    self.has_failed = self.has_failed && self.carrier.delivery().queued > 0;
+                    return Ok(());
+                }
+                Err(error) => error,
+            };
+            self.errors += 1;
+            // A peer that has stood still for the whole timeout has had its chance.
+            let has_stalled = matches!(&error, Error::Io(error) if error.kind() == ErrorKind::TimedOut);
+            if retries == 0 || has_stalled || !error.is_retryable() {
+                self.has_failed = true;
+                return Err(error);
+            }
+            (self.observer)(Notice::Retrying { error: &error, pause });
+            std::thread::sleep(pause);
+            (retries, pause) = (retries - 1, LONGEST_PAUSE.min(2 * pause));
+        }
+    }
+}
+
+impl Drop for Sender {
+    fn drop(&mut self) {
+        if !self.line.has_failed {
+            let _ = self.close();
+        }
+    }
+}
+
+impl fmt::Debug for Sender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sender").field("delivery", &self.delivery()).finish_non_exhaustive()
+    }
+}

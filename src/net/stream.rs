@@ -1,0 +1,95 @@
+//! A TCP or Unix socket, on which no call waits long.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Shutdown, TcpStream, ToSocketAddrs};
+#[cfg(unix)]
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use super::Address;
+
+/// The longest wait of one call. A sender that cannot write has to read in between, since the
+/// listener may be waiting to get its answers out.
+const TICK: Duration = Duration::from_millis(50);
+
+#[derive(Debug)]
+pub enum Stream {
+    Tcp(TcpStream),
+    #[cfg(unix)]
+    Unix(UnixStream),
+}
+
+macro_rules! each {
+    ($stream:expr, |$socket:ident| $action:expr) => {
+        match $stream {
+            Stream::Tcp($socket) => $action,
+            #[cfg(unix)]
+            Stream::Unix($socket) => $action,
+        }
+    };
+}
+
+impl Stream {
+    pub fn connect(address: &Address, timeout: Duration) -> io::Result<Self> {
+        let stream = match address {
+            Address::Tcp(address) => {
+                let mut socket = Err(ErrorKind::AddrNotAvailable.into());
+                for address in address.to_socket_addrs()? {
+                    socket = socket.or_else(|_| TcpStream::connect_timeout(&address, timeout.max(TICK)));
+                }
+                let socket = socket?;
+                // Dialling a free local port again and again can end in a connection to oneself.
+                if socket.local_addr()? == socket.peer_addr()? {
+                    return Err(ErrorKind::ConnectionRefused.into());
+                }
+                socket.set_nodelay(true)?;
+                Self::Tcp(socket)
+            }
+            #[cfg(unix)]
+            Address::Unix(path) => Self::Unix(UnixStream::connect(path)?),
+            _ => return Err(unsupported("this system has no such sockets")),
+        };
+        each!(&stream, |socket| socket
+            .set_read_timeout(Some(TICK))
+            .and(socket.set_write_timeout(Some(TICK))))?;
+        Ok(stream)
+    }
+
+    /// `None` if the peer takes nothing for now.
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<Option<usize>> {
+        unless_idle(each!(self, |socket| socket.write(bytes)))
+    }
+
+    /// `None` if nothing has come.
+    pub fn read(&mut self, buffer: &mut [u8], waits: bool) -> io::Result<Option<usize>> {
+        unless_idle(each!(self, |socket| if waits {
+            socket.read(buffer)
+        } else {
+            socket.set_nonblocking(true)?;
+            let read = socket.read(buffer);
+            socket.set_nonblocking(false).and(read)
+        }))
+    }
+
+    pub fn end_writing(&self) -> io::Result<()> {
+        each!(self, |socket| socket.shutdown(Shutdown::Write))
+    }
+}
+
+fn unless_idle(result: io::Result<usize>) -> io::Result<Option<usize>> {
+    match result {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+            ) =>
+        {
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}
+
+pub fn unsupported(why: &'static str) -> io::Error {
+    io::Error::new(ErrorKind::Unsupported, why)
+}

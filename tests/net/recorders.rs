@@ -1,0 +1,113 @@
+//! Recorders that send, and logs that move.
+
+use std::time::Duration;
+
+use statwire::Message;
+use statwire::collect::{BackgroundWriter, Destination, Recorder};
+use statwire::io::Error;
+use statwire::net::{Listener, Sender};
+use statwire::report::Kind;
+
+use crate::{Running, host_and_port};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn record<D: Destination>(recorder: &mut Recorder<D>, steps: std::ops::Range<i32>) {
+    steps.for_each(|iteration| _ = recorder.step(iteration).score(0.5).gradients("w", &[1.0f32, 2.0]));
+}
+
+fn background(address: String) -> Recorder<BackgroundWriter> {
+    Recorder::builder().build(BackgroundWriter::tcp(address).unwrap().with_close_timeout(PATIENCE))
+}
+
+#[test]
+fn success_means_that_every_report_is_in_the_log() {
+    let listener = Running::new();
+    let mut recorder = background(host_and_port(&listener.tcp));
+    record(&mut recorder, 0..300);
+    recorder.close().unwrap();
+    let delivery = recorder.destination().delivery();
+    assert_eq!((delivery.unconfirmed, delivery.repeated, recorder.lost()), (0, 0, 0));
+    assert!(delivery.sent >= 302 && delivery.sent == listener.records().len() as u64);
+
+    let mut recorder = Recorder::builder().build(Sender::connect(listener.tcp.clone()).unwrap());
+    record(&mut recorder, 0..300);
+    recorder.finish().unwrap();
+    assert_eq!(listener.stop().accepted, 2 * delivery.sent);
+}
+
+#[test]
+fn a_size_limit_that_is_too_low_is_an_error_with_the_reason() {
+    let listener = Running::start(Listener::builder().with_max_message_len(5));
+    let mut recorder = background(host_and_port(&listener.tcp));
+    record(&mut recorder, 0..300);
+    let error = recorder.close().unwrap_err();
+    assert!(error.to_string().contains("over the size limit"), "{error}");
+    let lost = recorder.lost();
+    assert!(lost >= 302 && matches!(error, Error::Undelivered { count, .. } if count == lost));
+    assert_eq!(listener.stop().rejected.into_values().sum::<u64>(), lost);
+}
+
+#[test]
+fn the_http_port_is_an_error_with_the_reason() {
+    let listener = Running::new();
+    let mut recorder = background(host_and_port(&listener.http));
+    record(&mut recorder, 0..300);
+    let error = recorder.close().unwrap_err().to_string();
+    assert!(error.contains("does not take SOFH frames; it answered: HTTP/1.1 400"), "{error}");
+    assert!(recorder.lost() >= 302);
+}
+
+#[test]
+fn a_recorder_posts_updates_that_all_have_tensors() {
+    let listener = Running::new();
+    let mut recorder = Recorder::builder().connect(listener.http.clone()).unwrap();
+    record(&mut recorder, 0..31);
+    recorder.record_scalar("accuracy", 0.5);
+    recorder.close().unwrap();
+    assert!(recorder.destination().delivery().left_out >= 1 && recorder.lost() == 0);
+    let updates = listener.records().into_iter().filter_map(|bytes| match Message::decode(&bytes).unwrap() {
+        Message::Update(report) => Some((report.iteration, report.params.len())),
+        _ => None,
+    });
+    assert!(updates.eq([(0, 1), (10, 1), (20, 1), (30, 1)]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_is_renamed_or_deleted_is_begun_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let (log, rotated) = (folder.path().join("log"), folder.path().join("log.1"));
+    let steps = |path: &std::path::Path| {
+        let (mut input, mut steps, mut has_info) = (statwire::Input::open(path).unwrap(), Vec::new(), false);
+        while let Some(statwire::io::Event::Message(frame)) = input.next_event().unwrap() {
+            has_info |= frame.view.kind() == Kind::StaticInfo;
+            steps.extend(frame.view.report().map(|report| report.iteration()));
+        }
+        has_info.then_some(steps)
+    };
+    let mut recorder = Recorder::open(&log).unwrap();
+    record(&mut recorder, 0..2);
+    std::fs::rename(&log, &rotated).unwrap();
+    record(&mut recorder, 2..4);
+    assert_eq!((steps(&rotated), steps(&log)), (Some(vec![0, 1]), Some(vec![2, 3])));
+    std::fs::remove_file(&log).unwrap();
+    record(&mut recorder, 4..5);
+    recorder.finish().unwrap();
+    assert_eq!(steps(&log), Some(vec![4]));
+
+    let mut writer = statwire::io::LogWriter::open(&log).unwrap();
+    std::fs::remove_file(&log).unwrap();
+    assert!(writer.sync().unwrap_err().to_string().contains("was deleted"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_whose_folder_is_gone_fails_and_counts_its_losses() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut recorder = Recorder::open(folder.path().join("log")).unwrap();
+    folder.close().unwrap();
+    (1..4).for_each(|iteration| drop(recorder.step(iteration)));
+    assert_eq!(recorder.lost(), 3);
+    assert!(matches!(recorder.finish(), Err(Error::Open { .. })));
+}
