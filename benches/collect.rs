@@ -7,8 +7,8 @@ use std::hint::black_box;
 
 use race::{Case, race};
 use statwire::collect::{
-    Clock, Iteration, LayerMonitor, OpProfiler, Summary, ThroughputMeter, TransferTracker, bf16, f16,
-    summarize,
+    Clock, Iteration, LayerMonitor, OpProfiler, Reduction, Summary, ThroughputMeter, TransferTracker, bf16,
+    f16, summarize,
 };
 use statwire::report::{Direction, Phase, Tensor};
 
@@ -62,13 +62,26 @@ fn summary<'a, T: statwire::collect::Element>(name: &str, values: &'a [T], bins:
     Case::new(name, move || black_box(&mut summary).summarize_from(black_box(values), bins))
 }
 
+/// What a recorder computes by default.
+fn everything<'a, T: statwire::collect::Element>(name: &str, values: &'a [T]) -> Case<'a> {
+    let (mut summary, reduction) =
+        (Summary::default(), Reduction::default().with_bins(BINS).with_exponents(true));
+    Case::new(name, move || black_box(&mut summary).summarize_with(black_box(values), reduction))
+}
+
 fn reduction(values: &[f32], rounds: usize) {
     assert_eq!(summarize(values, BINS).histogram, scalar_loop(values).1);
+    let brains: Vec<_> = values.iter().copied().map(bf16::from_f32).collect();
+    // Like a real gradient, most of these are orders of magnitude below the greatest.
+    let spread: Vec<_> = values.iter().map(|value| value.powi(5)).collect();
     let cases = &mut [
+        Case::new("plain read", || plain_read(black_box(values))),
+        everything("all statistics", values),
+        everything("all statistics, bf16", &brains),
+        everything("all statistics, wide spread", &spread),
         summary("summarize, 20 bins", values, BINS),
         summary("summarize, no bins", values, 0),
         Case::new("scalar loop, 20 bins", || scalar_loop(black_box(values))),
-        Case::new("plain read", || plain_read(black_box(values))),
     ];
     print(&format!("{} f32, per value", values.len()), cases, rounds, values.len());
 }

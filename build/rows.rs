@@ -11,7 +11,7 @@ pub fn rows(messages: &[Record]) -> String {
     for message in messages {
         let cells =
             table(&mut code, message, &message.module, &mut families, |name| format!("view.{name}()"));
-        arms += &format!("MessageView::{}(view) => {{\n{cells}\n", message.name);
+        arms += &format!("#[allow(unused_variables)]\nMessageView::{}(view) => {{\n{cells}\n", message.name);
         for (Member { name, .. }, entry) in message.groups() {
             let id = format!("{}_{name}", message.module);
             let cells = table(&mut code, entry, &id, &mut families, |name| format!("entry.{name}"));

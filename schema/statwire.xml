@@ -154,6 +154,56 @@
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
   </sbe:message>
 
+  <sbe:message name="RunStart" id="5" description="A worker takes its first step, or goes back to an earlier one.">
+    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" description="That step. What the worker recorded from it on is abandoned."/>
+    <data name="sessionID" id="100" type="text" description="The run."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+  </sbe:message>
+
+  <sbe:message name="RunEnd" id="6" description="A worker has finished as it meant to.">
+    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" description="Its last step."/>
+    <data name="sessionID" id="100" type="text" description="The run."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+  </sbe:message>
+
+  <sbe:message name="TensorDetails" id="7" description="The statistics of a step's tensors that its update has no room for. It comes just before that update.">
+    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" description="The training step."/>
+    <group name="norms" id="10" description="One entry for each role that the step has tensors of."
+           rs:type="ModelNorm" rs:entry="The norm of all of a step's tensors of one role.">
+      <field name="tensor" id="11" type="Tensor" rs:required="true" rs:names="metric" description="Their role."/>
+      <field name="l2Norm" id="12" type="double" description="The square root of the sum of the squares of their finite values."/>
+    </group>
+    <group name="tensors" id="20" description="In the order of the update."
+           rs:type="TensorDetail" rs:entry="Counts, range and norm of one tensor.">
+      <field name="tensor" id="21" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
+      <field name="count" id="22" type="uint64" description="The finite values, which all its statistics cover."/>
+      <field name="zeros" id="23" type="uint64" description="Those that are exactly zero."/>
+      <field name="nan" id="24" type="uint64" rs:metric="-" description="The values that are NaN."/>
+      <field name="infinite" id="25" type="uint64" rs:metric="-" description="The values that are infinite."/>
+      <field name="l2Norm" id="26" type="double" presence="optional" description="The square root of the sum of the squares."/>
+      <field name="min" id="27" type="double" presence="optional" description="The least value."/>
+      <field name="max" id="28" type="double" presence="optional" description="The greatest value."/>
+      <field name="f16Underflow" id="29" type="double" presence="optional" description="The share of the values that are not zero but below 2^-25, and so would become zero in f16."/>
+      <field name="f16Overflow" id="30" type="double" presence="optional" description="The share of the values of 2^16 or more, which would become infinite in f16."/>
+      <field name="firstExponent" id="31" type="int16" rs:metric="-" description="The binary exponent at which both lists of counts start."/>
+      <group name="positive" id="40" description="Entry i counts the values from 2^(first_exponent + i) up to twice that. Both lists are empty if exponents were not counted.">
+        <field name="count" id="41" type="uint64"/>
+      </group>
+      <group name="negative" id="50" description="The same for the magnitudes of the negative values.">
+        <field name="count" id="51" type="uint64"/>
+      </group>
+      <data name="name" id="60" type="text" description="The parameter or layer."/>
+    </group>
+    <data name="sessionID" id="100" type="text" description="The run."/>
+    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+  </sbe:message>
+
   <!-- These steer a connection, and are never stored. docs/logs-and-sockets.md has the exchange. -->
   <sbe:message name="Hello" id="100" description="A sender's first frame, which asks for acknowledgements.">
     <field name="revision" id="1" type="uint16" description="The revision of the exchange, which is 1."/>

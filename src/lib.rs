@@ -28,6 +28,7 @@
 //! | write logs and sockets | `io` | `std` (default), and `tokio` for a codec |
 //! | send with acknowledgements, or listen | `net` | `std` (default); `listen`; `http` to post to DL4J |
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
+//! | filter, sum up and compare runs | `analysis` | `analysis` |
 //! | write CSV or TensorBoard runs | `export` | `export` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
 //! | decode with any SBE schema at run time | `dynamic::Decoder` | `dynamic` |
@@ -53,6 +54,8 @@ extern crate alloc;
 // Generated code names the runtime as `::statwire`, here as in any other crate.
 extern crate self as statwire;
 
+#[cfg(feature = "analysis")]
+pub mod analysis;
 #[cfg(feature = "codegen")]
 pub mod codegen;
 #[cfg(feature = "collect")]

@@ -69,7 +69,7 @@ impl UiCheck {
         self.replaced +=
             u64::from(self.latest_ms.insert(worker, origin.timestamp_ms) == Some(origin.timestamp_ms));
 
-        let has_tensors = report.params().len() + report.layers().len() > 0;
+        let has_tensors = report.has_tensors();
         self.has_seen_tensors |= has_tensors;
         self.without_tensors += u64::from(!has_tensors);
         self.without_heap_max += u64::from(report.memory().is_some_and(|memory| memory.heap_max <= 0));

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
-use super::points::{Point, Value, for_each_point};
+use super::derived::Detailed;
+use super::points::{Point, Value, exponents, for_each_point};
 use crate::io::Error;
 use crate::{MessageView, escape};
 
@@ -21,7 +22,7 @@ pub struct CsvOptions {
 }
 
 impl CsvOptions {
-    /// Whether to write each histogram's range and bins. Off by default.
+    /// Whether to write each histogram's range and bins, and the counts by exponent. Off by default.
     pub fn with_histograms(self, on: bool) -> Self {
         Self { histograms: on, ..self }
     }
@@ -61,6 +62,7 @@ impl Default for CsvOptions {
 pub struct CsvExporter<W: Write> {
     writer: csv::Writer<W>,
     options: CsvOptions,
+    detailed: Detailed,
     metric: String,
     value: String,
 }
@@ -74,7 +76,13 @@ impl<W: Write> CsvExporter<W> {
     pub fn new(target: W, options: CsvOptions) -> Result<Self, Error> {
         let mut writer = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(target);
         writer.write_record(COLUMNS).map_err(into_io)?;
-        Ok(Self { writer, options, metric: String::new(), value: String::new() })
+        Ok(Self {
+            writer,
+            options,
+            detailed: Detailed::default(),
+            metric: String::new(),
+            value: String::new(),
+        })
     }
 
     /// Writes the rows of a message. Static info and storage metadata have none.
@@ -87,12 +95,13 @@ impl<W: Write> CsvExporter<W> {
         let (session, worker) = (self.text(origin.session_id), self.text(origin.worker_id));
         let (iteration, time) =
             (message.iteration().unwrap_or(0).to_string(), origin.timestamp_ms.to_string());
-        let mut result = Ok(());
-        for_each_point(message, |point| {
+        let (mut result, mut detailed) = (Ok(()), std::mem::take(&mut self.detailed));
+        for_each_point(message, &mut detailed, |point| {
             if result.is_ok() {
                 result = self.point([&session, &worker, &iteration, &time], point);
             }
         });
+        self.detailed = detailed;
         result
     }
 
@@ -139,6 +148,13 @@ impl<W: Write> CsvExporter<W> {
             Value::Integer(value) => row(format_args!(""), &value),
             Value::Single(value) => row(format_args!(""), &value),
             Value::Double(value) => row(format_args!(""), &value),
+            Value::Exponents(detail) => {
+                exponents(detail).filter(|_| histograms).try_for_each(|(exponent, plus, minus)| {
+                    let mut counts =
+                        [("positive", plus), ("negative", minus)].into_iter().filter(|(_, count)| *count > 0);
+                    counts.try_for_each(|(sign, count)| row(format_args!(".{sign}_{exponent}"), &count))
+                })
+            }
             Value::Distribution(stats) => {
                 let Some(histogram) = stats.histogram.filter(|_| histograms) else { return Ok(()) };
                 row(format_args!(".min"), &histogram.min)?;

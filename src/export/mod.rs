@@ -1,6 +1,7 @@
 //! Reports in the formats of other tools. Both exporters stream, a message at a time.
 
 mod csv;
+mod derived;
 mod points;
 mod tensorboard;
 

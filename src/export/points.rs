@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 
+use super::derived::{Derived, Detailed};
 use crate::MessageView;
 use crate::report::rows::{self, Cell, Role, Table, for_each_row};
-use crate::report::{ReportView, StatsView, Tensor};
+use crate::report::{Numbers, ReportView, StatsView, Tensor, TensorDetail};
 
 /// The first words of an update's metrics, apart from the roles of tensors.
 const FAMILIES: [&str; 7] = ["score", "throughput", "memory", "gc", "learning_rate", "update_ratio", "time"];
 /// The word for a value of an enum from a newer schema.
 const UNKNOWN: &str = "unknown";
-pub const SCALAR: &str = "scalar";
+const SCALAR: &str = "scalar";
 
 /// Whether some metric starts with `word`, so that a named scalar could be mistaken for it.
-pub fn is_family(word: &str) -> bool {
+fn is_family(word: &str) -> bool {
     FAMILIES.contains(&word) || rows::FAMILIES.contains(&word) || word == UNKNOWN
 }
 
@@ -33,6 +34,8 @@ pub enum Value<'a> {
     Double(f64),
     /// Statistics that have a histogram.
     Distribution(&'a StatsView<'a>),
+    /// Details that have counts by exponent.
+    Exponents(&'a TensorDetail<&'a str, Numbers<'a>>),
 }
 
 macro_rules! value_from {
@@ -49,11 +52,19 @@ value_from!(Integer: i32, i64, u32, u64);
 value_from!(Single: f32);
 value_from!(Double: f64);
 
-pub fn for_each_point(message: &MessageView<'_>, each: impl FnMut(Point<'_>)) {
+/// `detailed` has to see all of an export's messages.
+pub fn for_each_point(message: &MessageView<'_>, detailed: &mut Detailed, each: impl FnMut(Point<'_>)) {
+    let derives = detailed.lacks_details(message);
     let mut points = Points(each);
     match message {
-        MessageView::Update(report) => points.update(report),
+        MessageView::Update(report) => points.update(report, derives),
         other => for_each_row(other, |table, cells| points.row(table, cells)),
+    }
+    if let MessageView::TensorDetails(details) = message {
+        for detail in details.tensors().filter(|detail| detail.positive.len() + detail.negative.len() > 0) {
+            let metric = &[role(detail.tensor), "exponents"];
+            points.0(Point { name: Some(detail.name), metric, value: Value::Exponents(&detail) });
+        }
     }
 }
 
@@ -88,7 +99,7 @@ impl<T: Into<Value<'static>>> Maybe for Option<T> {
 }
 
 impl<F: FnMut(Point<'_>)> Points<F> {
-    fn update(&mut self, report: &ReportView<'_>) {
+    fn update(&mut self, report: &ReportView<'_>, derives: bool) {
         emit!(self, None, [], "score" => report.score());
         emit!(self, None, ["time"], "collection_ms" => report.collection_ms());
         // A writer that does not measure it, such as DL4J, leaves 0.
@@ -119,14 +130,28 @@ impl<F: FnMut(Point<'_>)> Points<F> {
         for gc in report.gc() {
             emit!(self, Some(gc.name), ["gc"], "count" => gc.count, "time_ms" => gc.time_ms);
         }
+        // The norm of each role, while all its tensors have one.
+        let mut norms = [None::<Option<f64>>; 4];
+        let mut tensor = |points: &mut Self, name, tensor: Tensor, stats: &StatsView<'_>| {
+            points.stats(name, tensor, stats);
+            if let Some(norm) = norms.get_mut(usize::from(tensor.0)).filter(|_| derives && !stats.is_empty())
+            {
+                let Derived { count, min, max, l2_norm } = Derived::of(stats);
+                emit!(points, Some(name), [role(tensor)], "count" => count, "l2_norm" => l2_norm, "min" => min, "max" => max);
+                *norm = Some(norm.unwrap_or(Some(0.0)).zip(l2_norm).map(|(sum, part)| sum.hypot(part)));
+            }
+        };
         for param in report.params() {
             emit!(self, Some(param.name), [], "learning_rate" => param.learning_rate, "update_ratio" => param.update_ratio());
-            self.stats(param.name, Tensor::PARAMETERS, &param.parameters);
-            self.stats(param.name, Tensor::GRADIENTS, &param.gradients);
-            self.stats(param.name, Tensor::UPDATES, &param.updates);
+            tensor(self, param.name, Tensor::PARAMETERS, &param.parameters);
+            tensor(self, param.name, Tensor::GRADIENTS, &param.gradients);
+            tensor(self, param.name, Tensor::UPDATES, &param.updates);
         }
         for layer in report.layers() {
-            self.stats(layer.name, Tensor::ACTIVATIONS, &layer.activations);
+            tensor(self, layer.name, Tensor::ACTIVATIONS, &layer.activations);
+        }
+        for (norm, number) in norms.into_iter().zip(0..) {
+            emit!(self, None, [role(Tensor(number))], "l2_norm" => norm.flatten());
         }
     }
 
@@ -168,6 +193,26 @@ impl<F: FnMut(Point<'_>)> Points<F> {
     }
 }
 
-fn role(tensor: Tensor) -> &'static str {
+/// Each exponent with its counts of positive and negative values.
+pub fn exponents<'a>(
+    detail: &TensorDetail<&str, Numbers<'a>>,
+) -> impl Iterator<Item = (i64, u64, u64)> + use<'a> {
+    let (mut positive, mut negative) = (detail.positive, detail.negative);
+    let exponents = (i64::from(detail.first_exponent)..).take(positive.len().max(negative.len()));
+    exponents.map(move |exponent| (exponent, positive.next().unwrap_or(0), negative.next().unwrap_or(0)))
+}
+
+pub fn role(tensor: Tensor) -> &'static str {
     tensor.name().unwrap_or(UNKNOWN)
+}
+
+/// The name of a chart. TensorBoard groups charts by what comes before the first `/`.
+pub fn tag(point: Point<'_>) -> String {
+    let is_free =
+        |name: &str| name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !is_family(word));
+    match (point.name, point.metric) {
+        (None, metric) => metric.join("/"),
+        (Some(name), [SCALAR]) if is_free(name) => name.into(),
+        (Some(name), metric) => format!("{}/{name}", metric.join(".")),
+    }
 }

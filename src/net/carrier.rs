@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Address;
 use super::courier::Courier;
 use super::notice::Observer;
+use super::window::Window;
 use crate::io::Error;
 use crate::report::Kind;
 
@@ -39,6 +40,8 @@ pub(crate) struct Settings {
     /// After how long a peer that never said a word counts as a plain socket that stays open. With
     /// `None` it has to close its side, and may do so at any time.
     pub plain_after: Option<Duration>,
+    /// Whether a peer that never acknowledges is a failure.
+    pub requires_acks: bool,
     #[cfg(feature = "http")]
     pub old_classes: bool,
 }
@@ -48,6 +51,7 @@ impl Settings {
         Self {
             timeout,
             plain_after,
+            requires_acks: false,
             #[cfg(feature = "http")]
             old_classes: false,
         }
@@ -59,6 +63,15 @@ impl Settings {
 pub(crate) trait Carrier {
     fn connect(&mut self, _: Settings) -> Result<(), Error> {
         Ok(())
+    }
+
+    fn make_room(&mut self, _: Settings, _: Observer<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Where a message can be encoded once there is room, which spares `take` its copy.
+    fn window(&mut self) -> Option<&mut Window> {
+        None
     }
 
     /// After `Ok`, the message is counted in [`delivery`](Self::delivery).

@@ -53,14 +53,18 @@ impl Courier {
         work: impl FnOnce(&mut Exchange<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.connect(settings)?;
+        self.was_welcomed |= settings.requires_acks;
         let Self { stream: Some(stream), window, was_welcomed, .. } = self else { return Ok(()) };
-        let result = work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
+        let mut result =
+            work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
         *was_welcomed |= window.is_welcomed();
         // A listener of release 1 does not say which message it was, and would hang up on it for ever.
         if let Err(Error::HungUp { reason }) = &result
             && reason.starts_with(Error::TOO_LARGE)
         {
+            let reason = format!("{reason}; it may have stored some of the messages before that one");
             window.give_up(Error::HungUp { reason: reason.clone() });
+            result = Err(Error::HungUp { reason });
         }
         result.inspect_err(|_| self.stream = None)
     }
@@ -76,12 +80,19 @@ impl Carrier for Courier {
         Ok(())
     }
 
-    fn take(&mut self, message: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+    fn make_room(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
         if self.window.size() >= WINDOW_SIZE || self.window.backlog() >= BATCH_SIZE {
             self.exchange(settings, observer, |exchange| exchange.make_room())?;
         }
-        self.window.push(message);
         Ok(())
+    }
+
+    fn window(&mut self) -> Option<&mut Window> {
+        Some(&mut self.window)
+    }
+
+    fn take(&mut self, message: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
+        self.make_room(settings, observer).map(|()| self.window.push(message))
     }
 
     fn flush(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
@@ -167,7 +178,7 @@ impl Exchange<'_> {
 
     fn make_room(&mut self) -> Result<(), Error> {
         self.write_all()?;
-        if self.window.size() >= WINDOW_SIZE {
+        if self.window.size() >= WINDOW_SIZE && !self.settings.requires_acks {
             self.listen(false)?;
             if !self.window.is_welcomed() {
                 self.window.forget();

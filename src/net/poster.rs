@@ -47,6 +47,12 @@ impl Poster {
             serde_json::to_vec(&if settings.old_classes { envelope.with_old_class() } else { envelope })?;
         let request = self.agent.post(&self.url).config().timeout_global(Some(settings.timeout)).build();
         let mut response = request.content_type("application/json").send(&body).map_err(|error| {
+            let is_unsent = match &error {
+                ureq::Error::Io(error) => error.kind() == io::ErrorKind::ConnectionRefused,
+                error => matches!(error, ureq::Error::HostNotFound | ureq::Error::ConnectionFailed),
+            };
+            // Only the answer may have been lost, and the post will be made again.
+            self.delivery.repeated += u64::from(!is_unsent);
             self.was_unreachable = true;
             io::Error::other(error)
         })?;
@@ -81,7 +87,6 @@ impl Carrier for Poster {
             self.delivery.left_out += 1;
             return Ok(());
         };
-        let is_repeat = self.was_unreachable && self.delivery.sent > 0;
         if self.was_unreachable {
             self.introduce(settings)?;
         }
@@ -93,7 +98,6 @@ impl Carrier for Poster {
             return Ok(());
         }
         self.delivery.sent += 1;
-        self.delivery.repeated += u64::from(is_repeat);
         self.introductions.note(bytes);
         view.report().inspect(|report| self.check.note(report));
         Ok(())

@@ -48,6 +48,16 @@ impl Sender {
     /// Nothing listens there.
     pub fn connect(address: Address) -> Result<Self, Error> {
         let timeout = if matches!(address, Address::Http(_)) { HTTP_TIMEOUT } else { SOCKET_TIMEOUT };
+        Self::connect_timeout(address, timeout)
+    }
+
+    /// Like [`connect`](Self::connect), with another time for which the listener may make no progress
+    /// before a call fails. The default is 20 seconds, and 60 for a post.
+    ///
+    /// # Errors
+    ///
+    /// As [`connect`](Self::connect).
+    pub fn connect_timeout(address: Address, timeout: Duration) -> Result<Self, Error> {
         let (mut carrier, settings) = (carrier::to(address)?, Settings::new(timeout, None));
         carrier.connect(settings)?;
         let (observer, retries) = (Box::new(|_: Notice<'_>| {}), DEFAULT_RETRIES);
@@ -59,14 +69,6 @@ impl Sender {
     #[must_use]
     pub fn with_max_message_len(mut self, limit: usize) -> Self {
         self.limit = Framing::Sofh.clamp(limit);
-        self
-    }
-
-    /// How long the listener may make no progress before a call fails. The default is 20 seconds,
-    /// and 60 for a post.
-    #[must_use]
-    pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.line.settings.timeout = timeout;
         self
     }
 
@@ -100,6 +102,10 @@ impl Sender {
     /// The message is over a limit, or the listener cannot be reached. It is then not taken.
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         within(message.encoded_len(), self.limit)?;
+        self.line.persist(|carrier, settings, observer| carrier.make_room(settings, observer))?;
+        if let Some(window) = self.line.carrier.window() {
+            return window.push_encoded(message, self.limit);
+        }
         self.encoded.clear();
         append_within(message, &mut self.encoded, self.limit)?;
         self.line.persist(|carrier, settings, observer| carrier.take(&self.encoded, settings, observer))

@@ -46,7 +46,12 @@ impl Stream {
                 Self::Tcp(socket)
             }
             #[cfg(unix)]
-            Address::Unix(path) => Self::Unix(UnixStream::connect(path)?),
+            Address::Unix(path) => {
+                // The standard library has no timeout for this, and it blocks while a backlog is full.
+                let (path, (done, result)) = (path.clone(), std::sync::mpsc::channel());
+                std::thread::Builder::new().spawn(move || done.send(UnixStream::connect(path)))?;
+                Self::Unix(result.recv_timeout(timeout.max(TICK)).or(Err(ErrorKind::TimedOut))??)
+            }
             _ => return Err(unsupported("this system has no such sockets")),
         };
         each!(&stream, |socket| socket

@@ -5,7 +5,8 @@ use bytes::{Buf, BytesMut};
 use super::carrier::{Delivery, Introductions};
 use super::notice::{Notice, Observer};
 use super::protocol::{Reply, append_frame, append_hello};
-use crate::io::{Error, SOFH_HEADER};
+use crate::Encode;
+use crate::io::{Error, SOFH_HEADER, SofhCodec};
 
 /// The messages that are not confirmed yet, and how far the current connection has got with them.
 #[derive(Debug, Default)]
@@ -43,6 +44,18 @@ impl Window {
     /// Adds a message, which must not be empty or too long for a frame.
     pub fn push(&mut self, message: &[u8]) {
         append_frame(message, &mut self.frames);
+        self.count_push();
+    }
+
+    /// Encodes a message straight into the window.
+    pub(super) fn push_encoded(&mut self, message: &impl Encode, limit: usize) -> Result<(), Error> {
+        SofhCodec::new()
+            .with_max_message_len(limit)
+            .append(message, &mut self.frames)
+            .map(|()| self.count_push())
+    }
+
+    fn count_push(&mut self) {
         (self.len, self.fresh, self.taken) = (self.len + 1, self.fresh + 1, self.taken + 1);
     }
 
@@ -89,6 +102,9 @@ impl Window {
                 Reply::Ack(count) => self.confirm(count)?,
                 Reply::Refusal(index, reason) => self.refuse(index, reason, observer)?,
             }
+        }
+        if at_end && !self.link.replies.is_empty() {
+            return Err(Error::HungUp { reason: "its answer is cut off".into() });
         }
         Ok(())
     }

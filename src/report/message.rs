@@ -3,14 +3,29 @@
 use core::fmt;
 
 use super::owned::owned_message;
-use super::{
-    Encode, LayerProfile, LayerProfileView, Metrics, MetricsView, OpProfile, OpProfileView, Origin,
-    ReportView, StaticInfo, StaticInfoView, StatsReport, StorageMetadata, StorageMetadataView,
-    TransferProfile, TransferProfileView,
-};
+use super::*;
 use crate::messages::{dl4j, native};
 use crate::wire::private::read_header;
 use crate::wire::{DecodeError, EncodeError, Sink, copy_message};
+
+/// Every message of our own schema has an iteration, and of DL4J's only the update.
+macro_rules! step {
+    (native::$template:ident, $iteration:expr) => {
+        Some($iteration)
+    };
+    (dl4j::update, $iteration:expr) => {
+        Some(i64::from($iteration))
+    };
+    (dl4j::$template:ident, $iteration:expr) => {
+        None
+    };
+    (set native, $assignment:expr) => {
+        $assignment
+    };
+    (set dl4j, $assignment:expr) => {
+        ()
+    };
+}
 
 /// The one list of message kinds.
 macro_rules! kinds {
@@ -62,6 +77,21 @@ macro_rules! kinds {
             pub fn origin(&self) -> Origin<'_> {
                 match self {
                     $(Self::$kind(message) => message.origin(),)*
+                }
+            }
+
+            /// The training step, for the kinds that have one.
+            pub fn iteration(&self) -> Option<i64> {
+                match self {
+                    $(Self::$kind(_message) => step!($schema::$template, _message.iteration),)*
+                }
+            }
+
+            /// Sets the step of a message of our own schema.
+            #[cfg(feature = "collect")]
+            pub(crate) fn set_native_iteration(&mut self, iteration: i64) {
+                match self {
+                    $(Self::$kind(_message) => step!(set $schema, _message.iteration = iteration),)*
                 }
             }
 
@@ -144,6 +174,14 @@ macro_rules! kinds {
                 }
             }
 
+            /// The training step, for the kinds that have one.
+            #[inline]
+            pub fn iteration(&self) -> Option<i64> {
+                match self {
+                    $(Self::$kind(_view) => step!($schema::$template, _view.iteration()),)*
+                }
+            }
+
             /// Overwrites `message`, reusing its allocations if it is of the same kind.
             pub fn copy_into(&self, message: &mut Message) {
                 match (self, message) {
@@ -172,6 +210,12 @@ kinds! {
     LayerProfile(LayerProfile, LayerProfileView) = "layer_profile", native::layer_profile;
     /// Copies of memory.
     TransferProfile(TransferProfile, TransferProfileView) = "transfer_profile", native::transfer_profile;
+    /// A worker's first step, or its return to an earlier one.
+    RunStart(RunStart, RunStartView) = "run_start", native::run_start;
+    /// A worker's clean end.
+    RunEnd(RunEnd, RunEndView) = "run_end", native::run_end;
+    /// Norms, ranges and counts by exponent of a step's tensors.
+    TensorDetails(TensorDetails, TensorDetailsView) = "tensor_details", native::tensor_details;
 }
 
 owned_message!(@codec Message, MessageView, |bytes| match ReportView::peek(bytes) {
@@ -204,20 +248,6 @@ pub(crate) fn is_hello(bytes: &[u8]) -> bool {
     native::hello::SPEC.header_bytes.get(2..6) == bytes.get(2..6)
 }
 
-impl Message {
-    /// The training step, for the kinds that have one.
-    pub fn iteration(&self) -> Option<i64> {
-        match self {
-            Self::Update(report) => Some(report.iteration.into()),
-            Self::StaticInfo(_) | Self::StorageMetadata(_) => None,
-            Self::Metrics(metrics) => Some(metrics.iteration),
-            Self::OpProfile(profile) => Some(profile.iteration),
-            Self::LayerProfile(profile) => Some(profile.iteration),
-            Self::TransferProfile(profile) => Some(profile.iteration),
-        }
-    }
-}
-
 impl<'a> MessageView<'a> {
     /// The message, if it is an update.
     #[inline]
@@ -225,18 +255,6 @@ impl<'a> MessageView<'a> {
         match self {
             Self::Update(report) => Some(*report),
             _ => None,
-        }
-    }
-
-    /// The training step, for the kinds that have one.
-    pub fn iteration(&self) -> Option<i64> {
-        match self {
-            Self::Update(view) => Some(view.iteration().into()),
-            Self::StaticInfo(_) | Self::StorageMetadata(_) => None,
-            Self::Metrics(view) => Some(view.iteration()),
-            Self::OpProfile(view) => Some(view.iteration()),
-            Self::LayerProfile(view) => Some(view.iteration()),
-            Self::TransferProfile(view) => Some(view.iteration()),
         }
     }
 }

@@ -9,6 +9,8 @@
 //! | the times of ops | [`OpProfile`] | [`OpProfileView`] |
 //! | the times and signals of layers | [`LayerProfile`] | [`LayerProfileView`] |
 //! | copies of memory | [`TransferProfile`] | [`TransferProfileView`] |
+//! | norms, ranges and counts by exponent | [`TensorDetails`] | [`TensorDetailsView`] |
+//! | a worker's first step, and its clean end | [`RunStart`], [`RunEnd`] | [`RunStartView`], [`RunEndView`] |
 //! | any of them | [`Message`] | [`MessageView`] |
 //!
 //! The parts of a report, such as [`Param`] and [`Stats`], are generic over how they hold text
@@ -23,6 +25,7 @@ mod counts;
 mod json;
 mod message;
 mod native;
+mod numbers;
 mod origin;
 mod owned;
 #[cfg(feature = "export")]
@@ -41,6 +44,7 @@ pub use message::{Kind, Message, MessageView};
 #[cfg(feature = "std")]
 pub(crate) use message::{is_hello, is_native};
 pub use native::*;
+pub use numbers::Numbers;
 pub use origin::Origin;
 #[cfg(feature = "std")]
 pub use shared::SharedMessage;

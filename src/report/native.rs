@@ -7,13 +7,16 @@ use alloc::vec::Vec;
 #[cfg(feature = "serde")]
 use super::json::object;
 use super::owned::owned_message;
-use super::{Encode, Origin, STATS_LISTENER};
+use super::{Encode, Numbers, Origin, STATS_LISTENER};
 use crate::messages::native as schema;
 pub use crate::messages::native::types::{Direction, Phase, Tensor};
 use crate::wire::reuse::{set_each, set_text};
 use crate::wire::{DecodeError, EncodeError, Sink, private as wire};
 
 include!(concat!(env!("OUT_DIR"), "/native_types.rs"));
+
+/// The role of a tensor, under a name that does not collide with the frameworks' `Tensor`.
+pub type TensorRole = Tensor;
 
 macro_rules! enums {
     ($($name:ident),*) => {$(

@@ -1,7 +1,7 @@
 //! Our own messages as rows of tables. The build script generates the tables from the schema, so an
 //! exporter that works from them omits no field.
 
-use super::MessageView;
+use super::{MessageView, Numbers};
 use crate::wire::private::{Choice, Named};
 
 /// The fields of a message, or the entries of one of its groups.
@@ -26,6 +26,7 @@ pub enum Type {
     Signed,
     Unsigned,
     Float,
+    Numbers,
 }
 
 /// What a column is to a flat list of named values.
@@ -47,6 +48,8 @@ pub enum Cell<'a> {
     Choice(Choice<'static>),
     Integer(i128),
     Float(f64),
+    #[allow(dead_code)]
+    Numbers(Numbers<'a>),
 }
 
 impl Cell<'_> {

@@ -60,7 +60,11 @@ fn runs_stay_inside_the_folder_and_are_not_replaced_unasked() {
 
     folder.run("export log --to tensorboard -o runs").ends(1, "--force");
     folder.run("export log --to tensorboard -o runs --force").ends(0, "");
-    assert_eq!(first[0], file("%3Dcmd%2C1/%2D12"));
+    // A TensorBoard that is running reads only a name that sorts after the last.
+    let files =
+        Vec::from_iter(folder.path("runs/%3Dcmd%2C1/%2D12").read_dir().unwrap().map(|it| it.unwrap()));
+    assert!(files.len() == 1 && files[0].file_name().to_str() > Some("events.out.tfevents.0.statwire"));
+    assert_eq!(first[0], std::fs::read(files[0].path()).unwrap());
     folder.run("export log --to tensorboard -o -").ends(2, "folder");
 }
 

@@ -172,7 +172,7 @@ fn send_warns_of_each_thing_that_the_ui_would_get_wrong() {
         folder.pipe("encode - -o in --force", json).quiet();
         folder.run(&format!("send in {} {options}", listener.url("http")))
     };
-    let mixed = r#"{"timestamp_ms":1} {"timestamp_ms":2,"params":[{"name":"w"}]}"#;
+    let mixed = r#"{"timestamp_ms":1} {"timestamp_ms":2,"params":[{"name":"w","updates":{"mean":1}}]}"#;
     send(mixed, "").ends(0, "1 update has none; record with equal periods, or send with --tensors-only");
     send(mixed, "--tensors-only").quiet();
     let no_max = r#"{"memory":{"heap_current":1,"heap_max":0,"off_heap_current":0,"off_heap_max":0}}"#;

@@ -34,16 +34,16 @@ fn a_run_is_summed_up() {
     let (screen, json) = info((0..8).map(update).chain(others));
     let expected = "\
 log: a statwire log
-Valid, 13 reports
+Valid, 13 reports in 8 steps
 
   worker             host           updates      iterations duration  score
-session default, Net
+session default, Net: unfinished, score 1.000
   0                  box                  8             0-7  3.5 min  █▇▆▅▄▃▂▁
 
 score            █▇▆▅▄▃▂▁  8.000 to 1.000
 accuracy         ▁  0.7500 to 0.7500
-highest ratio    0_b 0.5000, 0_W 0.01000, 1_b 0.002000
-lowest ratio     1_W 1.00e-5, 1_b 0.002000, 0_W 0.01000
+highest ratio    at 7: 0_b 0.5000, 0_W 0.01000
+lowest ratio     at 7: 1_W 1.00e-5, 1_b 0.002000
 slowest ops      matmul 2.5 µs, add 50 ns
 slowest layers   fc 30 ns/item
 first non-finite iteration 5: gradients 1_W

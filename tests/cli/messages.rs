@@ -7,7 +7,7 @@ use crate::support::reading::update;
 fn control_characters_in_a_usage_error_are_spelt_out() {
     let folder = Folder::new();
     for args in [
-        "info a b\u{1b}]0;x\u{7}\u{202e}",
+        "encode -o o a b\u{1b}]0;x\u{7}\u{202e}",
         "info --\u{1b}[2J\u{8}",
         "\u{1b}[2J\u{8}",
         "send a \u{1b}[2J\u{8}",
@@ -15,7 +15,7 @@ fn control_characters_in_a_usage_error_are_spelt_out() {
         let text = folder.run(args).ends(2, "error").stderr;
         assert!(!text.contains(|c: char| c != '\n' && !matches!(c, ' '..='~')), "{text:?}");
     }
-    folder.run("info a b\u{7}").ends(2, r"b\u{7}");
+    folder.run("encode -o o a b\u{7}").ends(2, r"b\u{7}");
 }
 
 #[test]

@@ -7,14 +7,31 @@ use crate::support::{canonical, canonical_lines};
 
 #[test]
 fn a_log_of_format_version_1_opens_whole() {
+    opens_whole(
+        include_bytes!("../fixtures/format-1.statwire"),
+        include_str!("../fixtures/format-1.jsonl"),
+        7,
+    );
+}
+
+#[test]
+fn a_log_of_format_version_2_opens_whole() {
+    opens_whole(
+        include_bytes!("../fixtures/format-2.statwire"),
+        include_str!("../fixtures/format-2.jsonl"),
+        10,
+    );
+}
+
+fn opens_whole(log: &[u8], json: &str, kind_count: usize) {
     let (mut lines, mut kinds) = (Vec::new(), std::collections::BTreeSet::new());
-    for event in SliceReader::new(include_bytes!("../fixtures/format-1.statwire")).unwrap() {
+    for event in SliceReader::new(log).unwrap() {
         let Event::Message(frame) = event else { panic!("{event}") };
         kinds.insert(frame.view.kind());
         lines.push(canonical(&serde_json::to_string(&statwire::Message::from(frame.view)).unwrap()));
     }
-    assert_eq!(lines, canonical_lines(include_str!("../fixtures/format-1.jsonl")));
-    assert!(kinds.iter().eq(&Kind::ALL[..7]));
+    assert_eq!(lines, canonical_lines(json));
+    assert!(kinds.iter().eq(&Kind::ALL[..kind_count]));
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn exchange(messages: &[Vec<u8>], up: usize, down: usize) {
     if delivery.unconfirmed > 0 {
         // A peer that closes without a word is a plain socket for all that a sender can know.
         assert!(result.is_ok() && delivery.unconfirmed == 3 && delivery.connections == 1, "{case}");
-        assert!(down < ack(0).len() || up < usize::MAX, "{case}");
+        assert!(down == 0 || up < usize::MAX, "{case}");
     } else {
         assert!(matches!(result, Err(Error::Undelivered { count: 1, .. })), "{case}: {result:?}");
         assert_eq!((delivery.sent, delivery.dropped), (2, 1), "{case}");

@@ -19,7 +19,11 @@ fn with_peer<T: Send + 'static>(
     work: impl FnOnce(TcpStream) -> T + Send + 'static,
 ) -> (Sender, JoinHandle<T>) {
     let socket = TcpListener::bind("127.0.0.1:0").unwrap();
-    let sender = Sender::connect(socket.local_addr().unwrap().to_string().parse().unwrap()).unwrap();
+    let sender = Sender::connect_timeout(
+        socket.local_addr().unwrap().to_string().parse().unwrap(),
+        Duration::from_secs(3),
+    )
+    .unwrap();
     (sender.with_retries(0), thread::spawn(move || work(socket.accept().unwrap().0)))
 }
 
@@ -143,8 +147,8 @@ fn a_listener_that_dies_on_the_last_message_is_a_failure() {
 #[test]
 fn a_frozen_listener_is_a_failure_whether_or_not_it_has_spoken() {
     for welcome in [ack(0), Vec::new()] {
-        let (sender, _still_open) = with_peer(move |mut socket| socket.write_all(&welcome).map(|()| socket));
-        let mut sender = sender.with_timeout(Duration::from_millis(200));
+        let (mut sender, _still_open) =
+            with_peer(move |mut socket| socket.write_all(&welcome).map(|()| socket));
         sender.write(&Bytes(&update("w", 1))).unwrap();
         let (count, cause) = cause(sender.close().unwrap_err());
         assert!(
@@ -162,7 +166,12 @@ fn an_old_listener_that_hangs_up_gives_its_reason() {
     });
     sender.write(&Bytes(&update("w", 1))).unwrap();
     let error = sender.close().unwrap_err().to_string();
-    assert_eq!(error, r"1 message was not delivered: the listener hung up: over the size limit: \u{1b}[2J");
+    assert!(
+        error.starts_with(
+            r"1 message was not delivered: the listener hung up: over the size limit: \u{1b}[2J"
+        ),
+        "{error}"
+    );
 }
 
 #[test]

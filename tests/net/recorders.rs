@@ -108,6 +108,43 @@ fn a_log_whose_folder_is_gone_fails_and_counts_its_losses() {
     let mut recorder = Recorder::open(folder.path().join("log")).unwrap();
     folder.close().unwrap();
     (1..4).for_each(|iteration| drop(recorder.step(iteration)));
-    assert_eq!(recorder.lost(), 3);
+    assert_eq!(recorder.lost(), 4);
     assert!(matches!(recorder.finish(), Err(Error::Open { .. })));
+}
+
+#[test]
+fn silence_is_a_failure_if_acknowledgements_are_required() {
+    let socket = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let writer =
+        BackgroundWriter::tcp(socket.local_addr().unwrap()).unwrap().with_acknowledgements_required();
+    let mut recorder = Recorder::builder().build(writer.with_close_timeout(Duration::from_millis(100)));
+    assert!(matches!(recorder.close(), Err(Error::Undelivered { .. })) && recorder.lost() >= 2);
+}
+
+#[test]
+fn what_a_failed_destination_still_held_is_counted() {
+    /// Takes three messages, delivers none, and fails on the fourth.
+    struct Holding(u64);
+
+    impl Destination for Holding {
+        fn write(&mut self, _: &impl statwire::Encode) -> Result<(), Error> {
+            if self.0 == 3 {
+                return Err(std::io::Error::other("broken").into());
+            }
+            self.0 += 1;
+            Ok(())
+        }
+
+        fn flush(&mut self) -> Result<(), Error> {
+            Ok(())
+        }
+
+        fn lost(&self) -> u64 {
+            self.0
+        }
+    }
+
+    let mut writer = BackgroundWriter::spawn(|| Ok(Holding(0))).unwrap().with_close_timeout(PATIENCE);
+    (0..5).for_each(|_| writer.write(&Message::default()).unwrap());
+    assert!(matches!(writer.close(), Err(Error::Undelivered { count: 5, .. })));
 }

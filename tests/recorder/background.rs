@@ -31,7 +31,7 @@ impl Destination for Wearing {
 #[test]
 fn after_a_failure_it_reconnects_introduces_the_run_and_loses_nothing() {
     let (sender, receiver) = mpsc::channel();
-    let mut lifetimes = [None, Some(4), Some(99)].into_iter();
+    let mut lifetimes = [None, Some(5), Some(99)].into_iter();
     let connect =
         move || Ok(Wearing(lifetimes.next().flatten().ok_or(io::Error::other("refused"))?, sender.clone()));
     let mut writer = BackgroundWriter::spawn(connect).unwrap().with_close_timeout(PATIENCE);
@@ -44,11 +44,14 @@ fn after_a_failure_it_reconnects_introduces_the_run_and_loses_nothing() {
         other => other.kind().to_string(),
     };
     let received: Vec<_> = receiver.try_iter().map(describe).collect();
-    assert_eq!(received.join(" "), "storage_metadata static_info 0 1 storage_metadata static_info 2 3");
+    assert_eq!(
+        received.join(" "),
+        "storage_metadata static_info run_start 0 1 storage_metadata static_info 2 3 run_end"
+    );
     let delivery = writer.delivery();
     assert_eq!(
         (delivery.sent, delivery.queued, delivery.dropped, delivery.errors, delivery.connections),
-        (6, 0, 0, 2, 2)
+        (8, 0, 0, 2, 2)
     );
 }
 
@@ -95,7 +98,7 @@ fn finishing_after_drops_gives_their_number() {
         .with_close_timeout(Duration::ZERO);
     let mut recorder = Recorder::builder().build(writer);
     (0..100).for_each(|iteration| drop(recorder.step(iteration)));
-    assert!(matches!(recorder.finish(), Err(Error::Undelivered { count: 102, .. })));
+    assert!(matches!(recorder.finish(), Err(Error::Undelivered { count: 104, .. })));
     drop(release);
 }
 
@@ -108,7 +111,7 @@ fn static_info_that_can_never_fit_the_queue_is_given_up_once() {
     let mut recorder = Recorder::builder().setting("long", "x".repeat(10_000)).build(&mut writer);
     (0..3).for_each(|iteration| drop(recorder.step(iteration)));
     assert!(matches!(recorder.finish(), Err(Error::TooLarge { .. })));
-    assert_eq!((writer.delivery().sent, writer.delivery().dropped), (4, 1));
+    assert_eq!((writer.delivery().sent, writer.delivery().dropped), (6, 1));
 }
 
 #[test]

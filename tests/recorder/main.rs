@@ -3,4 +3,5 @@
 mod background;
 #[path = "../support/own.rs"]
 mod own;
+mod periods;
 mod recording;

@@ -13,7 +13,13 @@ fn record(builder: RecorderBuilder, run: impl FnOnce(&mut Recorder<&mut Vec<Mess
     let mut recorder = builder.build(&mut messages);
     run(&mut recorder);
     recorder.finish().unwrap();
+    messages.retain(|message| is_of_format_1(message.kind()));
     messages
+}
+
+/// `periods.rs` tests the other kinds.
+fn is_of_format_1(kind: Kind) -> bool {
+    kind <= Kind::TransferProfile
 }
 
 fn updates(messages: &[Message]) -> Vec<&StatsReport> {
@@ -187,7 +193,7 @@ fn a_scalar_between_steps_is_written_whatever_the_period() {
         recorder.step(7).scalar("sampled", 1.0);
         recorder.record_scalar("validation", 0.25);
     });
-    let [_, _, Message::Metrics(metrics)] = &messages[..] else { panic!("{messages:?}") };
+    let [_, _, Message::Metrics(metrics), ..] = &messages[..] else { panic!("{messages:?}") };
     assert_eq!((&*metrics.session_id, metrics.iteration), ("s", 7));
     assert_eq!(metrics.scalars, [Scalar::new("validation", 0.25)]);
 }
@@ -241,12 +247,12 @@ impl Destination for Flaky<'_> {
 #[test]
 fn a_failing_destination_does_not_stop_training() {
     let mut messages = Vec::new();
-    let mut recorder = Recorder::builder().build(Flaky(3, &mut messages));
+    let mut recorder = Recorder::builder().build(Flaky(5, &mut messages));
     (0..3).for_each(|iteration| drop(recorder.step(iteration)));
-    assert_eq!(recorder.error_count(), 3);
-    assert_eq!(recorder.finish().unwrap_err().to_string(), "2 to go");
+    assert_eq!(recorder.error_count(), 5);
+    assert_eq!(recorder.finish().unwrap_err().to_string(), "4 to go");
     let kinds: Vec<_> = messages.iter().map(Message::kind).collect();
-    assert_eq!(kinds, [Kind::StorageMetadata, Kind::StaticInfo, Kind::Update, Kind::Update]);
+    assert_eq!(kinds, [Kind::StorageMetadata, Kind::StaticInfo, Kind::Update, Kind::Update, Kind::RunEnd]);
 }
 
 #[test]
@@ -255,8 +261,8 @@ fn a_log_can_be_read_during_the_run_and_continued_after_it() {
     let path = folder.path().join("log");
     let count = || {
         let (mut input, mut count) = (Input::open(&path).unwrap(), 0);
-        while let Some(Event::Message(_)) = input.next_event().unwrap() {
-            count += 1;
+        while let Some(Event::Message(frame)) = input.next_event().unwrap() {
+            count += u32::from(is_of_format_1(frame.view.kind()));
         }
         count
     };
@@ -291,7 +297,7 @@ fn non_finite_counts_get_their_step_reported() {
         recorder.step(3).non_finite(Tensor::GRADIENTS, "0_W", 5, 1);
         recorder.step(4).score(0.5);
     });
-    let [_, _, Message::Update(report), Message::Metrics(metrics)] = &messages[..] else {
+    let [_, _, Message::Update(report), Message::Metrics(metrics), ..] = &messages[..] else {
         panic!("{messages:?}")
     };
     let counts = Vec::from_iter(metrics.non_finite.iter().map(|it| (&*it.name, it.nan, it.infinite)));

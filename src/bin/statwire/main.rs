@@ -2,13 +2,12 @@
 
 mod args;
 mod commands;
-mod filter;
-mod info;
 mod json_input;
 mod json_output;
 mod output;
 mod paths;
 mod progress;
+mod screen;
 mod source;
 mod terminal;
 
@@ -28,7 +27,8 @@ fn main() -> ExitCode {
         Command::Generate(args) => commands::schema::generate(args),
         Command::Encode(args) => commands::encode::run(args, limit),
         Command::Convert(args) => commands::convert::run(args, limit),
-        Command::Info(args) => info::run(args, limit),
+        Command::Info(args) => commands::info::run(args, limit),
+        Command::Compare(args) => commands::compare::run(args, limit),
         Command::Export(args) => commands::export::run(args, limit),
         Command::Completions { shell } => commands::completions(*shell),
         Command::Listen(args) => commands::listen::run(args, limit),

@@ -45,14 +45,14 @@ pub fn reader_has_left(error: &anyhow::Error) -> bool {
 }
 
 impl Output {
-    pub fn stdout(input: &Path) -> Result<Self> {
-        refuse_own_input(input, Handle::stdout(), "standard output")?;
+    pub fn stdout(inputs: &[impl AsRef<Path>]) -> Result<Self> {
+        refuse_own_input(inputs, Handle::stdout(), "standard output")?;
         Ok(Self { name: "standard output".into(), target: Target::Stdout(io::stdout().lock()) })
     }
 
-    pub fn create(path: &Path, input: &Path, force: bool) -> Result<Self> {
+    pub fn create(path: &Path, inputs: &[impl AsRef<Path>], force: bool) -> Result<Self> {
         if is_standard(path) {
-            return Self::stdout(input);
+            return Self::stdout(inputs);
         }
         let name = path.display().to_string();
         let cannot = || format!("cannot write {name}");
@@ -62,7 +62,7 @@ impl Output {
             return Ok(Self { name, target: Target::Direct(file) });
         }
         if existing.is_some() {
-            refuse_own_input(input, Handle::from_path(path), &name)?;
+            refuse_own_input(inputs, Handle::from_path(path), &name)?;
             ensure!(force, "{name} exists; --force replaces it");
             if let Ok(Err(fs::TryLockError::WouldBlock)) = File::open(path).map(|file| file.try_lock()) {
                 bail!("{name} is locked by another writer");
@@ -137,7 +137,7 @@ impl Write for Output {
 /// Lets `fill` write messages, and keeps the output only if it succeeds.
 pub fn write_framed<T>(
     args: &FramedOutput,
-    input: &Path,
+    inputs: &[impl AsRef<Path>],
     limit: usize,
     fill: impl FnOnce(&mut Writer<&mut Output>) -> Result<T>,
 ) -> Result<T> {
@@ -145,7 +145,7 @@ pub fn write_framed<T>(
         !(is_standard(&args.output) && io::stdout().is_terminal()),
         "the output is binary; send it to a file or a pipe"
     );
-    let mut output = Output::create(&args.output, input, args.force)?;
+    let mut output = Output::create(&args.output, inputs, args.force)?;
     let mut writer = Writer::new(&mut output, args.framing.into()).with_max_message_len(limit);
     let result = fill(&mut writer)?;
     writer.flush()?;
@@ -153,14 +153,20 @@ pub fn write_framed<T>(
     output.finish().map(|()| result)
 }
 
-fn refuse_own_input(input: &Path, output: io::Result<Handle>, name: &str) -> Result<()> {
-    // Opening a pipe a second time could block, and it cannot be overwritten anyway.
-    let input = if is_standard(input) {
-        Handle::stdin().ok()
-    } else {
-        input.is_file().then(|| Handle::from_path(input).ok()).flatten()
-    };
+fn refuse_own_input(inputs: &[impl AsRef<Path>], output: io::Result<Handle>, name: &str) -> Result<()> {
     let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|file| file.is_file());
-    ensure!(input.filter(is_file).is_none_or(|input| output.ok() != Some(input)), "{name} is the input too");
+    let Some(output) = output.ok().filter(is_file) else { return Ok(()) };
+    // Opening a pipe a second time could block, and it cannot be overwritten anyway.
+    let open = |input: &Path| {
+        if is_standard(input) {
+            Handle::stdin().ok()
+        } else {
+            input.is_file().then(|| Handle::from_path(input).ok())?
+        }
+    };
+    ensure!(
+        inputs.iter().all(|input| open(input.as_ref()).as_ref() != Some(&output)),
+        "{name} is the input too"
+    );
     Ok(())
 }

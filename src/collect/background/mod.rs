@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::Destination;
 use crate::Encode;
+use crate::dl4j::UiWarning;
 use crate::io::Error;
 use crate::net::carrier;
 use crate::net::{Address, Delivery};
@@ -63,6 +64,8 @@ struct State {
     /// Why messages are held up, and why one was last dropped.
     last_error: Option<Error>,
     refusal: Option<Error>,
+    ui_warnings: Vec<UiWarning>,
+    requires_acks: bool,
     stage: Stage,
 }
 
@@ -205,6 +208,19 @@ impl BackgroundWriter {
     pub fn with_close_timeout(mut self, timeout: Duration) -> Self {
         self.close_timeout = timeout;
         self
+    }
+
+    /// Makes a socket that never acknowledges a failure. Otherwise it passes for a plain one, even if
+    /// it is a listener that is frozen or has no free connection.
+    #[must_use]
+    pub fn with_acknowledgements_required(self) -> Self {
+        self.shared.state().requires_acks = true;
+        self
+    }
+
+    /// What DL4J's UI will show wrongly of the posts. It is known once the writer is closed.
+    pub fn ui_warnings(&self) -> Vec<UiWarning> {
+        self.shared.state().ui_warnings.clone()
     }
 
     /// The counts so far.

@@ -10,13 +10,15 @@ pub struct Relay<C, D> {
     destination: Option<D>,
     introductions: Introductions,
     delivery: Delivery,
+    /// Whether the destination has taken the message that is being tried.
+    is_holding_current: bool,
     refusal: Option<Error>,
 }
 
 impl<C: FnMut() -> Result<D, Error>, D: Destination> Relay<C, D> {
     pub fn new(connect: C) -> Self {
         let (introductions, delivery) = Default::default();
-        Self { connect, destination: None, introductions, delivery, refusal: None }
+        Self { connect, destination: None, introductions, delivery, is_holding_current: false, refusal: None }
     }
 
     fn send(&mut self, message: &[u8]) -> Result<(), Error> {
@@ -34,12 +36,28 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Relay<C, D> {
             }
         };
         write(destination, message)?;
-        destination.flush()
+        self.is_holding_current = true;
+        destination.flush()?;
+        if destination.take_restarted() {
+            self.introductions.iter().try_for_each(|introduction| write(destination, introduction))?;
+            destination.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Counts what a destination that is being let go had taken and will never deliver.
+    fn write_off(&mut self, destination: &D, cause: Option<Error>) {
+        let lost = destination.lost().saturating_sub(self.is_holding_current.into()).min(self.delivery.sent);
+        (self.delivery.sent, self.delivery.dropped) =
+            (self.delivery.sent - lost, self.delivery.dropped + lost);
+        let unexplained = || std::io::Error::other("a destination failed while it held them").into();
+        self.refusal = cause.or_else(|| (lost > 0).then(unexplained)).or(self.refusal.take());
     }
 }
 
 impl<C: FnMut() -> Result<D, Error>, D: Destination> Carrier for Relay<C, D> {
     fn take(&mut self, message: &[u8], _: Settings, _: Observer<'_>) -> Result<(), Error> {
+        self.is_holding_current = false;
         match self.send(message) {
             Ok(()) => {
                 self.delivery.sent += 1;
@@ -54,7 +72,7 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Carrier for Relay<C, D> {
                 self.refusal = Some(error);
             }
             Err(error) => {
-                self.destination = None;
+                self.destination.take().inspect(|failed| self.write_off(failed, None));
                 return Err(error);
             }
         }
@@ -63,9 +81,11 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Carrier for Relay<C, D> {
 
     /// What a destination has taken cannot be given to another, so a failure here is final.
     fn close(&mut self, _: Settings, _: Observer<'_>) -> Result<(), Error> {
-        if let Some(Err(error)) = self.destination.take().map(|mut destination| destination.close()) {
-            self.delivery.errors += 1;
-            self.refusal = Some(error);
+        if let Some(mut destination) = self.destination.take() {
+            let failure = destination.close().err();
+            (self.delivery.errors, self.is_holding_current) =
+                (self.delivery.errors + u64::from(failure.is_some()), false);
+            self.write_off(&destination, failure);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{LEN_PREFIX, Shared, Stage};
 use crate::io::Error;
+use crate::net::Notice;
 use crate::net::carrier::{Carrier, Settings};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
@@ -16,7 +17,13 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const PLAIN_AFTER: Duration = Duration::from_secs(2);
 
 pub(super) fn run(shared: &Shared, carrier: &mut dyn Carrier) {
-    let mut worker = Worker { shared, carrier, pause: FIRST_PAUSE, settled: 0 };
+    let mut worker = Worker {
+        shared,
+        carrier,
+        settings: Settings::new(TIMEOUT, Some(PLAIN_AFTER)),
+        pause: FIRST_PAUSE,
+        settled: 0,
+    };
     if worker.deliver_all().is_ok() {
         shared.advance_to(Stage::Closed);
     } else {
@@ -27,6 +34,7 @@ pub(super) fn run(shared: &Shared, carrier: &mut dyn Carrier) {
 struct Worker<'a> {
     shared: &'a Shared,
     carrier: &'a mut dyn Carrier,
+    settings: Settings,
     pause: Duration,
     /// How many messages had arrived at the last failure.
     settled: u64,
@@ -49,15 +57,23 @@ impl Worker<'_> {
             }
             self.persist(0, |carrier, settings| carrier.flush(settings, &mut |_| {}))?;
         }
-        self.persist(0, |carrier, settings| carrier.close(settings, &mut |_| {}))
+        let shared = self.shared;
+        self.persist(0, |carrier, settings| {
+            carrier.close(settings, &mut |notice| {
+                if let Notice::Ui(warning) = notice {
+                    shared.state().ui_warnings.push(warning);
+                }
+            })
+        })
     }
 
     /// Waits a while for messages and takes them all. `false` if the writer has closed and none is left.
-    fn take_batch(&self, batch: &mut Vec<u8>) -> bool {
+    fn take_batch(&mut self, batch: &mut Vec<u8>) -> bool {
         batch.clear();
         let longest = if self.carrier.delivery().unconfirmed > 0 { POLL_INTERVAL } else { LONGEST_PAUSE };
         let mut state =
             self.shared.wait_while(longest, |state| state.queue.is_empty() && state.stage == Stage::Open);
+        self.settings.requires_acks = state.requires_acks;
         if !state.queue.is_empty() {
             std::mem::swap(&mut state.queue, batch);
         }
@@ -71,7 +87,7 @@ impl Worker<'_> {
         attempt: impl Fn(&mut dyn Carrier, Settings) -> Result<(), Error>,
     ) -> Result<(), GaveUp> {
         loop {
-            let result = attempt(self.carrier, Settings::new(TIMEOUT, Some(PLAIN_AFTER)));
+            let result = attempt(self.carrier, self.settings);
             let mut state = self.shared.state();
             (state.carried, state.awaited) = (self.carrier.delivery(), self.carrier.awaited());
             if let Some(refusal) = self.carrier.take_refusal() {

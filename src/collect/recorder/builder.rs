@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::resume::{Past, last_worker};
 use super::{Recorder, Schedule};
-use crate::collect::{BackgroundWriter, Clock, Destination, host};
+use crate::collect::{BackgroundWriter, Clock, Destination, Reduction, host};
 use crate::io::{Error, LogWriter};
 use crate::net::Address;
 use crate::report::{Device, Model, StaticInfo};
@@ -14,11 +15,15 @@ const MAX_BINS: usize =
 
 /// The options of a [`Recorder`], from [`Recorder::builder`].
 ///
-/// A period of `n` selects the iterations that are multiples of `n`, and 0 selects none.
+/// A period of `n` selects each step at which the counter reaches or passes a multiple of `n`, and
+/// 0 selects none.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RecorderBuilder {
     info: StaticInfo,
+    session_id: Option<String>,
+    worker_id: Option<String>,
+    resumes: bool,
     schedule: Schedule,
     clock: Clock,
 }
@@ -33,20 +38,37 @@ impl RecorderBuilder {
             StaticInfo { software, hardware, model, ..StaticInfo::new(host::random_uuid(), worker_id) };
         Self {
             info,
-            schedule: Schedule { scalars: 1, summaries: 10, histograms: 10, bins: 20 },
+            session_id: host::session(),
+            worker_id: host::rank().map(|rank| rank.to_string()),
+            resumes: false,
+            schedule: Schedule {
+                scalars: 1,
+                summaries: 10,
+                histograms: 10,
+                distributions: Reduction::default().with_bins(20).with_exponents(true),
+                reports_last_step: true,
+            },
             clock: Clock::default(),
         }
     }
 
-    /// Names the run. The default is a random UUID.
+    /// Names the run. The default is the environment variable `STATWIRE_SESSION`, or a random UUID.
     pub fn session_id(mut self, id: impl Into<String>) -> Self {
-        self.info.session_id = id.into();
+        self.session_id = Some(id.into());
         self
     }
 
-    /// Names this process within the run. The default is the host name and the process id.
+    /// Names this process within the run. The default is its rank under torchrun, MPI or Slurm, or
+    /// else the host name and the process id.
     pub fn worker_id(mut self, id: impl Into<String>) -> Self {
-        self.info.worker_id = id.into();
+        self.worker_id = Some(id.into());
+        self
+    }
+
+    /// Has [`open`](Self::open) carry on the log's last session and worker, if it has any. An id
+    /// that is given, or comes from the environment, narrows the choice and is kept.
+    pub fn resume(mut self) -> Self {
+        self.resumes = true;
         self
     }
 
@@ -77,13 +99,13 @@ impl RecorderBuilder {
         self
     }
 
-    /// The period of each tensor's mean, stdev and mean magnitude. The default is 10.
+    /// The period of each tensor's mean, stdev, norm and other single figures. The default is 10.
     pub fn summaries_every(mut self, period: u32) -> Self {
         self.schedule.summaries = period;
         self
     }
 
-    /// The period of each tensor's histogram. The default is 10.
+    /// The period of each tensor's histogram and counts by exponent. The default is 10.
     pub fn histograms_every(mut self, period: u32) -> Self {
         self.schedule.histograms = period;
         self
@@ -91,7 +113,13 @@ impl RecorderBuilder {
 
     /// The bins of a histogram, up to the 65,534 that a report can hold. The default is 20.
     pub fn bins(mut self, bins: usize) -> Self {
-        self.schedule.bins = bins.min(MAX_BINS);
+        self.schedule.distributions = self.schedule.distributions.with_bins(bins.min(MAX_BINS));
+        self
+    }
+
+    /// Whether to count each tensor's values by sign and binary exponent. On by default.
+    pub fn exponents(mut self, on: bool) -> Self {
+        self.schedule.distributions = self.schedule.distributions.with_exponents(on);
         self
     }
 
@@ -106,8 +134,16 @@ impl RecorderBuilder {
     /// # Errors
     ///
     /// As [`LogWriter::open`].
-    pub fn open(self, log: impl AsRef<Path>) -> Result<Recorder, Error> {
-        Ok(self.build(LogWriter::open(log)?))
+    pub fn open(mut self, log: impl AsRef<Path>) -> Result<Recorder, Error> {
+        let (writer, mut past) = (LogWriter::open(&log)?, Past::Nothing);
+        if self.resumes || self.session_id.is_some() {
+            let last = last_worker(log.as_ref(), self.session_id.as_deref(), self.worker_id.as_deref())?;
+            past = last.as_ref().and_then(|last| last.iteration).map_or(past, Past::EndedAt);
+            if let Some(last) = last.filter(|_| self.resumes) {
+                (self.session_id, self.worker_id) = (Some(last.session_id), Some(last.worker_id));
+            }
+        }
+        Ok(self.start(writer, past))
     }
 
     /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
@@ -120,9 +156,10 @@ impl RecorderBuilder {
     ///
     /// As [`BackgroundWriter::connect`].
     pub fn connect(mut self, address: Address) -> Result<Recorder<BackgroundWriter>, Error> {
-        let Schedule { scalars, summaries, histograms, .. } = &mut self.schedule;
+        let Schedule { scalars, summaries, histograms, reports_last_step, .. } = &mut self.schedule;
         let period = if *summaries > 0 { *summaries } else { *histograms };
         if matches!(address, Address::Http(_)) && period > 0 {
+            *reports_last_step = false;
             (*scalars, *histograms) = (period, if *histograms > 0 { period } else { 0 });
         }
         Ok(self.build(BackgroundWriter::connect(address)?))
@@ -130,11 +167,17 @@ impl RecorderBuilder {
 
     /// Records into any destination.
     pub fn build<D: Destination>(self, destination: D) -> Recorder<D> {
-        Recorder::start(
-            destination,
-            StaticInfo { timestamp_ms: host::unix_time_ms(), ..self.info },
-            self.schedule,
-            self.clock,
-        )
+        let past = if self.session_id.is_some() { Past::Unknown } else { Past::Nothing };
+        self.start(destination, past)
+    }
+
+    fn start<D: Destination>(self, destination: D, past: Past) -> Recorder<D> {
+        let info = StaticInfo {
+            timestamp_ms: host::unix_time_ms(),
+            session_id: self.session_id.unwrap_or(self.info.session_id),
+            worker_id: self.worker_id.unwrap_or(self.info.worker_id),
+            ..self.info
+        };
+        Recorder::start(destination, info, self.schedule, self.clock, past)
     }
 }

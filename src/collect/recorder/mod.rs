@@ -3,7 +3,11 @@
 mod builder;
 mod pending;
 mod progress;
+mod report;
+mod resume;
+mod schedule;
 mod scribe;
+mod slot;
 mod step;
 mod tensors;
 
@@ -12,17 +16,19 @@ use std::path::Path;
 
 use super::{Clock, Destination, host};
 use crate::io::{Error, LogWriter};
-use crate::report::{Memory, Message, Metrics, Origin, ReportRef, Scalar, StaticInfo};
+use crate::report::{Memory, Message, Metrics, Origin, RunEnd, RunStart, Scalar, StaticInfo};
 pub use builder::RecorderBuilder;
 use pending::Pending;
 use progress::Progress;
+use resume::Past;
+use schedule::Schedule;
 use scribe::Scribe;
 pub use step::{Detail, Step};
 
 const NS_PER_MS: u64 = 1_000_000;
 
-/// Asking the system costs more than all the rest of a small step.
-const MEMORY_INTERVAL_NS: u64 = 250 * NS_PER_MS;
+/// How many messages may wait for the first step.
+const MAX_EARLY: usize = 64;
 
 /// Turns the figures and tensors of each training step into DL4J-compatible reports.
 ///
@@ -55,14 +61,10 @@ pub struct Recorder<D: Destination = LogWriter> {
     memory: Memory,
     memory_read_ns: Option<u64>,
     pending: Pending,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Schedule {
-    scalars: u32,
-    summaries: u32,
-    histograms: u32,
-    bins: usize,
+    last_step: Option<i32>,
+    past: Past,
+    /// What was recorded before the first step of a run that may be resumed.
+    early: Vec<Message>,
 }
 
 impl Recorder {
@@ -83,7 +85,7 @@ impl Recorder {
 }
 
 impl<D: Destination> Recorder<D> {
-    fn start(destination: D, info: StaticInfo, schedule: Schedule, clock: Clock) -> Self {
+    fn start(destination: D, info: StaticInfo, schedule: Schedule, clock: Clock, past: Past) -> Self {
         let hardware = info.hardware.clone().unwrap_or_default();
         let device_max: Vec<_> = hardware.devices.iter().map(|device| device.memory_max).collect();
         Self {
@@ -100,49 +102,51 @@ impl<D: Destination> Recorder<D> {
             },
             memory_read_ns: None,
             pending: Pending::default(),
+            last_step: None,
+            past,
+            early: Vec::new(),
         }
     }
 
     /// Starts a step, which is recorded when it is dropped. Call this for every batch, so that
     /// the throughput covers them all. The number is an `i32` because DL4J's update holds no more.
     pub fn step(&mut self, iteration: i32) -> Step<'_, D> {
-        self.pending.begin(iteration);
+        let previous = self.last_step.replace(iteration);
+        if previous.is_none_or(|previous| iteration < previous) {
+            self.mark_start(iteration.into());
+        }
+        self.pending.begin(iteration, self.schedule.due(previous, iteration));
         Step::new(self)
     }
 
-    /// Whether that iteration records `detail`. If not, there is no need to fetch its tensors.
+    /// Whether a step with that iteration, if it came next, would record `detail`. If not, there is
+    /// no need to fetch its tensors. [`Step::is_due`] also knows of a score that is not finite.
     pub fn is_due(&self, iteration: i32, detail: Detail) -> bool {
-        let Schedule { scalars, summaries, histograms, .. } = self.schedule;
-        let is_multiple = |period| iteration.unsigned_abs().checked_rem(period) == Some(0);
-        match detail {
-            Detail::Scalars => is_multiple(scalars),
-            Detail::Summaries => is_multiple(summaries),
-            Detail::Histograms => is_multiple(histograms),
-            Detail::Tensors => is_multiple(summaries) || is_multiple(histograms),
-        }
+        self.schedule.due(self.last_step, iteration).has(detail)
     }
 
     /// Writes a profile or any other message, with this recorder's ids and the time. A message
     /// of statwire's own schema also gets the iteration of the last step.
+    ///
+    /// Before the first step of a run that may be resumed, that iteration is not known yet. Up to
+    /// 64 such messages then wait for the first step, and get the iteration before it.
     pub fn record(&mut self, message: impl Into<Message>) {
-        let mut message = message.into();
-        message.set_origin(Origin { timestamp_ms: host::unix_time_ms(), ..self.info.origin() });
-        let iteration = self.pending.iteration.into();
-        match &mut message {
-            Message::Metrics(metrics) => metrics.iteration = iteration,
-            Message::OpProfile(profile) => profile.iteration = iteration,
-            Message::LayerProfile(profile) => profile.iteration = iteration,
-            Message::TransferProfile(profile) => profile.iteration = iteration,
-            Message::Update(_) | Message::StaticInfo(_) | Message::StorageMetadata(_) => {}
+        self.early.push(message.into());
+        if self.last_step.is_some() || self.past == Past::Nothing || self.early.len() > MAX_EARLY {
+            self.write_early(self.current_iteration());
         }
-        self.scribe.write(&message);
-        self.scribe.flush();
     }
 
-    /// Writes a named figure at once, whatever the period, with the iteration of the last step.
-    /// It is for one that comes between steps, such as a validation loss.
+    /// Writes a named figure, whatever the period, as [`record`](Self::record) does. It is for one
+    /// that comes between steps, such as a validation loss.
     pub fn record_scalar(&mut self, name: &str, value: impl Into<f64>) {
-        self.record(Metrics { scalars: vec![Scalar::new(name, value.into())], ..Metrics::default() });
+        self.record(single(name, value.into()));
+    }
+
+    /// Writes a named figure at once, for any iteration. An earlier one, as of a checkpoint that was
+    /// validated late, does not count as a restart.
+    pub fn record_scalar_at(&mut self, iteration: i64, name: &str, value: impl Into<f64>) {
+        self.write_at(iteration, single(name, value.into()).into());
     }
 
     /// The run.
@@ -173,11 +177,16 @@ impl<D: Destination> Recorder<D> {
     ///
     /// As [`finish`](Self::finish), once.
     pub fn close(&mut self) -> Result<(), Error> {
+        if !self.scribe.is_closed {
+            self.write_what_is_left();
+            self.write_at(self.current_iteration(), RunEnd::default().into());
+        }
         self.scribe.close();
         self.scribe.first_error.take().map_or(Ok(()), Err)
     }
 
-    /// Closes the destination. Dropping the recorder does the same, but cannot report an error.
+    /// Reports the last step's scalars, marks the run as finished, and closes the destination.
+    /// Dropping the recorder does the same without the mark, and cannot report an error.
     ///
     /// # Errors
     ///
@@ -187,37 +196,49 @@ impl<D: Destination> Recorder<D> {
         self.close()
     }
 
-    fn end_step(&mut self) {
-        let now_ns = self.clock.now_ns();
-        self.progress.count(self.pending.batch_size, now_ns);
-        let iteration = self.pending.iteration;
-        let has_tensors = !self.pending.tensors.is_empty() || !self.pending.metrics.non_finite.is_empty();
-        if !self.is_due(iteration, Detail::Scalars) && !has_tensors {
-            return;
+    fn current_iteration(&self) -> i64 {
+        match (self.last_step, self.past) {
+            (Some(iteration), _) => iteration.into(),
+            (None, Past::EndedAt(iteration)) => iteration,
+            (None, _) => 0,
         }
-        if self.memory_read_ns.is_none_or(|read_ns| now_ns.saturating_sub(read_ns) >= MEMORY_INTERVAL_NS) {
-            self.memory_read_ns = Some(now_ns);
-            self.memory.heap_current = host::resident_memory().unwrap_or(0);
-        }
+    }
 
-        let pending = &mut self.pending;
-        let origin = Origin { timestamp_ms: host::unix_time_ms(), ..self.info.origin() };
-        let mut report = ReportRef::new(origin);
-        report.iteration = iteration;
-        report.collection_ms = whole_ms(pending.collection_ns);
-        report.score = pending.score;
-        report.memory = Some(self.memory.as_borrowed());
-        report.performance = self.progress.close_window(now_ns);
-        let (gc, gc_len) = pending.gc();
-        report.gc = gc.get(..gc_len).unwrap_or_default();
-        self.scribe
-            .write(&report.with_params(pending.tensors.params()).with_layers(pending.tensors.layers()));
-        if let Some(metrics) = pending.metrics(origin) {
-            self.scribe.write(metrics);
-        }
-        pending.reported();
+    fn write_at(&mut self, iteration: i64, mut message: Message) {
+        message.set_origin(Origin { timestamp_ms: host::unix_time_ms(), ..self.info.origin() });
+        message.set_native_iteration(iteration);
+        self.scribe.write(&message);
         self.scribe.flush();
     }
+
+    fn write_early(&mut self, iteration: i64) {
+        std::mem::take(&mut self.early).into_iter().for_each(|message| self.write_at(iteration, message));
+    }
+
+    #[cold]
+    fn mark_start(&mut self, iteration: i64) {
+        self.write_at(iteration, RunStart::default().into());
+        self.write_early(if iteration > 0 { iteration - 1 } else { iteration });
+    }
+
+    fn write_what_is_left(&mut self) {
+        self.write_early(self.current_iteration());
+        if self.schedule.reports_last_step && self.schedule.scalars > 0 {
+            self.report_step();
+        }
+    }
+}
+
+impl<D: Destination> Drop for Recorder<D> {
+    fn drop(&mut self) {
+        if !self.scribe.is_closed {
+            self.write_what_is_left();
+        }
+    }
+}
+
+fn single(name: &str, value: f64) -> Metrics {
+    Metrics { scalars: vec![Scalar::new(name, value)], ..Metrics::default() }
 }
 
 impl<D: Destination> fmt::Debug for Recorder<D> {

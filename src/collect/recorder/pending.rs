@@ -1,7 +1,9 @@
 //! What a recorder has been told and has not yet written. It keeps its allocations.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use super::schedule::Due;
 use super::tensors::Tensors;
 use super::{NS_PER_MS, whole_ms};
 use crate::collect::Summary;
@@ -15,6 +17,12 @@ const MAX_COLLECTORS: usize = 8;
 #[derive(Default)]
 pub struct Pending {
     pub iteration: i32,
+    pub due: Due,
+    /// When the step ended, until it is reported.
+    pub ended_ns: Option<u64>,
+    /// Hashes of the figures that are not finite in this step, and in the one before.
+    faults: Vec<u64>,
+    earlier_faults: Vec<u64>,
     pub score: Option<f64>,
     pub batch_size: u64,
     pub collection_ns: u64,
@@ -37,13 +45,29 @@ struct Collector {
 }
 
 impl Pending {
-    pub fn begin(&mut self, iteration: i32) {
+    pub fn begin(&mut self, iteration: i32, due: Due) {
+        (self.due, self.ended_ns) = (due, None);
+        std::mem::swap(&mut self.faults, &mut self.earlier_faults);
+        self.faults.clear();
         (self.iteration, self.score, self.batch_size, self.collection_ns) = (iteration, None, 0, 0);
         self.tensors.clear();
         self.metrics.epoch = None;
         // Reversed, so that each name returns to the string that already has room for it.
         self.spare_scalars.extend(self.metrics.scalars.drain(..).rev());
         self.spare_non_finite.extend(self.metrics.non_finite.drain(..).rev());
+    }
+
+    /// Notes that a scalar, or with `None` the score, is not finite. Says whether it was before.
+    #[cold]
+    pub fn note_fault(&mut self, name: Option<&str>) -> bool {
+        let mut hasher = DefaultHasher::new();
+        name.hash(&mut hasher);
+        self.faults.push(hasher.finish());
+        self.earlier_faults.contains(&hasher.finish())
+    }
+
+    pub fn must_be_reported(&self) -> bool {
+        self.due.scalars || self.tensors.is_due || !self.metrics.non_finite.is_empty()
     }
 
     pub fn scalar(&mut self, name: &str, value: f64) {
@@ -54,11 +78,19 @@ impl Pending {
     }
 
     pub fn non_finite(&mut self, tensor: Tensor, name: &str, nan: u64, infinite: u64) {
-        if nan > 0 || infinite > 0 {
+        if nan == 0 && infinite == 0 {
+            return;
+        }
+        let entries = &mut self.metrics.non_finite;
+        let index = self.tensors.non_finite_index(tensor, name, entries.len());
+        if let Some(entry) = entries.get_mut(index) {
+            (entry.nan, entry.infinite) =
+                (entry.nan.saturating_add(nan), entry.infinite.saturating_add(infinite));
+        } else {
             let mut entry = self.spare_non_finite.pop().unwrap_or_default();
             set_text(&mut entry.name, name);
             (entry.tensor, entry.nan, entry.infinite) = (tensor, nan, infinite);
-            self.metrics.non_finite.push(entry);
+            entries.push(entry);
         }
     }
 
@@ -90,14 +122,14 @@ impl Pending {
     }
 
     /// The second message of the step, if there is anything to put in it.
-    pub fn metrics(&mut self, origin: Origin<'_>) -> Option<&Metrics> {
+    pub fn metrics(&mut self, origin: Origin<'_>) -> Option<&mut Metrics> {
         let metrics = &mut self.metrics;
         metrics.data_loading_ns = self.loading_ns.checked_div(self.loading_steps);
         let has_figures = metrics.epoch.is_some() || metrics.data_loading_ns.is_some();
         (has_figures || !metrics.scalars.is_empty() || !metrics.non_finite.is_empty()).then(|| {
             metrics.set_origin(origin);
             metrics.iteration = self.iteration.into();
-            &*metrics
+            metrics
         })
     }
 

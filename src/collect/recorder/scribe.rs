@@ -13,7 +13,7 @@ pub struct Scribe<D: Destination> {
     pub first_error: Option<Error>,
     pub error_count: u64,
     not_taken: u64,
-    is_closed: bool,
+    pub is_closed: bool,
 }
 
 impl<D: Destination> Scribe<D> {
@@ -55,11 +55,14 @@ impl<D: Destination> Scribe<D> {
         }
     }
 
-    pub fn write(&mut self, message: &impl Encode) {
+    /// `false` if the message is too large, so that a part of it may still fit.
+    pub fn write(&mut self, message: &impl Encode) -> bool {
         self.introduce();
         let result = self.destination.write(message);
+        let fits = !matches!(result, Err(Error::TooLarge { .. } | Error::Encode(_)));
         self.not_taken += u64::from(result.is_err());
         self.note(result);
+        fits
     }
 
     pub fn flush(&mut self) {

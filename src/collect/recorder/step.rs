@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Recorder, saturate};
-use crate::collect::{Destination, Element};
+use crate::collect::{Destination, Element, Reduction, Summary};
 use crate::io::LogWriter;
 use crate::report::{Stats, Tensor};
 
@@ -16,9 +16,9 @@ const MAX_DEVICES: u32 = u8::MAX as u32;
 pub enum Detail {
     /// The score, throughput, memory and named scalars.
     Scalars,
-    /// Each tensor's mean, stdev and mean magnitude.
+    /// Each tensor's mean, stdev, norm and other single figures.
     Summaries,
-    /// Each tensor's histogram.
+    /// Each tensor's histogram and counts by exponent.
     Histograms,
     /// Summaries or histograms: anything that needs the tensors.
     Tensors,
@@ -26,7 +26,11 @@ pub enum Detail {
 
 /// One training step, from [`Recorder::step`]. Dropping it writes what is due.
 ///
-/// Calls for what is not due return at once. A report with tensors also has the scalars.
+/// Calls for tensors that are not due return at once. A report with tensors also has the scalars.
+/// A tensor whose name is given again in the same role is [merged](Summary::merge) with the first.
+///
+/// A score or a scalar that is not finite gets its step reported, whatever the periods. If it was
+/// finite in the step before, the tensors given after it are due too. So give the score first.
 #[derive(Debug)]
 pub struct Step<'r, D: Destination = LogWriter> {
     recorder: &'r mut Recorder<D>,
@@ -39,12 +43,34 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// Whether this step records `detail`. If not, there is no need to fetch its tensors.
     pub fn is_due(&self, detail: Detail) -> bool {
-        self.recorder.is_due(self.recorder.pending.iteration, detail)
+        self.recorder.pending.due.has(detail)
+    }
+
+    /// The distributions that this step wants of each tensor, for [`summary`](Self::summary).
+    pub fn reduction(&self) -> Reduction {
+        if self.is_due(Detail::Histograms) {
+            self.recorder.schedule.distributions
+        } else {
+            Reduction::default()
+        }
+    }
+
+    #[inline]
+    fn check(&mut self, name: Option<&str>, value: f64) -> f64 {
+        if !value.is_finite() {
+            let Recorder { pending, schedule, .. } = &mut *self.recorder;
+            pending.due.scalars = true;
+            if !pending.note_fault(name) {
+                pending.due.summaries = true;
+                pending.due.histograms |= schedule.histograms > 0;
+            }
+        }
+        value
     }
 
     /// The loss.
     pub fn score(&mut self, score: impl Into<f64>) -> &mut Self {
-        self.recorder.pending.score = Some(score.into());
+        self.recorder.pending.score = Some(self.check(None, score.into()));
         self
     }
 
@@ -67,9 +93,16 @@ impl<'r, D: Destination> Step<'r, D> {
     }
 
     /// A named figure, such as an accuracy. Like the score, it is kept only if this step is
-    /// reported; [`Recorder::record_scalar`] is for one that must not be missed.
+    /// reported; [`record_scalar`](Self::record_scalar) is for one that must not be missed.
     pub fn scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
-        self.recorder.pending.scalar(name, value.into());
+        let value = self.check(Some(name), value.into());
+        self.recorder.pending.scalar(name, value);
+        self
+    }
+
+    /// Writes a named figure of this step at once, whatever the period.
+    pub fn record_scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
+        self.recorder.record_scalar(name, value);
         self
     }
 
@@ -98,50 +131,66 @@ impl<'r, D: Destination> Step<'r, D> {
         self
     }
 
-    /// A parameter's learning rate, which is recorded along with tensors, rounded to an `f32`.
+    /// A parameter's learning rate, rounded to an `f32`. It is kept if this step is reported.
     pub fn learning_rate(&mut self, name: &str, rate: impl Into<f64>) -> &mut Self {
-        if self.is_due(Detail::Tensors) {
-            self.recorder.pending.tensors.set_learning_rate(name, rate.into() as f32);
-        }
+        let tensors = &mut self.recorder.pending.tensors;
+        tensors.set_learning_rate(name, rate.into() as f32);
+        tensors.is_due |= self.recorder.pending.due.has(Detail::Tensors);
         self
     }
 
     /// A parameter's values.
     pub fn parameters<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.summarize(Tensor::PARAMETERS, name, values)
+        self.tensor(Tensor::PARAMETERS, name, values)
     }
 
     /// A parameter's gradients, before the optimiser.
     pub fn gradients<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.summarize(Tensor::GRADIENTS, name, values)
+        self.tensor(Tensor::GRADIENTS, name, values)
     }
 
     /// The step that the optimiser made for a parameter.
     pub fn updates<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.summarize(Tensor::UPDATES, name, values)
+        self.tensor(Tensor::UPDATES, name, values)
     }
 
     /// A layer's output.
     pub fn activations<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.summarize(Tensor::ACTIVATIONS, name, values)
+        self.tensor(Tensor::ACTIVATIONS, name, values)
     }
 
-    /// Statistics that were reduced elsewhere, such as on a GPU. What is due of them is kept.
-    pub fn reduced(&mut self, tensor: Tensor, name: &str, stats: &Stats<impl AsRef<[u32]>>) -> &mut Self {
-        let (summaries_due, histogram_due) =
-            (self.is_due(Detail::Summaries), self.is_due(Detail::Histograms));
-        if (summaries_due || histogram_due)
-            && let Some(slot) = self.recorder.pending.tensors.slot(tensor, name)
+    /// A tensor in a role that is chosen at run time.
+    pub fn tensor<T: Element>(&mut self, role: Tensor, name: &str, values: &[T]) -> &mut Self {
+        if self.is_due(Detail::Tensors) {
+            let (start_ns, mut summary) =
+                (self.recorder.clock.now_ns(), std::mem::take(&mut self.recorder.pending.scratch));
+            summary.summarize_with(values, self.reduction());
+            self.summary(role, name, &summary);
+            self.recorder.pending.scratch = summary;
+            self.recorder.pending.collection_ns += self.recorder.clock.now_ns().saturating_sub(start_ns);
+        }
+        self
+    }
+
+    /// A tensor that was reduced elsewhere, such as on other threads or on a GPU.
+    pub fn summary(&mut self, role: Tensor, name: &str, summary: &Summary) -> &mut Self {
+        let pending = &mut self.recorder.pending;
+        if pending.due.has(Detail::Tensors)
+            && let Some(slot) = pending.tensors.slot(role, name)
         {
-            slot.summaries = if summaries_due { stats.summaries() } else { [None; 3] };
-            slot.range = stats.histogram.as_ref().filter(|_| histogram_due).map(|histogram| {
-                slot.counts.reset(histogram.counts.as_ref().len());
-                slot.counts
-                    .iter_mut()
-                    .zip(histogram.counts.as_ref())
-                    .for_each(|(place, count)| *place = *count);
-                (histogram.min, histogram.max)
-            });
+            slot.add(summary, pending.due);
+        }
+        self.non_finite(role, name, summary.nan, summary.infinite)
+    }
+
+    /// Like [`summary`](Self::summary), for the figures of DL4J's update alone. They have no count, so
+    /// they replace what the name had, and are no part of the whole model's norm.
+    pub fn reduced(&mut self, tensor: Tensor, name: &str, stats: &Stats<impl AsRef<[u32]>>) -> &mut Self {
+        let pending = &mut self.recorder.pending;
+        if pending.due.has(Detail::Tensors)
+            && let Some(slot) = pending.tensors.slot(tensor, name)
+        {
+            slot.replace(stats, pending.due);
         }
         self
     }
@@ -150,33 +199,6 @@ impl<'r, D: Destination> Step<'r, D> {
     /// above 0 gets this step reported, whatever the periods.
     pub fn non_finite(&mut self, tensor: Tensor, name: &str, nan: u64, infinite: u64) -> &mut Self {
         self.recorder.pending.non_finite(tensor, name, nan, infinite);
-        self
-    }
-
-    fn summarize<T: Element>(&mut self, tensor: Tensor, name: &str, values: &[T]) -> &mut Self {
-        let (summaries_due, histogram_due) =
-            (self.is_due(Detail::Summaries), self.is_due(Detail::Histograms));
-        if !summaries_due && !histogram_due {
-            return self;
-        }
-        let Recorder { pending, schedule, clock, .. } = &mut *self.recorder;
-        let start_ns = clock.now_ns();
-        let summary = &mut pending.scratch;
-        summary.summarize_from(values, if histogram_due { schedule.bins } else { 0 });
-        if let Some(slot) = pending.tensors.slot(tensor, name) {
-            // A tensor without finite values has no statistics, only its non-finite counts.
-            let has_values = summary.count > 0;
-            let summaries = [summary.mean, summary.stdev, summary.mean_magnitude];
-            slot.summaries = summaries.map(|value| (has_values && summaries_due).then_some(value));
-            slot.range = (has_values && !summary.histogram.is_empty()).then_some((summary.min, summary.max));
-            slot.counts.reset(summary.histogram.len());
-            for (place, &count) in slot.counts.iter_mut().zip(&summary.histogram) {
-                *place = count.try_into().unwrap_or(u32::MAX);
-            }
-        }
-        let (nan, infinite) = (summary.nan, summary.infinite);
-        pending.non_finite(tensor, name, nan, infinite);
-        pending.collection_ns += clock.now_ns().saturating_sub(start_ns);
         self
     }
 }

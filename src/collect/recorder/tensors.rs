@@ -2,27 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::report::{Counts, Histogram, Layer, Param, Stats, Tensor};
+use super::slot::{Slot, describe};
+use crate::report::{Layer, ModelNorm, Origin, Param, Tensor, TensorDetail, TensorDetails};
+use crate::wire::reuse::set_text;
 
 /// Twice what a report can hold. A trainer that makes up new names for ever reaches it, and the
 /// table then starts afresh.
 const MAX_REMEMBERED: usize = 1 << 17;
-
-/// [`Stats`] whose histogram keeps its allocation while it is absent.
-#[derive(Default)]
-pub struct Slot {
-    pub summaries: [Option<f64>; 3],
-    pub range: Option<(f64, f64)>,
-    pub counts: Counts,
-}
-
-impl Slot {
-    fn stats(&self) -> Stats<&[u32]> {
-        let [mean, stdev, mean_magnitude] = self.summaries;
-        let histogram = self.range.map(|(min, max)| Histogram { min, max, counts: &*self.counts });
-        Stats { mean, stdev, mean_magnitude, histogram }
-    }
-}
 
 #[derive(Default)]
 struct Row<const N: usize>
@@ -31,6 +17,8 @@ where
 {
     name: String,
     is_used: bool,
+    /// Whether the update has it, which counts of NaN alone do not bring about.
+    is_listed: bool,
     learning_rate: Option<f32>,
     slots: [Slot; N],
 }
@@ -61,7 +49,7 @@ where
         }
     }
 
-    fn row(&mut self, name: &str) -> Option<&mut Row<N>> {
+    fn row(&mut self, name: &str, lists: bool) -> Option<&mut Row<N>> {
         let index = self.by_name.get(name).copied().unwrap_or_else(|| {
             self.by_name.insert(name.into(), self.rows.len());
             self.rows.push(Row { name: name.into(), ..Row::default() });
@@ -69,15 +57,16 @@ where
         });
         let row = self.rows.get_mut(index)?;
         if !row.is_used {
-            (row.is_used, row.learning_rate) = (true, None);
-            row.slots.iter_mut().for_each(|slot| (slot.summaries, slot.range) = ([None; 3], None));
+            (row.is_used, row.is_listed, row.learning_rate) = (true, false, None);
+            row.slots.iter_mut().for_each(Slot::clear);
             self.used.push(index);
         }
+        row.is_listed |= lists;
         Some(row)
     }
 
     fn used(&self) -> impl Iterator<Item = &Row<N>> + Clone {
-        self.used.iter().filter_map(|&index| self.rows.get(index))
+        self.used.iter().filter_map(|&index| self.rows.get(index)).filter(|row| row.is_listed)
     }
 }
 
@@ -85,12 +74,17 @@ where
 pub struct Tensors {
     params: Table<3>,
     layers: Table<1>,
+    /// Whether it holds something that gets its step reported.
+    pub is_due: bool,
+    details: TensorDetails,
+    spare_details: Vec<TensorDetail>,
 }
 
 impl Tensors {
     pub fn clear(&mut self) {
         self.params.clear();
         self.layers.clear();
+        self.is_due = false;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -99,17 +93,64 @@ impl Tensors {
 
     /// `None` for a role from a newer schema, which an update has no place for.
     pub fn slot(&mut self, tensor: Tensor, name: &str) -> Option<&mut Slot> {
+        self.is_due |= tensor.name().is_some();
+        self.find(tensor, name, true)
+    }
+
+    fn find(&mut self, tensor: Tensor, name: &str, lists: bool) -> Option<&mut Slot> {
         match tensor {
-            Tensor::ACTIVATIONS => self.layers.row(name)?.slots.first_mut(),
+            Tensor::ACTIVATIONS => self.layers.row(name, lists)?.slots.first_mut(),
             Tensor::PARAMETERS | Tensor::GRADIENTS | Tensor::UPDATES => {
-                self.params.row(name)?.slots.get_mut(usize::from(tensor.0))
+                self.params.row(name, lists)?.slots.get_mut(usize::from(tensor.0))
             }
             _ => None,
         }
     }
 
+    /// The tensor's place among those that are not finite, which is `next` if it has none yet.
+    pub fn non_finite_index(&mut self, tensor: Tensor, name: &str, next: usize) -> usize {
+        self.find(tensor, name, false).map_or(next, |slot| *slot.non_finite_index.get_or_insert(next))
+    }
+
+    /// The message that goes before the update, if any tensor was reduced here.
+    #[inline]
+    pub fn details(&mut self, origin: Origin<'_>, iteration: i32) -> Option<&TensorDetails> {
+        if !self.is_due {
+            return None;
+        }
+        let Self { params, layers, details, spare_details, .. } = self;
+        // Reversed, so that each name returns to the string that already has room for it.
+        spare_details.extend(details.tensors.drain(..).rev());
+        details.norms.clear();
+        let of_params = params
+            .used()
+            .flat_map(|row| row.slots.iter().zip(0..).map(|(slot, role)| (&row.name, Tensor(role), slot)));
+        let of_layers =
+            layers.used().map(|Row { name, slots: [slot], .. }| (name, Tensor::ACTIVATIONS, slot));
+        let mut norms = [None; 4];
+        for (name, tensor, slot) in of_params.chain(of_layers) {
+            let Some(summary) = slot.summary() else { continue };
+            let mut detail = spare_details.pop().unwrap_or_default();
+            set_text(&mut detail.name, name);
+            detail.tensor = tensor;
+            describe(summary, &mut detail);
+            if let (Some(norm), Some(part)) = (norms.get_mut(usize::from(tensor.0)), detail.l2_norm) {
+                *norm = Some(part.hypot(norm.unwrap_or(0.0)));
+            }
+            details.tensors.push(detail);
+        }
+        let norms = norms
+            .into_iter()
+            .zip(0..)
+            .filter_map(|(norm, role)| Some(ModelNorm { tensor: Tensor(role), l2_norm: norm? }));
+        details.norms.extend(norms);
+        details.set_origin(origin);
+        details.iteration = iteration.into();
+        (!details.tensors.is_empty()).then_some(details)
+    }
+
     pub fn set_learning_rate(&mut self, name: &str, rate: f32) {
-        if let Some(row) = self.params.row(name) {
+        if let Some(row) = self.params.row(name, true) {
             row.learning_rate = Some(rate);
         }
     }

@@ -1,10 +1,15 @@
 //! The types that a tensor can hold, and how the kernels get to see them.
 
+use fearless_simd::{Level, dispatch};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
 /// The most values that a kernel takes at once: they stay in the first-level cache.
 pub(super) const BLOCK: usize = 2048;
+
+/// Keeps vectors from straddling cache lines.
+#[repr(align(64))]
+pub(super) struct Aligned<T>(pub T);
 
 /// A type that tensors are made of: `f32`, `f64`, [`f16`](struct@f16) or [`bf16`].
 ///
@@ -47,12 +52,14 @@ pub(super) enum Block<'a> {
 }
 
 impl Values<'_> {
-    pub(super) fn for_each_block(self, mut visit: impl FnMut(Block<'_>)) {
+    pub(super) fn for_each_block(self, level: Level, mut visit: impl FnMut(Block<'_>)) {
         match self {
             Self::F32(parts) => blocks(parts).map(Block::Single).for_each(visit),
             Self::F64(parts) => blocks(parts).map(Block::Double).for_each(visit),
             Self::F16(parts) => widen(parts, <[f16]>::convert_to_f32_slice, &mut visit),
-            Self::Bf16(parts) => widen(parts, widen_bf16, &mut visit),
+            Self::Bf16(parts) => {
+                widen(parts, |narrow, wide| dispatch!(level, _simd => widen_bf16(narrow, wide)), &mut visit)
+            }
         }
     }
 }
@@ -70,16 +77,17 @@ fn blocks<'a, T>(parts: &[&'a [T]]) -> impl Iterator<Item = &'a [T]> {
     parts.iter().flat_map(|part| part.chunks(BLOCK))
 }
 
-fn widen<T>(parts: &[&[T]], convert: fn(&[T], &mut [f32]), visit: &mut impl FnMut(Block<'_>)) {
-    let mut buffer = [0.0; BLOCK];
+fn widen<T>(parts: &[&[T]], convert: impl Fn(&[T], &mut [f32]), visit: &mut impl FnMut(Block<'_>)) {
+    let mut buffer = Aligned([0.0; BLOCK]);
     for narrow in blocks(parts) {
-        let (wide, _) = buffer.split_at_mut(narrow.len());
+        let (wide, _) = buffer.0.split_at_mut(narrow.len());
         convert(narrow, wide);
         visit(Block::Single(wide));
     }
 }
 
 /// A bare shift: the conversion in `half` also quiets NaNs, which are only counted here.
+#[inline(always)]
 fn widen_bf16(narrow: &[bf16], wide: &mut [f32]) {
     for (wide, narrow) in wide.iter_mut().zip(narrow) {
         *wide = f32::from_bits(u32::from(narrow.to_bits()) << 16);

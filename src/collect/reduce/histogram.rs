@@ -6,18 +6,14 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::element::{BLOCK, Block, Values};
+use super::element::{Aligned, BLOCK, Block, Values};
 use super::{Summary, safe_scale};
 
 /// The lanes of bytes in the widest vector.
-const WIDEST: usize = 64;
+pub(super) const WIDEST: usize = 64;
 
 /// The bins that share one read of the packed bin numbers.
 const GROUP: usize = 4;
-
-/// Keeps vectors from straddling cache lines.
-#[repr(align(64))]
-struct Aligned<T>(T);
 
 /// Adds the finite values, which `summary` describes, to `counts`.
 pub(super) fn fill(level: Level, values: Values<'_>, summary: &Summary, counts: &mut [u64]) {
@@ -31,7 +27,7 @@ pub(super) fn fill(level: Level, values: Values<'_>, summary: &Summary, counts: 
 
     let single = Grid { min: min as f32, width: (max as f32 - min as f32) / bins as f32, bins: bins as f32 };
     let double = Grid { min, width: (max - min) / bins as f64, bins: bins as f64 };
-    values.for_each_block(|block| match block {
+    values.for_each_block(level, |block| match block {
         Block::Single(block) if single.width.is_normal() => {
             dispatch!(level, simd => count_block(simd, block, single, counts));
         }
@@ -77,19 +73,26 @@ fn count_vectors<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, counts:
     }
 }
 
-/// Packs the bin numbers into bytes, then sums them capped at 1, at 2, and so on. Each sum exceeds the
-/// one before by the number of values that reach its cap, and takes just two instructions a vector.
 #[inline(always)]
 fn count_by_summing<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, counts: &mut [u64]) {
-    // The sums wrap, but each lane's difference must fit its byte. The narrowest vector has 16 lanes.
-    const { assert!(BLOCK / 16 <= u8::MAX as usize) };
-
     let mut buffer = Aligned([0; BLOCK]);
     let (packed, _) = buffer.0.split_at_mut(values.len());
     for (bytes, chunk) in packed.chunks_exact_mut(S::u8s::LEN).zip(values.chunks_exact(S::u8s::LEN)) {
         let (low, high) = chunk.split_at(S::u16s::LEN);
         short_bins(simd, low, grid).relaxed_narrow(short_bins(simd, high, grid)).store_slice(bytes);
     }
+    count_bytes(simd, packed, counts);
+}
+
+/// Adds to `counts` how often each of its indexes is in `packed`, which is whole vectors of one block.
+///
+/// It sums the bytes capped at 1, at 2, and so on. Each sum exceeds the one before by the number of
+/// bytes that reach its cap, and takes just two instructions a vector.
+#[inline(always)]
+pub(super) fn count_bytes<S: Simd>(simd: S, packed: &[u8], counts: &mut [u64]) {
+    // The sums wrap, but each lane's difference must fit its byte. The narrowest vector has 16 lanes.
+    const { assert!(BLOCK / 16 <= u8::MAX as usize) };
+
     let mut previous = S::u8s::splat(simd, 0);
     let mut remaining = packed.len() as u64;
     for (first, counts) in (0_u8..).step_by(GROUP).zip(counts.chunks_mut(GROUP)) {

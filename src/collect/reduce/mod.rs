@@ -1,7 +1,10 @@
-//! Reducing a tensor to its statistics: one pass for the moments, and one for the histogram.
+//! Reducing a tensor to its statistics: one pass for the moments and the exponents, and one for
+//! the histogram.
 
 mod element;
+mod exponents;
 mod histogram;
+mod merge;
 mod moments;
 mod select;
 mod signal;
@@ -12,6 +15,8 @@ use fearless_simd::Level;
 
 pub use element::Element;
 use element::Values;
+pub use exponents::Exponents;
+pub(super) use exponents::USUAL_LEN as USUAL_EXPONENTS;
 pub(super) use signal::describe;
 
 /// The statistics of a tensor. NaN and infinite values are counted apart and left out of the rest.
@@ -37,6 +42,8 @@ pub struct Summary {
     pub max: f64,
     /// The square root of the sum of their squares.
     pub l2_norm: f64,
+    /// The number of values that are exactly zero.
+    pub zeros: u64,
     /// The number of NaN values.
     pub nan: u64,
     /// The number of infinite values, of either sign.
@@ -45,6 +52,38 @@ pub struct Summary {
     ///
     /// A value on an edge goes in the upper bin, `max` in the last, and a constant tensor in the first.
     pub histogram: Vec<u64>,
+    /// Exact counts of the values that are not zero, if [`Reduction::with_exponents`] asked for them.
+    pub exponents: Exponents,
+}
+
+/// Which distributions a [`Summary`] gets. By default it gets none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Reduction {
+    bins: usize,
+    exponents: bool,
+}
+
+impl Reduction {
+    /// A histogram of that many equally wide bins, at most [`Summary::MAX_BINS`].
+    pub fn with_bins(self, bins: usize) -> Self {
+        Self { bins: bins.min(Summary::MAX_BINS), ..self }
+    }
+
+    /// Whether to count the values by sign and binary exponent.
+    pub fn with_exponents(self, on: bool) -> Self {
+        Self { exponents: on, ..self }
+    }
+
+    /// The number of bins.
+    pub fn bins(self) -> usize {
+        self.bins
+    }
+
+    /// Whether exponents are counted.
+    pub fn has_exponents(self) -> bool {
+        self.exponents
+    }
 }
 
 /// Reduces a tensor, with the widest SIMD instructions that the processor has.
@@ -79,17 +118,28 @@ impl Summary {
     /// assert_eq!((summary.l2_norm, summary.mean_magnitude), (5.0, 3.5));
     /// ```
     pub fn summarize_from<T: Element>(&mut self, values: &[T], bins: usize) {
-        self.reduce(Level::new(), T::values(&[values]), bins);
+        self.summarize_with(values, Reduction::default().with_bins(bins));
+    }
+
+    /// Like [`summarize_from`](Self::summarize_from), with a choice of distributions.
+    pub fn summarize_with<T: Element>(&mut self, values: &[T], reduction: Reduction) {
+        self.reduce(Level::new(), T::values(&[values]), reduction);
     }
 
     /// Not generic, so that the kernels are compiled once, with this crate's optimisation level.
-    fn reduce(&mut self, level: Level, values: Values<'_>, bins: usize) {
-        let mut histogram = std::mem::take(&mut self.histogram);
+    fn reduce(&mut self, level: Level, values: Values<'_>, reduction: Reduction) {
+        let (mut histogram, mut exponents) =
+            (std::mem::take(&mut self.histogram), std::mem::take(&mut self.exponents));
         histogram.clear();
-        histogram.resize(bins.min(Self::MAX_BINS), 0);
-        let summary = moments::measure(level, values, moments::Divisor::Sample);
+        histogram.resize(reduction.bins, 0);
+        exponents.clear();
+        let summary = moments::measure(level, values, moments::Divisor::Sample, |block| {
+            if reduction.exponents {
+                exponents.count(level, block);
+            }
+        });
         histogram::fill(level, values, &summary, &mut histogram);
-        *self = Self { histogram, ..summary };
+        *self = Self { histogram, exponents, ..summary };
     }
 }
 

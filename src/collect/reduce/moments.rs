@@ -13,11 +13,16 @@ pub(super) enum Divisor {
     Population,
 }
 
-/// Everything but the histogram.
-pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Summary {
-    let mut sums = Sums::of(level, values, 1.0);
-    let Sums { count, nan, infinite, min, max, .. } = sums;
-    let counts = Summary { count, nan, infinite, ..Summary::default() };
+/// Everything but the distributions. `also` sees each block once, while it is in the cache.
+pub(super) fn measure(
+    level: Level,
+    values: Values<'_>,
+    divisor: Divisor,
+    mut also: impl FnMut(Block<'_>),
+) -> Summary {
+    let mut sums = Sums::of(level, values, 1.0, &mut also);
+    let Sums { count, zeros, nan, infinite, min, max, .. } = sums;
+    let counts = Summary { count, zeros, nan, infinite, ..Summary::default() };
     if count == 0 {
         let none = f64::NAN;
         return Summary { mean: none, stdev: none, mean_magnitude: none, min: none, max: none, ..counts };
@@ -26,7 +31,7 @@ pub(super) fn measure(level: Level, values: Values<'_>, divisor: Divisor) -> Sum
     let peak = max.max(-min);
     let scale = safe_scale(peak);
     if scale != 1.0 {
-        sums = Sums::of(level, values, scale);
+        sums = Sums::of(level, values, scale, &mut |_| {});
     }
 
     let n = count as f64;
@@ -57,6 +62,7 @@ struct Sums {
     /// A power of two that multiplies the values, except in `min` and `max`.
     scale: f64,
     count: u64,
+    zeros: u64,
     nan: u64,
     infinite: u64,
     centre: f64,
@@ -68,14 +74,15 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(level: Level, values: Values<'_>, scale: f64) -> Self {
+    fn of(level: Level, values: Values<'_>, scale: f64, also: &mut dyn FnMut(Block<'_>)) -> Self {
         let mut sums = Self { scale, min: f64::INFINITY, max: f64::NEG_INFINITY, ..Self::default() };
-        values.for_each_block(|block| {
+        values.for_each_block(level, |block| {
             match block {
                 Block::Single(block) => dispatch!(level, simd => sums.add_block(simd, block)),
                 Block::Double(block) => dispatch!(level, simd => sums.add_block(simd, block)),
             }
             sums.recentre();
+            also(block);
         });
         sums
     }
@@ -87,6 +94,7 @@ impl Sums {
             self.infinite += u64::from(value.is_infinite());
             return;
         }
+        self.zeros += u64::from(value == 0.0);
         self.min = self.min.min(value);
         self.max = self.max.max(value);
         let value = value * self.scale;
@@ -113,6 +121,8 @@ impl Sums {
         let (mut low, mut high) = (Lanes::new(simd), Lanes::new(simd));
         let mut min = T::Native::<S>::splat(simd, T::INFINITY);
         let mut max = -min;
+        let [zero, one] = [0_u8, 1].map(|number| T::Native::<S>::splat(simd, number.into()));
+        let mut zeros = zero;
         let chunks = block.chunks_exact(S::f32s::LEN);
         let tail = chunks.remainder();
         for chunk in chunks {
@@ -122,6 +132,7 @@ impl Sums {
             for native in chunk.chunks_exact(T::Native::<S>::LEN) {
                 let native = T::Native::<S>::from_slice(simd, native);
                 (min, max) = (min.min(native), max.max(native));
+                zeros = native.simd_eq(zero).select(zeros + one, zeros);
             }
         }
 
@@ -134,6 +145,7 @@ impl Sums {
         self.deviations += (low.deviations + high.deviations).reduce_sum();
         self.squares += (low.squares + high.squares).reduce_sum();
         self.magnitudes += magnitudes;
+        self.zeros += Into::<f64>::into(zeros.reduce_sum()) as u64;
         self.min = self.min.min(min.reduce_min().into());
         self.max = self.max.max(max.reduce_max().into());
         self.add_each(tail);

@@ -16,7 +16,7 @@ pub(in crate::collect) fn describe<T: Element>(parts: &[&[T]]) -> Signal {
 }
 
 fn describe_values(values: Values<'_>) -> Signal {
-    let summary = moments::measure(Level::new(), values, Divisor::Population);
+    let summary = moments::measure(Level::new(), values, Divisor::Population, |_| {});
     let count = summary.count;
     let counts = Signal { count, non_finite: summary.nan + summary.infinite, ..Signal::default() };
     if count == 0 {
@@ -24,7 +24,7 @@ fn describe_values(values: Values<'_>) -> Signal {
     }
 
     let (mut non_zeros, mut negative, mut exponents) = (0, 0, 0.0);
-    values.for_each_block(|block| {
+    values.for_each_block(Level::new(), |block| {
         block.for_each(|value| {
             if (ZERO..f64::INFINITY).contains(&value.abs()) {
                 non_zeros += 1;

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::element::BLOCK;
-use super::{Element, Summary};
+use super::{Element, Exponents, Reduction, Summary};
 
 fn levels() -> Vec<Level> {
     let best = Level::new();
@@ -33,7 +33,16 @@ fn two_pass<T: Element>(values: &[T], bins: usize) -> Summary {
         };
         histogram[bin.min(bins - 1)] += 1;
     }
+    let mut exponents = Exponents::default();
+    for value in finite().filter(|value| *value != 0.0) {
+        // The logarithm can round up to the next integer.
+        let guess = value.abs().log2().floor();
+        let exponent = guess - f64::from(guess.exp2() > value.abs());
+        exponents.add(exponent as i16, (value > 0.0).into(), (value < 0.0).into());
+    }
     Summary {
+        zeros: finite().filter(|value| *value == 0.0).count() as u64,
+        exponents,
         count: n as u64,
         mean,
         stdev: if n == 0.0 { f64::NAN } else { (spread / (n - 1.0).max(1.0)).sqrt() },
@@ -48,19 +57,42 @@ fn two_pass<T: Element>(values: &[T], bins: usize) -> Summary {
 }
 
 fn check<T: Element>(values: &[T], bins: usize) {
-    let counts = |s: &Summary| (s.count, s.nan, s.infinite, s.histogram.clone());
+    let counts = |s: &Summary| (s.count, s.zeros, s.nan, s.infinite, s.exponents.clone());
     let figures = |s: &Summary| [s.mean, s.stdev, s.mean_magnitude, s.l2_norm, s.min, s.max];
     let expected = two_pass(values, bins);
     // A mean that cancels to zero has no relative error.
     let floors = [1e-14 * expected.mean_magnitude, 0.0, 0.0, 0.0, 0.0, 0.0];
-    for level in levels() {
-        let mut actual = Summary::default();
-        actual.reduce(level, T::values(&[values]), bins);
-        assert_eq!(counts(&actual), counts(&expected), "{level:?}");
-        for ((got, want), floor) in figures(&actual).into_iter().zip(figures(&expected)).zip(floors) {
+    let agrees = |actual: &Summary, case: &dyn std::fmt::Debug| {
+        assert_eq!(counts(actual), counts(&expected), "{case:?}");
+        for ((got, want), floor) in figures(actual).into_iter().zip(figures(&expected)).zip(floors) {
             let close = (got - want).abs() <= 1e-9 * want.abs() + floor;
-            assert!(close || got.is_nan() && want.is_nan(), "{level:?}: {actual:?} is not {expected:?}");
+            assert!(close || got.is_nan() && want.is_nan(), "{case:?}: {actual:?} is not {expected:?}");
         }
+    };
+    let reduce = |level, values: &[T]| {
+        let mut summary = Summary::default();
+        summary.reduce(
+            level,
+            T::values(&[values]),
+            Reduction::default().with_bins(bins).with_exponents(true),
+        );
+        summary
+    };
+    for level in levels() {
+        let actual = reduce(level, values);
+        agrees(&actual, &level);
+        assert_eq!(actual.histogram, expected.histogram, "{level:?}");
+    }
+
+    let (front, back) = values.split_at(bins % (values.len() + 1));
+    let mut merged = Summary::default();
+    [front, back].into_iter().for_each(|part| merged.merge(&reduce(Level::new(), part)));
+    agrees(&merged, &"merged");
+    // No value moves further than the next bin.
+    let up_to = |summary: &Summary, bin: usize| summary.histogram.iter().take(bin).sum::<u64>();
+    assert_eq!(up_to(&merged, bins), merged.count);
+    for bin in 1..bins {
+        assert!((up_to(&expected, bin - 1)..=up_to(&expected, bin + 1)).contains(&up_to(&merged, bin)));
     }
 }
 
@@ -98,6 +130,23 @@ fn values_on_bin_edges() {
 #[test]
 fn magnitudes_far_apart() {
     check_every_length((-1.0..1.0, -25..25).prop_map(|(digits, power)| digits * 10_f64.powi(power)));
+}
+
+#[test]
+fn zeros_and_subnormal_values() {
+    let tiny = (-1.0..1.0, -46..-30).prop_map(|(digits, power)| digits * 10_f64.powi(power));
+    check_every_length(prop_oneof![5 => tiny, 2 => Just(0.0), 1 => Just(-0.0), 1 => Just(1e-30)]);
+}
+
+#[test]
+fn the_ends_of_both_ranges_have_their_exponents() {
+    fn ends<T: Element>(values: [T; 2]) -> Vec<(i16, u64, u64)> {
+        let mut summary = Summary::default();
+        summary.summarize_with(&values.repeat(100), Reduction::default().with_exponents(true));
+        summary.exponents.iter().filter(|(_, plus, minus)| plus + minus > 0).collect()
+    }
+    assert_eq!(ends([f32::from_bits(1), f32::MIN]), [(-149, 100, 0), (127, 0, 100)]);
+    assert_eq!(ends([-f64::from_bits(1), f64::MAX]), [(-1074, 0, 100), (1023, 100, 0)]);
 }
 
 #[test]

@@ -14,6 +14,19 @@ pub struct Event {
     pub file_version: Option<String>,
     #[prost(message, optional, tag = "5")]
     pub summary: Option<Summary>,
+    #[prost(message, optional, tag = "7")]
+    pub session_log: Option<SessionLog>,
+}
+
+#[derive(prost::Message)]
+pub struct SessionLog {
+    #[prost(int32, tag = "1")]
+    status: i32,
+}
+
+impl SessionLog {
+    /// Has TensorBoard forget all from the event's step on.
+    pub const START: Self = Self { status: 1 };
 }
 
 #[derive(prost::Message)]
@@ -30,6 +43,39 @@ pub struct SummaryValue {
     pub simple_value: Option<f32>,
     #[prost(message, optional, tag = "5")]
     pub histogram: Option<Histogram>,
+    #[prost(message, optional, tag = "8")]
+    pub tensor: Option<Tensor>,
+    #[prost(message, optional, tag = "9")]
+    pub metadata: Option<Metadata>,
+}
+
+#[derive(prost::Message)]
+pub struct Tensor {
+    #[prost(int32, tag = "1")]
+    element_type: i32,
+    #[prost(float, repeated, tag = "5")]
+    floats: Vec<f32>,
+}
+
+impl Tensor {
+    /// One `f32`, for a value whose content is all in its metadata.
+    pub fn null() -> Self {
+        Self { element_type: 1, floats: vec![0.0] }
+    }
+}
+
+#[derive(prost::Message)]
+pub struct Metadata {
+    #[prost(message, optional, tag = "1")]
+    pub plugin: Option<PluginData>,
+}
+
+#[derive(prost::Message)]
+pub struct PluginData {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(bytes = "vec", tag = "2")]
+    pub content: Vec<u8>,
 }
 
 #[derive(prost::Message)]
@@ -90,4 +136,23 @@ pub fn histogram(stats: &StatsView<'_>) -> Option<Histogram> {
     };
     let upper_edges = upper_edges.collect();
     (!counts.is_empty()).then_some(Histogram { min, max, count, sum, sum_squares, upper_edges, counts })
+}
+
+/// TensorBoard spreads any histogram over equally wide bins, so the axis is the exponent itself,
+/// and both signs count together.
+pub fn of_exponents(counts: impl Iterator<Item = (i64, u64, u64)>) -> Histogram {
+    let mut histogram = Histogram::default();
+    for (exponent, plus, minus) in counts {
+        let (low, count) = (exponent as f64, plus as f64 + minus as f64);
+        if histogram.counts.is_empty() {
+            histogram.min = low;
+        }
+        histogram.max = low + 1.0;
+        histogram.count += count;
+        histogram.sum += count * (low + 0.5);
+        histogram.sum_squares += count * (low + 0.5).powi(2);
+        histogram.upper_edges.push(low + 1.0);
+        histogram.counts.push(count);
+    }
+    histogram
 }

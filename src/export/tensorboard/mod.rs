@@ -1,27 +1,28 @@
 //! TensorBoard's event files.
 
 mod event;
+mod files;
 mod folder;
+mod hparams;
 
-use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
 
-use super::points::{Point, SCALAR, Value, for_each_point, is_family};
+use super::derived::Detailed;
+use super::points::{Point, Value, exponents, for_each_point, tag};
 use crate::MessageView;
-use crate::io::{Error, Framing, Writer};
-use event::{Event, Summary, SummaryValue};
-
-/// TensorBoard reads every file with `tfevents` in its name.
-const FILE_NAME: &str = "events.out.tfevents.0.statwire";
-const MAX_OPEN_FILES: usize = 128;
+use crate::analysis::{Attempts, Position, Standing};
+use crate::io::Error;
+use event::{Event, SessionLog, Summary, SummaryValue};
+use files::Files;
 
 /// Writes one TensorBoard run for each session and worker, as `SESSION/WORKER/` in a folder.
 ///
 /// An id is percent-encoded where it is not a plain file name, so none leads outside the folder.
-/// An event file that an earlier export left in a run is replaced.
+/// An event file that an earlier export left in a run is replaced, also in a TensorBoard that is
+/// running. Settings go to the HParams tab. Where a worker restarts, TensorBoard is told to forget
+/// the steps that are abandoned.
 ///
 /// Dropping the exporter writes what is left but hides any error, so [`flush`](Self::flush) first.
 ///
@@ -43,9 +44,22 @@ const MAX_OPEN_FILES: usize = 128;
 #[derive(Debug)]
 pub struct TensorBoardExporter {
     folder: PathBuf,
-    started: HashSet<PathBuf>,
-    open: HashMap<PathBuf, Writer<File>>,
+    attempts: Attempts,
+    detailed: Detailed,
+    /// By [`Position::worker`].
+    runs: HashMap<usize, Run>,
+    files: Files,
     skipped_histograms: u64,
+    overflowed_scalars: u64,
+}
+
+#[derive(Debug, Default)]
+struct Run {
+    /// A worker gets its file with its first step.
+    file: Option<PathBuf>,
+    settings: Option<Vec<u8>>,
+    /// A restart that a message without a step has announced.
+    restart: Option<i64>,
 }
 
 impl TensorBoardExporter {
@@ -57,26 +71,74 @@ impl TensorBoardExporter {
     pub fn create(folder: impl Into<PathBuf>) -> Result<Self, Error> {
         let folder = folder.into();
         fs::create_dir_all(&folder).map_err(Error::opening(&folder))?;
-        Ok(Self { folder, started: HashSet::new(), open: HashMap::new(), skipped_histograms: 0 })
+        let (attempts, detailed, runs, files) = Default::default();
+        Ok(Self { folder, attempts, detailed, runs, files, skipped_histograms: 0, overflowed_scalars: 0 })
     }
 
-    /// Writes the values of a message, with its iteration as the step.
+    /// Writes the values of a message, with its iteration as the step. A message that was delivered
+    /// twice is written once.
     ///
     /// # Errors
     ///
     /// The run's file cannot be written.
     pub fn write(&mut self, message: &MessageView<'_>) -> Result<(), Error> {
-        let Some(step) = message.iteration() else { return Ok(()) };
+        let position = self.attempts.place(message);
+        if position.standing == Standing::Repeated { Ok(()) } else { self.write_at(message, position) }
+    }
+
+    /// Like [`write`](Self::write), for a message that a [`Scan`](crate::analysis::Scan) has placed.
+    /// Use one or the other throughout.
+    ///
+    /// # Errors
+    ///
+    /// The run's file cannot be written.
+    pub fn write_at(&mut self, message: &MessageView<'_>, position: Position) -> Result<(), Error> {
         let mut values = Vec::new();
-        for_each_point(message, |point| match value(point) {
-            Some(value) => values.push(value),
-            None => self.skipped_histograms += 1,
+        for_each_point(message, &mut self.detailed, |point| {
+            self.overflowed_scalars += u64::from(
+                matches!(point.value, Value::Double(it) if it.is_finite() && (it as f32).is_infinite()),
+            );
+            match value(point) {
+                Some(value) => values.push(value),
+                None => self.skipped_histograms += 1,
+            }
         });
-        let origin = message.origin();
-        let wall_time = origin.timestamp_ms as f64 / 1000.0;
-        let run = self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
-        let event = Event { wall_time, step, file_version: None, summary: Some(Summary { values }) };
-        self.writer(run.clone(), wall_time)?.write(&event).map_err(naming(&run))
+        let (run, origin) = (self.runs.entry(position.worker).or_default(), message.origin());
+        run.restart = position.restart.or(run.restart);
+        if let MessageView::StaticInfo(info) = message {
+            run.settings = hparams::encode(info).or(run.settings.take());
+        }
+        let Some(step) = message.iteration() else { return Ok(()) };
+
+        let blank = |step| Event { wall_time: origin.timestamp_ms as f64 / 1000.0, step, ..Event::default() };
+        let start = |step| Event { session_log: Some(SessionLog::START), ..blank(step) };
+        let mut events = Vec::new();
+        let (is_new, restart) = (run.file.is_none(), run.restart.take());
+        if is_new {
+            events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
+            // TensorBoard ignores the first start that it sees. The second clears an earlier export.
+            events.extend([start(step.min(0)), start(step.min(0))]);
+        }
+        events.extend(restart.map(start));
+        if let Some(settings) =
+            run.settings.clone().filter(|_| is_new || restart.is_some_and(|step| step <= 0))
+        {
+            events.push(Event {
+                summary: Some(Summary { values: vec![hparams::value(settings)] }),
+                ..blank(0)
+            });
+        }
+        events
+            .extend((!values.is_empty()).then(|| Event { summary: Some(Summary { values }), ..blank(step) }));
+        let file = match &run.file {
+            Some(file) => file,
+            None => {
+                let folder =
+                    self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
+                run.file.insert(files::start(&folder).map_err(Error::opening(&folder))?)
+            }
+        };
+        events.iter().try_for_each(|event| self.files.write(file, event))
     }
 
     /// Hands every event to the operating system, where TensorBoard sees it.
@@ -85,12 +147,12 @@ impl TensorBoardExporter {
     ///
     /// A run's file cannot be written.
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.open.iter_mut().try_for_each(|(run, writer)| writer.flush().map_err(naming(run)))
+        self.files.flush()
     }
 
     /// The number of runs so far.
     pub fn run_count(&self) -> usize {
-        self.started.len()
+        self.runs.values().filter(|run| run.file.is_some()).count()
     }
 
     /// How many histograms were left out, for having no bins or no finite range.
@@ -98,53 +160,10 @@ impl TensorBoardExporter {
         self.skipped_histograms
     }
 
-    fn writer(&mut self, run: PathBuf, wall_time: f64) -> Result<&mut Writer<File>, Error> {
-        if self.open.len() >= MAX_OPEN_FILES && !self.open.contains_key(&run) {
-            self.flush()?;
-            self.open.clear();
-        }
-        match self.open.entry(run) {
-            Entry::Occupied(open) => Ok(open.into_mut()),
-            Entry::Vacant(closed) => {
-                let (path, is_new) = (closed.key().join(FILE_NAME), !self.started.contains(closed.key()));
-                let file = if is_new { start_file(&path) } else { File::options().append(true).open(&path) };
-                let mut writer = Writer::new(file.map_err(Error::opening(&path))?, Framing::Log)
-                    .with_max_message_len(usize::MAX);
-                if is_new {
-                    writer.write(&Event {
-                        wall_time,
-                        step: 0,
-                        file_version: Some("brain.Event:2".into()),
-                        summary: None,
-                    })?;
-                    self.started.insert(closed.key().clone());
-                }
-                Ok(closed.insert(writer))
-            }
-        }
+    /// How many finite values became infinite, since TensorBoard's scalars are `f32`.
+    pub fn overflowed_scalars(&self) -> u64 {
+        self.overflowed_scalars
     }
-}
-
-fn naming(run: &Path) -> impl Fn(Error) -> Error {
-    move |error| match error {
-        Error::Io(error) => {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", run.join(FILE_NAME).display()))
-                .into()
-        }
-        other => other,
-    }
-}
-
-/// Follows no link below the export's folder, since one could lead out of it.
-fn start_file(path: &Path) -> io::Result<File> {
-    if path.ancestors().skip(1).take(2).any(Path::is_symlink) {
-        return Err(io::Error::other("its folder is a symbolic link"));
-    }
-    path.parent().map(fs::create_dir_all).transpose()?;
-    if path.symlink_metadata().is_ok() {
-        fs::remove_file(path)?;
-    }
-    File::create_new(path)
 }
 
 fn value(point: Point<'_>) -> Option<SummaryValue> {
@@ -153,17 +172,7 @@ fn value(point: Point<'_>) -> Option<SummaryValue> {
         Value::Single(value) => (Some(value), None),
         Value::Double(value) => (Some(value as f32), None),
         Value::Distribution(stats) => (None, Some(event::histogram(stats)?)),
+        Value::Exponents(detail) => (None, Some(event::of_exponents(exponents(detail)))),
     };
-    Some(SummaryValue { tag: tag(point), simple_value, histogram })
-}
-
-/// TensorBoard groups charts by what comes before the first `/`.
-fn tag(point: Point<'_>) -> String {
-    let is_free =
-        |name: &str| name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !is_family(word));
-    match (point.name, point.metric) {
-        (None, metric) => metric.join("/"),
-        (Some(name), [SCALAR]) if is_free(name) => name.into(),
-        (Some(name), metric) => format!("{}/{name}", metric.join(".")),
-    }
+    Some(SummaryValue { tag: tag(point), simple_value, histogram, ..SummaryValue::default() })
 }

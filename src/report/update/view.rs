@@ -175,6 +175,13 @@ impl<'a> ReportView<'a> {
         Layers { names: self.layer_names, entries: self.walk(self.split_entries().1) }
     }
 
+    /// Whether any parameter or layer has statistics. A learning rate alone does not count.
+    pub fn has_tensors(&self) -> bool {
+        self.params()
+            .any(|it| !(it.parameters.is_empty() && it.gradients.is_empty() && it.updates.is_empty()))
+            || self.layers().any(|layer| !layer.activations.is_empty())
+    }
+
     /// The first parameter of that name, by a linear search.
     pub fn param(&self, name: &str) -> Option<ParamView<'a>> {
         self.params().find(|param| param.name == name)

@@ -9,7 +9,6 @@ mod write;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub use super::float::float;
 pub use read::{
     FromJson, Given, Recode, deserialize_encoded, deserialize_enum, deserialize_object, deserialize_set,
     with_path,

@@ -4,16 +4,21 @@ use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use statwire::Message;
+use statwire::analysis::Position;
 use statwire::io::Frame;
 
 use crate::args::Decode;
 use crate::json_output::write_json_line;
 use crate::output::Output;
-use crate::source::{Consumer, Health, Source};
+use crate::source::{Consumer, Health, Reading, Source};
 
 pub fn run(args: &Decode, limit: usize) -> Result<Health> {
-    let output = BufWriter::with_capacity(64 << 10, Output::stdout(&args.source.input)?);
-    let mut source = Source::open(&args.source, limit, args.follow)?.printing_results();
+    // Before the input is read, since the shell may just have made it the output.
+    Output::stdout(&args.source.inputs)?;
+    let mut source =
+        Source::open(&args.source, limit, Reading { follows: args.follow, ..Reading::default() })?
+            .printing_results();
+    let output = BufWriter::with_capacity(64 << 10, Output::stdout(&source.paths())?);
     source.feed(&mut Printer { output, message: Message::default() })
 }
 
@@ -23,7 +28,7 @@ struct Printer {
 }
 
 impl Consumer for Printer {
-    fn message(&mut self, frame: Frame<'_>) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
         frame.view.copy_into(&mut self.message);
         Ok(write_json_line(&mut self.output, &self.message)?)
     }

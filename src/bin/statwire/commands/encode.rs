@@ -21,7 +21,7 @@ pub fn run(args: &Encode, limit: usize) -> Result<Health> {
         Box::new(File::open(&args.input).with_context(|| format!("cannot open {name}"))?)
     };
     let mut json = JsonInput::new(Tracked { source, position: 0, progress: Progress::new(len) }, limit);
-    write_framed(&args.output, &args.input, limit, |writer| {
+    write_framed(&args.output, &[&args.input], limit, |writer| {
         while let Some((line, message)) = json.next_message().with_context(|| name.clone())? {
             match writer.write(&message) {
                 Err(error @ statwire::io::Error::Io(_)) => return Err(error.into()),

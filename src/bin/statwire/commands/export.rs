@@ -3,17 +3,25 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
+use statwire::analysis::Position;
 use statwire::export::{CsvExporter, CsvOptions, TensorBoardExporter};
 use statwire::io::Frame;
 
 use crate::args::{Export, ExportFormat};
 use crate::output::Output;
 use crate::paths::is_standard;
-use crate::source::{Consumer, Health, Source};
+use crate::source::{Consumer, Health, Reading, Source};
 use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
-    let source = Source::open(&args.source, limit, args.follow)?;
+    let is_historical = !matches!(args.to, ExportFormat::Csv);
+    let reading = Reading {
+        follows: args.follow,
+        is_historical,
+        handles_restarts: is_historical,
+        ..Reading::default()
+    };
+    let source = Source::open(&args.source, limit, reading)?;
     match args.to {
         ExportFormat::Csv => csv(args, source),
         ExportFormat::Tensorboard => tensorboard(args, source),
@@ -21,8 +29,8 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
 }
 
 fn csv(args: &Export, mut source: Source) -> Result<Health> {
-    let mut output = Output::create(&args.output, &args.source.input, args.force)?;
-    if args.follow && source.is_live() {
+    let mut output = Output::create(&args.output, &source.paths(), args.force)?;
+    if args.follow {
         output = output.published()?;
     }
     if is_standard(&args.output) {
@@ -51,12 +59,18 @@ fn tensorboard(args: &Export, mut source: Source) -> Result<Health> {
             counted(exporter.skipped_histograms(), "histogram")
         ));
     }
+    if exporter.overflowed_scalars() > 0 {
+        warn(format_args!(
+            "{} became infinite, since TensorBoard keeps f32",
+            counted(exporter.overflowed_scalars(), "finite value")
+        ));
+    }
     say(format_args!("wrote {} to {name}", counted(exporter.run_count() as u64, "run")));
     Ok(health)
 }
 
 impl<W: Write> Consumer for CsvExporter<W> {
-    fn message(&mut self, frame: Frame<'_>) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
         Ok(self.write(&frame.view)?)
     }
 
@@ -66,8 +80,8 @@ impl<W: Write> Consumer for CsvExporter<W> {
 }
 
 impl Consumer for TensorBoardExporter {
-    fn message(&mut self, frame: Frame<'_>) -> Result<()> {
-        Ok(self.write(&frame.view)?)
+    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
+        Ok(self.write_at(&frame.view, position)?)
     }
 
     fn flush(&mut self) -> Result<()> {

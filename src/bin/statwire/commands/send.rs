@@ -3,27 +3,30 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use statwire::analysis::Position;
 use statwire::dl4j::UiWarning;
 use statwire::io::{Error, Frame, Record};
 use statwire::net::{Address, Delivery, Notice, Sender};
 
 use crate::args::Send;
-use crate::source::{Consumer, Health, Source};
+use crate::source::{Consumer, Foreign, Health, Reading, Source};
 use crate::terminal::{SHOWN_OF_A_KIND, counted, say, warn};
 
 pub fn run(args: &Send, limit: usize) -> Result<Health> {
-    let mut source =
-        Source::open(&args.source, limit, false)?.keeping_foreign(args.keep_foreign).without_growth();
+    let reading =
+        Reading { foreign: Foreign::kept(args.keep_foreign), without_growth: true, ..Reading::default() };
+    let mut source = Source::open(&args.source, limit, reading)?;
     let cannot = || format!("cannot send to {}", args.url);
-    let mut sender = Sender::connect(args.url.clone())
+    let connected = match args.timeout {
+        Some(seconds) => Sender::connect_timeout(args.url.clone(), Duration::from_secs(seconds.into())),
+        None => Sender::connect(args.url.clone()),
+    };
+    let mut sender = connected
         .with_context(cannot)?
         .with_max_message_len(limit)
         .with_retries(args.retries.into())
         .with_old_dl4j_classes(args.old_dl4j)
         .with_observer(printer(args.url.clone()));
-    if let Some(seconds) = args.timeout {
-        sender = sender.with_timeout(Duration::from_secs(seconds.into()));
-    }
 
     let mut outbox = Outbox { sender: &mut sender, has_failed: false };
     let health = source.feed(&mut outbox);
@@ -90,8 +93,8 @@ impl Outbox<'_> {
 }
 
 impl Consumer for Outbox<'_> {
-    fn message(&mut self, frame: Frame<'_>) -> Result<()> {
-        let written = self.sender.write(&frame);
+    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
+        let written = self.sender.write(frame);
         self.check(written, || format!("the {} at byte {} or any after it", frame.view.kind(), frame.offset))
     }
 

@@ -1,29 +1,36 @@
 //! A series of any length in constant memory.
 
-use serde::ser::SerializeStruct;
-use serde::{Serialize, Serializer};
-
 const MAX_BUCKETS: usize = 64;
 
-/// The means of equally long stretches. When there are too many, neighbours merge.
-#[derive(Default)]
+/// A figure over a worker's steps, in constant memory.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Series {
+    /// How many values there were.
     pub count: u64,
+    /// The first to arrive.
     pub first: f64,
+    /// The value of the greatest iteration.
     pub last: f64,
-    /// Of the finite values.
-    range: Option<(f64, f64)>,
-    /// Each one's sum and count.
+    /// That iteration.
+    pub last_iteration: i64,
+    /// The least and the greatest of the finite values.
+    pub range: Option<(f64, f64)>,
+    /// The sum and count of equally long stretches. When there are too many, neighbours merge.
     buckets: Vec<(f64, u64)>,
     merges: u32,
 }
 
 impl Series {
-    pub fn push(&mut self, value: f64) {
+    #[inline]
+    pub(super) fn push(&mut self, iteration: i64, value: f64) {
         if self.count == 0 {
             self.first = value;
         }
-        (self.last, self.count) = (value, self.count + 1);
+        if self.count == 0 || iteration >= self.last_iteration {
+            (self.last, self.last_iteration) = (value, iteration);
+        }
+        self.count += 1;
         if value.is_finite() {
             self.range =
                 Some(self.range.map_or((value, value), |(min, max)| (min.min(value), max.max(value))));
@@ -39,11 +46,12 @@ impl Series {
         self.buckets.push((value, 1));
     }
 
+    /// Whether there were no values.
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }
 
-    /// At most `len` means, from first to last.
+    /// The means of at most `len` equally long stretches, up to 64, from first to last.
     pub fn means(&self, len: usize) -> Vec<f64> {
         // Rounding would otherwise make a constant series wander, which a sparkline magnifies.
         let within_range = |mean: f64| match self.range {
@@ -56,7 +64,9 @@ impl Series {
 
 fn merged(buckets: &[(f64, u64)], len: usize) -> Vec<(f64, u64)> {
     let len = len.min(buckets.len());
-    let part = |index| &buckets[index * buckets.len() / len..(index + 1) * buckets.len() / len];
+    let part = |index| {
+        buckets.get(index * buckets.len() / len..(index + 1) * buckets.len() / len).unwrap_or_default()
+    };
     (0..len)
         .map(|index| {
             part(index).iter().fold((0.0, 0), |total, bucket| (total.0 + bucket.0, total.1 + bucket.1))
@@ -64,25 +74,20 @@ fn merged(buckets: &[(f64, u64)], len: usize) -> Vec<(f64, u64)> {
         .collect()
 }
 
-/// Spells NaN and the infinities as reports do.
-struct Float(f64);
+#[cfg(feature = "serde")]
+impl serde::Serialize for Series {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
 
-impl Serialize for Float {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        statwire::__private::float(&self.0, self.0, serializer)
-    }
-}
+        use crate::wire::json::AsJson;
 
-impl Serialize for Series {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut series = serializer.serialize_struct("Series", 6)?;
         series.serialize_field("count", &self.count)?;
-        series.serialize_field("first", &Float(self.first))?;
-        series.serialize_field("last", &Float(self.last))?;
+        series.serialize_field("first", &AsJson(self.first))?;
+        series.serialize_field("last", &AsJson(self.last))?;
         series.serialize_field("min", &self.range.map(|(min, _)| min))?;
         series.serialize_field("max", &self.range.map(|(_, max)| max))?;
-        series
-            .serialize_field("trend", &self.means(MAX_BUCKETS).into_iter().map(Float).collect::<Vec<_>>())?;
+        series.serialize_field("trend", &Vec::from_iter(self.means(MAX_BUCKETS).into_iter().map(AsJson)))?;
         series.end()
     }
 }
@@ -94,7 +99,7 @@ mod tests {
     #[test]
     fn a_long_series_becomes_the_means_of_equal_stretches() {
         let mut series = Series::default();
-        (0..1024).for_each(|value| series.push(f64::from(value)));
+        (0..1024).for_each(|value| series.push(value.into(), f64::from(value)));
         assert_eq!(series.means(4), [127.5, 383.5, 639.5, 895.5]);
         assert_eq!((series.buckets.len(), series.range), (MAX_BUCKETS, Some((0.0, 1023.0))));
     }

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod source;
+
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
@@ -8,16 +10,16 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use statwire::io::{DEFAULT_MAX_MESSAGE_LEN, Framing};
 use statwire::net::{Address, AddressError};
 
-use crate::filter::Filter;
 use crate::paths::is_standard;
 use crate::terminal::fit;
+pub use source::SourceArgs;
 
 /// Read, write and move training statistics.
 #[derive(Parser)]
 #[command(
     version,
     after_help = "\
-`-` is standard input or output. Inputs are recognised by content.
+`-` is standard input or output. Inputs are recognised by content, and a folder stands for the logs in it.
 Exit status: 0; 1 for a failure or for damage, after all that was readable; 2 for wrong usage."
 )]
 pub struct Cli {
@@ -79,6 +81,9 @@ pub enum Command {
     /// Sum an input up in one screen
     #[command(after_help = "Example:\n  statwire info run.statwire")]
     Info(Info),
+    /// Rank runs, with the settings that differ
+    #[command(after_help = "Example:\n  statwire compare sweep/ --by val/accuracy --descending")]
+    Compare(Compare),
     /// Print an input as JSON Lines
     #[command(after_help = "Example:\n  statwire decode run.statwire | head -n 3")]
     Decode(Decode),
@@ -115,6 +120,33 @@ pub enum Command {
 #[derive(Args)]
 pub struct Info {
     /// Print JSON, with every worker
+    #[arg(long)]
+    pub json: bool,
+    /// Print it again whenever the files grow
+    #[arg(short, long)]
+    pub follow: bool,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// Rank by the score, or by this named scalar
+    #[arg(long, value_name = "TAG", default_value = "score")]
+    pub by: String,
+    /// Put the highest first, as for an accuracy
+    #[arg(long)]
+    pub descending: bool,
+    /// Rank by each run's best value, and not by its last
+    #[arg(long)]
+    pub best: bool,
+    /// Show a scalar that is best when lowest; may be repeated
+    #[arg(long, value_name = "TAG")]
+    pub min: Vec<String>,
+    /// Show a scalar that is best when highest; may be repeated
+    #[arg(long, value_name = "TAG")]
+    pub max: Vec<String>,
+    /// Print JSON, with every setting
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
@@ -257,14 +289,6 @@ pub struct Send {
     /// Post the class names of DL4J before 1.0.0-beta7
     #[arg(long)]
     pub old_dl4j: bool,
-}
-
-#[derive(Args)]
-pub struct SourceArgs {
-    /// A log, SOFH frames, raw messages or a DL4J store
-    pub input: PathBuf,
-    #[command(flatten)]
-    pub filter: Filter,
 }
 
 #[derive(Args)]

@@ -1,0 +1,210 @@
+//! Runs side by side.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{FirstNonFinite, Overview, Series, Span, Status, Worker};
+
+/// The tag of the loss.
+const SCORE: &str = "score";
+
+/// Which way a figure is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Goal {
+    /// As for a loss.
+    #[default]
+    Lowest,
+    /// As for an accuracy.
+    Highest,
+}
+
+/// What to compare runs by. By default it is the last score, lowest first.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Ranking {
+    by: Option<String>,
+    by_best: bool,
+    figures: Vec<(String, Goal)>,
+}
+
+impl Ranking {
+    /// Ranks by `score` or by a named scalar.
+    pub fn with_key(self, tag: impl Into<String>, goal: Goal) -> Self {
+        let tag = tag.into();
+        Self { by: Some(tag.clone()), ..self }.with_figure(tag, goal)
+    }
+
+    /// Whether to rank by the best value of each run, and not by the last.
+    pub fn with_best(self, on: bool) -> Self {
+        Self { by_best: on, ..self }
+    }
+
+    /// Adds a named scalar to each [`Run`], or changes the goal of one or of the score.
+    pub fn with_figure(mut self, tag: impl Into<String>, goal: Goal) -> Self {
+        let tag = tag.into();
+        self.figures.retain(|(known, _)| *known != tag);
+        self.figures.push((tag, goal));
+        self
+    }
+
+    /// The named scalars that it needs, for [`Overview::with_scalars`].
+    pub fn scalars(&self) -> impl Iterator<Item = &str> {
+        self.figures.iter().map(|(tag, _)| tag.as_str()).filter(|&tag| tag != SCORE)
+    }
+
+    fn goal(&self, tag: &str) -> Goal {
+        self.figures.iter().find(|(known, _)| known == tag).map(|(_, goal)| *goal).unwrap_or_default()
+    }
+
+    /// Less is better. Diverged runs come last, and before them those without the figure.
+    fn order(&self, run: &Run) -> (bool, bool, f64) {
+        let tag = self.by.as_deref().unwrap_or(SCORE);
+        let outcome = if tag == SCORE { run.score.as_ref() } else { run.scalars.get(tag) };
+        let value = outcome
+            .and_then(|it| if self.by_best { it.best } else { Some(it.last) })
+            .filter(|value| !value.is_nan());
+        let sign = if self.goal(tag) == Goal::Lowest { 1.0 } else { -1.0 };
+        (run.status == Status::Diverged, value.is_none(), sign * value.unwrap_or(0.0))
+    }
+}
+
+/// Runs, best first. The fields are its JSON keys.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Comparison {
+    /// One for each session.
+    pub runs: Vec<Run>,
+    /// The names of the settings that are not the same in all of them.
+    pub differing_settings: Vec<String>,
+}
+
+/// A session, with all its workers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Run {
+    /// Its name.
+    pub session_id: String,
+    /// Diverged if any worker is, and finished if all are. An unfinished worker that stopped before
+    /// another began, as when a job is started again, does not count.
+    pub status: Status,
+    /// How many workers it has.
+    pub workers: usize,
+    /// The reported steps. Workers that run side by side count once.
+    pub steps: u64,
+    /// The first and last of them.
+    pub iterations: Option<Span>,
+    /// The times of its updates.
+    pub timestamps_ms: Option<Span>,
+    /// From the earliest to the latest.
+    pub duration_ms: Option<u64>,
+    /// The most restarts of any worker.
+    pub restarts: u32,
+    /// Where workers disagree, the later one's value counts.
+    pub settings: BTreeMap<String, String>,
+    /// The loss.
+    pub score: Option<Outcome>,
+    /// The scalars of the ranking that it has.
+    pub scalars: BTreeMap<String, Outcome>,
+    /// Where NaN or infinity first showed in any worker.
+    pub first_non_finite: Option<FirstNonFinite>,
+}
+
+/// How one figure of a run came out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Outcome {
+    /// The mean over the workers that reported it at the latest step.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "float"))]
+    pub last: f64,
+    /// The best finite value of any worker.
+    pub best: Option<f64>,
+}
+
+#[cfg(feature = "serde")]
+fn float<S: serde::Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&crate::wire::json::AsJson(*value), serializer)
+}
+
+impl Overview {
+    /// Joins each session's workers into a run, and ranks the runs.
+    pub fn compare(&self, ranking: &Ranking) -> Comparison {
+        let (mut sessions, mut indexes) = (Vec::<Vec<&Worker>>::new(), HashMap::new());
+        for worker in &self.workers {
+            let index = *indexes.entry(&worker.session_id).or_insert(sessions.len());
+            match sessions.get_mut(index) {
+                Some(workers) => workers.push(worker),
+                None => sessions.push(vec![worker]),
+            }
+        }
+        let mut runs = Vec::from_iter(sessions.iter().map(|workers| run(workers, ranking)));
+        runs.sort_by(|a, b| {
+            let (a, b) = (ranking.order(a), ranking.order(b));
+            (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2))
+        });
+        let names: BTreeSet<_> = runs.iter().flat_map(|run| run.settings.keys()).collect();
+        let differs =
+            |name: &&String| !runs.is_sorted_by(|a, b| a.settings.get(*name) == b.settings.get(*name));
+        Comparison { differing_settings: names.into_iter().filter(differs).cloned().collect(), runs }
+    }
+}
+
+fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
+    let span = |of: fn(&Worker) -> Option<Span>| {
+        let ends = workers.iter().filter_map(|worker| of(worker)).flat_map(|span| [span.min, span.max]);
+        ends.fold(None, |mut span, end| Some(Span::widen(&mut span, end)))
+    };
+    let timestamps_ms = span(|worker| worker.timestamps_ms);
+    let latest_start = workers.iter().filter_map(|worker| Some(worker.timestamps_ms?.min)).max();
+    let is_replaced = |worker: &Worker| {
+        worker.status == Status::Unfinished && worker.timestamps_ms.map(|it| it.max) < latest_start
+    };
+    let statuses = || workers.iter().filter(|worker| !is_replaced(worker)).map(|worker| worker.status);
+    let status = [Status::Diverged, Status::Unfinished]
+        .into_iter()
+        .find(|&bad| statuses().any(|status| status == bad));
+    let scalar =
+        |tag: &str| outcome(workers.iter().filter_map(|worker| worker.scalars.get(tag)), ranking.goal(tag));
+    let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
+    Run {
+        session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
+        status: status.unwrap_or(Status::Finished),
+        workers: workers.len(),
+        steps: steps(workers),
+        iterations: span(|worker| worker.iterations),
+        timestamps_ms,
+        duration_ms: timestamps_ms.map(|time| time.max.abs_diff(time.min)),
+        restarts: workers.iter().map(|worker| worker.restarts).max().unwrap_or(0),
+        settings: workers.iter().flat_map(|worker| worker.settings.clone()).collect(),
+        score: outcome(workers.iter().map(|worker| &worker.score), ranking.goal(SCORE)),
+        scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), scalar(tag)?))).collect(),
+        first_non_finite: faults.min_by_key(|fault| (fault.iteration, fault.what)).cloned(),
+    }
+}
+
+/// A worker adds the share of its steps that lies beyond those before it.
+fn steps(workers: &[&Worker]) -> u64 {
+    let mut spans =
+        Vec::from_iter(workers.iter().filter_map(|worker| Some((worker.iterations?, worker.steps))));
+    spans.sort_by_key(|&(span, steps)| (span.min, std::cmp::Reverse(steps)));
+    let (mut total, mut covered) = (0, i64::MIN);
+    for (Span { min, max }, steps) in spans {
+        let beyond = max.saturating_sub(covered.max(min - 1)).max(0);
+        total += (steps as f64 * beyond as f64 / (max - min + 1) as f64).round() as u64;
+        covered = covered.max(max);
+    }
+    total
+}
+
+fn outcome<'a>(series: impl Iterator<Item = &'a Series> + Clone, goal: Goal) -> Option<Outcome> {
+    let series = series.filter(|series| !series.is_empty());
+    let latest = series.clone().map(|series| series.last_iteration).max()?;
+    let lasts = series.clone().filter(|series| series.last_iteration == latest).map(|series| series.last);
+    let ranges = series.filter_map(|series| series.range);
+    let best = match goal {
+        Goal::Lowest => ranges.map(|(min, _)| min).reduce(f64::min),
+        Goal::Highest => ranges.map(|(_, max)| max).reduce(f64::max),
+    };
+    Some(Outcome { last: lasts.clone().sum::<f64>() / lasts.count() as f64, best })
+}

@@ -1,0 +1,137 @@
+//! Choosing messages, and tensors within them.
+
+use std::ops::RangeInclusive;
+
+use wildmatch::WildMatch;
+
+use crate::io::{Error, Frame};
+use crate::report::Kind;
+use crate::{Message, MessageView};
+
+/// Which messages to read. By default all. A condition that is given several times passes what any
+/// of its values passes.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Filter {
+    sessions: Vec<String>,
+    workers: Vec<String>,
+    kinds: Vec<Kind>,
+    iterations: Option<RangeInclusive<i64>>,
+    names: Vec<Pattern>,
+    tensors_only: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Pattern {
+    text: String,
+    wildcards: WildMatch,
+    has_matched: bool,
+}
+
+impl Filter {
+    /// Only these sessions.
+    pub fn with_sessions(mut self, ids: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.sessions.extend(ids.into_iter().map(Into::into));
+        self
+    }
+
+    /// Only these workers.
+    pub fn with_workers(mut self, ids: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.workers.extend(ids.into_iter().map(Into::into));
+        self
+    }
+
+    /// Only these kinds of message.
+    pub fn with_kinds(mut self, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        self.kinds.extend(kinds);
+        self
+    }
+
+    /// Only these iterations. A message without one, such as static info, passes any range.
+    pub fn with_iterations(self, range: RangeInclusive<i64>) -> Self {
+        Self { iterations: Some(range), ..self }
+    }
+
+    /// Only the parameters and layers whose name matches a pattern, in which `*` and `?` are wildcards.
+    pub fn with_names(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
+        let pattern = |text: String| Pattern { wildcards: WildMatch::new(&text), text, has_matched: false };
+        self.names.extend(patterns.into_iter().map(Into::into).map(pattern));
+        self
+    }
+
+    /// Whether to leave out the updates that have no statistics of tensors.
+    pub fn with_tensors_only(self, on: bool) -> Self {
+        Self { tensors_only: on, ..self }
+    }
+
+    /// The message as far as it passes. If tensors have to go, it is written anew into `scratch`.
+    ///
+    /// # Errors
+    ///
+    /// What is left of the message cannot be encoded.
+    pub fn apply<'a>(
+        &mut self,
+        frame: Frame<'a>,
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<Option<Frame<'a>>, Error> {
+        if !self.passes(&frame.view) {
+            return Ok(None);
+        }
+        let Some(message) = self.without_other_tensors(&frame.view) else { return Ok(Some(frame)) };
+        scratch.clear();
+        message.append_to(scratch)?;
+        Ok(Some(Frame { offset: frame.offset, ..Frame::parse(scratch)? }))
+    }
+
+    /// The patterns that no parameter or layer has matched so far.
+    pub fn unmatched(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().filter(|pattern| !pattern.has_matched).map(|pattern| pattern.text.as_str())
+    }
+
+    pub(super) fn passes_all(&self) -> bool {
+        let lists = self.sessions.len() + self.workers.len() + self.kinds.len() + self.names.len();
+        lists == 0 && self.iterations.is_none() && !self.tensors_only
+    }
+
+    fn passes(&self, message: &MessageView<'_>) -> bool {
+        let allows = |ids: &[String], id: &str| ids.is_empty() || ids.iter().any(|allowed| allowed == id);
+        let origin = message.origin();
+        allows(&self.sessions, origin.session_id)
+            && allows(&self.workers, origin.worker_id)
+            && (self.kinds.is_empty() || self.kinds.contains(&message.kind()))
+            && self
+                .iterations
+                .as_ref()
+                .zip(message.iteration())
+                .is_none_or(|(range, step)| range.contains(&step))
+            && (!self.tensors_only || message.report().is_none_or(|report| report.has_tensors()))
+    }
+
+    /// `None` if the message stays as it is.
+    fn without_other_tensors(&mut self, view: &MessageView<'_>) -> Option<Message> {
+        if self.names.is_empty() {
+            return None;
+        }
+        let mut wanted = |name: &str| {
+            // Every pattern is tried, so that one which overlaps another counts as matched too.
+            let matching = self.names.iter_mut().filter(|pattern| pattern.wildcards.matches(name));
+            matching.map(|pattern| pattern.has_matched = true).count() > 0
+        };
+        let mut message = Message::from(*view);
+        let len = message.encoded_len();
+        match &mut message {
+            Message::Update(report) => {
+                report.params.retain(|param| wanted(&param.name));
+                report.layers.retain(|layer| wanted(&layer.name));
+            }
+            Message::Metrics(metrics) => metrics.non_finite.retain(|entry| wanted(&entry.name)),
+            Message::TensorDetails(details) => details.tensors.retain(|tensor| wanted(&tensor.name)),
+            Message::LayerProfile(profile) => {
+                profile.layers.retain(|layer| wanted(&layer.name));
+                profile.signals.retain(|signal| wanted(&signal.name));
+            }
+            _ => {}
+        }
+        (message.encoded_len() < len).then_some(message)
+    }
+}

@@ -1,0 +1,36 @@
+//! What runs say: where one diverged, how it was resumed, and which was best.
+//!
+//! [`Inputs`] finds the files, a [`Scan`] reads them through a [`Filter`], and an [`Overview`] sums
+//! them up. [`Attempts`] tells the steps that survive from those that a restart abandoned.
+//!
+//! ```no_run
+//! use statwire::analysis::{Inputs, Overview, Ranking, Scan};
+//!
+//! let mut scan = Scan::open(Inputs::find(["sweep"])?.in_time_order())?;
+//! let mut overview = Overview::default();
+//! overview.read(&mut scan, |finding| finding.problem().iter().for_each(|it| eprintln!("{it}")))?;
+//! for run in overview.compare(&Ranking::default()).runs {
+//!     println!("{} {} {:?}", run.session_id, run.status, run.score);
+//! }
+//! # Ok::<(), statwire::io::Error>(())
+//! ```
+
+mod attempts;
+mod compare;
+mod filter;
+mod inputs;
+mod overview;
+mod podium;
+mod scan;
+mod series;
+mod worker;
+
+pub use attempts::{Attempts, Position, Standing};
+pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
+pub use filter::Filter;
+pub use inputs::Inputs;
+pub use overview::{DamagedPlace, Overview};
+pub use podium::Ranked;
+pub use scan::{Finding, Found, History, Scan};
+pub use series::Series;
+pub use worker::{FirstNonFinite, Source, Span, Status, Worker};

@@ -1,0 +1,331 @@
+//! What is gathered about one worker.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::podium::{Podium, Ranked};
+use super::series::Series;
+use crate::MessageView;
+use crate::report::{MetricsView, Performance, ReportView, StaticInfoView, StatsView, Tensor};
+
+const MAX_SCALARS: usize = 64;
+const MAX_SETTINGS: usize = 1024;
+const MAX_TEXT: usize = 512;
+
+/// Bounds the memory that a name can take.
+#[inline]
+pub(super) fn clipped(text: &str) -> &str {
+    (0..=MAX_TEXT).rev().find_map(|len| text.get(..len.min(text.len()))).unwrap_or_default()
+}
+
+/// One worker's history, summed up. Texts are cut to 512 bytes. The fields are its JSON keys.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Worker {
+    /// The run.
+    pub session_id: String,
+    /// The process or thread within the run.
+    pub worker_id: String,
+    /// How it ended.
+    pub status: Status,
+    /// The model's class, from static info.
+    pub model: Option<String>,
+    /// The machine, from static info.
+    pub host: Option<String>,
+    /// The first 1,024 settings of static info. Later values replace earlier ones.
+    pub settings: BTreeMap<String, String>,
+    /// How many updates count.
+    pub updates: u64,
+    /// How many iterations those are of.
+    pub steps: u64,
+    /// The first and last of them.
+    pub iterations: Option<Span>,
+    /// The times of those updates.
+    pub timestamps_ms: Option<Span>,
+    /// From the earliest to the latest.
+    pub duration_ms: Option<u64>,
+    /// How often it went back to an earlier step.
+    pub restarts: u32,
+    /// The iteration that it last went back to.
+    pub last_restart: Option<i64>,
+    /// The updates that restarts abandoned.
+    pub abandoned_updates: u64,
+    /// The loss.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Series::is_empty"))]
+    pub score: Series,
+    /// The throughput, where it was measured.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Series::is_empty"))]
+    pub examples_per_second: Series,
+    /// The first 64 named scalars, and those that were asked for.
+    pub scalars: BTreeMap<String, Series>,
+    /// Whether there are further ones.
+    pub has_unlisted_scalars: bool,
+    /// Where NaN or infinity first showed.
+    pub first_non_finite: Option<FirstNonFinite>,
+    /// The latest step that has ratios of updates to values.
+    pub update_ratios_iteration: Option<i64>,
+    /// Up to three parameters of that step, greatest ratio first.
+    pub highest_update_ratios: Vec<Ranked>,
+    /// Up to three others, least ratio first.
+    pub lowest_update_ratios: Vec<Ranked>,
+    /// Up to three ops of the latest profile, by mean time.
+    pub slowest_ops_ns: Vec<Ranked>,
+    /// Up to three layers of the latest profile, by mean time forward and backward.
+    pub slowest_layers_ns_per_item: Vec<Ranked>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    ending: Ending,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Ending {
+    is_marked: bool,
+    last_update: Option<i64>,
+    /// The latest step with values of parameters, and with some that are not finite.
+    parameters_seen: Option<i64>,
+    parameters_spoiled: Option<i64>,
+}
+
+/// How a run or a worker ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
+pub enum Status {
+    /// Its recorder marked a clean end.
+    Finished,
+    /// Its last score, or the last values of a parameter, are not finite. A run that recovered from
+    /// an overflow, as under a gradient scaler, has not diverged.
+    Diverged,
+    /// It is still running, was stopped, or comes from a writer that marks no end, such as DL4J.
+    #[default]
+    Unfinished,
+}
+
+/// A range with both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Span {
+    /// The least value.
+    pub min: i64,
+    /// The greatest value.
+    pub max: i64,
+}
+
+impl Span {
+    #[inline]
+    pub(crate) fn widen(span: &mut Option<Self>, value: i64) -> Self {
+        let Self { min, max } = span.unwrap_or(Self { min: value, max: value });
+        *span.insert(Self { min: min.min(value), max: max.max(value) })
+    }
+}
+
+/// The first value of a worker that is NaN or infinite.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct FirstNonFinite {
+    /// The step.
+    pub iteration: i64,
+    /// The part of that step that is nearest to the cause.
+    pub what: Source,
+    /// The parameter, layer or scalar.
+    pub name: Option<String>,
+}
+
+/// The parts of a step, in the order that a fault spreads through them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
+pub enum Source {
+    /// A layer's output.
+    Activations,
+    /// A parameter's gradients.
+    Gradients,
+    /// The optimiser's step for a parameter.
+    Updates,
+    /// A parameter's values.
+    Parameters,
+    /// A tensor in a role from a newer release.
+    Tensor,
+    /// A named figure.
+    Scalar,
+    /// The loss.
+    Score,
+}
+
+impl From<Tensor> for Source {
+    fn from(role: Tensor) -> Self {
+        match role {
+            Tensor::ACTIVATIONS => Self::Activations,
+            Tensor::GRADIENTS => Self::Gradients,
+            Tensor::UPDATES => Self::Updates,
+            Tensor::PARAMETERS => Self::Parameters,
+            _ => Self::Tensor,
+        }
+    }
+}
+
+macro_rules! display_in_lower_case {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&format!("{self:?}").to_lowercase())
+            }
+        }
+    )*};
+}
+
+display_in_lower_case!(Status, Source);
+
+impl Worker {
+    pub(crate) fn new(session: &str, worker: &str) -> Self {
+        Self { session_id: clipped(session).into(), worker_id: clipped(worker).into(), ..Self::default() }
+    }
+
+    /// `wanted` names the scalars to keep beyond the limit.
+    #[inline]
+    pub(crate) fn add(&mut self, message: &MessageView<'_>, wanted: &[String]) {
+        let mut slowest = Podium::new();
+        match message {
+            MessageView::Update(report) => self.update(report),
+            MessageView::Metrics(metrics) => self.metrics(metrics, wanted),
+            MessageView::StaticInfo(info) => self.static_info(info),
+            MessageView::RunStart(_) => self.ending.is_marked = false,
+            MessageView::RunEnd(_) => self.ending.is_marked = true,
+            MessageView::OpProfile(profile) => {
+                profile.ops().for_each(|op| slowest.offer(op.name, op.mean_ns));
+                slowest.store(&mut self.slowest_ops_ns, 1.0, usize::MAX);
+            }
+            MessageView::LayerProfile(profile) => {
+                for layer in profile.layers() {
+                    slowest.offer(
+                        layer.name,
+                        layer.forward_mean_ns.unwrap_or(0.0) + layer.backward_mean_ns.unwrap_or(0.0),
+                    );
+                }
+                slowest.store(&mut self.slowest_layers_ns_per_item, 1.0, usize::MAX);
+            }
+            _ => {}
+        }
+        let Ending { is_marked, parameters_seen, parameters_spoiled, .. } = self.ending;
+        self.status = if !self.score.last.is_finite()
+            || (parameters_spoiled.is_some() && parameters_spoiled >= parameters_seen)
+        {
+            Status::Diverged
+        } else if is_marked {
+            Status::Finished
+        } else {
+            Status::Unfinished
+        };
+    }
+
+    fn static_info(&mut self, info: &StaticInfoView<'_>) {
+        let text = |text: &str| Some(clipped(text.trim()).to_owned()).filter(|text| !text.is_empty());
+        self.model = info.model().and_then(|model| text(model.class)).or(self.model.take());
+        self.host = info.software().and_then(|software| text(software.host)).or(self.host.take());
+        for (key, value) in info.software().into_iter().flat_map(|software| software.environment) {
+            if self.settings.len() < MAX_SETTINGS || self.settings.contains_key(clipped(key)) {
+                self.settings.insert(clipped(key).into(), clipped(value).into());
+            }
+        }
+    }
+
+    fn update(&mut self, report: &ReportView<'_>) {
+        let iteration = report.iteration().into();
+        self.updates += 1;
+        self.steps += u64::from(self.ending.last_update.replace(iteration) != Some(iteration));
+        self.ending.is_marked = false;
+        Span::widen(&mut self.iterations, iteration);
+        let time = Span::widen(&mut self.timestamps_ms, report.origin().timestamp_ms);
+        self.duration_ms = Some(time.max.abs_diff(time.min));
+        // A rate that would not give one example in the whole run was not measured: DL4J's first
+        // covers the time since 1970, and a run without batch sizes has 0.
+        let is_measured =
+            |it: &Performance| f64::from(it.examples_per_second) * it.runtime_ms as f64 >= 500.0;
+        if let Some(figures) = report.performance().filter(is_measured) {
+            self.examples_per_second.push(iteration, figures.examples_per_second.into());
+        }
+        if report.params().len() + report.layers().len() > 0 {
+            self.tensors(report, iteration);
+        }
+        if let Some(score) = report.score() {
+            self.score.push(iteration, score);
+            if !score.is_finite() {
+                self.went_non_finite(iteration, Source::Score, None);
+            }
+        }
+    }
+
+    fn tensors(&mut self, report: &ReportView<'_>, iteration: i64) {
+        let (mut highest, mut lowest) = (Podium::new(), Podium::new());
+        for param in report.params() {
+            self.check(iteration, Source::Parameters, param.name, &param.parameters);
+            self.check(iteration, Source::Gradients, param.name, &param.gradients);
+            self.check(iteration, Source::Updates, param.name, &param.updates);
+            if !param.parameters.is_empty() {
+                self.ending.parameters_seen = Some(iteration);
+            }
+            if let Some(ratio) = param.update_ratio() {
+                highest.offer(param.name, ratio);
+                lowest.offer(param.name, -ratio);
+            }
+        }
+        if highest.offered > 0 {
+            self.update_ratios_iteration = Some(iteration);
+            highest.store(&mut self.highest_update_ratios, 1.0, highest.offered.div_ceil(2));
+            lowest.store(&mut self.lowest_update_ratios, -1.0, lowest.offered / 2);
+            // Equal ratios could put a name in both.
+            self.lowest_update_ratios
+                .retain(|low| self.highest_update_ratios.iter().all(|high| high.name != low.name));
+        }
+        for layer in report.layers() {
+            self.check(iteration, Source::Activations, layer.name, &layer.activations);
+        }
+    }
+
+    // Inlined, the statistics stay in registers.
+    #[inline(always)]
+    fn check(&mut self, iteration: i64, what: Source, name: &str, stats: &StatsView<'_>) {
+        let (min, max) = stats.histogram.map(|histogram| (histogram.min, histogram.max)).unwrap_or_default();
+        let [mean, stdev, magnitude] = stats.summaries().map(|summary| summary.unwrap_or(0.0));
+        if ![mean, stdev, magnitude, min, max].iter().fold(true, |all, value| all & value.is_finite()) {
+            self.went_non_finite(iteration, what, Some(name));
+        }
+    }
+
+    fn metrics(&mut self, metrics: &MetricsView<'_>, wanted: &[String]) {
+        let iteration = metrics.iteration();
+        for entry in metrics.non_finite().filter(|entry| entry.nan > 0 || entry.infinite > 0) {
+            self.went_non_finite(iteration, entry.tensor.into(), Some(entry.name));
+        }
+        for scalar in metrics.scalars() {
+            let name = clipped(scalar.name);
+            if let Some(series) = self.scalars.get_mut(name) {
+                series.push(iteration, scalar.value);
+            } else if self.scalars.len() < MAX_SCALARS || wanted.iter().any(|wanted| wanted == name) {
+                self.scalars.entry(name.into()).or_default().push(iteration, scalar.value);
+            } else {
+                self.has_unlisted_scalars = true;
+            }
+            if !scalar.value.is_finite() {
+                self.went_non_finite(iteration, Source::Scalar, Some(name));
+            }
+        }
+    }
+
+    /// Among equals, the first that was given stays.
+    #[cold]
+    fn went_non_finite(&mut self, iteration: i64, what: Source, name: Option<&str>) {
+        if what == Source::Parameters {
+            self.ending.parameters_spoiled = self.ending.parameters_spoiled.max(Some(iteration));
+        }
+        if self
+            .first_non_finite
+            .as_ref()
+            .is_none_or(|known| (iteration, what) < (known.iteration, known.what))
+        {
+            self.first_non_finite =
+                Some(FirstNonFinite { iteration, what, name: name.map(|name| clipped(name).into()) });
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! `statwire info`: inputs summed up in one screen, or as JSON.
+
+use std::io::Write;
+
+use anyhow::Result;
+use statwire::analysis::Overview;
+
+use crate::args::Info;
+use crate::json_output::write_json_line;
+use crate::output::Output;
+use crate::screen;
+use crate::source::{Health, POLL_INTERVAL, Reading, Source};
+
+const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
+
+pub fn run(args: &Info, limit: usize) -> Result<Health> {
+    let reading = Reading { follows: args.follow, is_historical: true, ..Reading::default() };
+    let mut source = Source::open(&args.source, limit, reading)?;
+    let mut output = Output::stdout(&source.paths())?;
+    let (mut overview, mut shown) = (Overview::default(), Vec::new());
+    loop {
+        source.sum_up(&mut overview)?;
+        let mut text = Vec::new();
+        if args.json {
+            write_json_line(&mut text, &overview)?;
+        } else {
+            text = screen::info::render(source.name(), &overview).into();
+        }
+        if text != shown {
+            let separator = if output.is_terminal() { CLEAR_SCREEN } else { b"\n" };
+            output.write_all(if shown.is_empty() || args.json { b"" } else { separator })?;
+            output.write_all(&text).and_then(|()| output.flush())?;
+            shown = text;
+        }
+        if !source.scan.is_following() {
+            return output.finish().map(|()| source.conclude());
+        }
+        std::thread::sleep(5 * POLL_INTERVAL);
+    }
+}

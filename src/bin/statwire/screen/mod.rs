@@ -1,0 +1,5 @@
+//! Results for people to read.
+
+pub mod compare;
+pub mod info;
+mod text;
