@@ -1,6 +1,6 @@
 //! The command line on large logs: `info` beside a bare scan, and `decode` beside Python's
-//! `json.dumps` of the same objects. It needs `python3`, and 1 GB of temporary space.
-//! With `-- compare` it only times `compare` on a sweep.
+//! `json.dumps` of the same objects. It needs `python3`, and 2 GB of temporary space.
+//! It also times `compare` and the Parquet export. `-- info`, `-- compare` or `-- parquet` chooses one.
 
 mod support;
 
@@ -10,9 +10,10 @@ use std::process::{Command, Stdio};
 
 use statwire::collect::Recorder;
 use statwire::io::{Framing, Writer};
+use statwire::report::{Histogram, Stats};
 use statwire::{Input, StatsReport};
 use support::race::{Case, race};
-use support::workloads::workloads;
+use support::workloads::{report, workloads};
 
 /// Prints the seconds that `json.dumps` takes for the object in a file, at best.
 const PYTHON: &str = "
@@ -72,11 +73,74 @@ fn sweep() {
     println!("1,000 runs   compare {:.2} x a scan of {:.2} s", times[1] / times[0], times[0] / 1e9);
 }
 
-fn main() {
-    sweep();
-    if std::env::args().any(|argument| argument == "compare") {
-        return;
+/// Prints the seconds and the peak kilobytes of a command.
+const MEASURE: &str = "
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
+
+/// Every figure and count differs from report to report, so that compression has nothing to repeat.
+fn write_varied_log(path: &Path, count: i32) {
+    let (mut log, mut report, mut state) =
+        (Writer::new(File::create(path).unwrap(), Framing::Log), report(161, 160), 1_u64);
+    let mut random = move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 11) as f64 / (1_u64 << 53) as f64
+    };
+    for iteration in 0..count {
+        report.iteration = iteration;
+        let of_params =
+            report.params.iter_mut().flat_map(|it| [&mut it.parameters, &mut it.gradients, &mut it.updates]);
+        for stats in of_params.chain(report.layers.iter_mut().map(|it| &mut it.activations)) {
+            let counts: [u32; 20] =
+                std::array::from_fn(|bin| (random() * 1e5 / 1.2_f64.powi((bin as i32 - 10).pow(2))) as u32);
+            *stats = Stats::new(random(), random(), random()).with_histogram(Histogram::new(
+                -random(),
+                random(),
+                counts,
+            ));
+        }
+        log.write(&report).unwrap();
     }
+    log.flush().unwrap();
+}
+
+/// The CSV goes to the null device, which is in its favour.
+fn parquet() {
+    let folder = tempfile::tempdir().unwrap();
+    let (log, tables) = (folder.path().join("log"), folder.path().join("tables"));
+    let export = |options: &[&str], output: &Path| {
+        let mut command = Command::new("python3");
+        command.args(["-c", MEASURE, env!("CARGO_BIN_EXE_statwire"), "export", "--force"]).args(options);
+        let text =
+            String::from_utf8(command.arg(&log).arg("-o").arg(output).output().unwrap().stdout).unwrap();
+        let (seconds, kilobytes) = text.trim().split_once(' ').unwrap();
+        (seconds.parse::<f64>().unwrap(), kilobytes.parse::<u64>().unwrap() / 1000)
+    };
+    for count in [1000, 10_000] {
+        write_varied_log(&log, count);
+        let (seconds, peak) = export(&["--to", "parquet"], &tables);
+        let csv = export(&["--to", "csv", "--histograms"], "/dev/null".as_ref()).0;
+        let size: u64 = tables.read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum();
+        let share = size as f64 / log.metadata().unwrap().len() as f64;
+        println!(
+            "{count:>6} reports  Parquet {seconds:.1} s, {:.1} x faster than CSV, {share:.2} of the log, peak {peak} MB",
+            csv / seconds
+        );
+    }
+}
+
+fn main() {
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    for (name, table) in [("info", info as fn()), ("compare", sweep), ("parquet", parquet)] {
+        if filter.as_ref().is_none_or(|filter| filter == name) {
+            table();
+        }
+    }
+}
+
+fn info() {
     let folder = tempfile::tempdir().unwrap();
     let (log, json) = (folder.path().join("log"), folder.path().join("report.json"));
     for (workload, report) in workloads() {

@@ -29,7 +29,7 @@
 //! | send with acknowledgements, or listen | `net` | `std` (default); `listen`; `http` to post to DL4J |
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
 //! | filter, sum up and compare runs | `analysis` | `analysis` |
-//! | write CSV or TensorBoard runs | `export` | `export` |
+//! | write CSV, TensorBoard runs, Arrow or Parquet | `export` | `export`; `arrow`; `parquet` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
 //! | decode with any SBE schema at run time | `dynamic::Decoder` | `dynamic` |
 //! | fuzz round trips | `Arbitrary` on [`Message`] and its kinds | `arbitrary` |
@@ -38,7 +38,8 @@
 //!
 //! The public API only grows, and every release reads what an earlier one stored.
 //!
-//! - Types of these crates are part of the API: `arbitrary` 1, `bytes` 1, `half` 2, `serde` 1 and `tokio-util` 0.7.
+//! - Types of these crates are part of the API: `arbitrary` 1, `arrow` 60, `bytes` 1, `half` 2, `serde` 1 and
+//!   `tokio-util` 0.7.
 //! - Items hidden from the docs are outside the promise, as are the `zerocopy` impls of generated
 //!   blocks.
 //! - [`StatsReport`] and the other plain structs of DL4J's messages are exhaustive, because that

@@ -139,6 +139,21 @@ impl Attempts {
         self.is_outdated = false;
     }
 
+    /// As it was when it was last rewound.
+    pub(super) fn foreknowledge(&self) -> Self {
+        let rewound = |track: &Track| Track {
+            session_id: track.session_id.clone(),
+            worker_id: track.worker_id.clone(),
+            foreknown: track.foreknown.clone(),
+            ..Track::default()
+        };
+        Self {
+            workers: self.workers.iter().map(rewound).collect(),
+            by_ids: self.by_ids.clone(),
+            ..Self::default()
+        }
+    }
+
     #[inline]
     fn worker(&mut self, Origin { session_id, worker_id, .. }: Origin<'_>) -> usize {
         let is_at = |workers: &[Track], index: usize| {

@@ -115,6 +115,17 @@ impl Inputs {
         Self { keeps_streams: true, ..self }
     }
 
+    pub(super) fn files_again(&self) -> Self {
+        let again = |entry: &Entry| Entry {
+            name: entry.name.clone(),
+            len: entry.len,
+            stream: None,
+            copy: None,
+            was_opened: true,
+        };
+        Self { entries: self.entries.iter().map(again).collect(), options: self.options.clone(), ..*self }
+    }
+
     /// The path of each file, and the name of each stream.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &Path> {
         self.entries.iter().map(|entry| entry.name.as_path())

@@ -162,16 +162,35 @@ impl Scan {
         self.attempts.rewind();
     }
 
-    /// Reads all that there is for now, only to learn the restarts, and rewinds.
-    pub fn look_ahead(&mut self, mut on_progress: impl FnMut(u64)) {
+    /// Reads all that there is for now, only to learn the restarts, and rewinds. `observer` sees it
+    /// unfiltered.
+    pub fn look_ahead(&mut self, mut observer: impl FnMut(&Finding<'_>)) {
         let filter = std::mem::take(&mut self.filter);
         let mut is_more = |finding: Finding<'_>| {
-            on_progress(finding.progress);
+            observer(&finding);
             !matches!(finding.found, Found::Idle)
         };
         while self.advance(&mut is_more) == Some(true) {}
         self.filter = filter;
         self.rewind();
+    }
+
+    /// A scan of the same files from their start, which knows the restarts that this one knew when
+    /// it was last rewound. It cannot read a stream.
+    #[must_use]
+    pub fn replay(&self) -> Self {
+        Self {
+            inputs: self.inputs.files_again(),
+            open: self.open.iter().map(|_| None).collect(),
+            current: 0,
+            has_begun: false,
+            rounds: 0,
+            behind: 0,
+            filter: self.filter.clone(),
+            history: self.history,
+            attempts: self.attempts.foreknowledge(),
+            scratch: Vec::new(),
+        }
     }
 
     /// Shows the next finding to `visit`, and gives its result, or `None` at the end.

@@ -25,8 +25,7 @@ use crate::{Encode, Message};
 ///
 /// # Choosing one at run time
 ///
-/// There is no `dyn Destination`. [`BackgroundWriter::spawn`](super::BackgroundWriter::spawn)
-/// gives the same type whatever it writes to.
+/// There is no `dyn Destination`. [`AnyDestination`](super::AnyDestination) holds any of them.
 pub trait Destination {
     /// Takes one message, or gives the reason why not.
     ///

@@ -4,6 +4,7 @@
 //! reduction. A [`ThroughputMeter`], an [`OpProfiler`], a [`LayerMonitor`] and a
 //! [`TransferTracker`] measure where the time goes; [`Recorder::record`] writes their profiles.
 
+mod any_destination;
 mod background;
 mod clock;
 mod destination;
@@ -18,6 +19,7 @@ mod transfers;
 
 #[doc(no_inline)]
 pub use crate::net::Delivery;
+pub use any_destination::AnyDestination;
 pub use background::BackgroundWriter;
 pub use clock::{Clock, ManualClock};
 pub use destination::Destination;

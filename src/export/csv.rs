@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
+use super::Tags;
 use super::derived::Detailed;
 use super::points::{Point, Value, exponents, for_each_point};
 use crate::io::Error;
@@ -19,12 +20,18 @@ pub struct CsvOptions {
     histograms: bool,
     escape_formulas: bool,
     escape_controls: bool,
+    tags: Tags,
 }
 
 impl CsvOptions {
     /// Whether to write each histogram's range and bins, and the counts by exponent. Off by default.
     pub fn with_histograms(self, on: bool) -> Self {
         Self { histograms: on, ..self }
+    }
+
+    /// Which values to write. By default all.
+    pub fn with_tags(self, tags: Tags) -> Self {
+        Self { tags, ..self }
     }
 
     /// Whether to put `'` before text that a spreadsheet would run as a formula. On by default.
@@ -41,7 +48,7 @@ impl CsvOptions {
 
 impl Default for CsvOptions {
     fn default() -> Self {
-        Self { histograms: false, escape_formulas: true, escape_controls: true }
+        Self { histograms: false, escape_formulas: true, escape_controls: true, tags: Tags::default() }
     }
 }
 
@@ -97,7 +104,7 @@ impl<W: Write> CsvExporter<W> {
             (message.iteration().unwrap_or(0).to_string(), origin.timestamp_ms.to_string());
         let (mut result, mut detailed) = (Ok(()), std::mem::take(&mut self.detailed));
         for_each_point(message, &mut detailed, |point| {
-            if result.is_ok() {
+            if result.is_ok() && self.options.tags.passes(point) {
                 result = self.point([&session, &worker, &iteration, &time], point);
             }
         });

@@ -1,9 +1,19 @@
-//! Reports in the formats of other tools. Both exporters stream, a message at a time.
+//! Reports in the formats of other tools. Every exporter streams, a message at a time.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod csv;
 mod derived;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod points;
+mod tags;
 mod tensorboard;
 
+#[cfg(feature = "arrow")]
+pub use self::arrow::{Batches, Table, UnknownTable};
 pub use self::csv::{CsvExporter, CsvOptions};
+#[cfg(feature = "parquet")]
+pub use self::parquet::ParquetExporter;
+pub use tags::Tags;
 pub use tensorboard::TensorBoardExporter;

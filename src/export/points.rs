@@ -206,13 +206,24 @@ pub fn role(tensor: Tensor) -> &'static str {
     tensor.name().unwrap_or(UNKNOWN)
 }
 
-/// The name of a chart. TensorBoard groups charts by what comes before the first `/`.
-pub fn tag(point: Point<'_>) -> String {
-    let is_free =
-        |name: &str| name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !is_family(word));
-    match (point.name, point.metric) {
-        (None, metric) => metric.join("/"),
-        (Some(name), [SCALAR]) if is_free(name) => name.into(),
-        (Some(name), metric) => format!("{}/{name}", metric.join(".")),
+impl Point<'_> {
+    /// The name of its chart. TensorBoard groups charts by what comes before the first `/`.
+    pub fn write_tag(self, tag: &mut String) {
+        let is_free = |name: &str| {
+            name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !is_family(word))
+        };
+        let joined = |separator| self.metric.iter().flat_map(move |&word| [separator, word]).skip(1);
+        tag.clear();
+        match (self.name, self.metric) {
+            (None, _) => tag.extend(joined("/")),
+            (Some(name), [SCALAR]) if is_free(name) => tag.push_str(name),
+            (Some(name), _) => tag.extend(joined(".").chain(["/", name])),
+        }
+    }
+
+    #[cfg(feature = "arrow")]
+    pub fn is_of_one_tensor(self) -> bool {
+        self.name.is_some()
+            && matches!(self.metric, ["parameters" | "gradients" | "updates" | "activations" | UNKNOWN, ..])
     }
 }

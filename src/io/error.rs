@@ -158,3 +158,37 @@ impl Error {
         move |source| Self::Open { path: path.into(), source }
     }
 }
+
+/// An error of the system comes back as it was. Any other is wrapped, with the kind that fits it.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Io(error) => return error,
+            Error::Open { ref source, .. } | Error::Bind { ref source, .. } => source.kind(),
+            Error::Locked { .. } => io::ErrorKind::ResourceBusy,
+            Error::QueueFull => io::ErrorKind::WouldBlock,
+            Error::HungUp { .. } => io::ErrorKind::ConnectionAborted,
+            Error::Undelivered { .. } => io::ErrorKind::Other,
+            Error::TooLarge { .. } | Error::Encode(_) | Error::Refused { .. } => io::ErrorKind::InvalidInput,
+            _ => io::ErrorKind::InvalidData,
+        };
+        Self::new(kind, error)
+    }
+}
+
+macro_rules! into_io_error {
+    ($($error:ty => $kind:ident,)*) => {$(
+        impl From<$error> for io::Error {
+            fn from(error: $error) -> Self {
+                Self::new(io::ErrorKind::$kind, error)
+            }
+        }
+    )*};
+}
+
+into_io_error! {
+    DecodeError => InvalidData,
+    EncodeError => InvalidInput,
+    super::Damage => InvalidData,
+    crate::report::EditError => InvalidInput,
+}

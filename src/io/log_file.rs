@@ -169,6 +169,8 @@ impl LogWriter {
 impl Drop for LogWriter {
     fn drop(&mut self) {
         let _ = self.flush();
+        // A forked process that still has the file open would keep it locked.
+        let _ = self.writer.get_ref().unlock();
     }
 }
 

@@ -51,6 +51,12 @@ impl fmt::Display for Address {
 
 impl From<AddressError> for crate::io::Error {
     fn from(error: AddressError) -> Self {
-        std::io::Error::new(std::io::ErrorKind::InvalidInput, error).into()
+        Self::Io(error.into())
+    }
+}
+
+impl From<AddressError> for std::io::Error {
+    fn from(error: AddressError) -> Self {
+        Self::new(std::io::ErrorKind::InvalidInput, error)
     }
 }

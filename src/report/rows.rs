@@ -11,7 +11,7 @@ pub struct Table {
     pub columns: &'static [Column],
 }
 
-#[allow(dead_code)]
+#[cfg_attr(not(feature = "arrow"), allow(dead_code))]
 pub struct Column {
     pub name: &'static str,
     pub ty: Type,
@@ -19,7 +19,7 @@ pub struct Column {
 }
 
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
+#[cfg_attr(not(feature = "arrow"), allow(dead_code))]
 pub enum Type {
     Text,
     Choice,
@@ -48,7 +48,7 @@ pub enum Cell<'a> {
     Choice(Choice<'static>),
     Integer(i128),
     Float(f64),
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
     Numbers(Numbers<'a>),
 }
 

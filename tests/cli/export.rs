@@ -61,10 +61,8 @@ fn runs_stay_inside_the_folder_and_are_not_replaced_unasked() {
     folder.run("export log --to tensorboard -o runs").ends(1, "--force");
     folder.run("export log --to tensorboard -o runs --force").ends(0, "");
     // A TensorBoard that is running reads only a name that sorts after the last.
-    let files =
-        Vec::from_iter(folder.path("runs/%3Dcmd%2C1/%2D12").read_dir().unwrap().map(|it| it.unwrap()));
-    assert!(files.len() == 1 && files[0].file_name().to_str() > Some("events.out.tfevents.0.statwire"));
-    assert_eq!(first[0], std::fs::read(files[0].path()).unwrap());
+    let latest = folder.path("runs/%3Dcmd%2C1/%2D12").read_dir().unwrap().map(|it| it.unwrap().path()).max();
+    assert_eq!([file("%3Dcmd%2C1/%2D12"), std::fs::read(latest.unwrap()).unwrap()], [&[], &first[0][..]]);
     folder.run("export log --to tensorboard -o -").ends(2, "folder");
 }
 

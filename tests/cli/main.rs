@@ -12,6 +12,7 @@ mod json_input;
 #[cfg(unix)]
 mod listen;
 mod messages;
+mod parquet;
 mod runs;
 mod schema;
 #[cfg(unix)]

@@ -27,6 +27,11 @@ pub enum Health {
 pub trait Consumer {
     fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()>;
 
+    /// Gets a message that is no part of the surviving history.
+    fn left_out(&mut self, _: &Frame<'_>, _: Position) -> Result<()> {
+        Ok(())
+    }
+
     /// Gets a message of an unknown kind, if the source keeps those.
     fn foreign(&mut self, _: &Record<'_>) -> Result<()> {
         Ok(())
@@ -145,7 +150,7 @@ impl Source {
         let Self { scan, teller, .. } = self;
         let mut progress = Progress::new(teller.shown_len);
         if self.looks_ahead {
-            scan.look_ahead(|position| progress.show(position));
+            scan.look_ahead(|finding| progress.show(finding.progress));
             progress = Progress::new(teller.shown_len);
         }
         let mut visit = |finding: Finding<'_>| -> Result<()> {
@@ -153,6 +158,7 @@ impl Source {
             teller.tell(&finding);
             match finding.found {
                 Found::Message(frame, position) => consumer.message(frame, position)?,
+                Found::LeftOut(frame, position) => consumer.left_out(frame, position)?,
                 Found::Other(Event::Foreign(record)) if teller.keeps(record) => consumer.foreign(record)?,
                 Found::Idle => consumer.flush().map(|()| std::thread::sleep(POLL_INTERVAL))?,
                 // A partial output must not take the place of a file.

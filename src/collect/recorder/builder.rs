@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::resume::{Past, last_worker};
 use super::{Recorder, Schedule};
-use crate::collect::{BackgroundWriter, Clock, Destination, Reduction, host};
+use crate::collect::{AnyDestination, BackgroundWriter, Clock, Destination, Reduction, host};
 use crate::io::{Error, LogWriter};
 use crate::net::Address;
 use crate::report::{Device, Model, StaticInfo};
@@ -134,16 +134,33 @@ impl RecorderBuilder {
     /// # Errors
     ///
     /// As [`LogWriter::open`].
-    pub fn open(mut self, log: impl AsRef<Path>) -> Result<Recorder, Error> {
-        let (writer, mut past) = (LogWriter::open(&log)?, Past::Nothing);
+    pub fn open(self, log: impl AsRef<Path>) -> Result<Recorder, Error> {
+        self.open_as(log.as_ref(), |writer| writer)
+    }
+
+    /// Records to a listener if `target` is a URL such as `tcp://HOST:PORT`, and otherwise into the
+    /// log at that path.
+    ///
+    /// # Errors
+    ///
+    /// As [`connect`](Self::connect) or [`open`](Self::open).
+    pub fn open_any(self, target: impl AsRef<Path>) -> Result<Recorder<AnyDestination>, Error> {
+        match target.as_ref().to_str().filter(|text| text.contains("://")) {
+            Some(url) => self.connect_as(url.parse()?, AnyDestination::new),
+            None => self.open_as(target.as_ref(), AnyDestination::new),
+        }
+    }
+
+    fn open_as<D: Destination>(mut self, log: &Path, wrap: fn(LogWriter) -> D) -> Result<Recorder<D>, Error> {
+        let (writer, mut past) = (LogWriter::open(log)?, Past::Nothing);
         if self.resumes || self.session_id.is_some() {
-            let last = last_worker(log.as_ref(), self.session_id.as_deref(), self.worker_id.as_deref())?;
+            let last = last_worker(log, self.session_id.as_deref(), self.worker_id.as_deref())?;
             past = last.as_ref().and_then(|last| last.iteration).map_or(past, Past::EndedAt);
             if let Some(last) = last.filter(|_| self.resumes) {
                 (self.session_id, self.worker_id) = (Some(last.session_id), Some(last.worker_id));
             }
         }
-        Ok(self.start(writer, past))
+        Ok(self.start(wrap(writer), past))
     }
 
     /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
@@ -155,14 +172,22 @@ impl RecorderBuilder {
     /// # Errors
     ///
     /// As [`BackgroundWriter::connect`].
-    pub fn connect(mut self, address: Address) -> Result<Recorder<BackgroundWriter>, Error> {
+    pub fn connect(self, address: Address) -> Result<Recorder<BackgroundWriter>, Error> {
+        self.connect_as(address, |writer| writer)
+    }
+
+    fn connect_as<D: Destination>(
+        mut self,
+        address: Address,
+        wrap: fn(BackgroundWriter) -> D,
+    ) -> Result<Recorder<D>, Error> {
         let Schedule { scalars, summaries, histograms, reports_last_step, .. } = &mut self.schedule;
         let period = if *summaries > 0 { *summaries } else { *histograms };
         if matches!(address, Address::Http(_)) && period > 0 {
             *reports_last_step = false;
             (*scalars, *histograms) = (period, if *histograms > 0 { period } else { 0 });
         }
-        Ok(self.build(BackgroundWriter::connect(address)?))
+        Ok(self.build(wrap(BackgroundWriter::connect(address)?)))
     }
 
     /// Records into any destination.

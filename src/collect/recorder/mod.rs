@@ -149,6 +149,16 @@ impl<D: Destination> Recorder<D> {
         self.write_at(iteration, single(name, value.into()).into());
     }
 
+    /// The iteration of the last step, or before the first that of the log which is being resumed.
+    pub fn last_iteration(&self) -> Option<i64> {
+        (self.last_step.is_some() || matches!(self.past, Past::EndedAt(_))).then(|| self.current_iteration())
+    }
+
+    /// The first error of the destination, unless [`close`](Self::close) has returned it.
+    pub fn first_error(&self) -> Option<&Error> {
+        self.scribe.first_error.as_ref()
+    }
+
     /// The run.
     pub fn session_id(&self) -> &str {
         &self.info.session_id
@@ -180,6 +190,18 @@ impl<D: Destination> Recorder<D> {
         if !self.scribe.is_closed {
             self.write_what_is_left();
             self.write_at(self.current_iteration(), RunEnd::default().into());
+        }
+        self.abandon()
+    }
+
+    /// Like [`close`](Self::close), but leaves the run unfinished, as dropping the recorder does.
+    ///
+    /// # Errors
+    ///
+    /// As [`finish`](Self::finish), once.
+    pub fn abandon(&mut self) -> Result<(), Error> {
+        if !self.scribe.is_closed {
+            self.write_what_is_left();
         }
         self.scribe.close();
         self.scribe.first_error.take().map_or(Ok(()), Err)
@@ -231,9 +253,7 @@ impl<D: Destination> Recorder<D> {
 
 impl<D: Destination> Drop for Recorder<D> {
     fn drop(&mut self) {
-        if !self.scribe.is_closed {
-            self.write_what_is_left();
-        }
+        let _ = self.abandon();
     }
 }
 

@@ -91,9 +91,3 @@ impl<D: Destination> Scribe<D> {
         }
     }
 }
-
-impl<D: Destination> Drop for Scribe<D> {
-    fn drop(&mut self) {
-        self.close();
-    }
-}

@@ -46,6 +46,25 @@ impl<'r, D: Destination> Step<'r, D> {
         self.recorder.pending.due.has(detail)
     }
 
+    /// Makes `detail` due in this step, whatever its period.
+    pub fn make_due(&mut self, detail: Detail) -> &mut Self {
+        let Recorder { pending: super::Pending { due, .. }, schedule, .. } = &mut *self.recorder;
+        match detail {
+            Detail::Scalars => due.scalars = true,
+            Detail::Summaries => due.summaries = true,
+            Detail::Histograms => due.histograms = true,
+            Detail::Tensors => {
+                (due.summaries, due.histograms) = (true, due.histograms || schedule.histograms > 0)
+            }
+        }
+        self
+    }
+
+    /// The recorder, for its ids and counts.
+    pub fn recorder(&self) -> &Recorder<D> {
+        self.recorder
+    }
+
     /// The distributions that this step wants of each tensor, for [`summary`](Self::summary).
     pub fn reduction(&self) -> Reduction {
         if self.is_due(Detail::Histograms) {
@@ -58,11 +77,9 @@ impl<'r, D: Destination> Step<'r, D> {
     #[inline]
     fn check(&mut self, name: Option<&str>, value: f64) -> f64 {
         if !value.is_finite() {
-            let Recorder { pending, schedule, .. } = &mut *self.recorder;
-            pending.due.scalars = true;
-            if !pending.note_fault(name) {
-                pending.due.summaries = true;
-                pending.due.histograms |= schedule.histograms > 0;
+            self.make_due(Detail::Scalars);
+            if !self.recorder.pending.note_fault(name) {
+                self.make_due(Detail::Tensors);
             }
         }
         value
@@ -103,6 +120,12 @@ impl<'r, D: Destination> Step<'r, D> {
     /// Writes a named figure of this step at once, whatever the period.
     pub fn record_scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
         self.recorder.record_scalar(name, value);
+        self
+    }
+
+    /// As [`Recorder::record_scalar_at`].
+    pub fn record_scalar_at(&mut self, iteration: i64, name: &str, value: impl Into<f64>) -> &mut Self {
+        self.recorder.record_scalar_at(iteration, name, value);
         self
     }
 

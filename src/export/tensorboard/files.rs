@@ -39,7 +39,7 @@ impl Files {
     }
 }
 
-/// Replaces the run's earlier export with an empty file. A TensorBoard that is running notices
+/// Empties the run's earlier export, and begins a file. A TensorBoard that is running notices
 /// only a name that is new, and that sorts after the old one.
 pub fn start(run: &Path) -> io::Result<PathBuf> {
     // A link below the export's folder could lead out of it.
@@ -48,11 +48,12 @@ pub fn start(run: &Path) -> io::Result<PathBuf> {
     }
     fs::create_dir_all(run)?;
     let mut latest = None;
-    for entry in fs::read_dir(run)? {
-        let name = entry?.file_name();
+    for entry in fs::read_dir(run)?.collect::<io::Result<Vec<_>>>()? {
+        let name = entry.file_name();
         let number = |name: &str| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse::<u64>().ok();
         if let Some(number) = name.to_str().and_then(number) {
-            fs::remove_file(run.join(name))?;
+            // An empty file stays, since TensorBoard never gets past one that has gone.
+            fs::remove_file(entry.path()).and_then(|()| File::create_new(entry.path()))?;
             latest = latest.max(Some(number));
         }
     }

@@ -9,8 +9,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
+use super::Tags;
 use super::derived::Detailed;
-use super::points::{Point, Value, exponents, for_each_point, tag};
+use super::points::{Point, Value, exponents, for_each_point};
 use crate::MessageView;
 use crate::analysis::{Attempts, Position, Standing};
 use crate::io::Error;
@@ -44,6 +45,7 @@ use files::Files;
 #[derive(Debug)]
 pub struct TensorBoardExporter {
     folder: PathBuf,
+    tags: Tags,
     attempts: Attempts,
     detailed: Detailed,
     /// By [`Position::worker`].
@@ -71,8 +73,23 @@ impl TensorBoardExporter {
     pub fn create(folder: impl Into<PathBuf>) -> Result<Self, Error> {
         let folder = folder.into();
         fs::create_dir_all(&folder).map_err(Error::opening(&folder))?;
-        let (attempts, detailed, runs, files) = Default::default();
-        Ok(Self { folder, attempts, detailed, runs, files, skipped_histograms: 0, overflowed_scalars: 0 })
+        let (tags, attempts, detailed, runs, files) = Default::default();
+        Ok(Self {
+            folder,
+            tags,
+            attempts,
+            detailed,
+            runs,
+            files,
+            skipped_histograms: 0,
+            overflowed_scalars: 0,
+        })
+    }
+
+    /// Which values to write. By default all.
+    #[must_use]
+    pub fn with_tags(self, tags: Tags) -> Self {
+        Self { tags, ..self }
     }
 
     /// Writes the values of a message, with its iteration as the step. A message that was delivered
@@ -95,10 +112,11 @@ impl TensorBoardExporter {
     pub fn write_at(&mut self, message: &MessageView<'_>, position: Position) -> Result<(), Error> {
         let mut values = Vec::new();
         for_each_point(message, &mut self.detailed, |point| {
+            let Some(tag) = self.tags.tag(point) else { return };
             self.overflowed_scalars += u64::from(
                 matches!(point.value, Value::Double(it) if it.is_finite() && (it as f32).is_infinite()),
             );
-            match value(point) {
+            match value(tag, point) {
                 Some(value) => values.push(value),
                 None => self.skipped_histograms += 1,
             }
@@ -166,7 +184,7 @@ impl TensorBoardExporter {
     }
 }
 
-fn value(point: Point<'_>) -> Option<SummaryValue> {
+fn value(tag: &str, point: Point<'_>) -> Option<SummaryValue> {
     let (simple_value, histogram) = match point.value {
         Value::Integer(value) => (Some(value as f32), None),
         Value::Single(value) => (Some(value), None),
@@ -174,5 +192,5 @@ fn value(point: Point<'_>) -> Option<SummaryValue> {
         Value::Distribution(stats) => (None, Some(event::histogram(stats)?)),
         Value::Exponents(detail) => (None, Some(event::of_exponents(exponents(detail)))),
     };
-    Some(SummaryValue { tag: tag(point), simple_value, histogram, ..SummaryValue::default() })
+    Some(SummaryValue { tag: tag.into(), simple_value, histogram, ..SummaryValue::default() })
 }

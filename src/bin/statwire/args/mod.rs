@@ -62,6 +62,11 @@ impl Cli {
             {
                 "--to tensorboard writes a folder, and does not take `-o -` or --no-escape"
             }
+            Command::Export(export @ Export { to: ExportFormat::Parquet, .. })
+                if is_standard(&export.output) || export.follow =>
+            {
+                "--to parquet writes a folder once, and does not take `-o -` or --follow"
+            }
             Command::Listen(listen) if is_standard(&listen.output) => {
                 "listen appends to a file; `statwire decode --follow` prints it as it grows"
             }
@@ -92,7 +97,7 @@ pub enum Command {
         after_help = "Example:\n  echo '{\"iteration\": 1, \"score\": 0.5}' | statwire encode - -o run.statwire"
     )]
     Encode(Encode),
-    /// Write CSV, or runs for TensorBoard
+    /// Write CSV, Parquet, or runs for TensorBoard
     #[command(
         after_help = "Example:\n  statwire export run.statwire --to tensorboard -o runs && tensorboard --logdir runs"
     )]
@@ -158,7 +163,7 @@ pub struct Export {
     /// The format
     #[arg(long, value_enum, value_name = "FORMAT")]
     pub to: ExportFormat,
-    /// The CSV file, or the folder for TensorBoard
+    /// The CSV file, or the folder for Parquet or TensorBoard
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// Replace the output if it exists
@@ -167,12 +172,15 @@ pub struct Export {
     /// Keep exporting as the file grows
     #[arg(short, long)]
     pub follow: bool,
-    /// Write histograms into CSV too; TensorBoard always gets them
+    /// Write histograms into CSV too; the other formats always get them
     #[arg(long)]
     pub histograms: bool,
     /// Keep names exact in CSV: no ' before a formula, and control characters as they are
     #[arg(long)]
     pub no_escape: bool,
+    /// Only values whose tag in TensorBoard matches, with * and ?
+    #[arg(help_heading = "Filters", long, value_name = "PATTERN")]
+    pub tag: Vec<String>,
     #[command(flatten)]
     pub source: SourceArgs,
 }
@@ -183,6 +191,8 @@ pub enum ExportFormat {
     Csv,
     /// One run for each session and worker
     Tensorboard,
+    /// One file for each table
+    Parquet,
 }
 
 #[derive(Args)]

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use statwire::analysis::Position;
-use statwire::export::{CsvExporter, CsvOptions, TensorBoardExporter};
+use statwire::analysis::{Found, Position};
+use statwire::export::{CsvExporter, CsvOptions, ParquetExporter, Table, Tags, TensorBoardExporter};
 use statwire::io::Frame;
 
 use crate::args::{Export, ExportFormat};
@@ -18,13 +18,14 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
     let reading = Reading {
         follows: args.follow,
         is_historical,
-        handles_restarts: is_historical,
+        handles_restarts: matches!(args.to, ExportFormat::Tensorboard),
         ..Reading::default()
     };
     let source = Source::open(&args.source, limit, reading)?;
     match args.to {
         ExportFormat::Csv => csv(args, source),
         ExportFormat::Tensorboard => tensorboard(args, source),
+        ExportFormat::Parquet => parquet(args, source),
     }
 }
 
@@ -37,6 +38,7 @@ fn csv(args: &Export, mut source: Source) -> Result<Health> {
         source = source.printing_results();
     }
     let options = CsvOptions::default()
+        .with_tags(Tags::matching(&args.tag))
         .with_histograms(args.histograms)
         .with_escape_formulas(!args.no_escape)
         .with_escape_controls(!args.no_escape || output.is_terminal());
@@ -51,7 +53,7 @@ fn tensorboard(args: &Export, mut source: Source) -> Result<Health> {
         is_empty || args.force,
         "{name} is not empty; --force exports into it, and replaces runs of the same name"
     );
-    let mut exporter = TensorBoardExporter::create(&args.output)?;
+    let mut exporter = TensorBoardExporter::create(&args.output)?.with_tags(Tags::matching(&args.tag));
     let health = source.feed(&mut exporter)?;
     if exporter.skipped_histograms() > 0 {
         warn(format_args!(
@@ -67,6 +69,26 @@ fn tensorboard(args: &Export, mut source: Source) -> Result<Health> {
     }
     say(format_args!("wrote {} to {name}", counted(exporter.run_count() as u64, "run")));
     Ok(health)
+}
+
+fn parquet(args: &Export, mut source: Source) -> Result<Health> {
+    for path in Table::ALL.iter().map(|&table| ParquetExporter::path(&args.output, table)) {
+        ensure!(args.force || !path.exists(), "{} exists; --force replaces it", path.display());
+    }
+    let mut exporter = ParquetExporter::create(&args.output)?.with_tags(Tags::matching(&args.tag));
+    let health = source.feed(&mut exporter)?;
+    exporter.finish()?;
+    Ok(health)
+}
+
+impl Consumer for ParquetExporter {
+    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
+        Ok(self.write(&Found::Message(frame, position))?)
+    }
+
+    fn left_out(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
+        Ok(self.write(&Found::LeftOut(frame, position))?)
+    }
 }
 
 impl<W: Write> Consumer for CsvExporter<W> {

@@ -1,0 +1,21 @@
+"""Record training statistics at almost no cost, and read runs as Arrow tables.
+
+`statwire.torch` watches a PyTorch model, and `statwire.spark` is a Spark data source.
+"""
+
+import importlib
+from types import ModuleType
+
+from ._problems import StatwireWarning
+from ._read import Table, messages, read
+from ._recorder import Recorder
+from ._step import Step
+
+__all__ = ["Recorder", "StatwireWarning", "Step", "Table", "messages", "read"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Their frameworks take seconds to import, and may be missing.
+    if name in ("torch", "spark"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

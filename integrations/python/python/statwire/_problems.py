@@ -1,0 +1,11 @@
+"""Telling the user without stopping the program."""
+
+import warnings
+
+
+class StatwireWarning(UserWarning):
+    """Something could not be read or recorded."""
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, StatwireWarning, stacklevel=3)

@@ -1,0 +1,93 @@
+"""One training step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+from ._arrays import number, summarize
+
+if TYPE_CHECKING:
+    from ._recorder import Recorder
+
+
+class Step:
+    """A step, from `Recorder.step`. It is written at the end of its `with` block, or when the next one begins.
+
+    Tensors are NumPy arrays, PyTorch tensors or lists, and are not looked at unless they are due. Each method returns
+    the step.
+    """
+
+    def __init__(self, recorder: Recorder, iteration: int) -> None:
+        self._recorder, self._native = recorder, recorder._native
+        self.iteration = iteration
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._recorder._open is self:
+            self._recorder._end_step()
+
+    @property
+    def is_due(self) -> bool:
+        """Whether this step records tensors. A score that is not finite can make it so."""
+        return self._recorder._open is self and self._native.due(None)[0]
+
+    def score(self, value: Any) -> Step:
+        """The loss."""
+        return self._give("the score", lambda: self._native.score(number(value)))
+
+    def scalar(self, name: str, value: Any) -> Step:
+        """A named figure, which is kept if this step is reported."""
+        return self._give(name, lambda: self._native.scalar(name, number(value)))
+
+    def learning_rate(self, name: str, rate: Any) -> Step:
+        """A parameter's learning rate."""
+        return self._give(name, lambda: self._native.learning_rate(name, number(rate)))
+
+    def batch_size(self, examples: int) -> Step:
+        """The number of examples, from which the throughput follows."""
+        return self._give("the batch size", lambda: self._native.batch_size(examples))
+
+    def epoch(self, epoch: int) -> Step:
+        """The pass over the data."""
+        return self._give("the epoch", lambda: self._native.epoch(epoch))
+
+    def data_loading(self, seconds: float) -> Step:
+        """How long the step waited for its data."""
+        return self._give("the loading time", lambda: self._native.data_loading(seconds))
+
+    def device_memory(self, device: int, used_bytes: int) -> Step:
+        """The memory in use on one of the recorder's `devices`."""
+        return self._give("the device's memory", lambda: self._native.device_memory(device, used_bytes))
+
+    def parameters(self, name: str, values: Any) -> Step:
+        """A parameter's values."""
+        return self._tensor("parameters", name, values)
+
+    def gradients(self, name: str, values: Any) -> Step:
+        """A parameter's gradients, before the optimiser."""
+        return self._tensor("gradients", name, values)
+
+    def updates(self, name: str, values: Any) -> Step:
+        """The step that the optimiser made for a parameter."""
+        return self._tensor("updates", name, values)
+
+    def activations(self, name: str, values: Any) -> Step:
+        """A layer's output."""
+        return self._tensor("activations", name, values)
+
+    def _tensor(self, role: str, name: str, values: Any) -> Step:
+        def give() -> None:
+            if (reduction := self._recorder._reduction(None)) is not None:
+                self._native.summary(role, name, summarize(values, reduction))
+
+        return self._give(name, give)
+
+    def _give(self, what: str, action: Callable[[], None]) -> Step:
+        with self._recorder._guard(what):
+            if self._recorder._open is not self:
+                raise RuntimeError("its step has ended")
+            action()
+        return self

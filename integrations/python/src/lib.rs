@@ -1,0 +1,40 @@
+//! The native part of the Python package. `python/statwire` is the API, and this only calls the library.
+
+mod read;
+mod record;
+mod summary;
+
+use std::error::Error as _;
+
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use statwire::io::Error;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::read::Source;
+    #[pymodule_export]
+    use super::record::Recorder;
+    #[pymodule_export]
+    use super::summary::Summary;
+}
+
+/// Its text with the cause, which the library keeps apart.
+fn describe(error: &Error) -> String {
+    match (error, error.source()) {
+        (Error::Open { .. }, Some(cause)) => format!("{error}: {cause}"),
+        _ => error.to_string(),
+    }
+}
+
+/// The exception that Python's own functions would raise for such a fault.
+fn exception(error: Error, input: Option<&std::path::Path>) -> PyErr {
+    let named = input.filter(|_| !matches!(error, Error::Open { .. }));
+    let text = named.map(|input| format!("{}: ", input.display())).unwrap_or_default() + &describe(&error);
+    match std::io::Error::from(error).kind() {
+        std::io::ErrorKind::InvalidData | std::io::ErrorKind::InvalidInput => PyValueError::new_err(text),
+        std::io::ErrorKind::WouldBlock => PyOSError::new_err(text),
+        kind => std::io::Error::new(kind, text).into(),
+    }
+}

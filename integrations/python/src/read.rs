@@ -1,0 +1,123 @@
+//! Reading runs.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use statwire::Message;
+use statwire::analysis::{Filter, Finding, Found, History, Inputs, Scan};
+use statwire::export::{Batches, Table, Tags};
+use statwire::io::Event;
+use statwire::report::Kind;
+
+use crate::exception;
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Selection {
+    session: Vec<String>,
+    worker: Vec<String>,
+    kind: Vec<String>,
+    name: Vec<String>,
+    iterations: Option<(i64, i64)>,
+    abandoned: bool,
+}
+
+#[pyclass(frozen, module = "statwire._native")]
+pub struct Source(Mutex<Scan>);
+
+#[pymethods]
+impl Source {
+    #[new]
+    fn new(py: Python<'_>, paths: Vec<PathBuf>, selection: Selection) -> PyResult<Self> {
+        let kind = |name: &String| {
+            let known = Kind::ALL.iter().copied().find(|kind| kind.name() == name);
+            known.ok_or_else(|| PyValueError::new_err(format!("there is no kind of message {name:?}")))
+        };
+        let filter = Filter::default()
+            .with_sessions(selection.session)
+            .with_workers(selection.worker)
+            .with_names(selection.name)
+            .with_kinds(selection.kind.iter().map(kind).collect::<PyResult<Vec<_>>>()?);
+        let filter = selection
+            .iterations
+            .into_iter()
+            .fold(filter, |it, (first, last)| it.with_iterations(first..=last));
+        let history = if selection.abandoned { History::All } else { History::Surviving };
+        let scan = py.detach(|| Scan::open(Inputs::find(&paths)?.in_time_order().without_growth()));
+        let scan = scan.map_err(|error| exception(error, paths.first().map(PathBuf::as_path)))?;
+        Ok(Self(Mutex::new(scan.with_filter(filter).with_history(history))))
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.scan().inputs().names().map(PathBuf::from).collect()
+    }
+
+    /// Reads everything once, which finds the restarts, and gives what to warn of.
+    fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        py.detach(|| {
+            let (mut warnings, mut scan) = (Vec::new(), self.scan());
+            while scan.advance(|finding| note(finding, &mut warnings)).transpose()?.is_some() {}
+            scan.rewind();
+            Ok(warnings)
+        })
+    }
+
+    /// The next messages as JSON, and what to warn of. Both are empty at the end.
+    fn next_messages(&self, py: Python<'_>) -> PyResult<(Vec<String>, Vec<String>)> {
+        py.detach(|| {
+            let (mut lines, mut warnings, mut len, mut scan) = (Vec::new(), Vec::new(), 0, self.scan());
+            while len < 64 << 10 {
+                let line = scan.advance(|finding| match finding.found {
+                    Found::Message(frame, _) => serde_json::to_string(&Message::from(frame.view))
+                        .map_err(|error| PyValueError::new_err(error.to_string())),
+                    _ => note(finding, &mut warnings).map(|()| String::new()),
+                });
+                let Some(line) = line.transpose()? else { break };
+                len += line.len();
+                lines.extend(Some(line).filter(|line| !line.is_empty()));
+            }
+            Ok((lines, warnings))
+        })
+    }
+
+    fn stream<'py>(
+        &self,
+        py: Python<'py>,
+        table: &str,
+        tags: Vec<String>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        let table: Table = table.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
+        let batches =
+            Batches::new(self.scan().replay(), table).with_tags(Tags::matching(tags)).without_damage_errors();
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), c"arrow_array_stream")
+    }
+}
+
+impl Source {
+    fn scan(&self) -> std::sync::MutexGuard<'_, Scan> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A cut-off tail is no cause for a warning, since every log that is being written may have one.
+fn note(finding: Finding<'_>, warnings: &mut Vec<String>) -> PyResult<()> {
+    const MOST: usize = 10;
+
+    let problem = match finding.found {
+        Found::Failure(error) => return Err(exception(error, Some(finding.input))),
+        Found::Other(event @ Event::Foreign(_)) => Some(event.to_string()),
+        _ => finding.problem().map(ToString::to_string),
+    };
+    match problem {
+        Some(_) if warnings.len() == MOST => warnings.push("there is more that cannot be read".into()),
+        Some(problem) if warnings.len() < MOST => {
+            warnings.push(format!("{}: {problem}", finding.input.display()))
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Runs as Arrow tables.
+
+mod columns;
+mod rows;
+mod table;
+mod tensors;
+
+use std::fmt;
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+
+use super::Tags;
+use crate::analysis::{Finding, Scan};
+pub(super) use rows::Rows;
+pub use table::{Table, UnknownTable};
+
+/// One table of all that a [`Scan`] reads, as record batches of bounded size.
+///
+/// Names are dictionary-encoded, times are timestamps, what is absent is null, and NaN stays NaN.
+/// Damage comes as an error, and the batches after it have all that is readable.
+///
+/// ```no_run
+/// use statwire::analysis::{Inputs, Scan};
+/// use statwire::export::{Batches, Table};
+///
+/// let mut scan = Scan::open(Inputs::find(["sweep"])?.in_time_order())?;
+/// scan.look_ahead(|_| {}); // so that it knows which steps were abandoned
+/// for batch in Batches::new(scan, Table::Scalars) {
+///     println!("{} rows", batch?.num_rows());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Batches {
+    scan: Scan,
+    rows: Rows,
+    reports_problems: bool,
+    is_done: bool,
+}
+
+impl Batches {
+    /// It ends where the inputs end for now, even if the scan follows them.
+    pub fn new(mut scan: Scan, table: Table) -> Self {
+        scan.track_attempts();
+        Self { scan, rows: Rows::new(table), reports_problems: true, is_done: false }
+    }
+
+    /// Only these tags, in the table of scalars.
+    #[must_use]
+    pub fn with_tags(mut self, tags: Tags) -> Self {
+        self.rows.tags = tags;
+        self
+    }
+
+    /// Passes over damage, for a caller that has seen it in [`Scan::look_ahead`]. An input that
+    /// cannot be read is still an error.
+    #[must_use]
+    pub fn without_damage_errors(self) -> Self {
+        Self { reports_problems: false, ..self }
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        use crate::analysis::Found;
+
+        while !self.is_done && !self.rows.is_full() {
+            let mut problem = None;
+            let is_more = self.scan.advance(|finding: Finding<'_>| {
+                let is_reported = self.reports_problems || matches!(finding.found, Found::Failure(_));
+                problem = finding
+                    .problem()
+                    .filter(|_| is_reported)
+                    .map(|it| format!("{}: {it}", finding.input.display()));
+                self.rows.add(&finding.found);
+                !matches!(finding.found, Found::Idle)
+            });
+            if is_more != Some(true) {
+                self.is_done = true;
+                self.rows.end();
+            }
+            if let Some(problem) = problem {
+                return Some(Err(ArrowError::ParseError(problem)));
+            }
+        }
+        self.rows.take_batch().transpose()
+    }
+}
+
+impl RecordBatchReader for Batches {
+    fn schema(&self) -> SchemaRef {
+        self.rows.schema()
+    }
+}
+
+impl fmt::Debug for Batches {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batches").field("scan", &self.scan).finish_non_exhaustive()
+    }
+}

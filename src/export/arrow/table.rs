@@ -1,0 +1,110 @@
+//! The tables, and their columns.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::columns::Type;
+use crate::report::rows;
+
+/// A table of runs. Each starts with the columns `session_id`, `worker_id` and `attempt`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Table {
+    /// A row for each attempt of a worker, with all the steps that it took.
+    Runs,
+    /// A row for each single figure that is not a statistic of one tensor.
+    Scalars,
+    /// A row for each tensor and step.
+    Tensors,
+    /// A row for each op of a profile.
+    Ops,
+    /// A row for each layer's times in a profile.
+    Layers,
+    /// A row for each layer's outputs, gradients or weights in a profile.
+    Signals,
+    /// A row for each device and direction of a profile.
+    Transfers,
+}
+
+/// A name that is no [`Table`]'s.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no table {0:?}; there are {all}", all = Vec::from_iter(Table::ALL.iter().map(|it| it.name())).join(", "))]
+pub struct UnknownTable(String);
+
+impl Table {
+    /// Every table.
+    pub const ALL: &[Self] =
+        &[Self::Runs, Self::Scalars, Self::Tensors, Self::Ops, Self::Layers, Self::Signals, Self::Transfers];
+
+    /// Its name, such as `scalars`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Runs => "runs",
+            Self::Scalars => "scalars",
+            Self::Tensors => "tensors",
+            Self::Ops => "ops",
+            Self::Layers => "layers",
+            Self::Signals => "signals",
+            Self::Transfers => "transfers",
+        }
+    }
+
+    /// The group of `schema/statwire.xml` whose entries are its rows.
+    pub(super) fn entries(self) -> Option<&'static rows::Table> {
+        match self {
+            Self::Ops => Some(&rows::OP_PROFILE_OPS),
+            Self::Layers => Some(&rows::LAYER_PROFILE_LAYERS),
+            Self::Signals => Some(&rows::LAYER_PROFILE_SIGNALS),
+            Self::Transfers => Some(&rows::TRANSFER_PROFILE_TRANSFERS),
+            Self::Runs | Self::Scalars | Self::Tensors => None,
+        }
+    }
+
+    pub(super) fn columns(self) -> Vec<(&'static str, Type)> {
+        use Type::*;
+
+        let mut columns = vec![("session_id", Name), ("worker_id", Name), ("attempt", Integer)];
+        if self != Self::Runs {
+            columns.extend([("iteration", Integer), ("timestamp", Time)]);
+        }
+        match self {
+            Self::Runs => columns.extend([
+                ("status", Name),
+                ("model", Name),
+                ("host", Name),
+                ("settings", Settings),
+                ("steps", Integer),
+                ("first_iteration", Integer),
+                ("last_iteration", Integer),
+                ("start", Time),
+                ("end", Time),
+            ]),
+            Self::Scalars => columns.extend([("tag", Name), ("value", Float)]),
+            Self::Tensors => columns.extend(super::tensors::COLUMNS),
+            _ => columns.extend(self.entries().into_iter().flat_map(|table| table.columns).map(|column| {
+                let ty = match column.ty {
+                    rows::Type::Text | rows::Type::Choice => Name,
+                    rows::Type::Signed | rows::Type::Unsigned => Integer,
+                    rows::Type::Float => Float,
+                    rows::Type::Numbers => Counts,
+                };
+                (if column.name == "tensor" { "role" } else { column.name }, ty)
+            })),
+        }
+        columns
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Table {
+    type Err = UnknownTable;
+
+    fn from_str(name: &str) -> Result<Self, UnknownTable> {
+        Self::ALL.iter().copied().find(|table| table.name() == name).ok_or_else(|| UnknownTable(name.into()))
+    }
+}
