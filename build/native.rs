@@ -48,12 +48,32 @@ fn declare(code: &mut Code, record: &Record, declaration: &str, text: &str) {
         Shape::Field { any, .. } => format!("{name}: {any},"),
         _ => format!("{name}: wire::any_list(u, 0..=4, wire::Unstructured::arbitrary)?,"),
     });
+    let setters = each(members, |name, Member { shape, .. }| {
+        let (ty, convert) = match shape {
+            Shape::Text => ("impl Into<String>".into(), ".into()"),
+            Shape::Field { ty, .. } if ty.starts_with("::core::option") || ty.starts_with("Option") => {
+                (format!("impl Into<{ty}>"), ".into()")
+            }
+            Shape::Field { ty, .. } => (ty.clone(), ""),
+            Shape::Numbers { .. } => ("impl IntoIterator<Item = u64>".into(), ".into_iter().collect()"),
+            Shape::Group(entry) => {
+                (format!("impl IntoIterator<Item = {}>", entry.name), ".into_iter().collect()")
+            }
+        };
+        format!(
+            "/// Sets [`{name}`](Self::{name}).\n#[must_use]\npub fn with_{name}(mut self, value: {ty}) -> Self {{\nself.{name} = value{convert};\nself\n}}\n"
+        )
+    });
     code.put(format!(
         "/// {docs}
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct {declaration} {{
             {fields}
+        }}
+
+        impl {name} {{
+            {setters}
         }}
 
         impl Default for {name} {{

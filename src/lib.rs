@@ -83,7 +83,7 @@ pub mod sbe;
 pub mod wire;
 
 #[cfg(feature = "std")]
-pub use input::{Input, InputOptions};
+pub use input::{Input, InputOptions, Messages, Reports};
 pub use report::{Encode, Message, MessageView, ReportView, StatsReport};
 pub use wire::{DecodeError, EncodeError};
 

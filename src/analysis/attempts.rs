@@ -66,6 +66,10 @@ struct Track {
 #[derive(Debug, Default)]
 struct Progress {
     messages: u64,
+    /// Of the last update.
+    time_ms: i64,
+    /// Messages of different eras are never repeats of each other.
+    era: u64,
     iteration: Option<i64>,
     /// Of the last message, unless that was a repeat.
     fingerprint: Option<u64>,
@@ -90,8 +94,7 @@ impl Attempts {
         let origin = message.origin();
         let worker = self.worker(origin);
         let Some(track) = self.workers.get_mut(worker) else { return Position::default() };
-        // A new attempt may well write the same bytes as the one that it repeats.
-        let fingerprint = FixedState::with_seed(track.restarts.len() as u64).hash_one(message.as_bytes());
+        let fingerprint = track.fingerprint(message);
         // Without a time, equal neighbours may be separate reports.
         let is_twin = origin.timestamp_ms == 0 && track.now.fingerprint.take() == Some(fingerprint);
         if !remember(&mut self.recent, fingerprint) && !is_twin {
@@ -100,9 +103,14 @@ impl Attempts {
         }
         track.now.fingerprint = Some(fingerprint);
         let restart = track.advance(message);
-        if restart.is_some() {
-            let fingerprint = FixedState::with_seed(track.restarts.len() as u64).hash_one(message.as_bytes());
+        // After a restart that is not later in time, the same bytes may well be a new step.
+        if restart.is_some() && origin.timestamp_ms <= track.now.time_ms {
+            track.now.era += 1;
+            let fingerprint = track.fingerprint(message);
             remember(&mut self.recent, *track.now.fingerprint.insert(fingerprint));
+        }
+        if matches!(message, MessageView::Update(_)) {
+            track.now.time_ms = origin.timestamp_ms;
         }
         let is_news = track.restarts.len() > track.foreknown.len();
         self.is_outdated |= is_news;
@@ -193,6 +201,11 @@ fn remember([newer, older]: &mut [HashSet<u64>; 2], fingerprint: u64) -> bool {
 }
 
 impl Track {
+    #[inline]
+    fn fingerprint(&self, message: &MessageView<'_>) -> u64 {
+        FixedState::with_seed(self.now.era).hash_one(message.as_bytes())
+    }
+
     /// Gives the iteration if the message goes back to it.
     #[inline]
     fn advance(&mut self, message: &MessageView<'_>) -> Option<i64> {

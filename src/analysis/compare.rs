@@ -86,7 +86,7 @@ pub struct Run {
     /// Its name.
     pub session_id: String,
     /// Diverged if any worker is, and finished if all are. An unfinished worker that stopped before
-    /// another began, as when a job is started again, does not count.
+    /// another began, as when a job is started again, counts neither here nor for a last value.
     pub status: Status,
     /// How many workers it has.
     pub workers: usize,
@@ -160,37 +160,45 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
     let is_replaced = |worker: &Worker| {
         worker.status == Status::Unfinished && worker.timestamps_ms.map(|it| it.max) < latest_start
     };
-    let statuses = || workers.iter().filter(|worker| !is_replaced(worker)).map(|worker| worker.status);
+    let current = Vec::from_iter(workers.iter().copied().filter(|worker| !is_replaced(worker)));
     let status = [Status::Diverged, Status::Unfinished]
         .into_iter()
-        .find(|&bad| statuses().any(|status| status == bad));
-    let scalar =
-        |tag: &str| outcome(workers.iter().filter_map(|worker| worker.scalars.get(tag)), ranking.goal(tag));
+        .find(|&bad| current.iter().any(|it| it.status == bad));
+    let figure = |tag: &str| {
+        let all = outcome(workers.iter().filter_map(|worker| series(worker, tag)), ranking.goal(tag))?;
+        let latest = outcome(current.iter().filter_map(|worker| series(worker, tag)), ranking.goal(tag));
+        Some(Outcome { last: latest.unwrap_or(all).last, ..all })
+    };
+    let end = current.iter().filter_map(|worker| Some(worker.iterations?.max)).max();
     let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
     Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
         status: status.unwrap_or(Status::Finished),
         workers: workers.len(),
-        steps: steps(workers),
+        steps: steps(workers, end.unwrap_or(i64::MAX)),
         iterations: span(|worker| worker.iterations),
         timestamps_ms,
         duration_ms: timestamps_ms.map(|time| time.max.abs_diff(time.min)),
         restarts: workers.iter().map(|worker| worker.restarts).max().unwrap_or(0),
         settings: workers.iter().flat_map(|worker| worker.settings.clone()).collect(),
-        score: outcome(workers.iter().map(|worker| &worker.score), ranking.goal(SCORE)),
-        scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), scalar(tag)?))).collect(),
+        score: figure(SCORE),
+        scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), figure(tag)?))).collect(),
         first_non_finite: faults.min_by_key(|fault| (fault.iteration, fault.what)).cloned(),
     }
 }
 
-/// A worker adds the share of its steps that lies beyond those before it.
-fn steps(workers: &[&Worker]) -> u64 {
+fn series<'w>(worker: &'w Worker, tag: &str) -> Option<&'w Series> {
+    if tag == SCORE { Some(&worker.score) } else { worker.scalars.get(tag) }
+}
+
+/// A worker adds the share of its steps that lies beyond those before it, and not beyond `end`.
+fn steps(workers: &[&Worker], end: i64) -> u64 {
     let mut spans =
         Vec::from_iter(workers.iter().filter_map(|worker| Some((worker.iterations?, worker.steps))));
     spans.sort_by_key(|&(span, steps)| (span.min, std::cmp::Reverse(steps)));
     let (mut total, mut covered) = (0, i64::MIN);
     for (Span { min, max }, steps) in spans {
-        let beyond = max.saturating_sub(covered.max(min - 1)).max(0);
+        let beyond = max.min(end).saturating_sub(covered.max(min - 1)).max(0);
         total += (steps as f64 * beyond as f64 / (max - min + 1) as f64).round() as u64;
         covered = covered.max(max);
     }

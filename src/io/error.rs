@@ -177,7 +177,8 @@ impl From<Error> for io::Error {
 }
 
 macro_rules! into_io_error {
-    ($($error:ty => $kind:ident,)*) => {$(
+    ($($(#[$condition:meta])* $error:ty => $kind:ident,)*) => {$(
+        $(#[$condition])*
         impl From<$error> for io::Error {
             fn from(error: $error) -> Self {
                 Self::new(io::ErrorKind::$kind, error)
@@ -191,4 +192,13 @@ into_io_error! {
     EncodeError => InvalidInput,
     super::Damage => InvalidData,
     crate::report::EditError => InvalidInput,
+    crate::wire::ParseEnumError => InvalidInput,
+    #[cfg(feature = "collect")]
+    crate::collect::RestoreError => InvalidData,
+    #[cfg(feature = "serde")]
+    crate::dl4j::EnvelopeError => InvalidData,
+    #[cfg(feature = "dynamic")]
+    crate::dynamic::Error => InvalidData,
+    #[cfg(any(feature = "codegen", feature = "dynamic"))]
+    crate::sbe::Error => InvalidData,
 }

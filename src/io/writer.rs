@@ -20,7 +20,8 @@ const FLUSH_THRESHOLD: usize = 64 << 10;
 /// If the target fails, the bytes that it did not take stay in the buffer, and the next flush
 /// goes on with them. So the output never has a hole, and a full disk can be retried.
 pub struct Writer<W: Write> {
-    target: W,
+    /// It is gone only once [`into_inner`](Self::into_inner) has consumed the writer.
+    target: Option<W>,
     framing: Framing,
     pub(super) limit: usize,
     /// Whole records, and where each ends.
@@ -31,10 +32,10 @@ pub struct Writer<W: Write> {
 }
 
 impl<W: Write> Writer<W> {
-    /// A writer in that framing. To get the target back afterwards, pass `&mut target`.
+    /// A writer in that framing.
     pub fn new(target: W, framing: Framing) -> Self {
         Self {
-            target,
+            target: Some(target),
             framing,
             limit: DEFAULT_MAX_MESSAGE_LEN,
             buffer: Vec::new(),
@@ -53,7 +54,16 @@ impl<W: Write> Writer<W> {
 
     /// The target.
     pub fn get_ref(&self) -> &W {
-        &self.target
+        self.target.as_ref().unwrap_or_else(|| unreachable!())
+    }
+
+    /// Flushes, and gives the target back.
+    ///
+    /// # Errors
+    ///
+    /// The target fails, and is dropped. Call [`flush`](Self::flush) first to be able to try again.
+    pub fn into_inner(mut self) -> Result<W, Error> {
+        self.flush().map(|()| self.target.take().unwrap_or_else(|| unreachable!()))
     }
 
     /// Adds a message. A [`Frame`](super::Frame) is copied unchanged.
@@ -84,7 +94,7 @@ impl<W: Write> Writer<W> {
     /// The target fails.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.drain()?;
-        Ok(self.target.flush()?)
+        Ok(self.target.as_mut().map_or(Ok(()), W::flush)?)
     }
 
     /// How many messages the target has not wholly taken.
@@ -98,7 +108,7 @@ impl<W: Write> Writer<W> {
 
     /// A record that the old target took a part of goes to the new one whole.
     pub(super) fn retarget(&mut self, target: W) {
-        (self.target, self.taken) = (target, 0);
+        (self.target, self.taken) = (Some(target), 0);
     }
 
     #[cfg(feature = "listen")]
@@ -109,12 +119,13 @@ impl<W: Write> Writer<W> {
     }
 
     fn drain(&mut self) -> io::Result<()> {
+        let Some(target) = &mut self.target else { return Ok(()) };
         let mut rest = self.buffer.get(self.taken..).unwrap_or_default();
         let result = loop {
             if rest.is_empty() {
                 break Ok(());
             }
-            match self.target.write(rest) {
+            match target.write(rest) {
                 Ok(0) => break Err(io::ErrorKind::WriteZero.into()),
                 Ok(len) => rest = rest.get(len..).unwrap_or_default(),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

@@ -34,9 +34,7 @@ impl Scalar {
     /// ```
     /// use statwire::report::{Metrics, MetricsView, Scalar};
     ///
-    /// let mut metrics = Metrics::new("run-1", "worker-0");
-    /// metrics.epoch = Some(3);
-    /// metrics.scalars.push(Scalar::new("accuracy", 0.97));
+    /// let metrics = Metrics::new("run-1", "worker-0").with_epoch(3).with_scalars([Scalar::new("accuracy", 0.97)]);
     ///
     /// let bytes = metrics.to_vec()?;
     /// let view = MetricsView::parse(&bytes)?;

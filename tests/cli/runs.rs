@@ -64,6 +64,23 @@ fn a_repeat_or_a_late_scalar_is_no_restart() {
 }
 
 #[test]
+fn a_repeat_is_known_across_a_restart_and_a_replaced_worker_is_not_the_last() {
+    let folder = Folder::new();
+    let run = |worker: &str, steps: std::ops::Range<i32>, score: i32| {
+        Vec::from_iter(steps.map(|it| json!({"worker_id": worker, "iteration": it, "timestamp_ms": 100 * score + it, "score": score})))
+    };
+    encode(&folder, "again", [run("0", 0..10, 1), run("0", 5..8, 2), run("0", 0..10, 1)].concat());
+    encode(&folder, "replaced", [run("old", 0..10, 1), run("new", 5..8, 2)].concat());
+    for (log, restarts) in [("again", 1), ("replaced", 0)] {
+        let run = &json(&folder, &format!("compare {log}"))["runs"][0];
+        assert_eq!(
+            [&run["score"]["last"], &run["steps"], &run["restarts"]],
+            [&json!(2.0), &json!(8), &json!(restarts)]
+        );
+    }
+}
+
+#[test]
 fn what_a_process_records_before_its_first_step_survives_its_restart() {
     let folder = Folder::new();
     let scalar = |value| json!({"kind": "metrics", "iteration": 2, "scalars": [{"name": "validation", "value": value}]});

@@ -63,3 +63,27 @@ fn a_record_without_bytes_is_not_copied() {
     record.bytes = &[];
     assert_eq!(record.to_vec().unwrap_err().kind(), statwire::wire::EncodeErrorKind::Empty);
 }
+
+#[test]
+fn iterators_give_damage_as_an_error_and_go_on() -> std::io::Result<()> {
+    use statwire::io::{Error, Framing, Writer};
+    use statwire::report::{Kind, Metrics};
+
+    let mut writer = Writer::new(Vec::new(), Framing::Log);
+    for iteration in 0..3 {
+        writer.write(&statwire::StatsReport { iteration, ..Default::default() })?;
+    }
+    writer.write(&Metrics::new("run", "worker").with_iteration(2).with_epoch(1))?;
+    let mut log = writer.into_inner()?;
+    log[130] ^= 1;
+    let open = || statwire::Input::from_stream(std::io::Cursor::new(log.clone()), Default::default());
+    let steps = Vec::from_iter(open()?.reports().map(|report| report.map(|report| report.iteration)));
+    assert!(
+        matches!(&steps[..], [Ok(0), Err(error @ Error::Damaged(_)), Ok(2)] if !error.is_retryable()),
+        "{steps:?}"
+    );
+    assert_eq!(open()?.messages().last().transpose()?.map(|message| message.kind()), Some(Kind::Metrics));
+    let error = open()?.messages().collect::<Result<Vec<_>, _>>().unwrap_err();
+    assert_eq!(std::io::Error::from(error).kind(), std::io::ErrorKind::InvalidData);
+    Ok(())
+}

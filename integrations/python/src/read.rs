@@ -27,7 +27,10 @@ struct Selection {
 }
 
 #[pyclass(frozen, module = "statwire._native")]
-pub struct Source(Mutex<Scan>);
+pub struct Source {
+    scan: Mutex<Scan>,
+    paths: Vec<PathBuf>,
+}
 
 #[pymethods]
 impl Source {
@@ -49,7 +52,7 @@ impl Source {
         let history = if selection.abandoned { History::All } else { History::Surviving };
         let scan = py.detach(|| Scan::open(Inputs::find(&paths)?.in_time_order().without_growth()));
         let scan = scan.map_err(|error| exception(error, paths.first().map(PathBuf::as_path)))?;
-        Ok(Self(Mutex::new(scan.with_filter(filter).with_history(history))))
+        Ok(Self { scan: Mutex::new(scan.with_filter(filter).with_history(history)), paths })
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -60,7 +63,7 @@ impl Source {
     fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         py.detach(|| {
             let (mut warnings, mut scan) = (Vec::new(), self.scan());
-            while scan.advance(|finding| note(finding, &mut warnings)).transpose()?.is_some() {}
+            while scan.advance(|finding| note(finding, &self.paths, &mut warnings)).transpose()?.is_some() {}
             scan.rewind();
             Ok(warnings)
         })
@@ -74,7 +77,7 @@ impl Source {
                 let line = scan.advance(|finding| match finding.found {
                     Found::Message(frame, _) => serde_json::to_string(&Message::from(frame.view))
                         .map_err(|error| PyValueError::new_err(error.to_string())),
-                    _ => note(finding, &mut warnings).map(|()| String::new()),
+                    _ => note(finding, &self.paths, &mut warnings).map(|()| String::new()),
                 });
                 let Some(line) = line.transpose()? else { break };
                 len += line.len();
@@ -99,16 +102,19 @@ impl Source {
 
 impl Source {
     fn scan(&self) -> std::sync::MutexGuard<'_, Scan> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.scan.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// A cut-off tail is no cause for a warning, since every log that is being written may have one.
-fn note(finding: Finding<'_>, warnings: &mut Vec<String>) -> PyResult<()> {
+fn note(finding: Finding<'_>, named: &[PathBuf], warnings: &mut Vec<String>) -> PyResult<()> {
     const MOST: usize = 10;
 
     let problem = match finding.found {
-        Found::Failure(error) => return Err(exception(error, Some(finding.input))),
+        // A file that was only found in a folder must not cost the others.
+        Found::Failure(error) if named.iter().any(|path| path == finding.input) => {
+            return Err(exception(error, Some(finding.input)));
+        }
         Found::Other(event @ Event::Foreign(_)) => Some(event.to_string()),
         _ => finding.problem().map(ToString::to_string),
     };

@@ -119,3 +119,6 @@ def test_damage_warns_and_a_wrong_file_raises(log, table):
     log.write_text('{"iteration": 1}\n')
     with pytest.raises(ValueError, match="run.statwire.*JSON"):
         table()
+    log.with_name("good.statwire").write_bytes(FIXTURE.read_bytes())
+    with pytest.warns(statwire.StatwireWarning, match="JSON"):
+        assert len(pl.DataFrame(statwire.read(log.parent))) > 0

@@ -118,3 +118,15 @@ def test_any_end_closes_the_log_and_a_fork_leaves_it_alone(log, table, ending, s
     subprocess.run([sys.executable, "-c", script, log], capture_output=True)
     assert [update["score"] for update in statwire.messages(log, kind="update")] == [0.5]
     assert table("runs")["status"].to_list() == [status]
+
+
+def test_further_calls_and_a_second_counter_cost_no_score(log, table):
+    with statwire.Recorder(log) as recorder:
+        for step in range(20):
+            recorder.log({"lr": 0.1}, step=step)
+            recorder.log({"loss": 1.0}, step=step)
+            if step % 10 == 9:
+                recorder.log({"val": 2.0}, step=step // 10)
+                recorder.log({"test": 3.0})
+    assert table(tag="score")["iteration"].to_list() == list(range(20))
+    assert table(tag="val")["iteration"].to_list() == [0, 1]

@@ -119,3 +119,27 @@ def test_a_gradient_scaler_does_not_show(log, table, fused):
         scaler.step(optimizer)
     assert table("tensors", name="weight").filter(pl.col("role") == "gradients")["l2_norm"].to_list() == [5.0]
     assert table("tensors", name="Linear")["role"].to_list() == ["activations"]
+
+
+def test_a_nan_between_reports_gets_its_tensors(log, table):
+    model, optimizer = setup()
+    with statwire.Recorder(log) as recorder, statwire.torch.watch(model, optimizer, recorder):
+
+        def note(step, loss):
+            recorder.log({"loss": loss}, step=step)
+            if step == 2:
+                model.second.bias.data.fill_(torch.nan)
+
+        train(model, optimizer, range(6), after=note)
+    assert table("tensors").filter(pl.col("nan") > 0)["iteration"].unique().to_list() == [3]
+
+
+def test_the_first_named_step_says_where_a_resumed_run_stands(log, table):
+    for steps in (range(40), range(10, 30)):
+        model, optimizer = setup()
+        with statwire.Recorder(log, resume=True) as recorder, statwire.torch.watch(model, optimizer, recorder):
+            for step in steps:
+                train(model, optimizer, [step])
+                if step % 10 == 9:
+                    recorder.log({"loss": steps.start}, step=step)
+    assert table(tag="score").select("iteration", "value").rows() == [(9, 0), (19, 10), (29, 10)]

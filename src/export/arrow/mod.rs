@@ -11,7 +11,8 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use super::Tags;
-use crate::analysis::{Finding, Scan};
+use crate::analysis::{Finding, Found, Scan};
+use crate::io::Error;
 pub(super) use rows::Rows;
 pub use table::{Table, UnknownTable};
 
@@ -52,8 +53,8 @@ impl Batches {
         self
     }
 
-    /// Passes over damage, for a caller that has seen it in [`Scan::look_ahead`]. An input that
-    /// cannot be read is still an error.
+    /// Passes over damage and files of other formats, for a caller that has seen them in
+    /// [`Scan::look_ahead`]. A failure to read is still an error.
     #[must_use]
     pub fn without_damage_errors(self) -> Self {
         Self { reports_problems: false, ..self }
@@ -64,12 +65,11 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        use crate::analysis::Found;
-
         while !self.is_done && !self.rows.is_full() {
             let mut problem = None;
             let is_more = self.scan.advance(|finding: Finding<'_>| {
-                let is_reported = self.reports_problems || matches!(finding.found, Found::Failure(_));
+                let is_reported = self.reports_problems
+                    || matches!(finding.found, Found::Failure(Error::Io(_) | Error::Open { .. }));
                 problem = finding
                     .problem()
                     .filter(|_| is_reported)

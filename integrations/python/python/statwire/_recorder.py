@@ -6,7 +6,6 @@ import atexit
 import operator
 import os
 import sys
-import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, Self
@@ -19,13 +18,14 @@ from ._step import Step
 # The first of these keys in a call of `log` is also the score.
 _SCORE_KEYS = ("score", "loss", "train/loss", "train_loss")
 
-_recorders: weakref.WeakSet[Recorder] = weakref.WeakSet()
+_recorders: set[Recorder] = set()
 
 
 class Contributor(Protocol):
     """Something that adds to steps that it does not begin, such as a watch."""
 
     def step_began(self) -> None: ...
+    def logged(self) -> None: ...
     def step_ends(self) -> None: ...
     def flush(self) -> None: ...
 
@@ -56,6 +56,8 @@ class Recorder:
         bins: int = 20,
         exponents: bool = True,
     ) -> None:
+        if resume and "://" in os.fspath(target):
+            raise ValueError("resume reads a log; with a listener, give session_id and worker_id")
         options = {
             "session_id": session_id,
             "worker_id": worker_id,
@@ -78,6 +80,7 @@ class Recorder:
         self._open: Step | None = None
         self._is_open_by_log = False
         self._is_counted_by_watch = False
+        self._awaits_first_named = self._last is not None
         self._has_stepped = False
         self._is_closed = False
         self._contributors: list[Contributor] = []
@@ -112,6 +115,8 @@ class Recorder:
                 raise RuntimeError("the recorder is closed")
             iteration = operator.index(iteration)
             self._note(self._native.begin(iteration))
+            if self._has_stepped and not self._is_counted_by_watch and iteration < (self._last or 0):
+                self._warn_once("the step went back, which abandons the later ones as after a restart")
             self._stride = max(iteration - self._last, 1) if self._has_stepped and self._last is not None else 1
             self._open, self._last, self._has_stepped, self._is_counted_by_watch = step, iteration, True, False
             for contributor in self._contributors:
@@ -122,23 +127,26 @@ class Recorder:
         """Records named figures, as in `log({"loss": 0.5, "val": {"accuracy": 0.9}}, step=7)`.
 
         Without `step` they go to the step of a `with` block, or else to the next. A step may get several calls.
-        A key `loss` or `train/loss` is also the score, and a key `score` is only that.
+        A key `loss` or `train/loss` is also the score, and a key `score` is only that. Figures for an earlier step
+        count as a restart only if the score is among them.
         """
         figures = dict(_flat(values))
+        has_score = any(key in figures for key in _SCORE_KEYS)
         if step is None and self._is_open_by_log:
             self._end_step()
-        if self._open is not None and step in (None, self._open.iteration):
-            self._add(figures)
-        elif step is not None and self._is_over(step):
-            for name, value in figures.items():
-                self.record_scalar_at(step, name, value)
-        else:
+        if self._open is None or step not in (None, self._open.iteration):
+            if step is not None and self._is_behind(step, has_score):
+                for name, value in figures.items():
+                    self.record_scalar_at(step, name, value)
+                return
             self.step(self._next_iteration() if step is None else step)
-            self._add(figures)
-            self._is_open_by_log = True
-            # A watch may still have gradients to add.
-            if not self._contributors:
-                self._end_step()
+            self._is_open_by_log, self._awaits_first_named = True, False
+        self._add(figures)
+        for contributor in self._contributors:
+            contributor.logged()
+        # Otherwise the score, or a watch's gradients, may be still to come.
+        if self._is_open_by_log and (has_score or step is None) and not self._contributors:
+            self._end_step()
 
     def record_scalar(self, name: str, value: Any) -> None:
         """Writes a named figure whatever the period, with the iteration of the last step."""
@@ -161,17 +169,21 @@ class Recorder:
         for contributor in self._contributors:
             contributor.flush()
         self._open, self._is_closed = None, True
+        _recorders.discard(self)
         self._lost, unconfirmed, error = self._native.close(is_finished)
         if error:
             fail(f"statwire lost {self._lost} message(s): {error}")
         elif unconfirmed:
             warn(f"delivery of {unconfirmed} message(s) is unconfirmed: the receiver does not acknowledge")
 
-    def _is_over(self, iteration: int) -> bool:
-        """Whether that step has been written. Going back behind a watch's own count is no restart."""
-        if not self._has_stepped or self._last is None:
+    def _is_behind(self, iteration: int, has_score: bool) -> bool:
+        """Whether figures go to a step that is over, or count by another counter, such as the epoch."""
+        if not self._has_stepped or self._last is None or iteration > self._last:
             return False
-        return iteration == self._last or (self._is_counted_by_watch and iteration < self._last)
+        if not has_score:
+            return True
+        # A watch can only guess where a resumed run stands.
+        return iteration < self._last and self._is_counted_by_watch and not self._awaits_first_named
 
     def _add(self, figures: dict[str, Any]) -> None:
         if (step := self._open) is None:

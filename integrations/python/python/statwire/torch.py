@@ -85,6 +85,14 @@ class Watch:
             action()
         self._has_open_step_optimised, self._is_waiting_complete = self._is_waiting_complete, False
 
+    def logged(self) -> None:
+        """A loss that is not finite makes its step due only now, when the gradients may still be there."""
+        reduction = self._recorder._reduction(None)
+        if reduction is not None and self._has_open_step_optimised and not self._was_measured:
+            self._reduction = reduction
+            self._measure_gradients(None)
+            self._measure_values()
+
     def step_ends(self) -> None:
         is_due = self._recorder._reduction(None) is not None
         self._is_owed = (self._is_owed or is_due) and not self._was_measured
@@ -178,6 +186,9 @@ class Watch:
         for name, param, old in before:
             wide = torch.promote_types(param.dtype, torch.float32)
             self._measure("updates", name, old.to(wide).neg_().add_(param.detach()))
+        self._measure_values()
+
+    def _measure_values(self) -> None:
         for name, param in self._model.named_parameters():
             self._measure("parameters", name, param)
         self._give(partial(setattr, self, "_was_measured", True))

@@ -1,5 +1,7 @@
 //! One way to open any input.
 
+mod iter;
+
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -8,6 +10,8 @@ use std::path::{Path, PathBuf};
 use crate::dl4j::Store;
 use crate::io::system::Identity;
 use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
+
+pub use iter::{Messages, Reports};
 
 /// A store is read out of order, so one that comes through a pipe has to be held in memory.
 const MAX_STREAMED_STORE: u64 = 1 << 30;
@@ -52,6 +56,7 @@ impl Default for InputOptions {
 /// ```
 ///
 /// That stops at the first damage. Match on the [`Event`] to read past it, or for other kinds.
+/// [`reports`](Self::reports) and [`messages`](Self::messages) give owned copies in a `for` loop.
 pub struct Input {
     source: Source,
     followed: Option<Followed>,
