@@ -1,4 +1,4 @@
-"""Reads statwire's exports with the tools they are for: TensorBoard and pandas.
+"""Reads statwire's exports with the tools they are for: TensorBoard, pandas, polars and DuckDB.
 
 Usage: exports.py STATWIRE
 """
@@ -13,7 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pandas
+import polars
 from tensorboard.backend.event_processing import plugin_event_accumulator
 from tensorboard.backend.event_processing.event_accumulator import STORE_EVERYTHING_SIZE_GUIDANCE, EventAccumulator
 from tensorboard.backend.event_processing.event_multiplexer import EventMultiplexer
@@ -83,10 +85,22 @@ def check_csv(source: Path, updates: list[Json], path: Path) -> None:
     assert all(math.isclose(value, update["score"], rel_tol=1e-12) for value, update in scores)
 
 
+def check_parquet(source: Path, updates: list[Json], folder: Path) -> None:
+    statwire("export", source, "--to", "parquet", "-o", folder)
+    expected = [histogram["counts"] for update in updates for _, histogram in histograms_in(update)]
+    path = str(folder / "tensors.parquet")
+    assert [list(counts) for counts in pandas.read_parquet(path).histogram.dropna()] == expected
+    assert polars.read_parquet(path)["histogram"].drop_nulls().to_list() == expected
+    assert [
+        row[0] for row in duckdb.read_parquet(path).select("histogram").fetchall() if row[0] is not None
+    ] == expected
+
+
 def check(source: Path) -> tuple[int, int, int]:
     updates = updates_in(source.with_suffix(".jsonl"))
     with tempfile.TemporaryDirectory() as folder:
         check_csv(source, updates, Path(folder, "values.csv"))
+        check_parquet(source, updates, Path(folder, "tables"))
         return check_tensorboard(source, updates, Path(folder, "runs"))
 
 

@@ -29,7 +29,7 @@ impl Derived {
             return Self::default();
         }
         let norm = |(mean, stdev): (f64, f64)| {
-            (stdev * ((count - 1) as f64).sqrt()).hypot(mean * (count as f64).sqrt())
+            hypot(stdev * ((count - 1) as f64).sqrt(), mean * (count as f64).sqrt())
         };
         Self {
             count: Some(count),
@@ -38,6 +38,11 @@ impl Derived {
             l2_norm: stats.mean.zip(stats.stdev).map(norm),
         }
     }
+}
+
+/// The standard one is slow, and needed only where the squares leave the range.
+pub fn hypot(a: f64, b: f64) -> f64 {
+    Some(a * a + b * b).filter(|sum| sum.is_normal()).map_or_else(|| a.hypot(b), f64::sqrt)
 }
 
 /// Knows which updates came after details of their own.

@@ -5,10 +5,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use arrow_schema::{DataType, Schema};
 use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
 use tempfile::NamedTempFile;
 
 use super::arrow::Rows;
@@ -54,11 +56,6 @@ impl ParquetExporter {
     pub fn create(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         fs::create_dir_all(folder).map_err(Error::opening(folder))?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_offset_index_disabled(true)
-            .build();
         let part = |&table: &Table| {
             let (path, rows) = (Self::path(folder, table), Rows::new(table));
             // Made by hand, since a temporary file would be private to its owner.
@@ -67,7 +64,7 @@ impl ParquetExporter {
             let writer = ArrowWriter::try_new(
                 file.map_err(Error::opening(&path))?,
                 rows.schema(),
-                Some(properties.clone()),
+                Some(properties(&rows.schema())),
             );
             Ok(Part { writer: writer.map_err(naming(&path))?, path, rows })
         };
@@ -129,6 +126,31 @@ impl Part {
         }
         Ok(())
     }
+}
+
+/// Dictionaries pay for names and steps. For measured values, building one takes a third of the export.
+fn properties(schema: &Schema) -> WriterProperties {
+    let mut builder = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true);
+    for field in schema.fields() {
+        let path = |below: &[&str]| {
+            ColumnPath::new([field.name().as_str()].iter().chain(below).map(|&part| part.into()).collect())
+        };
+        builder = match field.data_type() {
+            DataType::Float64 => builder.set_column_dictionary_enabled(path(&[]), false),
+            DataType::List(item) => {
+                let path = path(&["list", item.name()]);
+                builder
+                    .set_column_dictionary_enabled(path.clone(), false)
+                    .set_column_statistics_enabled(path.clone(), EnabledStatistics::None)
+                    .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED)
+            }
+            _ => builder,
+        };
+    }
+    builder.build()
 }
 
 fn naming(path: &Path) -> impl Fn(ParquetError) -> Error {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::derived::{Derived, Detailed};
+use super::derived::{Derived, Detailed, hypot};
 use crate::MessageView;
 use crate::report::rows::{self, Cell, Role, Table, for_each_row};
 use crate::report::{Numbers, ReportView, StatsView, Tensor, TensorDetail};
@@ -138,7 +138,7 @@ impl<F: FnMut(Point<'_>)> Points<F> {
             {
                 let Derived { count, min, max, l2_norm } = Derived::of(stats);
                 emit!(points, Some(name), [role(tensor)], "count" => count, "l2_norm" => l2_norm, "min" => min, "max" => max);
-                *norm = Some(norm.unwrap_or(Some(0.0)).zip(l2_norm).map(|(sum, part)| sum.hypot(part)));
+                *norm = Some(norm.unwrap_or(Some(0.0)).zip(l2_norm).map(|(sum, part)| hypot(sum, part)));
             }
         };
         for param in report.params() {

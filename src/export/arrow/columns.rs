@@ -64,6 +64,7 @@ pub struct Columns {
     pub schema: SchemaRef,
     columns: Vec<Column>,
     weight: usize,
+    numbers: Vec<i64>,
 }
 
 /// Takes a row's cells in the order of the columns. A cell of the wrong type is left out, so that
@@ -71,6 +72,8 @@ pub struct Columns {
 pub struct Row<'a> {
     columns: std::slice::IterMut<'a, Column>,
     weight: &'a mut usize,
+    /// A list is gathered here, since a builder takes a slice much faster than single values.
+    numbers: &'a mut Vec<i64>,
 }
 
 impl Columns {
@@ -80,12 +83,17 @@ impl Columns {
             .iter()
             .zip(&mut columns)
             .map(|((name, _), column)| Field::new(*name, column.finish().data_type().clone(), true));
-        Self { schema: Arc::new(Schema::new(Vec::from_iter(fields))), columns, weight: 0 }
+        Self {
+            schema: Arc::new(Schema::new(Vec::from_iter(fields))),
+            columns,
+            weight: 0,
+            numbers: Vec::new(),
+        }
     }
 
     pub fn row(&mut self) -> Row<'_> {
         self.weight += self.columns.len();
-        Row { columns: self.columns.iter_mut(), weight: &mut self.weight }
+        Row { columns: self.columns.iter_mut(), weight: &mut self.weight, numbers: &mut self.numbers }
     }
 
     pub fn is_full(&self) -> bool {
@@ -135,8 +143,11 @@ impl Row<'_> {
     pub fn counts(&mut self, counts: Option<impl ExactSizeIterator<Item: Into<u64>>>) -> &mut Self {
         if let Some(Column::Counts(column)) = self.columns.next() {
             let is_present = counts.is_some();
-            for count in counts.inspect(|counts| *self.weight += counts.len()).into_iter().flatten() {
-                column.values().append_value(count.into().try_into().unwrap_or(i64::MAX));
+            if let Some(counts) = counts {
+                *self.weight += counts.len();
+                self.numbers.clear();
+                counts.for_each(|count| self.numbers.push(count.into().try_into().unwrap_or(i64::MAX)));
+                column.values().append_slice(self.numbers);
             }
             column.append(is_present);
         }
