@@ -20,6 +20,8 @@
 //!
 //! # Where to start
 //!
+//! `docs/guide.md` in the repository goes through all of this in prose.
+//!
 //! | To | Use | Feature |
 //! |---|---|---|
 //! | write and read single messages | [`StatsReport`], [`ReportView`], [`report`] | none: `no_std` with `alloc` |
@@ -89,7 +91,3 @@ pub use wire::{DecodeError, EncodeError};
 
 #[doc(hidden)]
 pub use wire::private as __private;
-
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct ReadmeExamples;

@@ -28,6 +28,16 @@ pub struct RecorderBuilder {
     clock: Clock,
 }
 
+/// Every other type's options start with `with_`, so these do too.
+macro_rules! with_names {
+    ($($new:ident = $old:ident($($argument:ident: $type:ty),*);)*) => {$(
+        #[doc = concat!("The same as [`", stringify!($old), "`](Self::", stringify!($old), ").")]
+        pub fn $new(self, $($argument: $type),*) -> Self {
+            self.$old($($argument),*)
+        }
+    )*};
+}
+
 impl RecorderBuilder {
     pub(super) fn new() -> Self {
         let software = host::software();
@@ -127,6 +137,20 @@ impl RecorderBuilder {
     pub fn clock(mut self, clock: Clock) -> Self {
         self.clock = clock;
         self
+    }
+
+    with_names! {
+        with_session_id = session_id(id: impl Into<String>);
+        with_worker_id = worker_id(id: impl Into<String>);
+        with_model = model(model: Model);
+        with_setting = setting(key: impl Into<String>, value: impl ToString);
+        with_device = device(description: impl Into<String>, memory_bytes: u64);
+        with_scalars_every = scalars_every(period: u32);
+        with_summaries_every = summaries_every(period: u32);
+        with_histograms_every = histograms_every(period: u32);
+        with_bins = bins(bins: usize);
+        with_exponents = exponents(on: bool);
+        with_clock = clock(clock: Clock);
     }
 
     /// Records into a log, which is created or appended to.

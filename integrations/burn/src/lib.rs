@@ -1,0 +1,10 @@
+//! Records the training of a burn model with statwire.
+//!
+//! In a loop of your own, [`record`] adds a module and its gradients to a step. For a `Learner`,
+//! [`Run::logger`] gives a metric logger. A [`Run`] can be fed by both.
+
+mod logger;
+mod module;
+
+pub use logger::{Logger, Run};
+pub use module::record;
