@@ -6,7 +6,7 @@
 use std::error::Error;
 
 use candle_core::{D, DType, Device, Tensor};
-use candle_nn::{Activation, AdamW, Module, Optimizer, VarBuilder, VarMap, linear, loss, seq};
+use candle_nn::{Activation, AdamW, Module, VarBuilder, VarMap, linear, loss, seq};
 use statwire::collect::Recorder;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
