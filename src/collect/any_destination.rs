@@ -37,7 +37,7 @@ trait Erased {
 
 impl<D: Destination + 'static> Erased for D {
     fn write_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.write(&Record { range: 0..0, bytes })
+        self.write(&Record::of(bytes))
     }
 
     fn flush_or_close(&mut self, closes: bool) -> Result<(), Error> {

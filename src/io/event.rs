@@ -117,7 +117,13 @@ pub struct Record<'a> {
     pub bytes: &'a [u8],
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    /// Bytes that came from no input, for a writer to copy.
+    #[inline]
+    pub(crate) fn of(bytes: &'a [u8]) -> Self {
+        Self { range: 0..0, bytes }
+    }
+
     /// Whether it has statwire's own schema id, and so is a kind of message from a newer release.
     pub fn is_from_newer_release(&self) -> bool {
         crate::report::is_native(self.bytes)

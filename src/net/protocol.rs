@@ -22,7 +22,7 @@ pub fn append_hello(output: &mut BytesMut) {
 }
 
 pub fn append_frame(bytes: &[u8], output: &mut BytesMut) {
-    let _ = SofhCodec::new().with_max_message_len(usize::MAX).append(&Record { range: 0..0, bytes }, output);
+    let _ = SofhCodec::new().with_max_message_len(usize::MAX).append(&Record::of(bytes), output);
 }
 
 /// What a listener says.

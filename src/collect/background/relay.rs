@@ -22,7 +22,7 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Relay<C, D> {
     }
 
     fn send(&mut self, message: &[u8]) -> Result<(), Error> {
-        let write = |destination: &mut D, bytes| destination.write(&Record { range: 0..0, bytes });
+        let write = |destination: &mut D, bytes| destination.write(&Record::of(bytes));
         let destination = match &mut self.destination {
             Some(destination) => destination,
             None => {

@@ -80,7 +80,7 @@ impl Batch<'_> {
     #[inline]
     pub fn append(&mut self, bytes: &[u8]) {
         self.offered += 1;
-        self.taken += u64::from(self.log.attempt(|log| log.write(&Record { range: 0..0, bytes })));
+        self.taken += u64::from(self.log.attempt(|log| log.write(&Record::of(bytes))));
     }
 
     /// Says whether all that was appended would now survive the process being killed.
