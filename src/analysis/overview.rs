@@ -108,13 +108,10 @@ impl Overview {
     }
 
     fn pass(&mut self, scan: &mut Scan, mut observer: impl FnMut(Finding<'_>)) {
-        let mut visit = |finding: Finding<'_>| {
+        scan.catch_up(|finding| {
             self.add(&finding.found);
-            let is_more = !matches!(finding.found, Found::Idle);
             observer(finding);
-            is_more
-        };
-        while scan.advance(&mut visit) == Some(true) {}
+        });
     }
 
     #[inline]

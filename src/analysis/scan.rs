@@ -166,13 +166,19 @@ impl Scan {
     /// unfiltered.
     pub fn look_ahead(&mut self, mut observer: impl FnMut(&Finding<'_>)) {
         let filter = std::mem::take(&mut self.filter);
-        let mut is_more = |finding: Finding<'_>| {
-            observer(&finding);
-            !matches!(finding.found, Found::Idle)
-        };
-        while self.advance(&mut is_more) == Some(true) {}
+        self.catch_up(|finding| observer(&finding));
         self.filter = filter;
         self.rewind();
+    }
+
+    /// Shows `visit` all that there is for now: up to the end, or to a [`Found::Idle`].
+    pub(super) fn catch_up(&mut self, mut visit: impl FnMut(Finding<'_>)) {
+        let mut is_more = |finding: Finding<'_>| {
+            let is_idle = matches!(finding.found, Found::Idle);
+            visit(finding);
+            !is_idle
+        };
+        while self.advance(&mut is_more) == Some(true) {}
     }
 
     /// A scan of the same files from their start, which knows the restarts that this one knew when

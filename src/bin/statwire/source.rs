@@ -94,8 +94,8 @@ struct Teller {
 impl Source {
     pub fn open(args: &SourceArgs, limit: usize, reading: Reading) -> Result<Self> {
         let mut inputs = Inputs::default().with_max_message_len(limit).with_follow(reading.follows);
+        let most = redirected_len().filter(|_| reading.without_growth).unwrap_or(u64::MAX);
         for path in &args.inputs {
-            let most = redirected_len().filter(|_| reading.without_growth).unwrap_or(u64::MAX);
             inputs = if is_standard(path) {
                 inputs.with_stream(STANDARD_INPUT, io::stdin().take(most))
             } else {
