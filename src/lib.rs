@@ -30,6 +30,7 @@
 //! | write logs and sockets | `io` | `std` (default), and `tokio` for a codec |
 //! | send with acknowledgements, or listen | `net` | `std` (default); `listen`; `http` to post to DL4J |
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
+//! | read JSON files as people save them | `json::Reader` | `json` |
 //! | filter, sum up and compare runs | `analysis` | `analysis` |
 //! | write CSV, TensorBoard runs, Arrow or Parquet | `export` | `export`; `arrow`; `parquet` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
@@ -76,6 +77,8 @@ pub mod export;
 mod input;
 #[cfg(feature = "std")]
 pub mod io;
+#[cfg(feature = "json")]
+pub mod json;
 pub mod messages;
 #[cfg(feature = "std")]
 pub mod net;

@@ -108,10 +108,11 @@ impl Overview {
     }
 
     fn pass(&mut self, scan: &mut Scan, mut observer: impl FnMut(Finding<'_>)) {
-        scan.catch_up(|finding| {
+        let mut visit = |finding: Finding<'_>| {
             self.add(&finding.found);
             observer(finding);
-        });
+        };
+        while scan.advance_for_now(&mut visit).is_some() {}
     }
 
     #[inline]

@@ -166,19 +166,15 @@ impl Scan {
     /// unfiltered.
     pub fn look_ahead(&mut self, mut observer: impl FnMut(&Finding<'_>)) {
         let filter = std::mem::take(&mut self.filter);
-        self.catch_up(|finding| observer(&finding));
+        while self.advance_for_now(|finding| observer(&finding)).is_some() {}
         self.filter = filter;
         self.rewind();
     }
 
-    /// Shows `visit` all that there is for now: up to the end, or to a [`Found::Idle`].
-    pub(super) fn catch_up(&mut self, mut visit: impl FnMut(Finding<'_>)) {
-        let mut is_more = |finding: Finding<'_>| {
-            let is_idle = matches!(finding.found, Found::Idle);
-            visit(finding);
-            !is_idle
-        };
-        while self.advance(&mut is_more) == Some(true) {}
+    /// Like [`advance`](Self::advance), but gives `None` in place of a [`Found::Idle`] too.
+    #[inline]
+    pub(crate) fn advance_for_now<T>(&mut self, visit: impl FnOnce(Finding<'_>) -> T) -> Option<T> {
+        self.advance(|finding| (!matches!(finding.found, Found::Idle)).then(|| visit(finding)))?
     }
 
     /// A scan of the same files from their start, which knows the restarts that this one knew when

@@ -7,6 +7,8 @@ mod derived;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod points;
+#[doc(hidden)]
+pub mod staged;
 mod tags;
 mod tensorboard;
 

@@ -1,8 +1,7 @@
 //! Every table as a Parquet file.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use arrow_schema::{DataType, Schema};
@@ -11,9 +10,9 @@ use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
-use tempfile::NamedTempFile;
 
 use super::arrow::Rows;
+use super::staged::{StagedFile, cannot_write};
 use super::{Table, Tags};
 use crate::analysis::Found;
 use crate::io::Error;
@@ -44,7 +43,7 @@ pub struct ParquetExporter {
 struct Part {
     path: PathBuf,
     rows: Rows,
-    writer: ArrowWriter<NamedTempFile>,
+    writer: ArrowWriter<StagedFile>,
 }
 
 impl ParquetExporter {
@@ -58,15 +57,9 @@ impl ParquetExporter {
         fs::create_dir_all(folder).map_err(Error::opening(folder))?;
         let part = |&table: &Table| {
             let (path, rows) = (Self::path(folder, table), Rows::new(table));
-            // Made by hand, since a temporary file would be private to its owner.
-            let file =
-                tempfile::Builder::new().prefix(".statwire-").make_in(folder, |path| File::create_new(path));
-            let writer = ArrowWriter::try_new(
-                file.map_err(Error::opening(&path))?,
-                rows.schema(),
-                Some(properties(&rows.schema())),
-            );
-            Ok(Part { writer: writer.map_err(naming(&path))?, path, rows })
+            let file = StagedFile::create(&path).map_err(cannot_write(path.display()))?;
+            let writer = ArrowWriter::try_new(file, rows.schema(), Some(properties(&rows.schema())));
+            Ok(Part { writer: writer.map_err(cannot_write(path.display()))?, path, rows })
         };
         Ok(Self { parts: Table::ALL.iter().map(part).collect::<Result<_, Error>>()? })
     }
@@ -92,7 +85,7 @@ impl ParquetExporter {
         for part in &mut self.parts {
             part.rows.add(found);
             if part.rows.is_full() {
-                part.write_batch().map_err(naming(&part.path))?;
+                part.write_batch().map_err(cannot_write(part.path.display()))?;
             }
         }
         Ok(())
@@ -106,13 +99,15 @@ impl ParquetExporter {
     pub fn finish(self) -> Result<(), Error> {
         let complete = |mut part: Part| {
             part.rows.end();
-            let file =
-                part.write_batch().and_then(|()| part.writer.into_inner()).map_err(naming(&part.path))?;
-            file.as_file().sync_data().map_err(|error| naming(&part.path)(error.into()))?;
+            let file = part
+                .write_batch()
+                .and_then(|()| part.writer.into_inner())
+                .map_err(cannot_write(part.path.display()))?;
+            file.as_file().sync_data().map_err(cannot_write(part.path.display()))?;
             Ok((file, part.path))
         };
         for (file, path) in self.parts.into_iter().map(complete).collect::<Result<Vec<_>, Error>>()? {
-            file.persist(&path).map_err(|error| naming(&path)(error.error.into()))?;
+            file.publish(true).map_err(cannot_write(path.display()))?;
         }
         Ok(())
     }
@@ -151,10 +146,6 @@ fn properties(schema: &Schema) -> WriterProperties {
         };
     }
     builder.build()
-}
-
-fn naming(path: &Path) -> impl Fn(ParquetError) -> Error {
-    move |error| io::Error::other(format!("cannot write {}: {error}", path.display())).into()
 }
 
 impl fmt::Debug for ParquetExporter {

@@ -1,6 +1,7 @@
 //! An input as an iterator of owned messages.
 
 use std::iter::FusedIterator;
+use std::ops::Range;
 
 use super::Input;
 use crate::io::{Error, Event};
@@ -9,7 +10,12 @@ use crate::{Message, MessageView, StatsReport};
 /// The messages of an input, from [`Input::messages`].
 #[derive(Debug)]
 #[must_use]
-pub struct Messages(Option<Input>);
+pub struct Messages {
+    /// `None` once it has ended.
+    input: Option<Input>,
+    foreign: u64,
+    cut_off: Option<Range<u64>>,
+}
 
 /// The updates of an input, from [`Input::reports`].
 #[derive(Debug)]
@@ -20,10 +26,11 @@ impl Input {
     /// Copies each message out. [`next_event`](Self::next_event) is faster, since it copies nothing.
     ///
     /// Damage comes as [`Error::Damaged`], and the messages after it follow. Any other error is the
-    /// last item. Foreign records and a cut-off tail are passed over. It ends where the input ends for
-    /// now, even if that is being followed.
+    /// last item. Records of other schemas are no damage, nor is the cut-off tail of a log that is still
+    /// being written; [`Messages::foreign`] and [`Messages::cut_off`] tell of them. It ends where the
+    /// input ends for now, even if that is being followed.
     pub fn messages(self) -> Messages {
-        Messages(Some(self))
+        Messages { input: Some(self), foreign: 0, cut_off: None }
     }
 
     /// Like [`messages`](Self::messages), for the updates alone.
@@ -41,15 +48,32 @@ impl Input {
 }
 
 impl Messages {
+    /// How many records of other schemas have been passed over.
+    pub fn foreign(&self) -> u64 {
+        self.foreign
+    }
+
+    /// The bytes of an incomplete last message, once the iterator has reached them.
+    pub fn cut_off(&self) -> Option<Range<u64>> {
+        self.cut_off.clone()
+    }
+
     fn find_next<T>(&mut self, copy: impl Fn(MessageView<'_>) -> Option<T>) -> Option<Result<T, Error>> {
         loop {
-            let item = match self.0.as_mut()?.next_event() {
+            let item = match self.input.as_mut()?.next_event() {
                 Ok(Some(Event::Message(frame))) => copy(frame.view).map(Ok),
                 Ok(Some(Event::Damaged(damage))) => Some(Err(damage.into())),
-                Ok(Some(Event::Foreign(_) | Event::CutOff(_))) => None,
+                Ok(Some(Event::Foreign(_))) => {
+                    self.foreign += 1;
+                    None
+                }
+                Ok(Some(Event::CutOff(range))) => {
+                    self.cut_off = Some(range);
+                    None
+                }
                 end => {
                     let error = end.err();
-                    self.0 = None;
+                    self.input = None;
                     error.map(Err)
                 }
             };
@@ -57,6 +81,18 @@ impl Messages {
                 return item;
             }
         }
+    }
+}
+
+impl Reports {
+    /// As [`Messages::foreign`].
+    pub fn foreign(&self) -> u64 {
+        self.0.foreign()
+    }
+
+    /// As [`Messages::cut_off`].
+    pub fn cut_off(&self) -> Option<Range<u64>> {
+        self.0.cut_off()
     }
 }
 

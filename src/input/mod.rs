@@ -5,10 +5,9 @@ mod iter;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::dl4j::Store;
-use crate::io::system::Identity;
 use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
 
 pub use iter::{Messages, Reports};
@@ -59,14 +58,6 @@ impl Default for InputOptions {
 /// [`reports`](Self::reports) and [`messages`](Self::messages) give owned copies in a `for` loop.
 pub struct Input {
     source: Source,
-    followed: Option<Followed>,
-}
-
-/// A file that is being followed, which may be rotated away.
-struct Followed {
-    path: PathBuf,
-    identity: Option<Identity>,
-    is_at_end: bool,
 }
 
 enum Source {
@@ -108,15 +99,13 @@ impl Input {
         if !file.metadata()?.is_file() {
             return Self::from_stream(file, options);
         }
-        let identity = Identity::of(&file);
         let reader = Reader::new(file).with_max_message_len(options.max_message_len);
-        let mut reader = if options.follow { reader.following() } else { reader };
+        let mut reader = if options.follow { reader.following_path(path) } else { reader };
         if !is_store(&mut reader)? {
-            let followed = Followed { path: std::path::absolute(path)?, identity, is_at_end: false };
-            return Ok(Self { source: Source::File(reader), followed: options.follow.then_some(followed) });
+            return Ok(Self { source: Source::File(reader) });
         }
         let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
-        Ok(Self { source: Source::Store(store), followed: None })
+        Ok(Self { source: Source::Store(store) })
     }
 
     /// Opens a pipe, a socket or any other stream. It blocks until the content can be told. A DL4J
@@ -130,7 +119,7 @@ impl Input {
         let stream: Box<dyn Read + Send> = Box::new(stream);
         let mut reader = Reader::new(stream).with_max_message_len(options.max_message_len);
         if !is_store(&mut reader)? {
-            return Ok(Self { source: Source::Stream(reader), followed: None });
+            return Ok(Self { source: Source::Stream(reader) });
         }
         let (stream, mut bytes) = reader.into_parts();
         stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
@@ -139,7 +128,7 @@ impl Input {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
         let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
-        Ok(Self { source: Source::StreamedStore(store), followed: None })
+        Ok(Self { source: Source::StreamedStore(store) })
     }
 
     /// What the input is, unless it is empty.
@@ -154,7 +143,7 @@ impl Input {
     /// Whether more may come after [`next_event`](Self::next_event) gave `None`. Only a framed
     /// file can be followed.
     pub fn is_following(&self) -> bool {
-        self.followed.is_some()
+        matches!(&self.source, Source::File(reader) if reader.is_following())
     }
 
     /// How many bytes of the input have been dealt with, for showing progress. A store is read
@@ -170,15 +159,7 @@ impl Input {
     /// Reading fails, or a followed file has been read to its end and another has taken its path.
     #[inline]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
-        let position = self.position();
-        let Some(Followed { path, identity, is_at_end }) = &mut self.followed else {
-            return each_source!(&mut self.source, |source| source.next_event());
-        };
-        // Asked first, so that all that was written to the old file is still read.
-        let is_replaced = *is_at_end && path.exists() && identity.is_some_and(|it| it.has_left(path));
-        let event = each_source!(&mut self.source, |source| source.next_event())?;
-        *is_at_end = event.is_none();
-        if is_replaced && *is_at_end { Err(Error::Replaced { position }) } else { Ok(event) }
+        each_source!(&mut self.source, |source| source.next_event())
     }
 }
 

@@ -1,8 +1,10 @@
 //! Following a file that grows, and noticing when it is no longer the file that was read.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
 
 use super::Error;
+use super::system::Identity;
 use super::window::Window;
 
 /// How much of what was last read has to be still there.
@@ -14,17 +16,24 @@ pub(super) struct Follower<R> {
     end: u64,
     /// Only a source that can seek is followed, but a reader does not require that.
     go_back: fn(&mut R, usize, &[u8]) -> Result<(), Error>,
+    /// The path that the file was opened by, and the file that it led to then.
+    named: Option<(PathBuf, Identity)>,
+    /// Whether another file had taken that path before the latest reads.
+    pub is_replaced: bool,
 }
 
 impl<R: Read + Seek> Follower<R> {
-    pub fn new() -> Self {
-        Self { recent: Vec::new(), end: 0, go_back }
+    pub fn new(named: Option<(PathBuf, Identity)>) -> Self {
+        Self { recent: Vec::new(), end: 0, go_back, named, is_replaced: false }
     }
 }
 
 impl<R> Follower<R> {
     /// A restarted writer replaces a cut-off tail, so what follows `offset` is read anew.
     pub fn rewind(&mut self, source: &mut R, window: &mut Window, offset: u64) -> Result<(), Error> {
+        // Asked before reading, so that all that was written to the old file is still read.
+        self.is_replaced =
+            self.named.as_ref().is_some_and(|(path, file)| path.exists() && file.has_left(path));
         let new = window.between(self.end.max(offset.saturating_sub(REMEMBERED as u64)), offset);
         if self.end + (new.len() as u64) < offset {
             self.recent.clear();

@@ -1,13 +1,16 @@
 //! Reading framed messages from a stream. It takes no locks.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::Path;
 
 use super::follow::Follower;
 use super::payload::{Opaque, Payload};
 use super::probe::LOOKAHEAD;
 use super::reports::Reports;
 use super::splitter::{Splitter, Step};
+use super::system::Identity;
 use super::window::Window;
 use super::{Content, Error, Event, Framing, RecordEvent};
 
@@ -117,6 +120,10 @@ impl<R: Read> Reader<R> {
         Ok(step.map(|(step, bytes)| step.into_record(bytes)))
     }
 
+    pub(crate) fn is_following(&self) -> bool {
+        self.feed.follower.is_some()
+    }
+
     #[inline]
     fn is_ready(&mut self) -> Result<bool, Error> {
         if std::mem::take(&mut self.spare_is_current) {
@@ -189,10 +196,6 @@ impl<R: Read> Reader<R> {
         self.feed.splitter.accept(bytes.len());
         super::Record { range: start..self.feed.splitter.offset, bytes }
     }
-
-    pub(crate) fn is_following(&self) -> bool {
-        self.feed.follower.is_some()
-    }
 }
 
 impl<R: Read> Feed<R> {
@@ -224,7 +227,12 @@ impl<R: Read> Feed<R> {
             follower.rewind(&mut self.source, window, offset)?;
         }
         progress.at_end = window.fill(&mut self.source, offset, limit)? == 0;
-        Ok(!progress.at_end || self.follower.is_none())
+        match &self.follower {
+            Some(follower) if progress.at_end && follower.is_replaced => {
+                Err(Error::Replaced { position: offset })
+            }
+            follower => Ok(!progress.at_end || follower.is_none()),
+        }
     }
 }
 
@@ -234,7 +242,19 @@ impl<R: Read + Seek> Reader<R> {
     /// file is truncated, even if it has grown again since.
     #[must_use]
     pub fn following(mut self) -> Self {
-        self.feed.follower = Some(Follower::new());
+        self.feed.follower = Some(Follower::new(None));
+        self
+    }
+}
+
+impl Reader<File> {
+    /// Like [`following`](Self::following), for a file that was opened as `path`. If another file takes
+    /// that path, as when a log is rotated, the old one is read to its end and then gives
+    /// [`Error::Replaced`].
+    #[must_use]
+    pub fn following_path(mut self, path: impl AsRef<Path>) -> Self {
+        let named = std::path::absolute(path).ok().zip(Identity::of(&self.feed.source));
+        self.feed.follower = Some(Follower::new(named));
         self
     }
 }

@@ -2,7 +2,6 @@
 
 mod args;
 mod commands;
-mod json_input;
 mod json_output;
 mod output;
 mod paths;
@@ -10,6 +9,7 @@ mod progress;
 mod screen;
 mod source;
 mod terminal;
+mod warnings;
 
 use std::process::ExitCode;
 
@@ -21,16 +21,16 @@ fn main() -> ExitCode {
     let limit = cli.max_message_bytes;
     let result = match &cli.command {
         Command::Decode(args) => match &args.schema {
-            Some(schema) => commands::schema::decode(schema, args, limit),
+            Some(schema) => commands::decode_schema::run(schema, args, limit),
             None => commands::decode::run(args, limit),
         },
-        Command::Generate(args) => commands::schema::generate(args),
+        Command::Generate(args) => commands::generate::run(args),
         Command::Encode(args) => commands::encode::run(args, limit),
         Command::Convert(args) => commands::convert::run(args, limit),
         Command::Info(args) => commands::info::run(args, limit),
         Command::Compare(args) => commands::compare::run(args, limit),
         Command::Export(args) => commands::export::run(args, limit),
-        Command::Completions { shell } => commands::completions(*shell),
+        Command::Completions { shell } => commands::completions::run(*shell),
         Command::Listen(args) => commands::listen::run(args, limit),
         Command::Send(args) => commands::send::run(args, limit),
     };

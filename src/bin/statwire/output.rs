@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use same_file::Handle;
+use statwire::export::staged::{StagedFile, cannot_write};
 use statwire::io::Writer;
-use tempfile::NamedTempFile;
 
 use crate::args::FramedOutput;
 use crate::paths::is_standard;
@@ -21,10 +21,9 @@ enum Target {
     Stdout(io::StdoutLock<'static>),
     /// A device, a pipe, or a file that has to be visible while it grows.
     Direct(File),
-    /// Takes the place of `path` once it is complete.
+    /// Takes its place once it is complete.
     Staged {
-        file: NamedTempFile,
-        path: PathBuf,
+        file: StagedFile,
         force: bool,
     },
 }
@@ -55,10 +54,9 @@ impl Output {
             return Self::stdout(inputs);
         }
         let name = path.display().to_string();
-        let cannot = || format!("cannot write {name}");
         let existing = path.metadata().ok();
         if existing.as_ref().is_some_and(|file| !file.is_file()) {
-            let file = File::options().write(true).open(path).with_context(cannot)?;
+            let file = File::options().write(true).open(path).map_err(cannot_write(&name))?;
             return Ok(Self { name, target: Target::Direct(file) });
         }
         if existing.is_some() {
@@ -68,17 +66,8 @@ impl Output {
                 bail!("{name} is locked by another writer");
             }
         }
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Made by hand, since a temporary file would be private to its owner.
-        let file = tempfile::Builder::new()
-            .prefix(".statwire-")
-            .make_in(folder, |path| File::create_new(path))
-            .with_context(cannot)?;
-        if let Some(existing) = existing {
-            file.as_file().set_permissions(existing.permissions()).with_context(cannot)?;
-        }
-        Ok(Self { name, target: Target::Staged { file, path, force } })
+        let file = StagedFile::create(path).map_err(cannot_write(&name))?;
+        Ok(Self { name, target: Target::Staged { file, force } })
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -99,12 +88,8 @@ impl Output {
     /// Puts the output in its place. Without this, a new file is removed and an old one kept.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        if let Target::Staged { file, path, force } = self.target {
-            let placed = file.as_file().sync_data().and_then(|()| {
-                if force { file.persist(path) } else { file.persist_noclobber(path) }
-                    .map_err(|error| error.error)
-            });
-            placed.with_context(|| format!("cannot write {}", self.name))?;
+        if let Target::Staged { file, force } = self.target {
+            file.as_file().sync_data().and_then(|()| file.publish(force)).map_err(cannot_write(self.name))?;
         }
         Ok(())
     }
@@ -113,13 +98,13 @@ impl Output {
         let result = match &mut self.target {
             Target::Stdout(stdout) => action(stdout),
             Target::Direct(file) => action(file),
-            Target::Staged { file, .. } => action(file.as_file_mut()),
+            Target::Staged { file, .. } => action(file),
         };
         result.map_err(|error| match error.kind() {
             io::ErrorKind::BrokenPipe if matches!(self.target, Target::Stdout(_)) => {
                 io::Error::new(error.kind(), ReaderLeft)
             }
-            kind => io::Error::new(kind, format!("cannot write {}: {error}", self.name)),
+            _ => cannot_write(&self.name)(error),
         })
     }
 }

@@ -66,23 +66,22 @@ impl Iterator for Batches {
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.is_done && !self.rows.is_full() {
-            let mut problem = None;
-            let is_more = self.scan.advance(|finding: Finding<'_>| {
+            let visited = self.scan.advance_for_now(|finding: Finding<'_>| {
+                self.rows.add(&finding.found);
                 let is_reported = self.reports_problems
                     || matches!(finding.found, Found::Failure(Error::Io(_) | Error::Open { .. }));
-                problem = finding
+                finding
                     .problem()
                     .filter(|_| is_reported)
-                    .map(|it| format!("{}: {it}", finding.input.display()));
-                self.rows.add(&finding.found);
-                !matches!(finding.found, Found::Idle)
+                    .map(|it| format!("{}: {it}", finding.input.display()))
             });
-            if is_more != Some(true) {
-                self.is_done = true;
-                self.rows.end();
-            }
-            if let Some(problem) = problem {
-                return Some(Err(ArrowError::ParseError(problem)));
+            match visited {
+                Some(Some(problem)) => return Some(Err(ArrowError::ParseError(problem))),
+                Some(None) => {}
+                None => {
+                    self.is_done = true;
+                    self.rows.end();
+                }
             }
         }
         self.rows.take_batch().transpose()

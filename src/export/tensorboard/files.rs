@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::event::Event;
+use crate::export::staged::cannot_write;
 use crate::io::{Error, Framing, Writer};
 
 /// TensorBoard reads every file with `tfevents` in its name.
@@ -31,11 +32,13 @@ impl Files {
                 closed.insert(Writer::new(file, Framing::Log).with_max_message_len(usize::MAX))
             }
         };
-        writer.write(event).map_err(naming(path))
+        Ok(writer.write(event).map_err(cannot_write(path.display()))?)
     }
 
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.0.iter_mut().try_for_each(|(path, writer)| writer.flush().map_err(naming(path)))
+        self.0
+            .iter_mut()
+            .try_for_each(|(path, writer)| Ok(writer.flush().map_err(cannot_write(path.display()))?))
     }
 }
 
@@ -61,13 +64,4 @@ pub fn start(run: &Path) -> io::Result<PathBuf> {
     let path =
         run.join(format!("{PREFIX}{}{SUFFIX}", latest.map_or(0, |latest| now.max(latest.saturating_add(1)))));
     File::create_new(&path).map(|_| path)
-}
-
-fn naming(path: &Path) -> impl Fn(Error) -> Error {
-    move |error| match error {
-        Error::Io(error) => {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())).into()
-        }
-        other => other,
-    }
 }

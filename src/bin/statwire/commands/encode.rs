@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 
 use anyhow::{Context, Result};
+use statwire::json;
 
 use crate::args::Encode;
-use crate::json_input::JsonInput;
 use crate::output::write_framed;
 use crate::paths::{input_len, input_name, is_standard};
 use crate::progress::Progress;
@@ -20,12 +20,13 @@ pub fn run(args: &Encode, limit: usize) -> Result<Health> {
     } else {
         Box::new(File::open(&args.input).with_context(|| format!("cannot open {name}"))?)
     };
-    let mut json = JsonInput::new(Tracked { source, position: 0, progress: Progress::new(len) }, limit);
+    let source = Tracked { source, position: 0, progress: Progress::new(len) };
+    let mut json = json::Reader::new(source).with_max_message_len(limit);
     write_framed(&args.output, &[&args.input], limit, |writer| {
-        while let Some((line, message)) = json.next_message().with_context(|| name.clone())? {
+        while let Some(message) = json.next().transpose().with_context(|| name.clone())? {
             match writer.write(&message) {
                 Err(error @ statwire::io::Error::Io(_)) => return Err(error.into()),
-                written => written.with_context(|| format!("{name}: line {line}"))?,
+                written => written.with_context(|| format!("{name}: line {}", json.line()))?,
             }
             // The next read of a pipe may block for as long as its writer likes.
             if len.is_none() && is_standard(&args.output.output) {

@@ -24,7 +24,7 @@ pub fn run(args: &Info, limit: usize) -> Result<Health> {
         if args.json {
             write_json_line(&mut text, &overview)?;
         } else {
-            text = screen::info::render(source.name(), &overview).into();
+            text = screen::info::render(&source.name, &overview).into();
         }
         if text != shown {
             let separator = if output.is_terminal() { CLEAR_SCREEN } else { b"\n" };
