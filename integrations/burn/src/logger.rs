@@ -1,4 +1,4 @@
-//! A run that several threads feed, and a `Learner`'s metrics.
+//! A recorder that threads can share, and the logger that writes a `Learner`'s metrics to it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,10 +9,10 @@ use burn::train::metric::{MetricDefinition, MetricId, NumericEntry};
 use statwire::collect::{Destination, Recorder, Step};
 use statwire::io::{Error, LogWriter};
 
-/// The metric that is also the score.
+/// The name of burn's loss metric, which is also recorded as the step's score.
 const LOSS: &str = "Loss";
 
-/// A recorder that counts its steps itself, and can be shared.
+/// A recorder that numbers its steps itself. Clones share it, also between threads.
 #[derive(Debug)]
 pub struct Run<D: Destination = LogWriter>(Arc<Mutex<Shared<D>>>);
 
@@ -23,28 +23,32 @@ struct Shared<D: Destination> {
 }
 
 impl<D: Destination> Run<D> {
-    /// Steps are counted from 0, or on from the last of a log that is being resumed.
+    /// Wraps a recorder. Steps are numbered from 0, or continue after the last step of a resumed log.
     pub fn new(recorder: Recorder<D>) -> Self {
         let next = recorder.last_iteration().and_then(|last| i32::try_from(last + 1).ok()).unwrap_or(0);
         Self(Arc::new(Mutex::new(Shared { recorder, next })))
     }
 
-    /// Takes the next step, in a loop of your own or in `TrainStep::step`.
+    /// Begins the next step, passes it to `fill`, and records it.
+    ///
+    /// Call it in a loop of your own, or once for each batch in `TrainStep::step`. The run is locked
+    /// while `fill` runs, so `fill` must not use this `Run` or a clone of it.
     pub fn step<T>(&self, fill: impl FnOnce(&mut Step<'_, D>) -> T) -> T {
         let Shared { recorder, next } = &mut *self.lock();
         fill(&mut recorder.step(std::mem::replace(next, next.saturating_add(1))))
     }
 
-    /// A logger for one `Learner`, which starts at the next step.
+    /// A logger for one `Learner`. It numbers the batches from this run's next step.
     ///
     /// Each training batch is a step, with its metrics as `train/NAME` and the metric `Loss` as the
-    /// score. If [`step`](Self::step) has taken that step already, only the metrics are added.
+    /// score. If [`step`](Self::step) has recorded that step already, only the metrics are added.
     /// Validation gives each metric's mean over the epoch, as `valid/NAME`.
     pub fn logger(&self) -> Logger<D> {
         Logger { run: self.clone(), next: self.lock().next, names: HashMap::new(), sums: BTreeMap::new() }
     }
 
-    /// As [`Recorder::finish`].
+    /// Marks the run as finished and closes the destination, as [`Recorder::finish`] does. Record nothing
+    /// through a clone or a logger afterwards.
     ///
     /// # Errors
     ///
@@ -64,13 +68,14 @@ impl<D: Destination> Clone for Run<D> {
     }
 }
 
-/// A `MetricLogger`, from [`Run::logger`].
+/// Records a `Learner`'s numeric metrics. Get one from [`Run::logger`], and pass it to `with_metric_logger`.
 #[derive(Debug)]
 pub struct Logger<D: Destination = LogWriter> {
     run: Run<D>,
     next: i32,
     names: HashMap<MetricId, String>,
-    /// The weighted sum and the count by epoch and tag, from which a `Learner` picks its checkpoints.
+    /// Each metric's weighted sum and count, by epoch and tag. They give the validation means, and the
+    /// means that a `Learner` reads back to pick its checkpoints.
     sums: BTreeMap<(usize, String), (f64, usize)>,
 }
 

@@ -1,4 +1,4 @@
-//! A module's tensors.
+//! Recording the parameters of a module and their gradients.
 
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::optim::GradientsParams;
@@ -7,7 +7,9 @@ use statwire::collect::{Destination, Detail, Step, bf16, f16};
 use statwire::report::TensorRole;
 
 /// Adds the values and gradients of each parameter to `step`, under names such as `hidden.weight`.
-/// It copies nothing unless tensors are due, so give the step its score first.
+///
+/// Nothing is copied unless `step` is due to record tensors. Set the step's score before this call,
+/// because a score that has become NaN or infinite makes the tensors due.
 pub fn record<D: Destination>(step: &mut Step<'_, D>, module: &impl Module, gradients: &GradientsParams) {
     if step.is_due(Detail::Tensors) {
         module.visit(&mut Visitor { step, gradients, path: Vec::new() });

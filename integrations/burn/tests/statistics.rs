@@ -1,4 +1,4 @@
-//! The recorded statistics, beside a direct computation.
+//! Checks the recorded statistics against a direct computation.
 
 use burn::nn::LinearConfig;
 use burn::optim::GradientsParams;

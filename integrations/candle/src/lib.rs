@@ -8,8 +8,11 @@ use candle_nn::{Optimizer, VarMap};
 use statwire::collect::{Destination, Detail, Step, bf16, f16};
 use statwire::report::TensorRole;
 
-/// Takes the optimiser's step, and adds each variable's gradients, update, new values and learning
-/// rate to `step`. It copies nothing unless tensors are due, so give the step its score first.
+/// Calls `optimizer.step`, and adds each variable's gradients, update, new values and learning rate
+/// to `step`. A variable without gradients gets only its values.
+///
+/// Nothing is copied unless `step` is due to record tensors. Set the step's score before this call,
+/// because a score that has become NaN or infinite makes the tensors due.
 ///
 /// # Errors
 ///

@@ -1,4 +1,4 @@
-//! The recorded statistics, beside a direct computation.
+//! Checks the recorded statistics against a direct computation.
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::{Init, Optimizer, SGD, VarMap};

@@ -54,7 +54,7 @@ def worst_error(model: torch.nn.Module, last_step: pl.DataFrame) -> float:
             exact = np.array(
                 [values.std(ddof=1), np.abs(values).mean(), np.linalg.norm(values), values.max(), values.mean()]
             )
-            # A mean that cancels is measured against the magnitudes.
+            # The mean can be near zero, so the divisor is at least a millionth of the mean magnitude.
             errors.append(np.max(np.abs(row - exact) / np.maximum(np.abs(exact), 1e-6 * exact[1])))
     return float(max(errors))
 

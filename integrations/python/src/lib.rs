@@ -20,7 +20,7 @@ mod _native {
     use super::summary::Summary;
 }
 
-/// Its text with the cause, which the library keeps apart.
+/// The error's text. For a failure to open, it adds the cause, which the library's `Display` leaves out.
 fn describe(error: &Error) -> String {
     match (error, error.source()) {
         (Error::Open { .. }, Some(cause)) => format!("{error}: {cause}"),
@@ -28,7 +28,7 @@ fn describe(error: &Error) -> String {
     }
 }
 
-/// The exception that Python's own functions would raise for such a fault.
+/// The exception that Python's own functions would raise for this kind of error.
 fn exception(error: Error, input: Option<&std::path::Path>) -> PyErr {
     let named = input.filter(|_| !matches!(error, Error::Open { .. }));
     let text = named.map(|input| format!("{}: ", input.display())).unwrap_or_default() + &describe(&error);

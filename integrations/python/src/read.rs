@@ -59,7 +59,7 @@ impl Source {
         self.scan().inputs().names().map(PathBuf::from).collect()
     }
 
-    /// Reads everything once, which finds the restarts, and gives what to warn of.
+    /// Reads all inputs once to find the restarts, and returns the warnings for the user.
     fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         py.detach(|| {
             let (mut warnings, mut scan) = (Vec::new(), self.scan());
@@ -69,7 +69,7 @@ impl Source {
         })
     }
 
-    /// The next messages as JSON, and what to warn of. Both are empty at the end.
+    /// The next batch of messages as JSON, and the warnings for the user. Both are empty at the end.
     fn next_messages(&self, py: Python<'_>) -> PyResult<(Vec<String>, Vec<String>)> {
         py.detach(|| {
             let (mut lines, mut warnings, mut len, mut scan) = (Vec::new(), Vec::new(), 0, self.scan());
@@ -106,12 +106,13 @@ impl Source {
     }
 }
 
-/// A cut-off tail is no cause for a warning, since every log that is being written may have one.
+/// Adds a warning if the finding is a problem. An incomplete last message is not one, since any log that is
+/// still being written may end that way.
 fn note(finding: Finding<'_>, named: &[PathBuf], warnings: &mut Vec<String>) -> PyResult<()> {
     const MOST: usize = 10;
 
     let problem = match finding.found {
-        // A file that was only found in a folder must not cost the others.
+        // Only a file that the caller named raises an exception. One found in a folder gives a warning.
         Found::Failure(error) if named.iter().any(|path| path == finding.input) => {
             return Err(exception(error, Some(finding.input)));
         }

@@ -83,7 +83,7 @@ impl Recorder {
         Ok(Self { state: Mutex::new(State::Idle(Box::new(recorder))), process: std::process::id() })
     }
 
-    /// Ends any open step, and begins that one unless it is `None`. Gives the run's first error.
+    /// Ends any open step, and begins step `iteration` unless it is `None`. Returns the run's first error.
     fn begin(&self, py: Python<'_>, iteration: Option<i32>) -> Option<String> {
         self.with(py, |state| {
             let recorder = state.end_step()?;
@@ -98,7 +98,8 @@ impl Recorder {
         })
     }
 
-    /// Whether the tensors are due, and whether the distributions are, in the open step or in that one.
+    /// Whether tensors are due, and whether histograms are: in step `iteration` if it came next, or for
+    /// `None` in the open step.
     fn due(&self, py: Python<'_>, iteration: Option<i32>) -> [bool; 2] {
         let details = [Detail::Tensors, Detail::Histograms];
         let due = match iteration {
@@ -167,12 +168,12 @@ impl Recorder {
         });
     }
 
-    /// The session, the last iteration and the number of lost messages.
+    /// The session id, the last iteration and the number of lost messages.
     fn facts(&self, py: Python<'_>) -> Option<(String, Option<i64>, u64)> {
         self.ask(py, |recorder| (recorder.session_id().into(), recorder.last_iteration(), recorder.lost()))
     }
 
-    /// Gives the lost messages, the unconfirmed ones, and the run's first error.
+    /// Returns the numbers of lost and of unconfirmed messages, and the run's first error.
     fn close(&self, py: Python<'_>, is_finished: bool) -> (u64, u64, Option<String>) {
         let outcome = self.with(py, |state| {
             let mut recorder = state.end_step()?;
@@ -189,7 +190,8 @@ impl Recorder {
 }
 
 impl Recorder {
-    /// Does nothing in a forked process, whose copy of the lock may never be released.
+    /// Runs `action` under the lock, with the GIL released. It does nothing in a forked process, whose
+    /// copy of the lock may never be released.
     fn with<T: Send>(
         &self,
         py: Python<'_>,
@@ -217,7 +219,7 @@ impl Recorder {
     }
 }
 
-/// Dropping the library's recorder would write to the parent's log.
+/// A forked process leaks the library's recorder, because dropping it would write to the parent's log.
 impl Drop for Recorder {
     fn drop(&mut self) {
         if self.process != std::process::id() {

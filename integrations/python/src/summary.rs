@@ -19,7 +19,7 @@ pub struct Summary(pub collect::Summary);
 
 #[pymethods]
 impl Summary {
-    /// From figures that were computed on a device.
+    /// Builds a summary from statistics that were computed elsewhere, such as on a GPU.
     #[new]
     fn new(
         counts: [u64; 4],
@@ -52,7 +52,7 @@ impl Summary {
         })
     }
 
-    /// The arguments that would make it again.
+    /// The summary's contents, in the form of the constructor's arguments.
     #[allow(clippy::type_complexity)]
     fn parts(&self) -> ([u64; 4], [f64; 6], Vec<u64>, Vec<(i16, u64, u64)>) {
         let it = &self.0;

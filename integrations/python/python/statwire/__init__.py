@@ -15,7 +15,7 @@ __all__ = ["Recorder", "StatwireWarning", "Step", "Table", "messages", "read"]
 
 
 def __getattr__(name: str) -> ModuleType:
-    # Their frameworks take seconds to import, and may be missing.
+    # These submodules load on first use, since PyTorch and PySpark take seconds to import and may be missing.
     if name in ("torch", "spark"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

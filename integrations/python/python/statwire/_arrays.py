@@ -9,7 +9,7 @@ from ._native import Summary
 
 
 class Reduction(NamedTuple):
-    """Which distributions a summary gets."""
+    """What to compute beyond the basic statistics: a histogram of `bins` bins, and counts by binary exponent."""
 
     bins: int = 0
     exponents: bool = False
@@ -27,7 +27,7 @@ def number(value: Any) -> float:
 
 
 def summarize(values: Any, reduction: Reduction) -> Summary:
-    """Floats are read where they are, unless they have gaps. Integers are copied."""
+    """Computes the statistics. Contiguous floats are read in place, and other values are copied first."""
     is_bf16 = False
     if is_tensor(values):
         torch = sys.modules["torch"]

@@ -1,4 +1,4 @@
-"""The library's reduction in PyTorch's operators, for a tensor that should stay on its device."""
+"""The Rust library's tensor statistics, computed with PyTorch's operators so that a tensor stays on its device."""
 
 import math
 
@@ -75,5 +75,5 @@ def _exponents(values: torch.Tensor) -> torch.Tensor:
 
 
 def _tally(keys: torch.Tensor, length: int) -> torch.Tensor:
-    """A key of `length` is not counted."""
+    """Counts each key below `length`. Callers give the key `length` to values that must not be counted."""
     return torch.bincount(keys, minlength=length + 1)[:length]

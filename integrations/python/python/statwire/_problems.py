@@ -1,4 +1,4 @@
-"""Telling the user without stopping the program."""
+"""Warnings, for problems that must not stop the program."""
 
 import warnings
 

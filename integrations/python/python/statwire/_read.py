@@ -13,7 +13,7 @@ Texts: TypeAlias = str | Iterable[str]
 Iterations: TypeAlias = tuple[int | None, int | None] | None
 TableName: TypeAlias = Literal["runs", "scalars", "tensors", "ops", "layers", "signals", "transfers"]
 
-# Anywhere else, JSON has these words for the numbers that it cannot spell.
+# These keys hold text. Under any other key, a string in `_NON_FINITE` stands for a float that JSON cannot express.
 _TEXT_KEYS = {"session_id", "type_id", "worker_id", "name", "description", "software", "hardware", "model", "metadata"}
 _NON_FINITE = ("NaN", "Infinity", "-Infinity")
 
@@ -28,7 +28,7 @@ class Selection(TypedDict):
 
 
 class Table:
-    """A table that is read from its files, in batches, each time that a library takes it."""
+    """A table that is read from its files, in batches, each time that a library such as pandas consumes it."""
 
     def __init__(self, source: _native.Source, name: str, tags: list[str]) -> None:
         self._source, self._name, self._tags = source, name, tags
@@ -55,14 +55,14 @@ def read(
     """One table of logs, folders of logs and DL4J stores, for pandas, polars, DuckDB or pyarrow.
 
     `name` chooses tensors and `tag` scalars, with the wildcards `*` and `?`. `iterations` includes both ends. With
-    `abandoned`, the steps that a restart repeated are kept too.
+    `abandoned`, the earlier records of steps that were repeated after a restart are kept too.
 
-    Damage gives a `StatwireWarning`, and the table has all that is readable. A file of another format raises
-    `ValueError`.
+    A damaged file gives a `StatwireWarning`, and the table has everything that could be read. A file of another format
+    raises `ValueError`, or gives a warning if it was found in a folder.
     """
     source = _native.Source(listed(paths), select(session, worker, kind, name, iterations, abandoned))
     result = Table(source, table, listed(tag))
-    result.__arrow_c_stream__()  # A wrong name fails before the files are read.
+    result.__arrow_c_stream__()  # A wrong table name fails before the files are read.
     for problem in source.check():
         warn(problem)
     return result

@@ -22,7 +22,7 @@ _recorders: set[Recorder] = set()
 
 
 class Contributor(Protocol):
-    """Something that adds to steps that it does not begin, such as a watch."""
+    """An object, such as `statwire.torch.Watch`, that the recorder notifies so that it can add to each step."""
 
     def step_began(self) -> None: ...
     def logged(self) -> None: ...
@@ -33,8 +33,10 @@ class Contributor(Protocol):
 class Recorder:
     """Records a run into a log, or to a listener if `target` is a URL such as `tcp://HOST:PORT`.
 
-    A period of `n` selects each step at which the counter reaches or passes a multiple of `n`, and 0 selects none.
-    `resume` carries on the log's last session and worker. `devices` are pairs of a name and a size in bytes.
+    The `*_every` options are periods. A period of `n` selects each step whose number reaches or passes a multiple of
+    `n`, and 0 selects none.
+
+    `resume` continues the log's last session and worker. `devices` are pairs of a name and a size in bytes.
 
     Recording never stops training. A value that cannot be recorded and a destination that fails give a warning, and
     `close` raises `OSError` if the destination lost anything. In a forked process the recorder does nothing.
@@ -126,9 +128,10 @@ class Recorder:
     def log(self, values: Mapping[str, Any], step: int | None = None) -> None:
         """Records named figures, as in `log({"loss": 0.5, "val": {"accuracy": 0.9}}, step=7)`.
 
-        Without `step` they go to the step of a `with` block, or else to the next. A step may get several calls.
-        A key `loss` or `train/loss` is also the score, and a key `score` is only that. Figures for an earlier step
-        count as a restart only if the score is among them.
+        Without `step`, the figures go to the step that `Recorder.step` opened, or else to a new one. A step may get
+        several calls. The first of the keys `score`, `loss`, `train/loss` and `train_loss` that is present sets the
+        score. Every key but `score` is recorded as a named figure. Figures for an earlier step count as a restart of
+        the run only if a score is among them.
         """
         figures = dict(_flat(values))
         has_score = any(key in figures for key in _SCORE_KEYS)
@@ -144,7 +147,7 @@ class Recorder:
         self._add(figures)
         for contributor in self._contributors:
             contributor.logged()
-        # Otherwise the score, or a watch's gradients, may be still to come.
+        # The step stays open while its score, or the tensors of a watch, may still arrive.
         if self._is_open_by_log and (has_score or step is None) and not self._contributors:
             self._end_step()
 
@@ -177,12 +180,12 @@ class Recorder:
             warn(f"delivery of {unconfirmed} message(s) is unconfirmed: the receiver does not acknowledge")
 
     def _is_behind(self, iteration: int, has_score: bool) -> bool:
-        """Whether figures go to a step that is over, or count by another counter, such as the epoch."""
+        """Whether these figures are late, or are numbered by another counter such as the epoch, and so no restart."""
         if not self._has_stepped or self._last is None or iteration > self._last:
             return False
         if not has_score:
             return True
-        # A watch can only guess where a resumed run stands.
+        # In a resumed run the watch's step numbers are a guess, so the caller's first number is taken as a restart.
         return iteration < self._last and self._is_counted_by_watch and not self._awaits_first_named
 
     def _add(self, figures: dict[str, Any]) -> None:
@@ -206,7 +209,7 @@ class Recorder:
         return 0 if self._last is None else self._last + stride
 
     def _reduction(self, iteration: int | None) -> Reduction | None:
-        """What the open step, or that one if it came next, wants of each tensor."""
+        """What to compute of each tensor in step `iteration`, or by default the open step. `None` if none are due."""
         has_tensors, has_distributions = self._native.due(iteration)
         return None if not has_tensors else self._distributions if has_distributions else Reduction()
 
@@ -243,5 +246,5 @@ def _raise(text: str) -> None:
 @atexit.register
 def _close_all() -> None:
     for recorder in list(_recorders):
-        # The interpreter leaves an uncaught exception there.
+        # `sys.last_value` is set if the program ended with an uncaught exception.
         recorder._close(is_finished=not hasattr(sys, "last_value"), fail=warn)

@@ -35,7 +35,7 @@ class Step:
         return self._recorder._open is self and self._native.due(None)[0]
 
     def score(self, value: Any) -> Step:
-        """The loss."""
+        """Sets the loss. Call it before giving tensors, since a loss that is not finite can make them due."""
         return self._give("the score", lambda: self._native.score(number(value)))
 
     def scalar(self, name: str, value: Any) -> Step:
@@ -51,7 +51,7 @@ class Step:
         return self._give("the batch size", lambda: self._native.batch_size(examples))
 
     def epoch(self, epoch: int) -> Step:
-        """The pass over the data."""
+        """Sets the epoch, the number of the current pass over the training data."""
         return self._give("the epoch", lambda: self._native.epoch(epoch))
 
     def data_loading(self, seconds: float) -> Step:

@@ -26,8 +26,8 @@ def watch(
 ) -> Watch:
     """Records the tensors of each optimiser step that is due.
 
-    They join the step that `recorder.step` or `recorder.log` names for that batch, whether before or after
-    `optimizer.step()`. Steps that nobody names are counted on from the last one, or from `start`.
+    The tensors go into the step that `recorder.step` or `recorder.log` begins for that batch, whether before or after
+    `optimizer.step()`. If neither is called, the numbering continues from the last step, or begins at `start`.
     """
     return Watch(model, optimizer, recorder, activations, start)
 
@@ -72,7 +72,7 @@ class Watch:
         self.remove()
 
     def remove(self) -> None:
-        """Writes what it still holds, and leaves the model and the optimiser as they were."""
+        """Records any pending measurements, and removes the hooks from the model and the optimiser."""
         if self in self._recorder._contributors:
             self.flush()
             self._recorder._contributors.remove(self)
@@ -86,7 +86,7 @@ class Watch:
         self._has_open_step_optimised, self._is_waiting_complete = self._is_waiting_complete, False
 
     def logged(self) -> None:
-        """A loss that is not finite makes its step due only now, when the gradients may still be there."""
+        """Measures the values and any remaining gradients if a non-finite loss has just made the step due."""
         reduction = self._recorder._reduction(None)
         if reduction is not None and self._has_open_step_optimised and not self._was_measured:
             self._reduction = reduction
@@ -99,7 +99,7 @@ class Watch:
         self._was_measured = False
 
     def flush(self) -> None:
-        """Ends the step of a batch that is over."""
+        """Ends a step that `log` left open, and records a finished batch that was given no step."""
         recorder = self._recorder
         if recorder._is_open_by_log:
             recorder._end_step()
@@ -195,7 +195,7 @@ class Watch:
 
 
 class _Hook:
-    """A hook that never raises, and that a copy of the model does not inherit."""
+    """A hook that never raises, and that does nothing in a pickled or deep-copied model."""
 
     def __init__(self, owner: Watch | None = None, action: Callable[..., None] | None = None) -> None:
         self._owner, self._action = owner, action
