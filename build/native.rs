@@ -24,7 +24,7 @@ fn beyond_origin(record: &Record) -> impl Iterator<Item = &Member> {
     record.members.iter().filter(|member| !ORIGIN.contains(&member.name.as_str()))
 }
 
-/// The struct, with what messages and entries have in common.
+/// Emits what messages and entries have in common: the struct, its setters, `Default` and `Arbitrary`.
 fn declare(code: &mut Code, record: &Record, declaration: &str, text: &str) {
     let Record { name, docs, path, members, .. } = record;
     let fields = each(members, |name, Member { docs, shape, .. }| {
@@ -110,7 +110,7 @@ fn size(record: &Record) -> String {
     format!("{}::MIN_LEN {parts}", record.path)
 }
 
-/// The block, and the encoder's steps after it.
+/// The expression that builds the fixed block, and the chain of encoder calls that follows it.
 fn written(record: &Record) -> (String, String) {
     let setters = each(&record.members, |name, member| match member.shape {
         Shape::Field { .. } => format!(".with_{name}(self.{name})"),

@@ -18,12 +18,12 @@ pub const ORIGIN: [&str; 4] = ["session_id", "type_id", "worker_id", "timestamp_
 pub struct Record {
     pub name: String,
     pub docs: String,
-    /// Its module of flyweights, and the last part of that.
+    /// The path of its generated module. `module` is the last segment of that path.
     pub path: String,
     pub module: String,
-    /// The first word of its metrics.
+    /// `rs:family`: the first word of its metrics' names in exports.
     pub family: Option<String>,
-    /// Texts, fields, then groups.
+    /// In this order: text fields, fixed fields, groups.
     pub members: Vec<Member>,
 }
 
@@ -31,7 +31,7 @@ pub struct Member {
     pub name: String,
     pub docs: String,
     pub shape: Shape,
-    /// What turns the result of its getter into a value that is always there.
+    /// Code to append to a call of its getter: `.unwrap_or_default()` if older messages lack the member.
     pub unwrap: &'static str,
     pub is_required: bool,
     pub metric: Option<String>,
@@ -68,7 +68,7 @@ impl Record {
         self.members.iter().any(|member| matches!(member.shape, Shape::Numbers { .. }))
     }
 
-    /// Its type with these arguments for what it holds text and numbers in.
+    /// Its type name, with `text` and `numbers` as the type arguments if it has members of those kinds.
     pub fn generic(&self, text: &str, numbers: &str) -> String {
         let arguments = [self.has_texts().then_some(text), self.has_numbers().then_some(numbers)];
         match arguments.into_iter().flatten().collect::<Vec<_>>().join(", ").as_str() {
@@ -78,7 +78,7 @@ impl Record {
     }
 }
 
-/// The messages that have an origin. The others only steer a connection.
+/// Plans the messages that have a session id. The others only steer a connection, and get no public type.
 pub fn records(schema: &Schema, xml: &str) -> Result<Vec<Record>, Box<dyn Error>> {
     let (document, config) = (roxmltree::Document::parse(xml)?, Config::new());
     let emitter = Emitter::new(schema, &config);

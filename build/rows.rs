@@ -34,7 +34,7 @@ pub fn rows(messages: &[Record]) -> String {
     code.into_text()
 }
 
-/// Declares the table, and gives the statement that shows one row of it.
+/// Emits the `Table` static for `record`, and gives the statement that passes one row of it to `each`.
 fn table(
     code: &mut Code,
     record: &Record,

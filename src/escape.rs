@@ -1,4 +1,4 @@
-//! Making text from an input harmless on a terminal. It is public for the command line alone.
+//! Escapes untrusted text before it is printed on a terminal. It is public only for the `statwire` binary.
 
 use std::borrow::Cow;
 
@@ -8,7 +8,7 @@ pub fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Spells each unprintable character out.
+/// Replaces each unprintable character with its escape sequence, such as `\n`.
 pub fn controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unprintable) {
         return text.into();

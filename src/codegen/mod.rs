@@ -73,8 +73,8 @@ impl Config {
         Self { owned: enable, ..self }
     }
 
-    /// Whether there are owned types that implement `arbitrary::Arbitrary`. Off by default. The
-    /// crate that includes the output then needs statwire's `arbitrary` feature.
+    /// Whether to generate owned types that implement `arbitrary::Arbitrary`. Off by default. The crate that
+    /// includes the output then needs statwire's `arbitrary` feature.
     #[must_use]
     pub fn arbitrary(self, enable: bool) -> Self {
         Self { arbitrary: enable, ..self }
@@ -154,7 +154,7 @@ impl Config {
     }
 }
 
-/// An untouched file spares the including crate a rebuild.
+/// Leaves a file alone if it is up to date, which spares the including crate a rebuild.
 fn write_if_changed(path: &Path, code: &str) -> std::io::Result<()> {
     if fs::read(path).is_ok_and(|old| old == code.as_bytes()) {
         return Ok(());

@@ -1,4 +1,5 @@
-//! The walk over a message by its model. It finds the same fault first as generated code does.
+//! Walks a message by the schema's model. If there are several faults, it reports the same one as generated
+//! code does.
 
 use std::fmt::Display;
 
@@ -44,7 +45,7 @@ impl<'a> Cursor<'a> {
         Ok(bytes)
     }
 
-    /// The block length and the number of entries.
+    /// Reads a group's header, and gives the block length and the number of entries.
     pub fn group_header(&mut self, group: &Group) -> Result<(usize, usize), Error> {
         let header = self.take(group.header_bytes.len(), &group.body.element)?;
         Ok((uint(group.block_length, self.order).read(header), uint(group.count, self.order).read(header)))
@@ -101,7 +102,8 @@ impl<'a> Cursor<'a> {
         for _ in 0..count {
             let before = self.offset;
             self.body(&group.body, block_len, checks_text)?;
-            // An entry can be empty in a version that has none of its parts. Then all are.
+            // An entry takes no bytes in a version that has none of its parts. All others are then empty too,
+            // so there is no need to loop over a count that may be huge.
             if self.offset == before {
                 break;
             }

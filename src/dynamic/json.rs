@@ -1,4 +1,4 @@
-//! The JSON of generated code, from the tree.
+//! Serialises the tree of a checked message to the same JSON that generated code writes.
 
 use serde::ser::{Error, SerializeMap};
 use serde::{Serialize, Serializer};

@@ -47,7 +47,7 @@ pub use visit::{Scope, Visitor};
 #[derive(Clone, Debug)]
 pub struct Decoder {
     schema: Schema,
-    /// The place of each message in the schema, by its template id.
+    /// The index of each message in the schema, by its template id.
     templates: HashMap<u32, usize>,
 }
 
@@ -97,7 +97,7 @@ pub struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    /// Its name in the schema.
+    /// The name of the message type, as the schema spells it.
     pub fn name(&self) -> &'a str {
         &self.template.name
     }

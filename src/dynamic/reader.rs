@@ -22,7 +22,7 @@ pub enum Event<'a> {
     /// A record that holds no valid message of the schema.
     #[non_exhaustive]
     Refused {
-        /// Why not.
+        /// Why the record was refused.
         error: Error,
         /// Where the fault lies in the input.
         offset: u64,
@@ -44,7 +44,7 @@ pub struct Reader<'d, R> {
 }
 
 impl<'d, R: Read> Reader<'d, R> {
-    /// `records` brings the source, the size limit, and whether to follow it.
+    /// Reads from `records`, whose size limit and follow mode apply.
     pub fn new(decoder: &'d Decoder, records: io::Reader<R>) -> Self {
         Self { decoder, records, is_lost: false }
     }
@@ -87,7 +87,7 @@ impl<'d, R: Read> Reader<'d, R> {
         if !is_decided && self.records.is_following() {
             return Ok(None);
         }
-        // What is cut short is refused too, since a wrong length looks the same.
+        // A truncated message is refused and not reported as cut off, since a wrong length looks the same.
         let record = self.records.take(len.unwrap_or(usize::MAX));
         self.is_lost = len.is_none() && !record.bytes.is_empty();
         Ok((!record.bytes.is_empty()).then_some(RecordEvent::Record(record)))

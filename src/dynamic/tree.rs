@@ -119,7 +119,8 @@ impl<'a> Entry<'a> {
         self.body.fields.len() + self.body.groups.len() + self.body.data.len()
     }
 
-    /// Shows `each` the fields, the groups and the data. The cursor cannot fail after the check.
+    /// Calls `each` with every field, group and data field. The cursor's errors are ignored, since the
+    /// message has been checked.
     #[inline]
     pub fn for_each<E>(self, mut each: impl FnMut(&'a str, Node<'a>) -> Result<(), E>) -> Result<(), E> {
         let Self { body, mut cursor, block_len } = self;
@@ -152,7 +153,7 @@ impl<'a> Entry<'a> {
 #[derive(Clone, Copy)]
 pub struct Entries<'a> {
     group: &'a Group,
-    /// At the group's header.
+    /// Positioned at the group's header.
     cursor: Cursor<'a>,
 }
 

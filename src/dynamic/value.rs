@@ -11,7 +11,7 @@ use crate::wire::private::{Charset, Encoded, Order};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Value<'a> {
-    /// It is optional and null, or newer than the message.
+    /// An optional field that holds its null value, or an element that the message's version lacks.
     Null,
     /// An `int8` to `int64`.
     Signed(i64),
@@ -64,7 +64,7 @@ pub(super) fn read(bytes: &[u8], primitive: Primitive, order: Order) -> Number {
 pub struct Choice<'a> {
     /// The value on the wire, or the position of the bit.
     pub number: i128,
-    /// `None` if the schema does not have it.
+    /// The name in the schema, or `None` for a number that the schema does not list.
     pub name: Option<&'a str>,
 }
 
@@ -119,7 +119,7 @@ impl<'a> Text<'a> {
         Self::of_data(Encoded::of_array(array, foreign(charset).unwrap_or(Charset::Latin1)).0, charset)
     }
 
-    /// Its bytes, without the padding of an array.
+    /// The bytes in the message's own encoding, without the NUL padding of a `char` array.
     pub fn as_bytes(&self) -> &'a [u8] {
         match self.0 {
             Spelling::Utf8(text) => text.as_bytes(),

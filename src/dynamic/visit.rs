@@ -7,15 +7,15 @@ use super::{Error, Message, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scope {
-    /// The members that the header has beyond the standard's, if it has any.
+    /// The header members that the schema adds to those of the SBE standard, if there are any.
     Header,
     /// A composite.
     Composite,
-    /// An array of numbers, whose items have its name.
+    /// An array of numbers. Each item is visited under the array's name.
     Array,
     /// A repeating group.
     Group,
-    /// One entry of a group, which has the group's name.
+    /// One entry of a group. It is visited under the group's name.
     Entry,
 }
 

@@ -5,7 +5,7 @@
 // includes this module by path, so it imports nothing from the rest of the crate.
 mod check;
 mod error;
-// Each of the two features reads only a part of it.
+// `codegen` and `dynamic` each read only a part of the model.
 #[cfg_attr(not(all(feature = "codegen", feature = "dynamic")), allow(dead_code))]
 pub(crate) mod model;
 mod xml;
@@ -48,7 +48,7 @@ impl Schema {
         &self.warnings
     }
 
-    /// Also gives every file that was asked for, whether or not it could be read.
+    /// Like `load`, but also lists every file that it tried to read, whether or not that succeeded.
     pub(crate) fn load_listing(path: &Path) -> (Result<Self, Error>, Vec<PathBuf>) {
         let mut loader = xml::Loader::default();
         let schema = loader.load(path).and_then(|root| Self::check(&root, &loader));

@@ -11,7 +11,7 @@ pub struct Schema {
     pub id: u32,
     pub version: u32,
     pub order: Order,
-    /// A schema of types alone needs none.
+    /// `None` if the schema has only types and no messages.
     pub header: Option<Header>,
     /// The enums and sets, and the composites that fields use.
     pub types: Vec<Definition>,
@@ -135,7 +135,7 @@ pub enum Definition {
 }
 
 impl Definition {
-    /// Unique in the schema: an inline type's starts with that of its composite and a dot.
+    /// The type's name, unique in the schema. A type declared inside a composite has `Composite.name`.
     pub fn path(&self) -> &str {
         match self {
             Self::Enum(choices) | Self::Set(choices) => &choices.path,
@@ -143,7 +143,7 @@ impl Definition {
         }
     }
 
-    /// Adds its own path, and those of the types that it is made of.
+    /// Adds to `paths` this type's path, and those of the types that it is made of.
     pub fn reach(&self, paths: &mut HashSet<String>) {
         if paths.insert(self.path().into())
             && let Self::Composite(composite) = self
@@ -174,7 +174,7 @@ pub struct Composite {
     pub since: u32,
     pub members: Vec<Field>,
     pub size: usize,
-    /// How many composites deep it goes.
+    /// The depth of nested composites, which is 1 if no member is a composite.
     pub depth: usize,
     /// The number of members, at any depth.
     pub total_members: usize,
@@ -225,9 +225,10 @@ pub struct Field {
     pub offset: usize,
     pub ty: Type,
     pub presence: Presence,
-    /// Sets and composites have none.
+    /// The value that stands for null. Sets and composites have none.
     pub null: Option<Number>,
-    /// For a char with `nullValue="0"`, which some take for the digit and others for NUL.
+    /// Whether NUL is read as null too. Set for a char with `nullValue="0"`, which some writers take for the
+    /// digit and others for NUL.
     pub nul_is_null: bool,
     /// Whether it is a composite with members that are newer than the field itself.
     pub has_grown: bool,
@@ -256,7 +257,8 @@ impl Field {
         self.null.filter(|_| matches!(self.presence, Presence::Optional))
     }
 
-    /// Raises the `ends` of the versions that added the field, or parts of it.
+    /// `ends` maps each version to the offset at which the fields that it added end. This extends it to cover
+    /// the field, or each member if the field is a composite that has gained members.
     fn note_ends(&self, start: usize, since: u32, ends: &mut BTreeMap<u32, usize>) {
         let since = since.max(self.since);
         match self.composite().filter(|_| self.has_grown) {
@@ -289,7 +291,7 @@ impl Field {
         }
     }
 
-    /// The first version that has all of it.
+    /// The first version that has the field and all of its members.
     pub fn complete_since(&self) -> u32 {
         self.composite().map_or(0, |composite| composite.newest_member).max(self.since)
     }
@@ -328,7 +330,7 @@ pub struct Header {
     /// `None` if it is a constant, and so not on the wire.
     pub schema_id: Option<Uint>,
     pub version: Uint,
-    /// The header with only those members that the standard does not define, if it has any.
+    /// The header's "further" members, which the SBE standard does not define. `None` if there are none.
     pub further: Option<Composite>,
 }
 
@@ -350,7 +352,7 @@ pub struct Body {
     pub fields: Vec<Field>,
     /// The length of the fixed block, padding included.
     pub block_len: usize,
-    /// Each version that added fields, newest first, with the end of the last field that it has.
+    /// For each version that added fields, newest first: the version, and the end of its last field.
     pub fields_len_by_version: Vec<(u32, usize)>,
     pub groups: Vec<Group>,
     pub data: Vec<Data>,
@@ -418,7 +420,7 @@ pub struct Data {
 }
 
 impl Data {
-    /// Whether `&str` can borrow it.
+    /// Whether the data is UTF-8 or ASCII text, and so can be borrowed as `&str`.
     pub fn is_str(&self) -> bool {
         matches!(self.charset, Some(Charset::Utf8 | Charset::Ascii))
     }

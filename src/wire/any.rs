@@ -12,7 +12,7 @@ use super::chars::Chars;
 use super::charset::Charset;
 use super::choices::Named;
 
-/// How many entries a group gets beyond its least number.
+/// The most entries that a group gets beyond its minimum count.
 const SPARE_ENTRIES: usize = 7;
 
 pub fn any_integer<T: Int>(u: &mut Unstructured<'_>, range: RangeInclusive<T>, null: T) -> Drawn<T> {
@@ -73,7 +73,8 @@ pub fn any_bytes(u: &mut Unstructured<'_>, len: RangeInclusive<usize>) -> Drawn<
     u.fill_buffer(&mut bytes).map(|()| bytes)
 }
 
-/// Empty, short, of several bytes a character, or so long that its length prefix is not ASCII.
+/// Text that covers the edge cases: empty, short, with multi-byte characters, or so long that its length
+/// prefix is not ASCII.
 pub fn any_text(u: &mut Unstructured<'_>, len: RangeInclusive<usize>, is_ascii: bool) -> Drawn<String> {
     let pieces = ["0_W", "a", "\"\n\\", "\0", "-", "畳", "é", "🚀"];
     let mut text = any_list(u, 0..=3, |u| u.choose(&pieces).copied())?.concat();

@@ -1,4 +1,4 @@
-//! Text that `&str` cannot borrow, on its way to and from `Debug` or JSON.
+//! Converts text in encodings other than UTF-8 and ASCII, for `Debug` and JSON.
 
 use alloc::vec::Vec;
 use core::fmt::{self, Write};
@@ -10,7 +10,7 @@ use super::value::Order;
 #[derive(Clone, Copy, Debug)]
 pub enum Charset<'a> {
     Latin1,
-    /// The order holds unless the text starts with a byte-order mark.
+    /// The byte order applies unless the text starts with a byte-order mark.
     Utf16(Order),
     /// Known by name only. Its ASCII subset is all that can be shown as text.
     Other(&'a str),
@@ -34,7 +34,8 @@ impl<'a> Charset<'a> {
         }
     }
 
-    /// The bytes of `text`, if they are certain.
+    /// `text` in this encoding. `None` if Latin-1 lacks a character, or if the encoding is known by name only
+    /// and the text cannot be passed through as ASCII.
     pub fn encode(self, text: &str) -> Option<Vec<u8>> {
         match self {
             Self::Latin1 => text.chars().map(|c| u8::try_from(c).ok()).collect(),
@@ -88,7 +89,7 @@ impl<T: Text> Encoded<'_, T> {
         self.0.unpadded(self.1.unit())
     }
 
-    /// Shows `each` the characters, and `None` for those that cannot be converted.
+    /// Calls `each` with every character, or with `None` for one that cannot be converted.
     fn convert<E>(&self, mut each: impl FnMut(Option<char>) -> Result<(), E>) -> Result<(), E> {
         let (order, bytes) = match (self.1, self.bytes()) {
             (Charset::Utf16(_), [0xFE, 0xFF, rest @ ..]) => (Order::Big, rest),

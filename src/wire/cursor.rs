@@ -1,8 +1,9 @@
 //! The walk over a message. One generated `read` function per block serves to check a message,
 //! to read an entry and to step over one; a [`Pass`] selects which.
 //!
-//! A function that takes a spec is `inline(always)`. Once the spec is a constant it is a few
-//! instructions, but the compiler judges it by its size before that, and would call it.
+//! A function that takes a spec (a constant from `layout`, such as a `GroupSpec`) is `inline(always)`. Once
+//! the spec is known it shrinks to a few instructions, but the compiler judges it by its size before that,
+//! and would not inline it.
 
 use super::error::{DecodeErrorKind as Kind, Fault};
 use super::fixed::Fixed;
@@ -73,7 +74,7 @@ impl<'a> Cursor<'a> {
         Fault::at(place, element, Kind::BlockTooShort { len: saturate(len), required })
     }
 
-    /// The block length and the number of entries.
+    /// Reads a group's header, and gives the block length and the number of entries.
     #[inline(always)]
     pub(crate) fn group_header(&mut self, spec: &'static GroupSpec) -> Result<(usize, usize), Fault> {
         let header = self.take(spec.header_bytes.len(), &spec.element)?;
@@ -106,7 +107,8 @@ impl<'a> Cursor<'a> {
         for _ in 0..count {
             let before = self.rest.len();
             E::read::<P::Nested>(self, block_len)?;
-            // An entry can be empty in a version that has none of its parts. Then all are.
+            // An entry takes no bytes in a version that has none of its parts. All others are then empty too,
+            // so there is no need to loop over a count that may be huge.
             if self.rest.len() == before {
                 break;
             }
@@ -114,7 +116,8 @@ impl<'a> Cursor<'a> {
         Ok(Group::new(self.since(start), block_len, count, self.version))
     }
 
-    /// Steps over a group whose entries are text alone, and so are often ASCII as a whole.
+    /// Steps over a group whose entries hold only text. One ASCII test of the whole group usually suffices,
+    /// and each text is validated separately only if that test fails.
     #[inline(always)]
     pub fn text_group<P: Pass, E: Walk<'a>>(
         &mut self,
@@ -145,7 +148,7 @@ impl<'a> Cursor<'a> {
         text.map_err(|place| Fault::at(place, &spec.element, Kind::InvalidUtf8))
     }
 
-    /// Texts that follow each other.
+    /// Steps over `N` consecutive text fields. If the pass reads them, it tries to validate them together.
     #[inline(always)]
     pub fn texts<P: Pass, const N: usize>(
         &mut self,
@@ -168,7 +171,8 @@ impl<'a> Cursor<'a> {
         Ok(texts)
     }
 
-    /// A length under 128 is ASCII, so short texts are valid as one region, prefixes and all.
+    /// Validates consecutive texts in one call, length prefixes included, since a length under 128 is itself
+    /// ASCII. Gives `None` if a text is longer or anything is invalid.
     #[inline(always)]
     fn texts_at_once<const N: usize>(&mut self, specs: [&'static DataSpec; N]) -> Option<[&'a str; N]> {
         let (start, mut lens) = (self.rest, [0; N]);

@@ -26,14 +26,14 @@ pub trait Edit<'a> {
 pub struct Editing<'a> {
     /// Empty for an entry.
     header: &'a mut [u8],
-    /// From the block on.
+    /// The fixed block and everything after it.
     body: &'a mut [u8],
     block_len: usize,
     version: u32,
 }
 
 impl<'a> Editing<'a> {
-    /// `check` is the `parse` of the message's view, which gives its length.
+    /// `check` validates the whole message with its view's `parse`, and gives the message's length.
     #[inline]
     pub fn message(
         bytes: &'a mut [u8],
@@ -74,7 +74,7 @@ impl<'a> Editing<'a> {
         order.set(self.body, offset, value);
     }
 
-    /// Whether the message has what version `since` added.
+    /// Fails if the message is older than version `since`, and so lacks `element`.
     #[inline]
     pub fn require(&self, since: u32, element: &'static &'static str) -> Result<(), EncodeError> {
         match self.version {
@@ -140,7 +140,8 @@ impl<E> fmt::Debug for Editors<'_, E> {
     }
 }
 
-/// The `Editor` of a group, whose entries are a `Block` alone or have a `View`.
+/// Implements `Edit` for a group's `Editor`. The argument is `Block` for entries of a fixed size, and `View`
+/// for entries that have to be walked to find their end.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __editor {

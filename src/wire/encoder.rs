@@ -1,9 +1,9 @@
 //! The parts of an encoder that all schemas share.
 //!
-//! The first error is kept until `finish`. With a `Result` from every step, one that was
-//! ignored would end in `Ok` and a corrupt message.
+//! The first error is kept until `finish`. If every step returned a `Result`, ignoring one would end in `Ok`
+//! and a corrupt message.
 //!
-//! As in the cursor, what takes a spec is `inline(always)`.
+//! Functions that take a spec are `inline(always)`, for the reason given in `cursor.rs`.
 
 use core::marker::PhantomData;
 
@@ -140,7 +140,7 @@ impl<S: Sink, B: Block> Complete<S, B> {
 }
 
 impl<S: Sink, B: Headed> Complete<S, B> {
-    /// Sets the members that the schema's header has beyond the standard's. Otherwise they are zero.
+    /// Sets the header members that the schema adds to those of the SBE standard. They are zero by default.
     #[inline]
     pub fn with_header(mut self, header: B::Header) -> Self {
         if let Some(place) = self.writer.sink.written(0, self.spec.header_bytes.len()) {

@@ -61,7 +61,7 @@ pub enum DecodeErrorKind {
     /// Text is not UTF-8.
     #[error("the text is not valid UTF-8")]
     InvalidUtf8,
-    /// A group has another number of entries than the rest of the message implies.
+    /// A group's number of entries differs from what the rest of the message implies.
     #[error("{found} entries where the message calls for {expected}")]
     CountMismatch {
         /// The number that the rest of the message implies.
@@ -75,7 +75,7 @@ pub enum DecodeErrorKind {
     /// A parameter carries a layer's statistic, or a layer a parameter's.
     #[error("a statistic does not belong to this kind of tensor")]
     Misplaced,
-    /// Entries that take no bytes are too many to copy or to list. A header alone can claim billions.
+    /// There are too many zero-length entries to copy or to list. A group header alone can claim billions.
     #[error("the entries of no bytes exceed the limit of {}", super::MAX_EMPTY_ENTRIES)]
     TooManyEmptyEntries,
 }
@@ -86,13 +86,13 @@ impl DecodeErrorKind {
     }
 }
 
-/// A [`DecodeError`] in the making. It holds an address in place of an offset, so that no
-/// reader on the hot path has to carry the start of the message.
+/// A [`DecodeError`] whose offset is still a memory address, so that no reader on the hot path has to carry
+/// the start of the message. `within` turns the address into an offset.
 #[derive(Clone, Copy, Debug)]
 pub struct Fault(DecodeError);
 
 impl Fault {
-    /// `place` must be borrowed from the message.
+    /// A fault at the start of `place`, which must be borrowed from the message.
     #[inline]
     pub(crate) fn at(place: &[u8], element: &'static &'static str, kind: DecodeErrorKind) -> Self {
         super::cold();

@@ -52,8 +52,8 @@ impl<'a, T: Block> Fixed<'a, T> {
         FixedIter(*self)
     }
 
-    /// The entries as a slice. `None` if they are spaced otherwise than `T`: the schema pads
-    /// them, or the writer had another version of it.
+    /// The entries as a slice. `None` if their layout on the wire is not that of `T`: the schema pads them,
+    /// or the writer had another version of the schema.
     #[inline]
     pub fn as_slice(&self) -> Option<&'a [T]> {
         <[T]>::ref_from_bytes_with_elems(self.as_bytes()?, self.len).ok()
@@ -135,7 +135,7 @@ impl<'a, T: Block> Iterator for FixedIter<'a, T> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let group = &mut self.0;
-        // Unless entries can be empty, the end of the bytes says as much.
+        // Only zero-length entries need the count. Otherwise, running out of bytes ends the iteration.
         if T::required_len(group.version) == 0 && group.len == 0 {
             return None;
         }

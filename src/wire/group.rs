@@ -77,7 +77,7 @@ impl<'a, E: Walk<'a> + fmt::Debug> fmt::Debug for Group<'a, E> {
     }
 }
 
-/// Either kind of group.
+/// A `Group` or a `Fixed`, for code that handles both.
 pub trait AnyGroup<'a>: IntoIterator<IntoIter: ExactSizeIterator> + Copy {
     /// The bytes of all entries, and the block length of each.
     fn span(&self) -> (&'a [u8], usize);

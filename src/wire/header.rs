@@ -1,6 +1,6 @@
 //! The start of a message: its header, and the walk that follows it.
 //!
-//! As in the cursor, what takes a spec is `inline(always)`.
+//! Functions that take a spec are `inline(always)`, for the reason given in `cursor.rs`.
 
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
@@ -71,7 +71,8 @@ pub fn parse<'a, E: Walk<'a>>(
     }
 }
 
-/// The further members of a checked message's header, with zeros between them.
+/// Copies the header members that the SBE standard does not define from a checked message. The other bytes of
+/// the result are zero.
 #[inline]
 pub fn further<B: Headed>(message: &[u8]) -> B::Header {
     let mut header = B::Header::new_zeroed();
@@ -79,7 +80,7 @@ pub fn further<B: Headed>(message: &[u8]) -> B::Header {
     header
 }
 
-/// Borrows a composite that stands in front of messages, or alone.
+/// Borrows a composite, such as a packet header, from the start of `bytes`.
 #[inline]
 pub fn parse_composite<'a, T: FromBytes + KnownLayout + Immutable>(
     bytes: &'a [u8],

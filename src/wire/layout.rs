@@ -36,7 +36,7 @@ impl Uint {
         saturate(self.read(header))
     }
 
-    /// Keeps the low bytes. The caller checks `value` against the schema's limit.
+    /// Writes only as many low bytes of `value` as the member has. The caller checks the schema's limit.
     #[inline(always)]
     pub(super) fn write(self, header: &mut [u8], value: usize) {
         let Self { offset, size, order } = self;
@@ -74,7 +74,7 @@ pub struct HeaderSpec {
 pub struct MessageSpec {
     pub element: &'static str,
     pub header: &'static HeaderSpec,
-    /// The header as this version writes it.
+    /// The bytes of the header as this version of the schema writes it.
     pub header_bytes: &'static [u8],
     pub template_id: u32,
     pub block_len: usize,
@@ -113,13 +113,13 @@ pub trait Block: FromBytes + IntoBytes + KnownLayout + Immutable + Unaligned + C
     fn read(bytes: &[u8], version: u32) -> Option<Self::Ref<'_>>;
 }
 
-/// The block of a message whose header has members beyond the standard's.
+/// The block of a message whose header has "further" members: those that the SBE standard does not define.
 pub trait Headed: Block {
     type Header: FromBytes + IntoBytes + Immutable;
-    /// The offsets at which those members start and end.
+    /// The start and end offset of each further member in the header.
     const FURTHER: &'static [(usize, usize)];
 
-    /// Copies those members from one header to another.
+    /// Copies the further members from one header to another.
     #[inline]
     fn copy_further(from: &[u8], to: &mut [u8]) {
         for &(start, end) in Self::FURTHER {

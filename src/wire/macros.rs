@@ -43,7 +43,7 @@ macro_rules! __block {
             }
         }
     };
-    // What a composite has, and the block of a message does not.
+    // The items that a composite has and a message's block does not.
     (composite $name:ident, $element:literal) => {
         impl $name {
             /// Its size in bytes.
@@ -205,7 +205,7 @@ macro_rules! __choice_set {
     };
 }
 
-/// `Debug` from a list of members, and with `serde` in front `Serialize` too.
+/// Implements `Debug` from a list of members. With `serde` as the first token, it implements `Serialize` too.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __describe {
@@ -223,7 +223,7 @@ macro_rules! __describe {
     };
 }
 
-/// `Encode` for what has `as_bytes`.
+/// Implements `Encode` for a type that has an `as_bytes` method.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __encode_view {

@@ -55,7 +55,8 @@ pub use fixed::{Fixed, FixedIter};
 pub use group::{Group, GroupIter};
 pub use sink::{AppendSink, Buffer, CountSink, Sink, SliceSink};
 
-/// The most entries of no bytes that are copied or listed. A header alone can claim 2^64.
+/// The most zero-length group entries that are copied or listed. The size of the input does not bound their
+/// number: a group header alone can claim 2^64 - 1.
 pub(crate) const MAX_EMPTY_ENTRIES: usize = 65_535;
 
 /// What generated code calls. It changes together with the generator and is not public API.

@@ -8,7 +8,8 @@ use super::group::AnyGroup;
 use super::layout::GroupSpec;
 use super::reuse::set_each;
 
-/// Keeps a copy of a message in proportion to its bytes, which entries of no bytes would not.
+/// Limits how many zero-length entries are copied out of one message. Without a limit, a few bytes of input
+/// could claim billions of them and exhaust memory.
 #[derive(Debug, Default)]
 pub struct Budget {
     empty_entries: usize,
@@ -46,7 +47,7 @@ impl Budget {
     }
 }
 
-/// The public methods of an owned type, over its generated `copy`.
+/// Implements the public methods of an owned type on top of its generated `copy` method.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __owned {
@@ -71,7 +72,7 @@ macro_rules! __owned {
     };
     (variants $owned:ident { $($variant:ident($message:ty),)* }) => {
         impl $owned {
-            /// Becomes another variant, and copies the message into that.
+            /// Replaces `self` with an empty `variant`, and copies `message` into it.
             #[allow(dead_code)]
             fn replace<T: ::core::default::Default>(
                 &mut self,
@@ -93,8 +94,8 @@ macro_rules! __owned {
     (entry $owned:ident, $view:ty) => {
         #[allow(dead_code)]
         impl $owned {
-            /// Overwrites `self`, reusing its allocations. Of entries that take no bytes it copies
-            /// 65,535 at most; `decode` refuses a message with more.
+            /// Overwrites `self`, reusing its allocations. It copies at most 65,535 zero-length entries and
+            /// drops the rest; `decode` refuses a message with more.
             #[inline]
             pub fn copy_from(&mut self, view: $view) {
                 self.copy(view, &mut ::core::default::Default::default());

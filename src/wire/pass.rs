@@ -1,13 +1,13 @@
 //! How much a walk over a message does.
 
-/// What a generated `read` function does on this call.
+/// Selects, at compile time, what a generated `read` function does with text and with nested groups.
 pub trait Pass {
     const TEXT: Text;
     /// The pass for the entries of groups.
     type Nested: Pass;
 }
 
-/// What becomes of text. Unless it is read, the view holds `""`.
+/// What a pass does with text. Unless it is `Read`, the view holds `""` in place of the text.
 #[derive(Debug)]
 pub enum Text {
     Skipped,

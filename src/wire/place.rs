@@ -1,4 +1,5 @@
-//! Positions in a message that outlive a borrow of it, so that it can be borrowed mutably next.
+//! Positions in a message as plain offsets. Unlike a view they borrow nothing, so an editor can find a
+//! position first and then borrow the message mutably.
 
 use super::group::Group;
 use super::layout::Block;
@@ -9,7 +10,7 @@ pub fn offset_in(whole: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr())
 }
 
-/// Replaces the block at `offset`, and leaves any fields of a newer version behind it alone.
+/// Replaces the block at `offset`. Any fields that a newer schema version appended to it are left alone.
 #[inline]
 pub fn update_block<B: Block>(bytes: &mut [u8], offset: usize, change: impl FnOnce(B) -> B) {
     if let Some(Ok((block, _))) = bytes.get_mut(offset..).map(B::mut_from_prefix) {
@@ -39,7 +40,8 @@ impl GroupPlace {
         }
     }
 
-    /// The group, or what is left of it, given the bytes that start with an entry.
+    /// Rebuilds the group over `entries`, which start at one of its entries. The count stays that of the
+    /// whole group.
     pub fn over<'a, E>(&self, entries: &'a [u8]) -> Group<'a, E> {
         Group::new(entries.get(..self.byte_len).unwrap_or(entries), self.block_len, self.len, self.version)
     }

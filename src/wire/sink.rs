@@ -13,7 +13,7 @@ pub(crate) mod sealed {
         /// The length of the message so far, whether or not it fitted.
         #[doc(hidden)]
         fn len(&self) -> usize;
-        /// Bytes already put, unless the sink did not keep them.
+        /// A range of the bytes already put, for patching. `None` if the sink did not keep them.
         #[doc(hidden)]
         fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]>;
         #[doc(hidden)]
@@ -163,7 +163,7 @@ pub struct CountSink {
 }
 
 impl CountSink {
-    /// A count of zero.
+    /// A sink whose count starts at zero.
     #[inline]
     pub fn new() -> Self {
         Self::default()

@@ -1,10 +1,10 @@
-//! Validating text. The standard library takes short text, and both ends of any, a byte at a time,
-//! which costs more than the rest of a small message. So it gets few calls, on long regions.
+//! UTF-8 validation. The standard library checks short text, and both ends of long text, a byte at a time,
+//! which costs more than reading the rest of a small message. So it is called seldom, and on long regions.
 
-/// Lengths below this are ASCII on the wire.
+/// A length prefix below this value consists of ASCII bytes, so it can be validated along with its text.
 pub const ASCII_LIMIT: usize = 128;
 
-/// From here on, vector instructions save more than it costs them to copy the tail of a text.
+/// The length from which SIMD validation saves more time than it spends on copying the text's tail.
 const LONG: usize = 384;
 
 /// The text, or its bytes from the first invalid one on.
@@ -24,7 +24,7 @@ pub fn check(bytes: &[u8]) -> Result<(), &[u8]> {
     if is_ascii(bytes) { Ok(()) } else { to_str(bytes).map(drop) }
 }
 
-/// Reads whole words, of which the last overlaps, so that there is no tail of single bytes.
+/// Tests eight bytes at a time. The last word overlaps the one before it, so no single bytes are left over.
 #[inline]
 pub fn is_ascii(bytes: &[u8]) -> bool {
     const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);

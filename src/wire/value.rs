@@ -10,8 +10,8 @@ pub enum Order {
 impl Order {
     pub(super) const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
 
-    /// Reads the value at `offset`. Blocks are measured before they are handed out, so the zero
-    /// for bytes out of range only serves to keep this free of panics.
+    /// Reads the value at `offset`, or zero if it is out of range. A block's length is checked before it is
+    /// handed out, so the zero only serves to keep this free of panics.
     #[inline]
     pub fn get<T: Value>(self, block: &[u8], offset: usize) -> T {
         T::read(block.get(offset..).unwrap_or_default(), self)

@@ -7,7 +7,7 @@ use super::fixed::Fixed;
 use super::layout::Single;
 use super::value::Value;
 
-/// `USUAL` is the length that most of these lists have, or 0.
+/// Iterates over the numbers. `USUAL` is the most common count, for which `fold` has a fast path, or 0.
 #[derive(Clone, Copy)]
 pub struct Values<'a, T, const USUAL: usize> {
     bytes: &'a [u8],
@@ -70,8 +70,8 @@ impl<T: Single, const USUAL: usize> Iterator for Values<'_, T, USUAL> {
         self.next()
     }
 
-    /// A vectorised loop spends longer on its start and its tail than on a short list, so that is
-    /// folded in pieces of constant length. Inlined, the iterator need not go through memory.
+    /// On a short list, a vectorised loop spends most of its time on its setup and its tail, so this folds in
+    /// pieces of constant length. Inlining keeps the iterator in registers.
     #[inline(always)]
     fn fold<A, F: FnMut(A, T::Value) -> A>(mut self, mut total: A, mut step: F) -> A {
         if self.stride == Self::SIZE {

@@ -75,7 +75,7 @@ fn any_part(part: &Part<'_>) -> String {
     }
 }
 
-/// Letters, unless the schema asks for other characters.
+/// The characters to draw from: `A` to `z`, or the field's `minValue` to `maxValue` within ASCII.
 fn alphabet(field: &Field) -> std::ops::RangeInclusive<i128> {
     let bound = |number| match number {
         Some(Number::Int(value)) => Some(i128::clamp(value, 1, 127)),

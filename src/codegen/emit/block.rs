@@ -148,7 +148,8 @@ impl Emitter<'_> {
         self.versioned_getter(getter, field, reader, value);
     }
 
-    /// `value` is the field in the current version, and `self.1` is the version that is read.
+    /// Emits a getter. `value` is the expression that reads the field as the current version has it. In the
+    /// emitted code, `self.1` is the version of the message being read.
     pub(super) fn versioned_getter(
         &mut self,
         getter: &str,
@@ -201,8 +202,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// An expression for `Self::new()` with each field set to its value. It works in place:
-    /// unoptimised, a chain of setters keeps a copy of the block on the stack for each.
+    /// Statements that build a `ty` with each field set to its value. They write in place, because in an
+    /// unoptimised build a chain of setters keeps one copy of the block on the stack for each setter.
     pub(super) fn built<'f>(&self, ty: &str, values: impl Iterator<Item = (&'f Field, String)>) -> String {
         let set = |(field, value): (&Field, _)| {
             format!("{}.set(&mut block.0, {}, {value});\n", self.order(), field.offset)

@@ -9,7 +9,8 @@ pub struct Code {
 }
 
 impl Code {
-    /// Adds lines, and indents them by the brackets that end and start lines.
+    /// Adds lines and indents them. A line that ends with `{` or `(` opens a level, and one that starts with
+    /// `}` or `)` closes one.
     pub fn put(&mut self, lines: impl AsRef<str>) {
         for line in lines.as_ref().split('\n').map(str::trim) {
             let closes = line.starts_with(['}', ')']);

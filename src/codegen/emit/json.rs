@@ -95,7 +95,7 @@ impl Emitter<'_> {
         let checks: String =
             pairs().filter(|(member, _)| member.is_constant()).map(|(_, check)| check.as_str()).collect();
         let typed = |member: &Field, value: &str| match (foreign(member.charset()), older.is_option(member)) {
-            // Nothing else says what the text is to be converted to.
+            // The type has to be named, since the result of the text conversion cannot be inferred.
             (Some(_), false) => {
                 format!("::core::convert::identity::<{}>({value})", self.value_type(member, older))
             }

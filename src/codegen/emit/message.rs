@@ -65,7 +65,8 @@ impl Emitter<'_> {
         self.code.put("}\n");
     }
 
-    /// `call` follows the name of the header: `()` for a method, and nothing for a field.
+    /// The match arms that serialise each message. `call` is appended to the name of the header's accessor:
+    /// `()` for a view's method, and nothing for an owned type's field.
     fn serialize_arms(&self, messages: &[Level<'_>], version: &str, call: &str) -> String {
         let arm = |Level { name, variant, header, .. }: &Level<'_>| {
             let header = match header {

@@ -135,7 +135,8 @@ impl<'s> Emitter<'s> {
     }
 }
 
-/// For code at the top level, where an import would land among the user's own names.
+/// Expands `wire::` to its absolute path. Top-level code cannot import it, since the import would land among
+/// the user's own names.
 fn absolute(code: &str) -> String {
     code.replace("wire::", "::statwire::__private::")
 }

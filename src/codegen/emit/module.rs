@@ -1,4 +1,4 @@
-//! The module of a message or a group: its constants, and the order of all else in it.
+//! The module of a message or a group: its constants, and the order in which its other items are emitted.
 
 use super::plan::{Content, Level, Role};
 use super::{ALLOW, Emitter};

@@ -8,7 +8,8 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
     final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
     super trait true try type typeof unsafe unsized use virtual where while yield Self";
 
-/// Generated methods, and those of traits that would hide a block's behind its view.
+/// Names that a field's getter must not take: those of generated methods, and those of trait methods, which a
+/// call on a view would find before it dereferences to the block.
 const METHODS: &str = "new parse parse_with block as_bytes acting_version default clone clone_from clone_into into \
     try_into to_owned borrow borrow_mut deref fmt eq ne hash serialize json";
 
@@ -23,7 +24,7 @@ pub struct Names {
     case: fn(&str) -> String,
     reserved: &'static str,
     separator: &'static str,
-    /// Each name also claims itself behind this prefix.
+    /// If set, claiming `x` also claims this prefix plus `x`, so that a setter cannot collide with a getter.
     twin_prefix: Option<&'static str>,
     taken: HashSet<String>,
     last_number: HashMap<String, usize>,

@@ -208,7 +208,7 @@ impl Emitter<'_> {
     }
 }
 
-/// What a reader gets for the level.
+/// The borrowed type from which the level's `Owned` is copied.
 fn source(level: &Level<'_>) -> &'static str {
     match (level.has_view(), level.is_versioned()) {
         (true, _) => "View<'_>",

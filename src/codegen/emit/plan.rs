@@ -14,9 +14,10 @@ pub struct Level<'s> {
     pub module: String,
     /// For a message: its variant of `Message`.
     pub variant: String,
-    /// For a message whose header has further members: the method that gives them.
+    /// For a message whose header has members that the SBE standard does not define: the name of their
+    /// getter.
     pub header: Option<String>,
-    /// The first version in which it exists. Anything newer in it is an `Option`.
+    /// The first version in which the group exists, or 0 for a message. A newer field or part is an `Option`.
     pub since: u32,
     pub fields: Vec<(String, &'s Field)>,
     pub parts: Vec<Part<'s>>,
@@ -27,13 +28,13 @@ pub enum Role<'s> {
     Group(&'s Group),
 }
 
-/// What follows the fixed block.
+/// A group or a variable-length data field, which follow the fixed block.
 pub struct Part<'s> {
     pub name: &'s str,
     pub docs: &'s Docs,
     pub since: u32,
     pub method: String,
-    /// The encoder state that writes it.
+    /// The name of the encoder type whose method writes this part.
     pub step: String,
     pub content: Content<'s>,
 }
@@ -73,7 +74,7 @@ impl<'s> Level<'s> {
         parts.extend(
             body.data.iter().map(|data| part(&data.name, &data.docs, data.since, Content::Data(data))),
         );
-        // Last, so that a field or a part of that name keeps it.
+        // Claimed last, so that a field or a part called `header` keeps that name.
         let header = has_header.then(|| methods.claim("header"));
         let (module, variant) = (siblings.claim(name), String::new());
         Self { name, docs, role, body, module, variant, header, since, fields, parts }

@@ -32,7 +32,7 @@ impl<'s> Emitter<'s> {
         self.schema.header.as_ref()?.further.as_ref()
     }
 
-    /// All but those that only the messages which are left out use.
+    /// The types to emit: all except those used only by messages that `Config::messages` leaves out.
     fn selected_types(&self) -> Vec<&'s Definition> {
         let (mut dropped, mut needed) = (HashSet::new(), HashSet::new());
         for message in &self.schema.messages {

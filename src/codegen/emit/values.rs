@@ -5,12 +5,12 @@ use super::plan::Level;
 use crate::codegen::NullChar;
 use crate::sbe::model::{Charset, Constant, Definition, Field, Number, Presence, Primitive, Type};
 
-/// How a set of getters sees its block.
+/// The context in which getters are emitted: where they find types, and which fields may be absent.
 #[derive(Clone, Copy)]
 pub struct Reader {
     /// The path to the `types` module.
     pub types: &'static str,
-    /// For a block that may be of an older version: the version up to which fields are certain.
+    /// Set if the block may be of an older version. Fields added after this version may then be absent.
     pub since: Option<u32>,
 }
 
@@ -42,7 +42,7 @@ impl Reader {
     }
 }
 
-/// The runtime's name for an encoding that `&str` cannot borrow.
+/// The `wire::Charset` expression for an encoding, or `None` for UTF-8, ASCII and no encoding.
 pub fn foreign(charset: Option<&Charset>) -> Option<String> {
     match charset? {
         Charset::Utf8 | Charset::Ascii => None,
@@ -106,13 +106,14 @@ impl Emitter<'_> {
         }
     }
 
-    /// What is written for `None`.
+    /// The expression for the field's null value, which is written for `None`.
     pub(super) fn null(&self, field: &Field, reader: Reader) -> String {
         let is_nul = field.nul_is_null && self.config.null_char == NullChar::Nul;
         self.literal(field.null.filter(|_| !is_nul).unwrap_or(Number::Int(0)), field, reader)
     }
 
-    /// What is written for `value`, which is an `Option` if `reader` sees the field as one.
+    /// The expression that is written to the block for `value`. If `reader` sees the field as an `Option`, it
+    /// turns `None` into the null value.
     pub(super) fn stored(&self, value: &str, field: &Field, reader: Reader) -> String {
         match field.ty {
             _ if !reader.is_option(field) => value.into(),

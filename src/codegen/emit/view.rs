@@ -4,7 +4,8 @@ use super::Emitter;
 use super::plan::{Content, Level, Part};
 use super::values::{Reader, encoded, option_if};
 
-/// The methods of `Encode`, which would hide a field's getter behind the view.
+/// The methods of `Encode`. A call on a view would find them before a block's getter of the same name, so the
+/// view repeats such a getter.
 const ENCODE_METHODS: [&str; 5] = ["encoded_len", "encode_to", "encode", "append_to", "to_vec"];
 
 impl Emitter<'_> {

@@ -7,7 +7,7 @@ use crate::sbe::error::Error;
 use crate::sbe::model::{Body, Data, Field, Group, Presence, Type};
 use crate::sbe::xml::Element;
 
-/// In the order that they have to come in.
+/// The child elements of a message or a group, in the order that SBE requires.
 pub const MEMBERS: [&str; 3] = ["field", "group", "data"];
 
 /// `parent_since` is the first version in which the body exists.

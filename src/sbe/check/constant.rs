@@ -14,7 +14,7 @@ impl Types<'_> {
         let text = element.text();
         match *ty {
             Type::Primitive { primitive: Primitive::Char, length, .. } if !text.is_empty() => {
-                // Without a length, the text sets it.
+                // Without a `length` attribute, the constant is as long as its text.
                 if (length != 1 || element.attribute("length").is_some()) && text.chars().count() > length {
                     return Err(
                         element.error(format!("the constant `{text}` is longer than its length, {length}"))

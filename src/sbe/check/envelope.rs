@@ -9,7 +9,7 @@ use crate::sbe::model::{
 };
 use crate::sbe::xml::Element;
 
-/// Such a composite, and the bytes that a writer of this version gives it.
+/// A header or a length prefix, and the bytes that an encoder of this schema version writes for it.
 pub struct Envelope<'x> {
     composite: Arc<Composite>,
     role: &'static str,
@@ -22,7 +22,7 @@ pub struct Envelope<'x> {
 const STANDARD: [&str; 6] =
     ["blockLength", "templateId", "schemaId", "version", "numGroups", "numVarDataFields"];
 
-/// Their bytes are spelt out in the generated code.
+/// The longest header or length prefix. There is a limit because generated code lists a header's bytes.
 const MAX_LEN: usize = 1024;
 
 impl<'x> Envelope<'x> {

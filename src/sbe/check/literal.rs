@@ -32,7 +32,7 @@ pub fn integer(text: &str, primitive: Primitive, element: &Element) -> Result<i1
     value.ok_or_else(|| element.error(format!("`{text}` is not a whole number from {min} to {max}")))
 }
 
-/// Holds a value that the schema itself gives to the range that it declares.
+/// Checks a constant or an enum value against the `minValue` and `maxValue` of its type.
 pub fn within(value: Number, ty: &Field, element: &Element) -> Result<(), Error> {
     if ty.min.is_some_and(|min| value < min) || ty.max.is_some_and(|max| value > max) {
         return Err(element.error(format!("{value} is outside the minValue and maxValue of its type")));

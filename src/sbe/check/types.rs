@@ -14,7 +14,8 @@ use crate::sbe::xml::{Element, MAX_DEPTH};
 /// Blocks and composites are passed by value, so they have to fit on a stack.
 pub const MAX_BLOCK_LEN: usize = 1 << 20;
 
-/// Members of no size fit any block, and references can double their number at each level.
+/// The limit on a block's size does not bound the number of members: constants take no bytes, and `<ref>`s
+/// can double their number at each level of nesting.
 const MAX_MEMBERS: usize = 1 << 16;
 
 const COMMON: [&str; 4] = ["name", "offset", "sinceVersion", "deprecated"];
@@ -64,8 +65,8 @@ impl<'x> Types<'x> {
         Ok(types)
     }
 
-    /// The types that are or could be fields' types, and the free composites. Those that only serve
-    /// as headers and length prefixes are left out.
+    /// Gives two lists: all enums and sets with the composites that fields use, and the composites that no
+    /// field uses. Composites that only serve as headers or length prefixes are left out.
     pub fn into_definitions(self, header: Option<&Header>) -> (Vec<Definition>, Vec<Definition>) {
         let is_used = |it: &Definition| {
             !matches!(it, Definition::Composite(_)) || self.used_composites.contains(it.path())
@@ -146,7 +147,7 @@ impl<'x> Types<'x> {
                 let null = literal::attribute("nullValue", primitive, element)?.or(encoding.null);
                 let nul_is_null =
                     is_null_zero(primitive, element) || (encoding.nul_is_null && null == encoding.null);
-                // Where the digit is one of the values, only NUL can be meant.
+                // If the digit `0` is one of the enum's values, `nullValue="0"` can only mean NUL.
                 let is_value = choices.choices.iter().any(|choice| Some(Number::Int(choice.value)) == null);
                 let (null, nul_is_null) =
                     if nul_is_null && is_value { (Some(Number::Int(0)), false) } else { (null, nul_is_null) };
@@ -310,7 +311,8 @@ fn primitive(element: &Element) -> Result<Field, Error> {
     Ok(Field { min, max, nul_is_null, ..plain(Type::Primitive { primitive, length, charset }, Some(null)) })
 }
 
-/// The reference tool takes this for the digit, and CME sends NUL.
+/// Whether `element` is a char with `nullValue="0"`. That is ambiguous and gets a warning: the reference tool
+/// takes it for the digit, and CME sends NUL.
 fn is_null_zero(primitive: Primitive, element: &Element) -> bool {
     let is_zero = primitive == Primitive::Char && element.attribute("nullValue") == Some("0");
     if is_zero {
@@ -319,7 +321,8 @@ fn is_null_zero(primitive: Primitive, element: &Element) -> bool {
     is_zero
 }
 
-/// `parent_since` is the first version of what holds `field`.
+/// Sets `has_grown`. `parent_since` is the first version of the message, group or composite that holds
+/// `field`.
 pub fn note_growth(field: &mut Field, parent_since: u32) {
     field.has_grown = field.composite().is_some_and(|it| it.newest_member > field.since.max(parent_since));
 }

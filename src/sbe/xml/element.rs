@@ -15,7 +15,7 @@ const DOCUMENTATION: [&str; 6] =
 
 const SBE_2_NAMESPACE: &str = "http://fixprotocol.io/2017/sbe";
 
-/// Each costs a search for its line.
+/// Warnings are limited because finding the line of each one scans the file.
 const MAX_WARNINGS: usize = 100;
 
 pub struct Element {
@@ -63,7 +63,7 @@ impl Element {
         self.in_sbe_2_namespace || self.children.iter().any(|child| child.tag == "messages")
     }
 
-    /// Without those that `expect_only` ignores.
+    /// The children that are SBE elements, without the unknown ones that `expect_only` warns of and ignores.
     pub fn known_children(&self) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(|child| unknown::ELEMENTS.contains(&child.tag.as_str()))
     }
@@ -114,8 +114,8 @@ impl Element {
         trim(&self.text)
     }
 
-    /// Refuses whatever else the element holds, or warns of it, so that nothing is dropped
-    /// unnoticed. The child `#text` stands for text content.
+    /// Refuses or warns of any attribute, child or text that is not listed, so that nothing is dropped
+    /// unnoticed. `#text` among `children` allows text content.
     pub fn expect_only(&self, attributes: &[&str], children: &[&str]) -> Result<(), Error> {
         let known = || attributes.iter().copied().chain(DOCUMENTATION);
         for (key, _) in self.attributes.iter().filter(|(key, _)| !known().any(|name| name == key)) {

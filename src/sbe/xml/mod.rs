@@ -70,11 +70,12 @@ impl Loader {
     fn parse(&mut self, path: &Path, bytes: &[u8], depth: usize) -> Result<Element, Error> {
         let source = Rc::new(Source::decode(path, bytes)?);
         source.check_limits()?;
-        // `check_limits` has let through only a declaration that is bare, and so defines nothing.
+        // DTDs are safe to allow: `check_limits` accepts only a bare `<!DOCTYPE name>`, which defines
+        // nothing.
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(&source.text, options).map_err(|error| {
             let message = format!("malformed XML: {error}");
-            // The parser puts these at 1:1.
+            // The parser reports these two errors at line 1, column 1, but the fault is at the end.
             if matches!(error, roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream) {
                 return source.error(ErrorKind::Xml, source.text.trim_end().len(), &message);
             }

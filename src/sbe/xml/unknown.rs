@@ -20,7 +20,8 @@ pub const ELEMENTS: [&str; 13] = [
 /// An unknown child of one of these could be meant to take up bytes, or to stand in for a file.
 const STRICT_PARENTS: [&str; 4] = ["message", "group", "composite", "include"];
 
-/// Attributes that bear on the bytes, in SBE 1.0, SBE 2.0, XInclude or common speech.
+/// Attribute names that affect the encoding: those of SBE 1.0, SBE 2.0 and XInclude, and everyday words that
+/// an author might use for them.
 const BINDING: [&str; 19] = [
     "type",
     "primitiveType",
@@ -54,7 +55,7 @@ pub fn can_ignore_element(tag: &str, parent: &str) -> bool {
         && !ELEMENTS.into_iter().chain(BINDING).chain(["include"]).any(|known| resembles(tag, known))
 }
 
-/// The same word but for its case, a slip or two of the fingers, or its end.
+/// Whether `word` looks like a misspelling of `known`: another case, one or two typos, or a missing end.
 fn resembles(word: &str, known: &str) -> bool {
     let letters = |text: &str| text.replace(['_', '-'], "").to_ascii_lowercase();
     let (word, known) = (letters(word), letters(known));

@@ -42,7 +42,8 @@ macro_rules! __serialize {
     };
 }
 
-/// In a body, `__D` is the deserializer's type. Serde's derive reads the keys.
+/// Implements `Deserialize` for a generated type. A `$body` can name the deserializer's type as `__D`. The
+/// keys of an object are read by a struct with serde's derive.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __deserialize {

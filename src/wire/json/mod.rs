@@ -1,5 +1,5 @@
-//! The JSON spelling of values, in both directions. A compact format, which does not describe
-//! itself, gets numbers as they are.
+//! How values are written to JSON and read from it. A compact format (one that is not human-readable) does
+//! not describe itself, so it gets numbers as they are.
 
 mod macros;
 mod number;
@@ -19,9 +19,9 @@ pub use write::{Json, serialize_choices, serialize_encoded, serialize_message, s
 #[derive(Debug)]
 pub struct AsJson<T>(pub T);
 
-/// What a `Vec` lists. `u8` is not among them, since bytes are base64.
+/// An element type whose `Vec` is a JSON array. `u8` is not one, since bytes are written as base64.
 pub trait Item {
-    /// The most that can be encoded. Reading stops just beyond it, before memory runs out.
+    /// The most elements that an encoder accepts. Reading JSON stops just beyond it, before memory runs out.
     const LIMIT: usize = usize::MAX;
 }
 

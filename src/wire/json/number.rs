@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::FromJson;
 
-/// Up to here a float that is whole was also written as that very number.
+/// 2^53 - 1. Above it, a whole float may be the rounding of another integer in the input.
 const EXACT: f64 = 9_007_199_254_740_991.0;
 
 struct Integer<T>(T, T);
@@ -77,7 +77,8 @@ impl Visitor<'_> for Float {
 }
 
 fn narrow<E: Error>(wide: f64) -> Result<f32, E> {
-    // Rounding twice errs if the first step lands exactly between two f32, so go by the digits.
+    // Rounding to f64 and then to f32 is wrong if the f64 lies exactly between two f32 values, so round from
+    // the decimal digits instead.
     let narrow =
         if wide.is_finite() { format!("{wide:e}").parse().unwrap_or(wide as f32) } else { wide as f32 };
     if narrow.is_finite() != wide.is_finite() {

@@ -71,7 +71,8 @@ fn list<'de, T: FromJson, D: Deserializer<'de>>(deserializer: D, limit: usize) -
         fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Vec<T>, A::Error> {
             let (Self(limit, _), mut items) = (self, Vec::new());
             while let Some(AsJson(item)) = seq.next_element()? {
-                // Readers take one entry more than writers do.
+                // One entry beyond the limit is let through, since decoders accept one more than encoders
+                // write.
                 if items.len() > limit {
                     return Err(A::Error::custom(format_args!("the entries exceed the limit of {limit}")));
                 }
@@ -102,7 +103,7 @@ impl<T> Given<T> {
     }
 }
 
-/// What holds text in an encoding other than UTF-8.
+/// A field type that holds text in an encoding other than UTF-8, and can be built from a `&str`.
 pub trait Recode: Sized {
     fn recode(text: &str, charset: Charset<'_>) -> Option<Self>;
 
@@ -182,7 +183,8 @@ pub fn deserialize_set<'de, T: Named, D: Deserializer<'de>>(deserializer: D) -> 
         .ok_or_else(|| D::Error::custom(format_args!("a bit does not fit {}", T::TYPE)))
 }
 
-/// Derived code would also take a JSON array for an object, and match its items up by position.
+/// Deserialises `T` from a JSON object only. Serde's derive would also accept an array, and match its items
+/// to the fields by position.
 pub fn deserialize_object<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<T, D::Error> {

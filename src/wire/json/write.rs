@@ -78,7 +78,8 @@ fn entries<S: Serializer>(
     serializer.collect_seq(entries.map(AsJson))
 }
 
-/// A name, or else a number. A compact format cannot say which follows, so it gets text.
+/// Writes the name, or the number if there is no name. A compact format cannot mark which of the two follows,
+/// so there the number is written as text too.
 impl Json for Choice<'_> {
     fn json<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match (self.name, u64::try_from(self.number)) {
@@ -103,7 +104,8 @@ pub fn serialize_choices<'a, S: Serializer>(
     list.end()
 }
 
-/// `header` is `None` if the header has no further members, or only zeros in them.
+/// Writes a message's JSON object. `header` holds the header members that the SBE standard does not define,
+/// and is `None` if there are none or all are zero.
 pub fn serialize_message<S: Serializer>(
     name: &str,
     version: u32,
@@ -125,7 +127,7 @@ pub fn unless_zero<H: zerocopy::IntoBytes + zerocopy::Immutable>(header: H) -> O
     header.as_bytes().iter().any(|&byte| byte != 0).then_some(header)
 }
 
-/// An owned message in a compact format is its own bytes.
+/// Writes an owned message as its SBE bytes, which is its form in a compact format.
 pub fn serialize_encoded<S: Serializer>(
     message: &impl crate::Encode,
     serializer: S,
