@@ -9,7 +9,7 @@ pub const CLASSES: [(Kind, &str, &str); 3] = [
     (Kind::StorageMetadata, "MetaData", "org.deeplearning4j.ui.model.storage.impl.SbeStorageMetaData"),
 ];
 
-/// Goes by the last part of the name, as the package differs between releases.
+/// Compares class names without their packages, which differ between DL4J releases.
 pub fn kind_of_class(class: &str) -> Option<Kind> {
     let is_same = |known: &str| known.rsplit('.').next() == class.rsplit('.').next();
     CLASSES.iter().find(|(.., known)| is_same(known)).map(|(kind, ..)| *kind)

@@ -44,7 +44,7 @@ pub enum EnvelopeError {
     /// answer 200, since DL4J pauses for ever longer after any other answer.
     #[error("`class` is not one of DL4J's SBE classes")]
     ForeignClass,
-    /// `type` is not one of the three.
+    /// `type` is not `MetaData`, `StaticInfo` or `Update`.
     #[error("`type` is not MetaData, StaticInfo or Update")]
     UnknownType,
     /// `data` is not base64.

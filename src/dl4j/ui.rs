@@ -28,7 +28,8 @@ pub enum UiWarning {
     /// A worker's consecutive updates have the same time.
     #[error("DL4J's UI keeps one update a worker and millisecond, so later ones will replace {}; record with a longer period", updates(*.0))]
     SameMillisecond(u64),
-    /// The server's answer does not tell its release.
+    /// Messages were posted with the class names of DL4J 1.0.0-beta7 and later. An older UI drops them but
+    /// still answers 200, so the sender cannot tell.
     #[error(
         "a UI before DL4J 1.0.0-beta7 answers 200 and stores nothing, unless it gets the old class names"
     )]
@@ -46,7 +47,7 @@ fn have(count: u64) -> String {
 #[cfg(feature = "http")]
 #[derive(Default)]
 pub(crate) struct UiCheck {
-    /// By a hash of the ids, which may be long.
+    /// The time of each worker's last update. The key is a hash of the ids, since those may be long.
     latest_ms: HashMap<u64, i64>,
     has_seen_tensors: bool,
     without_tensors: u64,

@@ -27,8 +27,8 @@ impl Input {
     ///
     /// Damage comes as [`Error::Damaged`], and the messages after it follow. Any other error is the
     /// last item. Records of other schemas are no damage, nor is the cut-off tail of a log that is still
-    /// being written; [`Messages::foreign`] and [`Messages::cut_off`] tell of them. It ends where the
-    /// input ends for now, even if that is being followed.
+    /// being written; [`Messages::foreign`] and [`Messages::cut_off`] tell of them. The iterator
+    /// stops at the present end of the input, even if the input is being followed.
     pub fn messages(self) -> Messages {
         Messages { input: Some(self), foreign: 0, cut_off: None }
     }

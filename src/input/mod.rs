@@ -108,9 +108,9 @@ impl Input {
         Ok(Self { source: Source::Store(store) })
     }
 
-    /// Opens a pipe, a socket or any other stream. It blocks until the content can be told. A DL4J
-    /// store is read into memory first, and may have at most 1 GiB. A stream cannot be followed,
-    /// so [`with_follow`](InputOptions::with_follow) is ignored.
+    /// Opens a pipe, a socket or any other stream. It blocks until enough has arrived to recognise the
+    /// format. A DL4J store is read into memory first, and may have at most 1 GiB. A stream cannot be
+    /// followed, so [`with_follow`](InputOptions::with_follow) is ignored.
     ///
     /// # Errors
     ///
@@ -146,8 +146,8 @@ impl Input {
         matches!(&self.source, Source::File(reader) if reader.is_following())
     }
 
-    /// How many bytes of the input have been dealt with, for showing progress. A store is read
-    /// out of order, so for one it is an estimate from the share of its messages.
+    /// How many bytes of the input have been consumed, for showing progress. A store is read out of order, so
+    /// its position is estimated from the share of its messages read.
     pub fn position(&self) -> u64 {
         each_source!(&self.source, |source| source.position())
     }

@@ -75,10 +75,10 @@ const MAGIC: [(usize, &[u8], Content); 8] = [
     (257, b"ustar", Content::Tar),
 ];
 
-/// Decides as early as it can, since a pipe may not deliver more for a long time.
+/// Recognises an input from as few bytes as it can, since a pipe may not deliver more for a long time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Detector {
-    /// No log header starts before here.
+    /// The bytes before this offset were already searched for a log header, and hold none.
     searched: usize,
 }
 
@@ -104,7 +104,8 @@ impl Detector {
         if head.len() < LOG_HEADER + 6 && !at_end {
             return None;
         }
-        // It may be a log whose first record is damaged, and a length can look like anything.
+        // This may be a log whose first header is damaged, and such bytes can resemble any format. So other
+        // formats count only if no message starts where a log's first one would.
         if !starts_message(after_header)
             && let Some(content) = first_message(head).or_else(|| magic(head))
         {
@@ -119,7 +120,8 @@ impl Detector {
     }
 }
 
-/// The framing of messages that only their own decoder knows. `head` has 12 bytes, or is all there is.
+/// Recognises the framing of another schema's messages, from frame headers and magic numbers alone. `head`
+/// has at least 12 bytes, or is the whole input.
 #[cfg(feature = "dynamic")]
 pub(super) fn foreign(head: &[u8]) -> Content {
     if let Some(len) = framing::log_len(head) {
@@ -146,7 +148,7 @@ fn first_message(head: &[u8]) -> Option<Content> {
 }
 
 fn magic(head: &[u8]) -> Option<Content> {
-    // A log record that comes first wins, as it would if the bytes arrived one by one.
+    // A log header that ends before the magic number wins, as it would if the bytes arrived one by one.
     let matches = |offset, magic: &[u8]| {
         head.get(..offset + magic.len())
             .is_some_and(|start| start.ends_with(magic) && !has_record(Framing::Log, start))
@@ -165,7 +167,7 @@ fn tensorboard_or_log(head: &[u8], first_len: u64, at_end: bool) -> Option<Conte
     Some(if is_tensorboard { Content::TensorBoard } else { Content::Framed(Framing::Log) })
 }
 
-/// An input that is too short for any message: the start of one, or something else.
+/// Judges an input that is shorter than a log header: the start of a record, or something else.
 fn fragment(head: &[u8]) -> Content {
     let is_text =
         head.len() > 2 && head.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
@@ -178,13 +180,13 @@ fn fragment(head: &[u8]) -> Content {
     }
 }
 
-/// An input without a single valid log header.
+/// Judges an input that holds no valid log header.
 fn last_resort(head: &[u8]) -> Content {
     let unpadded = head.get(head.iter().take_while(|&&byte| byte == 0).count()..).unwrap_or_default();
     let after_header = head.get(LOG_HEADER..).unwrap_or_default();
     let is_one_record =
         matches!(Reports.measure(after_header), Measure::Message { len } if len + 4 <= after_header.len());
-    // This also sees through a byte-order mark and UTF-16.
+    // Keeping only printable ASCII finds JSON behind a byte-order mark, and in UTF-16.
     let mut text = head.iter().take(4096).filter(|byte| byte.is_ascii_graphic());
     let is_text = head.iter().take(64).all(|&byte| byte == 0 || byte >= b'\t');
     if is_one_record {

@@ -18,35 +18,35 @@ pub enum Error {
     #[error("cannot open {}", path.display())]
     #[non_exhaustive]
     Open {
-        /// The file.
+        /// The path that was to be opened.
         path: PathBuf,
-        /// The cause.
+        /// The operating system's error.
         source: io::Error,
     },
     /// Another writer holds the log.
     #[error("{} is locked by another writer", path.display())]
     #[non_exhaustive]
     Locked {
-        /// The log.
+        /// The path of the locked log.
         path: PathBuf,
     },
     /// The file to append to is not a log.
     #[error("{} is not a statwire log: it looks like {found}", path.display())]
     #[non_exhaustive]
     NotALog {
-        /// The file.
+        /// The path that was to be opened.
         path: PathBuf,
-        /// What it seems to be.
+        /// The format that the content suggests.
         found: Content,
     },
     /// The input is in none of the formats that the reader takes.
     #[error("the input holds no readable reports: it looks like {found}")]
     #[non_exhaustive]
     Unrecognized {
-        /// What it seems to be.
+        /// The format that the content suggests.
         found: Content,
     },
-    /// A part that nothing can be read without is damaged.
+    /// A DL4J store's header or catalog is unusable, so none of its messages can be found.
     #[error("nothing can be read: {0}")]
     Unreadable(super::Damage),
     /// Damage that the caller chose to stop at, as with `?` on [`Event::report`](super::Event::report).
@@ -55,30 +55,30 @@ pub enum Error {
     /// A message is over the size limit.
     #[error("a message of {len} bytes exceeds the limit of {limit}")]
     TooLarge {
-        /// Its size.
+        /// The size of the message, in bytes.
         len: u64,
-        /// The limit.
+        /// The largest size allowed, in bytes.
         limit: usize,
     },
     /// The next bytes of a stream are not a SOFH header, so the rest of it cannot be split.
     #[error("expected a SOFH frame header, found {found:02x?}")]
     #[non_exhaustive]
     BadFrameHeader {
-        /// The bytes.
+        /// The six bytes that stand where the header should be.
         found: [u8; 6],
     },
     /// A file that is being followed was truncated.
     #[error("the file shrank to {len} bytes while it was being followed")]
     #[non_exhaustive]
     Shrank {
-        /// Its new length.
+        /// The file's length now, in bytes.
         len: u64,
     },
     /// A file that is being followed no longer holds what was read from it.
     #[error("the file was replaced or rewritten while it was being followed, after {position} bytes")]
     #[non_exhaustive]
     Replaced {
-        /// How much of it had been read.
+        /// How many bytes of the file had been read.
         position: u64,
     },
     /// A background writer's queue has no room for the message, which is dropped.
@@ -92,7 +92,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     Undelivered {
-        /// How many.
+        /// The number of messages that were not delivered.
         count: u64,
         /// The last failure of the destination, if it failed.
         source: Option<Box<Error>>,
@@ -101,21 +101,21 @@ pub enum Error {
     #[error("the receiver refused a message: {reason}")]
     #[non_exhaustive]
     Refused {
-        /// Its words.
+        /// The reason that the peer gave.
         reason: String,
     },
     /// The listener ended the connection.
     #[error("the listener hung up: {reason}")]
     #[non_exhaustive]
     HungUp {
-        /// Its words.
+        /// The reason that the peer gave.
         reason: String,
     },
     /// The peer speaks another protocol, as an HTTP port does.
     #[error("the receiver does not take SOFH frames; it answered: {answer}")]
     #[non_exhaustive]
     NotAListener {
-        /// The start of what it said.
+        /// The start of the peer's answer.
         answer: String,
     },
     /// A listener cannot bind an address.
@@ -124,7 +124,7 @@ pub enum Error {
     Bind {
         /// The address, or the path of a Unix socket.
         address: String,
-        /// The cause.
+        /// The operating system's error.
         source: io::Error,
     },
     /// A message cannot be written.
@@ -159,7 +159,7 @@ impl Error {
     }
 }
 
-/// An error of the system comes back as it was. Any other is wrapped, with the kind that fits it.
+/// [`Error::Io`] is unwrapped. Any other error is wrapped, with the kind that fits it.
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         let kind = match error {

@@ -76,11 +76,11 @@ pub enum RecordEvent<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Frame<'a> {
-    /// The message.
+    /// The parsed message.
     pub view: MessageView<'a>,
-    /// All that its record holds, with any padding and any parts from a newer schema.
+    /// The whole content of the message's record, with any padding and any parts from a newer schema.
     pub bytes: &'a [u8],
-    /// Where its record starts in the input.
+    /// The byte offset of the message's record in the input.
     pub offset: u64,
 }
 
@@ -111,9 +111,10 @@ impl<'a> Frame<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Record<'a> {
-    /// Where it lies in the input, framing included.
+    /// The record's byte offsets in the input, framing included.
     pub range: Range<u64>,
-    /// All that it holds. This is empty for a Java object in a DL4J store, which is not kept.
+    /// The record's content, without the framing. It is empty for a Java object in a DL4J store, which is not
+    /// kept.
     pub bytes: &'a [u8],
 }
 
@@ -124,7 +125,8 @@ impl<'a> Record<'a> {
         Self { range: 0..0, bytes }
     }
 
-    /// Whether it has statwire's own schema id, and so is a kind of message from a newer release.
+    /// Whether the content has statwire's own schema id. For an [`Event::Foreign`], that normally means a
+    /// kind of message from a newer release.
     pub fn is_from_newer_release(&self) -> bool {
         crate::report::is_native(self.bytes)
     }
@@ -150,9 +152,9 @@ impl crate::Encode for Record<'_> {
 #[error("bytes {range:?} are damaged: {cause}")]
 #[non_exhaustive]
 pub struct Damage {
-    /// The bytes.
+    /// The offsets of the skipped bytes in the input.
     pub range: Range<u64>,
-    /// What was wrong at the start of them.
+    /// What was wrong at the start of the range.
     pub cause: Cause,
 }
 
@@ -172,9 +174,9 @@ pub enum Cause {
     /// A message is over the size limit.
     #[error("a message of at least {len} bytes exceeds the limit of {limit}")]
     TooLarge {
-        /// Its size, as far as it is known.
+        /// The message's size in bytes, or a lower bound on it.
         len: u64,
-        /// The limit.
+        /// The largest size allowed, in bytes.
         limit: usize,
     },
     /// A record holds a message that is not valid.
@@ -186,7 +188,7 @@ pub enum Cause {
     Store {
         /// The number of the record, or 0 for the header and the index.
         record: u64,
-        /// What is wrong with it.
+        /// What is wrong with that record.
         fault: StoreFault,
     },
 }
@@ -195,28 +197,28 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreFault {
-    /// It is referred to, but was never written or has been deleted.
+    /// A record is referred to, but was never written or has been deleted.
     #[error("does not exist")]
     Missing,
-    /// Its check bits or its checksum are wrong.
+    /// The part's parity bits or checksum are wrong.
     #[error("fails its check")]
     Check,
-    /// It lies outside the file.
+    /// The part lies outside the file, or outside the area where it belongs.
     #[error("reaches outside the file")]
     OutOfBounds,
     /// The file is shorter than its header says, as after a copy that did not finish.
     #[error("is cut short")]
     Truncated,
-    /// It is reached a second time.
+    /// The part is reached a second time, through a cycle or through records that overlap.
     #[error("is reached more than once")]
     Cycle,
-    /// It is a directory below the deepest level.
+    /// A hash map's directory is nested deeper than in any map of DL4J's.
     #[error("is nested too deep")]
     TooDeep,
-    /// Its content is not what its place calls for.
+    /// A record does not parse as the catalog, directory, leaf or value that it should be.
     #[error("is malformed")]
     Malformed,
-    /// It uses a feature of MapDB that DL4J does not, such as encryption.
+    /// The store uses a feature of MapDB that DL4J does not, such as encryption.
     #[error("uses a feature that DL4J does not")]
     Unsupported,
     /// More than 10,000 places are damaged, and the rest are not listed.

@@ -7,14 +7,14 @@ use super::Error;
 use super::system::Identity;
 use super::window::Window;
 
-/// How much of what was last read has to be still there.
+/// How many of the last bytes read are compared with the file, to notice that it was rewritten.
 const REMEMBERED: usize = 4096;
 
 pub(super) struct Follower<R> {
     recent: Vec<u8>,
     /// Where `recent` ends in the input.
     end: u64,
-    /// Only a source that can seek is followed, but a reader does not require that.
+    /// A function pointer, so that `R: Seek` is needed only to start following, and not by every `Reader`.
     go_back: fn(&mut R, usize, &[u8]) -> Result<(), Error>,
     /// The path that the file was opened by, and the file that it led to then.
     named: Option<(PathBuf, Identity)>,
@@ -29,7 +29,8 @@ impl<R: Read + Seek> Follower<R> {
 }
 
 impl<R> Follower<R> {
-    /// A restarted writer replaces a cut-off tail, so what follows `offset` is read anew.
+    /// Drops the buffered bytes after `offset` and seeks back to read them again, since a restarted writer
+    /// may have replaced a cut-off tail.
     pub fn rewind(&mut self, source: &mut R, window: &mut Window, offset: u64) -> Result<(), Error> {
         // Asked before reading, so that all that was written to the old file is still read.
         self.is_replaced =
@@ -47,7 +48,8 @@ impl<R> Follower<R> {
     }
 }
 
-/// After an error the source is where it was.
+/// Seeks `by` bytes back, and checks that `recent` still lies just before that position. After an error the
+/// source is where it was.
 fn go_back<R: Read + Seek>(source: &mut R, by: usize, recent: &[u8]) -> Result<(), Error> {
     let here = source.stream_position()?;
     let (position, len) = (here.saturating_sub(by as u64), source.seek(SeekFrom::End(0))?);

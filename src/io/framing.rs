@@ -44,12 +44,13 @@ impl Framing {
         }
     }
 
-    /// The largest message that the framing can carry, if that is below `limit`.
+    /// Lowers `limit` to the largest message that the framing can carry.
     pub(crate) fn clamp(self, limit: usize) -> usize {
         if self == Self::Sofh { limit.min(u32::MAX as usize - SOFH_HEADER) } else { limit }
     }
 
-    /// Completes the record at `start`, of which `buffer` holds a blank header and the message.
+    /// Fills in the header of the record at `start`, and appends its trailer. From `start` on, `buffer` holds
+    /// a blank header and the message.
     pub(super) fn seal(self, buffer: &mut Vec<u8>, start: usize) {
         let record =
             buffer.get_mut(start..).and_then(|record| record.split_at_mut_checked(self.header_len()));
@@ -98,7 +99,7 @@ pub(super) fn may_start_log(bytes: &[u8]) -> bool {
         && bytes.split_at_checked(8).is_none_or(|(len, check)| agree(&checksum(len).to_le_bytes(), check))
 }
 
-/// Whether the shorter is a prefix of the longer.
+/// Whether the shorter slice is a prefix of the longer.
 pub(super) fn agree(a: &[u8], b: &[u8]) -> bool {
     a.iter().zip(b).all(|(a, b)| a == b)
 }

@@ -116,7 +116,7 @@ impl LogWriter {
     pub fn reopen(&mut self) -> Result<(), Error> {
         if self.identity.is_some_and(|identity| identity.has_left(&self.path)) {
             let (file, _) = prepare(&self.path, self.may_be_foreign)?;
-            // Whoever moved the old log away may rely on it.
+            // `sync` will not reach the old log again, so sync it now for whoever moved it away.
             let _ = self.writer.get_ref().sync_data();
             (self.identity, self.unsynced_folder) = (Identity::of(&file), folder_of(&self.path));
             self.writer.retarget(file);
@@ -125,7 +125,7 @@ impl LogWriter {
         Ok(())
     }
 
-    /// Whether it has begun a new log since this was last asked.
+    /// Whether a new log was begun since the last call.
     #[cfg(any(feature = "collect", feature = "listen"))]
     pub(crate) fn take_reopened(&mut self) -> bool {
         std::mem::take(&mut self.has_reopened)
@@ -137,7 +137,8 @@ impl LogWriter {
         self.writer.waiting()
     }
 
-    /// Gives those messages up, for an owner that has counted them as lost and writes no more.
+    /// Drops the messages that are not wholly in the file, for an owner that has counted them as lost and
+    /// writes no more.
     #[cfg(feature = "listen")]
     pub(crate) fn discard(&mut self) {
         self.writer.discard();

@@ -1,5 +1,5 @@
-//! What a framing has to ask about the bytes that it carries. Raw messages have no length but their
-//! own, and nothing guards the length of a SOFH frame.
+//! What the splitter needs to know about the messages inside records. A raw message has to be parsed to find
+//! its end, and a SOFH length has no checksum, so it is compared with the message.
 
 use crate::DecodeError;
 
@@ -12,14 +12,14 @@ pub(super) enum Measure {
     Opaque,
 }
 
-/// How sure it is that some bytes start a message.
+/// How closely some bytes must match a known message header.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Start {
-    /// They name a known schema and message, in their first six bytes.
+    /// The first six bytes name a known schema and message.
     Certain,
-    /// That, or they agree with a known header as far as they go.
+    /// As `Certain`, or the bytes agree with a known header as far as they go.
     Possible,
-    /// They are a known header but for one byte at most.
+    /// The bytes differ from a known header in one byte at most.
     Near,
 }
 
@@ -28,7 +28,7 @@ pub(super) trait Payload {
 
     fn starts(&self, bytes: &[u8], how: Start) -> bool;
 
-    /// Whether `error`, which refused `message`, says that it is cut short in opaque bytes.
+    /// Whether `error`, from parsing `message`, says that the message is cut short inside a blob.
     fn ends_in_blob(&self, message: &[u8], error: DecodeError) -> bool;
 }
 

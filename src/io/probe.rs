@@ -25,13 +25,13 @@ pub(super) enum Probe {
         len: usize,
     },
     Incomplete {
-        /// How many bytes it took to find out.
+        /// How many bytes were examined, which recovery charges to its budget.
         cost: usize,
     },
     Bad {
         cause: Cause,
         cost: usize,
-        /// Whether the next record seems to start after those bytes.
+        /// Whether the next record seems to start right after the `cost` bytes that were examined.
         ends_there: bool,
     },
 }
@@ -81,7 +81,8 @@ impl Prober<'_> {
         start
     }
 
-    /// A log record whose header is lost. Its message and the checksum after that still give its end.
+    /// Probes a log record whose header is damaged. Parsing its message, and checking the checksum after it,
+    /// can still give the record's end.
     pub fn probe_headless(self, bytes: &[u8], at_end: bool) -> Probe {
         let rest = bytes.get(LOG_HEADER..).unwrap_or_default();
         let (cost, ends_there) = match self.probe_raw(rest, at_end) {
@@ -105,7 +106,7 @@ impl Prober<'_> {
         })
     }
 
-    /// Nothing guards the length, so this makes sure that it does not swallow the next frame.
+    /// A SOFH length has no checksum, so this makes sure that a wrong one does not swallow the next frame.
     fn probe_sofh(self, bytes: &[u8], at_end: bool) -> Probe {
         let Some((header, rest)) = bytes.split_first_chunk() else { return Probe::SHORT };
         let len = match sofh_len(header, self.limit) {
@@ -135,7 +136,8 @@ impl Prober<'_> {
             }
         }
         let Some(inner) = self.find_start(extra) else { return record };
-        // A foreign message may carry any bytes. Its length holds if the input goes on from there.
+        // A foreign message may hold bytes that look like a frame. Trust its length if the next frame, or the
+        // end of the input, comes right after it.
         if is_foreign && inner >= MESSAGE_HEADER {
             match next.first_chunk() {
                 None if !at_end => return Probe::Incomplete { cost: len },
@@ -151,7 +153,8 @@ impl Prober<'_> {
         let (window, limit) = (bytes.get(..self.limit).unwrap_or(bytes), self.limit);
         let error = match self.payload.measure(window) {
             Measure::Message { len } => return Probe::Record { message: 0..len, len },
-            // A newer writer's block length differs from ours, so only the ids can tell.
+            // A newer writer's block length differs from ours, so wait for the template and schema ids, which
+            // end at byte 6.
             Measure::Refused(_) if bytes.len() < 6 && !at_end => return Probe::SHORT,
             Measure::Refused(error) if self.payload.starts(bytes, Start::Possible) => error,
             Measure::Refused(_) | Measure::Opaque => return Probe::bad(Cause::Header),

@@ -21,8 +21,9 @@ use super::{Content, Error, Event, Framing, RecordEvent};
 pub struct Reader<R> {
     feed: Feed<R>,
     window: Window,
-    /// Once a view into `window` may be returned, the borrow checker lets nothing change it. So if
-    /// that parse finds that more has to be read, reading goes on in a copy, which then takes over.
+    /// A copy of `window`, to satisfy the borrow checker. `next_event` may return a view into `window`, so it
+    /// cannot refill `window` when the same parse asks for more bytes. It refills this copy instead, and the
+    /// next call swaps the two.
     spare: Window,
     spare_is_current: bool,
 }
@@ -33,7 +34,7 @@ struct Feed<R> {
     follower: Option<Follower<R>>,
 }
 
-/// How far one call of a reader has come.
+/// What has happened to the source during one call of a reader's method.
 #[derive(Default)]
 struct Progress {
     has_read: bool,
@@ -67,7 +68,7 @@ impl<R: Read> Reader<R> {
         self.feed.splitter.framing
     }
 
-    /// How many bytes of the input have been dealt with.
+    /// How many bytes of the input have been consumed.
     pub fn position(&self) -> u64 {
         self.feed.splitter.offset
     }
@@ -157,7 +158,7 @@ impl<R: Read> Reader<R> {
     }
 }
 
-/// For messages that only the caller can measure.
+/// For the `dynamic` decoder, which alone can tell where a raw message of its schema ends.
 #[cfg(feature = "dynamic")]
 impl<R: Read> Reader<R> {
     pub(crate) fn recognize_foreign(&mut self) -> Result<Option<Framing>, Error> {
@@ -174,7 +175,7 @@ impl<R: Read> Reader<R> {
         Ok(self.framing())
     }
 
-    /// Whether the bytes that have not been dealt with became enough before the input ended.
+    /// Reads until `is_enough` accepts the unconsumed bytes. Gives `false` if the input ends first.
     pub(crate) fn read_until(&mut self, mut is_enough: impl FnMut(&[u8]) -> bool) -> Result<bool, Error> {
         let mut progress = Progress::default();
         while !is_enough(self.window.from(self.position())) {
@@ -189,7 +190,7 @@ impl<R: Read> Reader<R> {
         Ok(true)
     }
 
-    /// Deals with up to `len` bytes.
+    /// Consumes up to `len` buffered bytes, and gives them as a record.
     pub(crate) fn take(&mut self, len: usize) -> super::Record<'_> {
         let (start, rest) = (self.position(), self.window.from(self.position()));
         let bytes = rest.get(..len).unwrap_or(rest);
@@ -216,7 +217,7 @@ impl<R: Read> Feed<R> {
         }
     }
 
-    /// Whether there is anything new to look at: more bytes, or the end of the input.
+    /// Reads once. Gives whether there is anything new to look at: more bytes, or the end of the input.
     fn read_on(&mut self, window: &mut Window, progress: &mut Progress) -> Result<bool, Error> {
         if progress.at_end {
             return Ok(false);

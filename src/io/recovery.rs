@@ -1,4 +1,4 @@
-//! Looking inside bytes that are not a good record, within a budget.
+//! Searching a damaged record for intact ones, within a budget of bytes examined.
 //!
 //! A record that was cut short and then followed by others overlaps them, so they have to be
 //! found inside it. A blob may hold a copy of a log, whose records must not be taken for ours.
@@ -9,8 +9,8 @@ use super::framing::LOG_HEADER;
 use super::payload::Measure;
 use super::probe::{Probe, Prober};
 
-/// Crafted input could make looking inside quadratic. So failed attempts may cover this many
-/// times the input so far, plus a flat amount.
+/// Crafted input could make the search quadratic. So failed attempts may examine this many times the input so
+/// far, plus `RETRY_ALLOWANCE`.
 const RETRY_FACTOR: u64 = 8;
 const RETRY_ALLOWANCE: u64 = 16 << 20;
 
@@ -40,8 +40,8 @@ pub(super) struct Search<'a> {
 struct GaveUp;
 
 impl Search<'_> {
-    /// Whether the incomplete record that ends the input may have others after it. Only if not
-    /// is it a cut-off tail, which a writer removes.
+    /// Whether intact records may lie inside `tail`, the incomplete record that ends the input. If none do,
+    /// it is a cut-off tail, which a writer may remove.
     pub fn tail_hides_records(&mut self, tail: &[u8]) -> bool {
         let mut from = 1;
         loop {
@@ -50,7 +50,7 @@ impl Search<'_> {
                 Ok(None) => return false,
                 Err(GaveUp) => return true,
             };
-            // The first test spares the walk over a long run that is plainly ours.
+            // Testing the first record alone avoids walking a long run of records that lies outside any blob.
             if !self.is_in_blob(tail, &run) {
                 return true;
             }
@@ -64,8 +64,8 @@ impl Search<'_> {
         }
     }
 
-    /// Whether the next record, which seems to start at `end`, follows on from one that starts
-    /// before. The record at the start of `bytes` then reaches `end` only by chance.
+    /// Whether an intact record inside the damaged one reaches `end`, where the damaged one claims to end.
+    /// That claim is then right only by chance, and skipping to `end` would lose records.
     pub fn records_reach(&mut self, bytes: &[u8], end: usize) -> bool {
         let bytes = bytes.get(..end + LOG_HEADER).unwrap_or(bytes);
         let mut from = 1;

@@ -1,4 +1,4 @@
-//! Our messages as a layer on top of records. Nothing else in `io` knows their kinds.
+//! statwire's messages as the `Payload` of records. Nothing else in `io` lists their kinds.
 
 use super::framing::{self, Framing, agree};
 use super::payload::{Measure, Payload, Start};
@@ -33,7 +33,8 @@ impl Payload for Reports {
         let before = message.get(..error.offset()).unwrap_or_default();
         error.kind() == DecodeErrorKind::Truncated
             && [&meta_data_bytes::SPEC, &extra_meta_data_bytes::SPEC].iter().any(|blob| {
-                // Damage often reads as a blob too, but hardly ever as one of plain bytes.
+                // A damaged count often looks like a cut-off blob too, but then the group header before it
+                // hardly ever has a blob's block length.
                 let header = before.rchunks_exact(blob.header_bytes.len()).next();
                 blob.element == error.element()
                     && header.is_some_and(|header| blob.block_length.read(header) == blob.block_len)
@@ -45,7 +46,7 @@ impl Splitter {
     /// The next event, if `bytes` hold enough to tell.
     #[inline(always)]
     pub(super) fn next_event<'a>(&mut self, bytes: &'a [u8], at_end: bool) -> Option<Event<'a>> {
-        // A message that fills its record needs no closer look, so it is parsed only here.
+        // Fast path: a valid message that fills its record needs no probing, so it is parsed only once.
         if let Some((framing, candidate)) = self.candidate(bytes)
             && let Ok(view) = MessageView::parse(candidate)
             && (framing == Framing::Raw || view.as_bytes().len() == candidate.len())

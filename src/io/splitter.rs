@@ -83,8 +83,8 @@ impl Splitter {
         self.framing.map(Content::Framed)
     }
 
-    /// The bytes that most likely hold the next message, in a framing that does not vouch for its
-    /// records. A caller who finds it there can [`accept`](Self::accept) it.
+    /// The bytes that most likely hold the next SOFH or raw message, for a fast path. A caller who parses a
+    /// message there can [`accept`](Self::accept) it. A log gives `None`, since its checksum comes first.
     #[inline]
     pub fn candidate<'a>(&self, bytes: &'a [u8]) -> Option<(Framing, &'a [u8])> {
         let framing = self.framing.filter(|_| self.damage.is_none())?;
@@ -109,7 +109,8 @@ impl Splitter {
         self.last_len = record_len;
     }
 
-    /// `bytes` start at `self.offset`. `None` asks for more, or at the end says that all is read.
+    /// The next record, damage or cut-off tail in `bytes`, which start at `self.offset`. `None` asks for more
+    /// bytes or, with `at_end`, says that all is read.
     #[inline]
     pub fn split(&mut self, payload: &dyn Payload, bytes: &[u8], at_end: bool) -> Option<Step> {
         let framing = self.framing?;
@@ -138,7 +139,7 @@ impl Splitter {
             };
             let (cause, cost) = match probe {
                 Probe::Record { .. } if self.damage.is_some() => return self.end_damage(),
-                // It belongs to the connection that these frames were captured from.
+                // A `Hello` only opened the connection that these frames were captured from, so skip it.
                 Probe::Record { message, len }
                     if framing == Framing::Sofh && rest.get(message.clone()).is_some_and(is_hello) =>
                 {
@@ -175,7 +176,8 @@ impl Splitter {
             };
             self.damage.get_or_insert((start, cause));
             self.budget.charge(cost);
-            // Without a budget to look inside them, the bytes that were examined are given up.
+            // With budget left, search on from the next byte. Otherwise skip all the bytes that were
+            // examined.
             let skip = if may_retry { 1 } else { cost.min(rest.len()) };
             self.advance(&mut rest, skip);
         }

@@ -1,4 +1,4 @@
-//! Where systems differ about an open file: how it is locked, and whether it can lose its name.
+//! What differs between operating systems: locking a file, and noticing that it was renamed or deleted.
 
 use std::fs::{File, Metadata};
 use std::io::ErrorKind;
@@ -18,7 +18,7 @@ pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
     }
 }
 
-/// A lock would keep readers out here, so the file is shared for reading only.
+/// A lock on Windows would keep readers out too, so the file is opened with sharing for reading only.
 #[cfg(windows)]
 pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
     use std::os::windows::fs::OpenOptionsExt;
@@ -39,8 +39,8 @@ pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
     })
 }
 
-/// What tells one regular file from another. Only Unix has it; on Windows, a log cannot be renamed
-/// or deleted while its writer has it open.
+/// The device and inode numbers of a regular file. Only Unix has them; on Windows, a log cannot be renamed or
+/// deleted while its writer has it open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Identity(u64, u64);
 

@@ -26,7 +26,7 @@ impl Window {
         self.bytes.get(self.index(offset)..self.filled).unwrap_or_default()
     }
 
-    /// What it still holds of the input from `start` to `end`.
+    /// The part of the input from `start` to `end` that is still in memory.
     pub fn between(&self, start: u64, end: u64) -> &[u8] {
         self.bytes.get(self.index(start.max(self.base))..self.index(end)).unwrap_or_default()
     }
@@ -40,10 +40,10 @@ impl Window {
         (self.base, self.filled) = (other.base, other.filled);
     }
 
-    /// Reads once, and keeps the bytes from `offset` on. It grows only while they nearly fill it.
+    /// Reads once, and keeps the bytes from `offset` on. The buffer grows only while those nearly fill it.
     pub fn fill(&mut self, source: &mut impl Read, offset: u64, limit: usize) -> io::Result<usize> {
-        // Bytes move only for a gain in proportion, or overlapping records would move them all
-        // for each small step.
+        // Move the pending bytes to the front only if the buffer is full, or if that frees as much as it
+        // copies. Otherwise recovery, which advances in small steps, would copy them at every step.
         let start = self.index(offset);
         let (pending, is_full) = (self.filled - start, self.filled == self.bytes.len());
         if start > 0 && (is_full || start >= pending) {

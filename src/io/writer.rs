@@ -20,14 +20,14 @@ const FLUSH_THRESHOLD: usize = 64 << 10;
 /// If the target fails, the bytes that it did not take stay in the buffer, and the next flush
 /// goes on with them. So the output never has a hole, and a full disk can be retried.
 pub struct Writer<W: Write> {
-    /// It is gone only once [`into_inner`](Self::into_inner) has consumed the writer.
+    /// `None` only after [`into_inner`](Self::into_inner) has taken the target.
     target: Option<W>,
     framing: Framing,
     pub(super) limit: usize,
     /// Whole records, and where each ends.
     buffer: Vec<u8>,
     ends: Vec<usize>,
-    /// How much of the first the target has taken.
+    /// How many bytes of the first record in `buffer` the target has already taken.
     taken: usize,
 }
 
@@ -52,7 +52,7 @@ impl<W: Write> Writer<W> {
         self
     }
 
-    /// The target.
+    /// The stream that this writer writes to.
     pub fn get_ref(&self) -> &W {
         self.target.as_ref().unwrap_or_else(|| unreachable!())
     }
@@ -106,7 +106,7 @@ impl<W: Write> Writer<W> {
         self.buffer.len() >= FLUSH_THRESHOLD
     }
 
-    /// A record that the old target took a part of goes to the new one whole.
+    /// Switches to `target`. A record that the old target took only in part is written to the new one whole.
     pub(super) fn retarget(&mut self, target: W) {
         (self.target, self.taken) = (Some(target), 0);
     }

@@ -35,7 +35,8 @@ fn mostly<'a, T>(
     u.ratio(3, 4)?.then(|| value(u)).transpose()
 }
 
-/// Draws the fields in the first list as they come, and the others from their functions.
+/// Implements `Arbitrary`. The fields before the `;` use their own impls, and each one after it the given
+/// function.
 macro_rules! draw {
     ($($type:ident { $($plain:ident),* ; $($field:ident: $draw:expr),* })*) => {$(
         arbitrary!($type, |u| Ok(Self { $($plain: u.arbitrary()?,)* $($field: $draw(u)?,)* }));

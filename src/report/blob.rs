@@ -12,7 +12,7 @@ use crate::wire::reuse::set_all;
 #[derive(Clone, Copy)]
 pub struct BlobView<'a> {
     entries: &'a [u8],
-    /// The size of an entry, of which the first byte is the blob's.
+    /// The size of a group entry. Only the first byte of each entry belongs to the blob.
     stride: usize,
 }
 

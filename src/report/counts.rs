@@ -11,7 +11,8 @@ use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_co
 use crate::wire::Fixed;
 use crate::wire::values::Values;
 
-/// DL4J's default, which is kept inline and folded without a loop.
+/// DL4J's default number of bins. Up to this many are stored inline, and exactly this many are folded without
+/// a loop.
 const DEFAULT_BINS: usize = 20;
 
 /// The counts of a histogram: a `[u32]` that needs no allocation for up to 20 bins.
@@ -32,17 +33,17 @@ enum Storage {
         len: u32,
         counts: [u32; DEFAULT_BINS],
     },
-    /// Stays when the counts would fit inline again, to keep the allocation.
+    /// On the heap. Counts stay there even when they would fit inline again, to keep the allocation.
     Spilled(Vec<u32>),
 }
 
 impl Counts {
-    /// Makes it `len` zeros, keeping any allocation.
+    /// Replaces the counts with `len` zeros, keeping any allocation.
     pub fn reset(&mut self, len: usize) {
         self.resized(len).fill(0);
     }
 
-    /// Makes it `len` long, with arbitrary contents.
+    /// Sets the length to `new_len`. The caller has to overwrite the contents.
     #[inline]
     fn resized(&mut self, new_len: usize) -> &mut [u32] {
         match &mut self.0 {
@@ -55,7 +56,7 @@ impl Counts {
 
     #[inline]
     pub(super) fn copy_from(&mut self, view: CountsView<'_>) {
-        // A copy of constant length needs no call.
+        // A copy of constant length is compiled inline, with no call to `memcpy`.
         if let Storage::Inline { len, counts } = &mut self.0
             && let Some(bytes) = view.native_bytes().filter(|bytes| bytes.len() == size_of_val(counts))
         {
@@ -175,13 +176,13 @@ impl<'a> CountsView<'a> {
         Self(Values::new(bins))
     }
 
-    /// Counts with nothing between them.
+    /// A view of consecutive little-endian `u32`, with no further fields between them.
     #[inline]
     pub(super) fn packed(bytes: &'a [u8]) -> Self {
         Self::new(Fixed::new(bytes, size_of::<Bin>(), bytes.len() / size_of::<Bin>(), 0))
     }
 
-    /// The counts as this machine lays them out, if the message does so too.
+    /// The bytes of the counts, if they can be copied straight into a `[u32]` on this machine.
     #[inline]
     fn native_bytes(&self) -> Option<&'a [u8]> {
         self.0.packed().filter(|_| cfg!(target_endian = "little"))

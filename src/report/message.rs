@@ -50,7 +50,7 @@ macro_rules! kinds {
                 }
             }
 
-            /// Its name in the JSON form, such as `static_info`.
+            /// The kind's name in the JSON form, such as `static_info`.
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$kind => $name,)*
@@ -66,7 +66,7 @@ macro_rules! kinds {
         }
 
         impl Message {
-            /// Its kind.
+            /// The kind of this message.
             pub fn kind(&self) -> Kind {
                 match self {
                     $(Self::$kind(_) => Kind::$kind,)*
@@ -95,7 +95,7 @@ macro_rules! kinds {
                 }
             }
 
-            /// Sets the three ids and the time.
+            /// Sets the session, type and worker ids, and the time.
             pub fn set_origin(&mut self, origin: Origin<'_>) {
                 match self {
                     $(Self::$kind(message) => message.set_origin(origin),)*
@@ -153,7 +153,7 @@ macro_rules! kinds {
                 }
             }
 
-            /// Its kind.
+            /// The kind of this message.
             pub fn kind(&self) -> Kind {
                 match self {
                     $(Self::$kind(_) => Kind::$kind,)*
@@ -228,7 +228,8 @@ impl Kind {
     #[cfg(feature = "std")]
     pub(crate) const INTRODUCTIONS: [Self; 2] = [Self::StorageMetadata, Self::StaticInfo];
 
-    /// Whether `bytes` start with its template id and schema id, whatever the writer's version.
+    /// Whether the header in `bytes` has this kind's template id and schema id, whatever the writer's
+    /// version.
     #[cfg(feature = "std")]
     pub(crate) fn starts(self, bytes: &[u8]) -> bool {
         self.header().get(2..6) == bytes.get(2..6)

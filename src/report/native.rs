@@ -47,7 +47,7 @@ impl Scalar {
 }
 
 impl Transfers {
-    /// All the bytes over all the time, unless no time passed.
+    /// The total bytes divided by the total time, or `None` if that time is 0.
     pub fn bytes_per_second(&self) -> Option<f64> {
         (self.duration_ns > 0).then(|| self.bytes as f64 * 1e9 / self.duration_ns as f64)
     }

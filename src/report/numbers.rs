@@ -6,7 +6,7 @@ use core::fmt;
 #[derive(Clone, Copy, Default)]
 pub struct Numbers<'a> {
     bytes: &'a [u8],
-    /// A newer writer's entries may have further fields.
+    /// The size of an entry, which is over 8 if a newer writer added fields.
     stride: usize,
 }
 

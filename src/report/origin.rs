@@ -1,11 +1,11 @@
-//! What every message starts with.
+//! The ids and the time that every message carries.
 
 use super::STATS_LISTENER;
 
 /// Who wrote a message, and when.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin<'a> {
-    /// The run.
+    /// Identifies the training run.
     pub session_id: &'a str,
     /// The producer, normally [`STATS_LISTENER`].
     pub type_id: &'a str,
@@ -16,7 +16,7 @@ pub struct Origin<'a> {
 }
 
 impl<'a> Origin<'a> {
-    /// With the type id that DL4J's UI expects.
+    /// An origin with the type id that DL4J's UI expects.
     pub fn new(session_id: &'a str, worker_id: &'a str, timestamp_ms: i64) -> Self {
         Self::of(session_id, STATS_LISTENER, worker_id, timestamp_ms)
     }

@@ -1,7 +1,7 @@
 //! The methods that all owned messages share.
 
-/// Gives an owned message its decoding methods, and those of `Encode` without an import.
-/// The view provides `parse` and `copy_into`.
+/// Gives an owned message its decoding methods, and inherent twins of `Encode`'s methods so that callers need
+/// not import the trait. The view provides `parse` and `copy_into`.
 macro_rules! owned_message {
     ($owned:ident, $view:ident) => {
         $crate::report::owned::owned_message!($owned, $view, |bytes| $view::parse(bytes).map(Self::from));
@@ -14,7 +14,7 @@ macro_rules! owned_message {
                 $crate::report::Origin::of(&self.session_id, &self.type_id, &self.worker_id, self.timestamp_ms)
             }
 
-            /// Sets the three ids and the time, reusing the allocations of the ids.
+            /// Sets the session, type and worker ids, reusing their allocations, and the time.
             #[inline]
             pub fn set_origin(&mut self, origin: $crate::report::Origin<'_>) {
                 $crate::wire::reuse::set_text(&mut self.session_id, origin.session_id);

@@ -6,7 +6,7 @@ use crate::wire::private::{Choice, Named};
 
 /// The fields of a message, or the entries of one of its groups.
 pub struct Table {
-    /// The first word of its metrics.
+    /// The word that starts the names of this table's metrics, such as `op`.
     pub family: Option<&'static str>,
     pub columns: &'static [Column],
 }
@@ -29,15 +29,15 @@ pub enum Type {
     Numbers,
 }
 
-/// What a column is to a flat list of named values.
+/// How a column is used when rows are flattened into named values, as for CSV and TensorBoard.
 pub enum Role {
-    /// It gives the row's figures their name.
+    /// The cell is the name of what the row describes, such as an op or a layer.
     NamesRow,
-    /// It gives their metrics a word.
+    /// The cell adds a word to the names of the row's metrics.
     NamesMetric,
-    /// A figure, with the last words of its metric.
+    /// The cell is a value. These words end the name of its metric.
     Figure(&'static [&'static str]),
-    /// No single figure.
+    /// The cell is not exported as a named value.
     Detail,
 }
 

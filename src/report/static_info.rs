@@ -15,7 +15,7 @@ use crate::wire::{DecodeError, EncodeError, EncodeErrorKind, Sink};
 /// The software, hardware and model of a worker.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StaticInfo {
-    /// The run.
+    /// Identifies the training run.
     pub session_id: String,
     /// The producer, normally [`STATS_LISTENER`].
     pub type_id: String,
@@ -40,9 +40,9 @@ pub struct Software<T = String, E = Vec<(String, String)>> {
     pub os: T,
     /// The name of the runtime, such as the JVM.
     pub runtime_name: T,
-    /// Its version.
+    /// The version of the runtime.
     pub runtime_version: T,
-    /// The version of its specification.
+    /// The version of the runtime's specification.
     pub runtime_spec_version: T,
     /// The numerical back end.
     pub backend: T,
@@ -74,20 +74,20 @@ pub struct Hardware<T = String, D = Vec<Device>> {
 /// An accelerator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Device<T = String> {
-    /// Its capacity, in bytes.
+    /// The size of the device's memory, in bytes.
     pub memory_max: i64,
-    /// Its name.
+    /// What the device is, such as its make and model.
     pub description: T,
 }
 
 /// The model being trained.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Model<T = String, N = Vec<String>> {
-    /// Its class or name.
+    /// The model's Java class, or any name for its architecture.
     pub class: T,
-    /// Its configuration.
+    /// The model's configuration, as JSON text. statwire does not check it.
     pub config_json: T,
-    /// The names of its parameters.
+    /// The names of the model's trainable tensors.
     pub param_names: N,
     /// The number of layers.
     pub layer_count: i32,
@@ -96,7 +96,7 @@ pub struct Model<T = String, N = Vec<String>> {
 }
 
 impl StaticInfo {
-    /// Without sections, and with the type id that DL4J's UI expects.
+    /// Static info without software, hardware or model, and with the type id that DL4J's UI expects.
     pub fn new(session_id: impl Into<String>, worker_id: impl Into<String>) -> Self {
         let (session_id, worker_id) = (session_id.into(), worker_id.into());
         Self { session_id, type_id: STATS_LISTENER.into(), worker_id, ..Self::default() }

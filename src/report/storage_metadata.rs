@@ -12,7 +12,7 @@ use crate::wire::{DecodeError, EncodeError, Sink};
 /// Tells a DL4J store which Java classes read a session's messages.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StorageMetadata {
-    /// The run.
+    /// Identifies the training run.
     pub session_id: String,
     /// The producer, normally [`STATS_LISTENER`].
     pub type_id: String,

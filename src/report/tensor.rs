@@ -23,7 +23,7 @@ impl Histogram {
     }
 }
 
-/// What is known about one tensor. The default is nothing.
+/// The statistics of one tensor. Each is optional, and the default has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stats<C = Counts> {
     /// The arithmetic mean.
@@ -44,12 +44,12 @@ impl<C> Default for Stats<C> {
 }
 
 impl<C> Stats<C> {
-    /// Whether nothing is known.
+    /// Whether there is no summary and no histogram.
     pub fn is_empty(&self) -> bool {
         self.summaries() == [None; 3] && self.histogram.is_none()
     }
 
-    /// In the order of the wire.
+    /// The mean, standard deviation and mean magnitude, in the order that they are written.
     #[inline]
     pub(crate) fn summaries(&self) -> [Option<f64>; 3] {
         [self.mean, self.stdev, self.mean_magnitude]
@@ -81,16 +81,16 @@ impl Stats {
 /// A trainable tensor, such as a layer's weights.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Param<T = String, C = Counts> {
-    /// Its name, such as `0_W`.
+    /// The parameter's name, such as `0_W` for the weights of DL4J's layer 0.
     pub name: T,
     /// A message holds a rate for every parameter or for none. If only some have one, the rest
     /// are written as 0, as DL4J does.
     pub learning_rate: Option<f32>,
-    /// Its values.
+    /// Statistics of the parameter's own values.
     pub parameters: Stats<C>,
-    /// Its gradients, before the optimiser.
+    /// Statistics of the gradients, before the optimiser.
     pub gradients: Stats<C>,
-    /// The step that the optimiser made of them.
+    /// Statistics of the step that the optimiser computed from the gradients.
     pub updates: Stats<C>,
 }
 
@@ -101,7 +101,7 @@ impl<T, C> Param<T, C> {
         Some(self.updates.mean_magnitude? / magnitude)
     }
 
-    /// In the order of the wire.
+    /// The statistics of the values, gradients and updates, in the order that they are written.
     #[inline]
     pub(crate) fn tensors(&self) -> [&Stats<C>; 3] {
         [&self.parameters, &self.gradients, &self.updates]
@@ -127,9 +127,9 @@ impl Param {
 /// A layer of the network.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Layer<T = String, C = Counts> {
-    /// Its name, which a parameter may share.
+    /// The layer's name. A parameter may have the same one.
     pub name: T,
-    /// Its output.
+    /// Statistics of the layer's output.
     pub activations: Stats<C>,
 }
 

@@ -68,7 +68,8 @@ pub fn build<R: Read + Seek>(records: &mut Records<R>) -> Result<Index, Error> {
 impl Builder {
     fn add<R: Read + Seek>(&mut self, walk: &mut Walk<'_, R>, link: &Link) -> Result<(), Failure> {
         let (item, place) = walk.visit(link)?;
-        // An item whose class is lost is tried as a message, since losing it would be worse.
+        // An item with an unknown class number is tried as a message, so that a damaged class table loses
+        // none.
         if item.first_chunk().and_then(|class| self.is_sbe.get(class)) == Some(&false) {
             walk.problems.push(Event::Foreign(Record { range: place, bytes: &[] }));
             return Ok(());

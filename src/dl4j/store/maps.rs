@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 4;
 /// Damage beyond this many places is summed up in one, which keeps memory bounded.
 const MAX_DAMAGE: usize = 10_000;
 
-/// A record's number, and the bytes that name it.
+/// A reference to a record: its number, and the offsets of the bytes that refer to it, for error reports.
 #[derive(Clone)]
 pub struct Link {
     pub id: u64,
@@ -87,7 +87,8 @@ impl<'r, R: Read + Seek> Walk<'r, R> {
         Ok(None)
     }
 
-    /// The record, and where it starts.
+    /// Reads a record that was not visited before. Gives its content, and the file offsets of its first
+    /// chunk.
     pub fn visit(&mut self, link: &Link) -> Result<(&[u8], Range<u64>), Failure> {
         if !self.visited.insert(link.id) || self.records.has_overread() {
             return Err(fault(link.id, &link.from, StoreFault::Cycle));
@@ -155,8 +156,8 @@ enum Node {
     Leaf(Link),
 }
 
-/// A bitmap of occupied slots, then for each a target and a step of a running sum. The sum is
-/// 0 for a directory, and comes from the hash for a leaf.
+/// Parses a directory: a bitmap of occupied slots, then for each slot a record number and an increment to a
+/// running sum. The sum is 0 if the record is a directory, and comes from the hash if it is a leaf.
 fn directory(fields: &mut Fields<'_>, place: &Range<u64>, depth: usize) -> Option<Vec<Node>> {
     let (mut children, mut sum) = (Vec::new(), 0u64);
     for _ in 0..u128::from_be_bytes(fields.array()?).count_ones() {
@@ -171,7 +172,8 @@ fn directory(fields: &mut Fields<'_>, place: &Range<u64>, depth: usize) -> Optio
     Some(children)
 }
 
-/// Three times the number of entries, then for each a key, its value's record and an expiry link.
+/// Parses a leaf: three times the number of entries, then for each entry a key, the number of its value's
+/// record, and an expiry link.
 fn leaf<K>(
     fields: &mut Fields<'_>,
     place: &Range<u64>,

@@ -79,7 +79,7 @@ impl<R: Read + Seek> Store<R> {
         self.total == 0
     }
 
-    /// The share of the messages that has been read, as that share of the file's length.
+    /// An estimate for showing progress: the file's length times the share of messages that has been read.
     pub(crate) fn position(&self) -> u64 {
         let read = (self.total - self.entries.len()) as u64;
         self.records.file_len() / (self.total as u64).max(1) * read
@@ -104,7 +104,7 @@ impl<R: Read + Seek> Store<R> {
     }
 }
 
-/// An item is the number of its class, and then the message.
+/// A value in DL4J's maps, here called an item, is a number for its Java class and then the message.
 const CLASS_NUMBER_LEN: usize = 4;
 
 fn item_event(item: &[u8], range: std::ops::Range<u64>) -> Event<'_> {

@@ -37,7 +37,7 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// For the parts that nothing can be read without.
+/// For the header and the catalog, where damage leaves the whole store unreadable.
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
@@ -81,7 +81,7 @@ impl<R: Read + Seek> Records<R> {
         self.file_len
     }
 
-    /// Whether more has been read than the file can hold, which means that records overlap.
+    /// Whether more than twice the file's length has been read, which means that records overlap.
     pub fn has_overread(&self) -> bool {
         self.bytes_read / 2 > self.file_len
     }
@@ -115,7 +115,8 @@ impl<R: Read + Seek> Records<R> {
         }
     }
 
-    /// Finds the index. After a failure, the part of it that was found can still be used.
+    /// Finds the pages of the index, which maps record numbers to offsets. After a failure, the pages found
+    /// so far can still be used.
     pub fn load_index(&mut self) -> Result<(), Failure> {
         self.max_id = parity_checked(self.word(0, MAX_ID)?, 3).map_or(u64::MAX, |word| word >> 3);
         let mut seen = HashSet::new();
@@ -151,7 +152,8 @@ impl<R: Read + Seek> Records<R> {
         Some(page + 16 + 8 * (index % SLOTS_IN_EXTRA_PAGE))
     }
 
-    /// Reads record `id`, which the bytes at `referrer` name, and gives the place of its start.
+    /// Reads record `id` into `record`, and gives the file offsets of its first chunk. `referrer` is where
+    /// the reference to the record lies, for reporting a number that the index lacks.
     pub fn read(
         &mut self,
         id: u64,
@@ -174,7 +176,8 @@ impl<R: Read + Seek> Records<R> {
         Ok(extent(slot))
     }
 
-    /// `place` is where `descriptor` stands. A plain record is a chain of one chunk.
+    /// Appends a record's chain of chunks to `record`; a short record has just one. `descriptor` holds the
+    /// first chunk's size and offset, and itself lies at `place` in the file.
     fn read_chunks(
         &mut self,
         id: u64,

@@ -1,4 +1,4 @@
-//! `Message`, which goes by its `kind`.
+//! The JSON form of `Message`, in which the key `kind` selects the variant.
 
 use alloc::string::String;
 use core::fmt;
@@ -27,7 +27,7 @@ impl<'de> Visitor<'de> for ByKind {
         let key: String = map.next_key()?.ok_or_else(|| A::Error::missing_field("kind"))?;
         let kind = |name: String| <Kind as Deserialize>::deserialize(name.into_deserializer());
         match key.as_str() {
-            // Release 1 wrote the keys of JSON to every format.
+            // Release 1 wrote a map with a `kind` key in compact formats too, and that stays readable.
             "kind" => kind(map.next_value()?)?.deserialize(MapAccessDeserializer::new(map)),
             _ => map.next_value_seed(kind(key)?),
         }

@@ -1,6 +1,7 @@
 //! The JSON form, as `Serialize` and `Deserialize` for the owned types.
 //!
-//! The keys are the names of the fields. DL4J's types are listed below, and ours by the build script.
+//! The keys are the names of the fields. The keys of DL4J's types are listed below, and the build script
+//! lists those of statwire's own schema.
 
 mod lists;
 pub(super) mod message;

@@ -1,11 +1,11 @@
-//! Structs as objects, through serde's derive on a stand-in whose every key is an `Option`. So input
-//! may give `null` for any key, and output can leave out what is absent.
+//! Structs as JSON objects. serde's derive runs on a private twin of each struct, in which every field is an
+//! `Option`. So input may give `null` for any key, and output can leave out what is absent.
 
 use alloc::vec::Vec;
 
 use crate::report::Stats;
 
-/// What an `optional` key is left out for.
+/// Whether a value counts as absent, in which case its `optional` key is left out of the output.
 pub trait Absent {
     fn is_absent(&self) -> bool;
 }

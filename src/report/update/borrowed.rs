@@ -10,8 +10,8 @@ use crate::wire::{EncodeError, Sink};
 type ParamRef<'a> = Param<&'a str, &'a [u32]>;
 type LayerRef<'a> = Layer<&'a str, &'a [u32]>;
 
-/// A [`StatsReport`](super::StatsReport) that borrows everything and takes its tensors from
-/// iterators, so that writing it needs no allocation. Its fields mean the same.
+/// A [`StatsReport`](super::StatsReport) that borrows everything and takes its tensors from iterators, so
+/// that writing it needs no allocation. The fields mean the same as there.
 ///
 /// ```
 /// use statwire::report::{Histogram, Origin, Param, ReportRef, Stats};

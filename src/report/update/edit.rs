@@ -188,7 +188,7 @@ pub struct EntryMut<'a> {
 }
 
 impl<'a> EntryMut<'a> {
-    /// Its name.
+    /// The name of the parameter or layer.
     pub fn name(&self) -> &'a str {
         self.name
     }

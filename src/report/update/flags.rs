@@ -6,8 +6,8 @@ pub const PARAM_TENSORS: [StatsType; 3] = [StatsType::PARAMETERS, StatsType::GRA
 pub const LAYER_TENSORS: [StatsType; 1] = [StatsType::ACTIVATIONS];
 pub const SUMMARIES: [SummaryType; 3] = [SummaryType::MEAN, SummaryType::STDEV, SummaryType::MEAN_MAGNITUDE];
 
-// Each statistic has four flags in a row, in the order of `StatsType`. Callers pass only values
-// that the schema has.
+// Each statistic has four consecutive bits in `fieldsPresent`, one for each `StatsType` in order. Callers
+// pass only enum values that the schema has, so the shifts cannot overflow.
 
 #[inline]
 pub const fn histogram_flag(tensor: StatsType) -> Flags {

@@ -83,7 +83,8 @@ fn host_first(entries: Fixed<'_, Block>) -> Option<(&[Block; 4], &[u8])> {
     Some((host, rest))
 }
 
-/// The values of one kind. `kind` is a whole word, since moving a struct with padding stalls the processor.
+/// Iterates over the values of one `MemoryType`. `kind` is a `usize` and not a byte, since moving a struct
+/// with padding stalls the processor.
 #[derive(Clone)]
 pub struct Figures<'a> {
     rest: &'a [u8],

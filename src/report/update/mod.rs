@@ -44,7 +44,7 @@ pub use view::{Peek, ReportView};
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StatsReport {
-    /// The run.
+    /// Identifies the training run.
     pub session_id: String,
     /// The producer, normally [`STATS_LISTENER`].
     pub type_id: String,
@@ -68,7 +68,7 @@ pub struct StatsReport {
     pub gc: Vec<Gc>,
     /// The parameters. Together with the layers, there can be at most 65,534.
     pub params: Vec<Param>,
-    /// The layers.
+    /// The layers whose activations were measured.
     pub layers: Vec<Layer>,
     /// Opaque data about the batch.
     pub metadata: Option<Metadata>,
@@ -134,18 +134,18 @@ pub struct Performance {
 /// The work of one garbage collector since the previous report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Gc<T = String> {
-    /// The collector.
+    /// The name of the garbage collector.
     pub name: T,
     /// The number of collections.
     pub count: i32,
-    /// The milliseconds that they took.
+    /// The milliseconds spent in those collections.
     pub time_ms: i32,
 }
 
 /// Opaque blobs about a batch. DL4J puts serialised Java objects there; nothing here reads them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Metadata<T = String, I = Vec<Vec<u8>>> {
-    /// What the blobs are.
+    /// The type of the blobs. DL4J writes the name of their Java class.
     pub class: T,
     /// The blobs, of at most 65,534 bytes each.
     pub items: I,

@@ -1,7 +1,8 @@
 //! The names of parameters and layers: two groups whose entries are one text each.
 //!
-//! There are hundreds, so they are validated in runs. A length under 128 is ASCII on the wire, so
-//! a run is one text, prefixes and all, that goes on up to the next longer name.
+//! There are hundreds, so their UTF-8 is validated in runs. The prefix of a length under 128 is four ASCII
+//! bytes, so consecutive short names and their prefixes form one valid string. Such a run ends at the next
+//! longer name.
 
 use crate::messages::dl4j::SCHEMA_VERSION;
 use crate::messages::dl4j::update::param_names::PARAM_NAME_SPEC as NAME;
@@ -9,12 +10,12 @@ use crate::wire::place::offset_in;
 use crate::wire::private::{Check, Cursor, Fault, GroupSpec, Walk};
 use crate::wire::text::{ASCII_LIMIT, to_str};
 
-/// What is left of a checked group of names.
+/// An iterator over the remaining names of a checked group.
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
-    /// Whole entries, already text.
+    /// The next entries, length prefixes included, already validated as UTF-8.
     run: &'a str,
-    /// The entries after them.
+    /// The entries after `run`.
     later: &'a [u8],
     block_len: usize,
     len: usize,
@@ -36,7 +37,7 @@ impl<'a> Names<'a> {
     }
 }
 
-// Inlined for the same reason as the walk over entries.
+// `next` is always inlined, since it runs in the same hot loop as the walk in `entry`.
 impl<'a> Iterator for Names<'a> {
     type Item = &'a str;
 
@@ -73,7 +74,7 @@ fn check_runs(entries: &[u8], block_len: usize, len: usize) -> Option<(&str, usi
     Some((first, entries.len() - later.len()))
 }
 
-/// Names the fault. Rare, and so out of line.
+/// Checks the names one by one, to give the exact error after `check_runs` failed. Rare, and so out of line.
 #[cold]
 #[inline(never)]
 fn check_each<'a, E: Walk<'a>>(mut cursor: Cursor<'a>, spec: &'static GroupSpec) -> Result<usize, Fault> {

@@ -40,8 +40,8 @@ use crate::wire::{DecodeError, DecodeErrorKind as Kind, Group};
 /// ```
 #[allow(unused_variables)]
 pub trait Visitor<'a> {
-    /// How many of each follow, if any do. The message is long enough for that many, so it is safe
-    /// to reserve room for them.
+    /// Called first, with the number of parameters and layers, unless there are none. The message is long
+    /// enough for that many, so it is safe to reserve room for them.
     fn reserve(&mut self, params: usize, layers: usize) {}
 
     /// The next parameter.
@@ -56,7 +56,7 @@ pub struct Nobody;
 impl Visitor<'_> for Nobody {}
 
 /// With `NAMED`, the visitor gets names. Without it, the visitor gets empty names.
-// Inlined, the view is built where it is used and not copied there, which shows on small reports.
+// Inlining builds the view in the caller instead of copying it there, which matters for small reports.
 #[inline(always)]
 pub fn parse<'a, const NAMED: bool>(
     bytes: &'a [u8],
@@ -137,13 +137,14 @@ fn parts<'a, const NAMED: bool>(
 
 #[derive(Default)]
 struct Walked<'a> {
-    /// The bytes that the parameters' entries span, and that all entries do.
+    /// How many bytes the parameters' entries span. `len` also counts the layers' entries.
     params_len: usize,
     len: usize,
     findings: Findings<'a>,
 }
 
-/// Out of line, so that its loops have the registers to themselves.
+/// Checks the entries and shows each to `visitor`. Out of line, so that its loops have the registers to
+/// themselves.
 #[inline(never)]
 fn entries_of<'a, const NAMED: bool>(
     bytes: &'a [u8],

@@ -76,8 +76,8 @@ impl<'a> ReportView<'a> {
     ///
     /// # Errors
     ///
-    /// As [`parse`](Self::parse). The fault may lie in or behind entries that the visitor has
-    /// already seen, so discard what it gathered.
+    /// As [`parse`](Self::parse). The error may be found after the visitor has seen some entries, so discard
+    /// what it gathered.
     #[inline]
     pub fn parse_with(bytes: &'a [u8], visitor: &mut impl Visitor<'a>) -> Result<Self, DecodeError> {
         parse::<true>(bytes, visitor)

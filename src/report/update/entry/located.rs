@@ -1,8 +1,8 @@
-//! What both walks find: where an entry's statistics lie.
+//! Where an entry's statistics lie, as the ordered or the plain walk found them.
 //!
-//! An entry has some thirty values. If each walk loaded them, they would be copied about on the
-//! stack wherever two paths meet. So the walks give a few references, and the values are loaded
-//! afterwards without a branch.
+//! An entry has some thirty values. If each walk loaded them, the compiler would copy them on the stack where
+//! the two code paths join. So the walks give a few references, and the values are loaded afterwards without
+//! a branch.
 
 use zerocopy::transmute;
 
@@ -17,17 +17,17 @@ pub type Rows = [summary_stat::Block; SUMMARIES.len()];
 pub const NO_ROWS: Rows = transmute!([0u8; size_of::<Rows>()]);
 const NO_HISTOGRAM: histograms::Block = transmute!([0u8; size_of::<histograms::Block>()]);
 
-/// An entry of a message that lives for `'a`. Its rows may be copies that live for `'r`.
+/// One entry of a message that lives for `'a`. Its summary rows may instead be copies that live for `'r`.
 pub struct Located<'a, 'r, const N: usize> {
     pub block: &'a per_parameter_stats::Block,
-    /// Which summaries it has.
+    /// Which summaries the entry has.
     pub summaries: Flags,
     pub tensors: [Tensor<'a, 'r>; N],
-    /// The bytes after it.
+    /// The bytes after the entry.
     pub rest: &'a [u8],
 }
 
-/// A reference to something absent leads to zeros.
+/// Where one tensor's statistics lie. Absent ones point to constant zeros, so loading needs no branch.
 #[derive(Clone, Copy)]
 pub struct Tensor<'a, 'r> {
     pub rows: &'r Rows,

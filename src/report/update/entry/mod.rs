@@ -1,10 +1,11 @@
 //! The entries of `perParameterStats`: the statistics of one parameter or layer each.
 //!
-//! The `ordered` walk takes what every known writer produces. The `plain` one takes whatever else
-//! is valid, and names the fault in what is not. Checking and reading use the same two.
+//! There are two parsers, called walks. The fast `ordered` walk accepts what every known writer produces. The
+//! `plain` walk accepts any valid entry, and gives the error for an invalid one. Checking and reading both
+//! use them.
 //!
-//! All that leads from a caller's loop to the ordered walk is `inline(always)`. An entry is some
-//! 300 bytes of values, which a call would have to pass through memory.
+//! Every function between a caller's loop and the ordered walk is `inline(always)`. An entry is some 300
+//! bytes of values, which a call would have to pass through memory.
 
 mod located;
 mod ordered;
@@ -24,12 +25,12 @@ pub use write::{encoded_len, write_layer, write_param};
 #[derive(Clone, Copy, Default)]
 pub struct Findings<'a> {
     pub needs_plain_walk: bool,
-    /// The first entry with a statistic of the other kind of tensor. That is not a fault right
-    /// away, because a wrong number of names is the likelier cause and the better message.
+    /// The first parameter with activations, or layer with a parameter's statistics. It is reported only at
+    /// the end, because a wrong number of names is the likelier cause and the clearer error.
     pub misplaced: Option<&'a [u8]>,
 }
 
-/// A position among the entries. Without `CHECK`, they have been checked before.
+/// A cursor over the entries. `CHECK` is false if they were validated before.
 #[derive(Clone)]
 pub struct Entries<'a, const CHECK: bool> {
     pub rest: &'a [u8],

@@ -1,9 +1,10 @@
-//! The walk for entries whose statistics are in the usual order, whichever they have: by tensor, then
-//! mean, deviation and magnitude. They also have to be of known types and this version's lengths.
+//! The fast walk, for entries whose statistics are in the usual order: by tensor, then mean, deviation and
+//! magnitude. Any of them may be missing, but their types must be known and their blocks of this version's
+//! lengths.
 //!
-//! For each tensor it takes what comes next, if that is the tensor's. Branches then repeat from
-//! entry to entry, and nothing is indexed by a value from the wire. If both groups are used up at
-//! the end, nothing was repeated or misplaced, so the entry is valid.
+//! For each tensor in turn, the walk takes the next statistic if it belongs to that tensor. Branches then
+//! repeat from entry to entry, and nothing is indexed by a value from the wire. If the summaries and the
+//! histograms are both used up at the end, nothing was repeated or misplaced, so the entry is valid.
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
@@ -25,7 +26,8 @@ type GroupHeader = [u8; HEADER_LEN];
 #[repr(C)]
 struct Start<B>(B, GroupHeader);
 
-/// Without `CHECK`, it has taken these entries before, and tests only what it needs to find its way.
+/// The state of the ordered walk. Without `CHECK`, the entries have passed this walk before, so it tests only
+/// what it needs to locate their statistics.
 #[derive(Clone)]
 pub struct Walk<const CHECK: bool> {
     applies: bool,
@@ -34,7 +36,7 @@ pub struct Walk<const CHECK: bool> {
 }
 
 impl<const CHECK: bool> Walk<CHECK> {
-    /// Unless it `applies`, it takes no entry.
+    /// If `applies` is false, every entry is left to the plain walk.
     #[inline]
     pub fn new(applies: bool) -> Self {
         let no_bins = histogram_counts::SPEC.header_bytes.try_into().unwrap_or_default();
@@ -44,7 +46,8 @@ impl<const CHECK: bool> Walk<CHECK> {
         Self { applies, summaries, bins: LastSize { key: no_bins, byte_len: 0 } }
     }
 
-    /// `None` leaves the entry to the plain walk. `spare` takes the rows of a tensor that lacks some.
+    /// Locates the entry at the start of `bytes`, or gives `None` to leave it to the plain walk. If a tensor
+    /// has only some of its three summary rows, those are copied into `spare`.
     #[inline(always)]
     pub fn locate<'a: 'r, 'r, const N: usize>(
         &mut self,
@@ -116,8 +119,8 @@ impl<const CHECK: bool> Walk<CHECK> {
     }
 }
 
-/// A group usually starts as it did last time, whatever its size. One comparison then checks it, and
-/// the processor runs ahead with the known size, without waiting for the count to load.
+/// The header (as `key`) and size of the last group seen. The next group usually has the same header, so one
+/// comparison checks it, and the processor runs ahead without waiting for the count to load.
 #[derive(Clone)]
 struct LastSize {
     key: u64,
@@ -125,7 +128,8 @@ struct LastSize {
 }
 
 impl LastSize {
-    /// Splits off a start, and then its group together with the `TAIL` bytes after that.
+    /// Splits `bytes` into a `Start`, the entries of its group plus `TAIL` more bytes, and the rest.
+    /// `measure` checks and sizes the group, and runs only if the cached size does not apply.
     #[inline(always)]
     fn split<'a, B: Block, const TAIL: usize>(
         &mut self,

@@ -21,7 +21,8 @@ pub struct Found<'a> {
     present: Flags,
 }
 
-/// A statistic from a newer schema has no place, and is passed over.
+/// Checks the entry at the start of `bytes` and locates its statistics. Those of an unknown type, from a
+/// newer schema, are skipped.
 #[cold]
 #[inline(never)]
 pub fn find(bytes: &[u8], block_len: usize) -> Result<Found<'_>, Fault> {

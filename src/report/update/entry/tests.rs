@@ -110,7 +110,7 @@ proptest! {
     }
 }
 
-/// The plain walk gives the same values, so only this notices when the ordered one is lost.
+/// The plain walk gives the same values, so no other test notices if entries stop taking the ordered walk.
 #[test]
 fn the_ordered_walk_takes_every_shape_that_we_write() {
     let stats = |shape: usize| Stats {

@@ -19,7 +19,7 @@ pub fn encoded_len<C: AsRef<[u32]>, const N: usize>(tensors: [&Stats<C>; N]) -> 
     len
 }
 
-/// Gives the flags of what it wrote.
+/// Writes one entry, and gives the `fieldsPresent` flags for the statistics in it.
 #[inline]
 pub fn write_param<S: Sink, T, C: AsRef<[u32]>>(group: &mut Encoder<'_, S>, param: &Param<T, C>) -> Flags {
     let mut flags = Flags::default().with(Flags::LEARNING_RATES, param.learning_rate.is_some());
@@ -40,7 +40,7 @@ pub fn write_param<S: Sink, T, C: AsRef<[u32]>>(group: &mut Encoder<'_, S>, para
     flags
 }
 
-/// Gives the flags of what it wrote.
+/// Writes one entry, and gives the `fieldsPresent` flags for the statistics in it.
 #[inline]
 pub fn write_layer<S: Sink, T, C: AsRef<[u32]>>(group: &mut Encoder<'_, S>, layer: &Layer<T, C>) -> Flags {
     let mut flags = Flags::default();
