@@ -12,8 +12,8 @@ use crate::{Encode, Message};
 ///
 /// # Errors of your own
 ///
-/// The variant decides what becomes of a message that was not taken. Wrap a failure that may pass
-/// as `std::io::Error::other(error).into()`, which gives [`Error::Io`].
+/// The variant of the error decides what becomes of a message that was not taken. Wrap a temporary failure as
+/// `std::io::Error::other(error).into()`, which gives [`Error::Io`].
 ///
 /// | Caller | Tries again | Drops the message |
 /// |---|---|---|
@@ -41,7 +41,7 @@ pub trait Destination {
     /// Some message has not been passed on yet.
     fn flush(&mut self) -> Result<(), Error>;
 
-    /// The last call. By default it flushes.
+    /// Ends the output, as a recorder's last call. By default it flushes.
     ///
     /// # Errors
     ///
@@ -56,7 +56,8 @@ pub trait Destination {
         0
     }
 
-    /// Whether it has begun afresh since this was last asked, and has to be told of the run again.
+    /// Whether the destination has started over since the last call, as a rotated log does. It then needs the
+    /// run's storage metadata and static info again.
     #[doc(hidden)]
     fn take_restarted(&mut self) -> bool {
         false

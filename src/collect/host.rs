@@ -66,7 +66,8 @@ fn memory_limit() -> u64 {
         .map_or(total, |limits| limits.total_memory.min(total))
 }
 
-/// The libraries allocate for this, which a step must not.
+/// The resident memory in bytes. This reads `/proc` itself because the libraries allocate, which a step must
+/// not.
 #[cfg(target_os = "linux")]
 pub fn resident_memory() -> Option<i64> {
     // The file is seven numbers, of which the second counts the resident pages.

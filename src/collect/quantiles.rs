@@ -2,7 +2,8 @@
 
 use hdrhistogram::Histogram;
 
-/// Counts in buckets less than 1% wide. All its memory is taken at the start: 1 KiB for each doubling.
+/// Counts in buckets less than 1% wide. All its memory is taken at the start: 1 KiB for each power of two up
+/// to the limit.
 #[derive(Clone, Debug)]
 pub(super) struct Quantiles {
     /// `None` only for a limit below 2, which no caller has.

@@ -185,12 +185,12 @@ impl<'a> Iteration<'a> {
         Self { number: number.into(), samples: batch_size as u64, score: None, data_loading: None, gc: &[] }
     }
 
-    /// Its loss.
+    /// Sets the iteration's loss.
     pub fn score(self, score: impl Into<f64>) -> Self {
         Self { score: Some(score.into()), ..self }
     }
 
-    /// How long it waited for its data.
+    /// Sets how long the iteration waited for its data.
     pub fn data_loading(self, time: Duration) -> Self {
         Self { data_loading: Some(time), ..self }
     }
@@ -222,7 +222,7 @@ impl<'a> GcTotals<'a> {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Throughput {
-    /// The meter's device.
+    /// The device that was given to [`ThroughputMeter::with_device`].
     pub device: Option<u32>,
     /// The mean wait for data, over the iterations that gave one.
     pub data_loading: Option<Duration>,
@@ -230,9 +230,9 @@ pub struct Throughput {
     pub iteration: Option<i64>,
     /// The mean time of an iteration, data loading included.
     pub iteration_time: Option<Duration>,
-    /// All the samples over all the time, unless no time passed.
+    /// The samples since the previous report, divided by their time. `None` if no time passed.
     pub samples_per_second: Option<f64>,
-    /// All the iterations over all the time, unless no time passed.
+    /// The iterations since the previous report, divided by their time. `None` if no time passed.
     pub batches_per_second: Option<f64>,
     /// The score of the last iteration.
     pub score: Option<f64>,

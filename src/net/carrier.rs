@@ -1,4 +1,4 @@
-//! What every way of delivering has in common.
+//! The `Carrier` trait, behind which senders deliver by socket, by HTTP or to a destination.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use crate::report::Kind;
 pub struct Delivery {
     /// Passed on to the destination.
     pub sent: u64,
-    /// Still waiting.
+    /// Still waiting to be sent.
     pub queued: u64,
     /// Given up: the queue was full, or the destination refused them.
     pub dropped: u64,
@@ -24,8 +24,8 @@ pub struct Delivery {
     pub errors: u64,
     /// Connections made.
     pub connections: u64,
-    /// Those sent over a socket that its peer has not confirmed. After a successful close, this is
-    /// 0 unless the peer is a plain socket or a listener of release 1.
+    /// How many of `sent` went over a socket and were not confirmed by its peer. After a successful close,
+    /// this is 0 unless the peer never acknowledges, like a plain socket or a listener of release 1.
     pub unconfirmed: u64,
     /// Sent again after a broken connection, so that the listener may hold them twice.
     pub repeated: u64,
@@ -37,8 +37,8 @@ pub struct Delivery {
 pub(crate) struct Settings {
     /// How long the peer may make no progress.
     pub timeout: Duration,
-    /// After how long a peer that never said a word counts as a plain socket that stays open. With
-    /// `None` it has to close its side, and may do so at any time.
+    /// How long to wait for a first reply before taking the peer for a plain socket, which never
+    /// acknowledges. With `None`, a plain socket shows itself by closing its side, which it may do early.
     pub plain_after: Option<Duration>,
     /// Whether a peer that never acknowledges is a failure.
     pub requires_acks: bool,
@@ -58,8 +58,8 @@ impl Settings {
     }
 }
 
-/// Each call makes one attempt, and connects first if it has to. After an error the same call can
-/// be made again, and the caller decides how often.
+/// One way of delivering messages. Each call makes one attempt, and connects first if it has to. After an
+/// error the same call can be made again, and the caller decides how often.
 pub(crate) trait Carrier {
     fn connect(&mut self, _: Settings) -> Result<(), Error> {
         Ok(())
@@ -69,7 +69,7 @@ pub(crate) trait Carrier {
         Ok(())
     }
 
-    /// Where a message can be encoded once there is room, which spares `take` its copy.
+    /// The buffer to encode a message straight into after `make_room`, which avoids the copy in `take`.
     fn window(&mut self) -> Option<&mut Window> {
         None
     }
@@ -86,12 +86,12 @@ pub(crate) trait Carrier {
 
     fn delivery(&self) -> Delivery;
 
-    /// The messages that were sent to a peer which owes an answer.
+    /// How many sent messages still need an answer before they count as delivered.
     fn awaited(&self) -> u64 {
         0
     }
 
-    /// Why a message was last dropped, unless that has been asked since.
+    /// Takes the reason why a message was last dropped.
     fn take_refusal(&mut self) -> Option<Error>;
 }
 
@@ -105,7 +105,8 @@ pub(crate) fn to(address: Address) -> Result<Box<dyn Carrier + Send>, Error> {
     }
 }
 
-/// What a receiver that has restarted needs to be told again: the latest of each kind.
+/// The latest storage metadata and static info that were delivered. These messages introduce a run, so they
+/// are sent again to a receiver that may have restarted.
 #[derive(Debug, Default)]
 pub(crate) struct Introductions([Option<Vec<u8>>; Kind::INTRODUCTIONS.len()]);
 

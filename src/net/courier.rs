@@ -1,4 +1,4 @@
-//! Carrying a window of messages over one socket after another.
+//! The carrier for TCP and Unix sockets. It keeps its window of messages across reconnections.
 
 use std::io::{self, ErrorKind};
 use std::time::Instant;
@@ -10,10 +10,10 @@ use super::stream::Stream;
 use super::window::Window;
 use crate::io::Error;
 
-/// More than the buffers of a connection hold. So a peer that has taken a whole window without a
-/// word is reading, and will never answer.
+/// How many unconfirmed bytes a sender holds before it waits. This exceeds a connection's socket buffers, so
+/// a peer that takes a whole window without replying is reading, and will never acknowledge.
 const WINDOW_SIZE: usize = 16 << 20;
-/// How much waits before it is written unasked.
+/// How many bytes may queue up before they are written without a flush.
 const BATCH_SIZE: usize = 128 << 10;
 
 pub struct Courier {
@@ -21,11 +21,12 @@ pub struct Courier {
     stream: Option<Stream>,
     window: Window,
     connections: u64,
-    /// Once a peer has acknowledged, its silence is a failure and not the way of a plain socket.
+    /// Whether a peer has ever acknowledged, or is required to. Silence is then a failure, and not the sign
+    /// of a plain socket.
     was_welcomed: bool,
 }
 
-/// One connection at work.
+/// What one call needs to write to the current connection and read its replies.
 struct Exchange<'a> {
     stream: &'a mut Stream,
     window: &'a mut Window,
@@ -58,7 +59,8 @@ impl Courier {
         let mut result =
             work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
         *was_welcomed |= window.is_welcomed();
-        // A listener of release 1 does not say which message it was, and would hang up on it for ever.
+        // A listener of release 1 hangs up on a message that is too large, without saying which. Sending the
+        // window again would fail the same way for ever, so all that was written is dropped.
         if let Err(Error::HungUp { reason }) = &result
             && reason.starts_with(Error::TOO_LARGE)
         {
@@ -146,7 +148,7 @@ impl Exchange<'_> {
     fn write_all(&mut self) -> Result<(), Error> {
         let mut since = Instant::now();
         loop {
-            // TCP would accept a write to a peer that has gone, so this looks first.
+            // TCP would accept a write to a peer that has gone, so check for a hang-up first.
             if self.listen(false)? == Heard::End
                 && (self.expects_answers() || self.settings.plain_after.is_some())
             {
@@ -169,7 +171,7 @@ impl Exchange<'_> {
         }
     }
 
-    /// The listener's reason says more than the broken pipe that follows from it.
+    /// Reads the listener's reason for hanging up, which says more than the resulting broken pipe.
     fn last_words(&mut self) -> Option<Error> {
         let mut rounds = (0..16).map(|_| self.listen(false));
         let last = rounds.find(|heard| !matches!(heard, Ok(Heard::Something)))?;
@@ -202,7 +204,7 @@ impl Exchange<'_> {
                 *heard == Heard::End || self.settings.plain_after.is_some_and(|time| since.elapsed() > time)
             });
             match heard {
-                // All that mattered was said before the connection failed.
+                // Every message was answered, so a failure after that does not matter.
                 _ if self.window.size() == 0 => {}
                 Err(error) => return Err(error),
                 _ if is_plain && !self.expects_answers() => self.window.forget(),

@@ -34,11 +34,11 @@ pub use carrier::Delivery;
 pub use listener::{Counts, Listener, ListenerBuilder, ListenerHandle, Rejection};
 pub use notice::Notice;
 pub use sender::Sender;
-/// Public for the fuzzer alone.
+/// Public only so that the fuzzer can reach it.
 #[doc(hidden)]
 pub use window::Window;
 
-/// Where DL4J's router posts to.
+/// The path that DL4J's remote router posts to.
 #[cfg(any(feature = "http", feature = "listen"))]
 const HTTP_PATH: &str = "/remoteReceive";
 /// The `Server` header of our own listener.

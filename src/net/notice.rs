@@ -1,4 +1,4 @@
-//! What a sender or a listener tells its owner along the way.
+//! The events that a sender or a listener reports to its observer.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,29 +7,29 @@ use crate::MessageView;
 use crate::dl4j::UiWarning;
 use crate::io::Error;
 
-/// Something that does not stop a sender or a listener, but that a person may want to hear of.
+/// An event that does not stop a sender or a listener, but may be worth logging.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Notice<'a> {
     /// A sender failed, and will try again.
     #[non_exhaustive]
     Retrying {
-        /// The failure.
+        /// Why the attempt failed.
         error: &'a Error,
-        /// How long it waits first.
+        /// How long the sender waits before the next attempt.
         pause: Duration,
     },
     /// The listener will never take one of a sender's messages.
     #[non_exhaustive]
     Refused {
-        /// Its number among those that the sender took, from 1.
+        /// The message's position among all that the sender has accepted, counted from 1.
         number: u64,
-        /// The message.
+        /// The encoded message.
         bytes: &'a [u8],
-        /// The listener's words.
+        /// The reason that the listener gave.
         reason: &'a str,
     },
-    /// DL4J's UI will not show what a sender posted as it is meant.
+    /// DL4J's UI will skip or misrepresent something that a sender posted.
     Ui(UiWarning),
     /// A listener did not store what a peer sent.
     #[cfg(feature = "listen")]
@@ -39,16 +39,16 @@ pub enum Notice<'a> {
         peer: &'a str,
         /// The kind of fault.
         reason: super::Rejection,
-        /// The particulars.
+        /// What exactly was wrong, as text for a log.
         detail: &'a str,
         /// How often this reason has come up, this time included.
         count: u64,
     },
-    /// A listener serves as many peers as it may, so further ones wait.
+    /// A listener has reached its limit of connections, so further peers wait.
     Crowded,
     /// A listener cannot accept a peer for now, as when it has too many open files.
     CannotAccept(&'a std::io::Error),
-    /// A listener's log was renamed or deleted, and it goes on in a new one at the same path.
+    /// A listener's log was renamed or deleted, so the listener began a new one at the same path.
     Reopened,
 }
 

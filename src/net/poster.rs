@@ -1,4 +1,4 @@
-//! Posting to DL4J's UI, or to anything else that takes its router's posts.
+//! Posting over HTTP to DL4J's UI, or to any server that takes the posts of DL4J's remote router.
 
 use std::io;
 
@@ -17,7 +17,7 @@ pub struct Poster {
     delivery: Delivery,
     refusal: Option<Error>,
     introductions: Introductions,
-    /// A server that could not be reached may have restarted, and forgotten the run.
+    /// A server that could not be reached may have restarted, so it gets the introductions again.
     was_unreachable: bool,
     check: UiCheck,
     /// Whether a server other than our own has taken a post.
@@ -27,7 +27,7 @@ pub struct Poster {
 impl Poster {
     pub fn new(base: &str) -> Result<Self, Error> {
         let url = format!("{}{HTTP_PATH}", base.trim_end_matches('/').trim_end_matches(HTTP_PATH));
-        // Like DL4J's router, it goes straight to the host that it was given.
+        // Like DL4J's router, this uses no proxy and follows no redirect.
         let config = ureq::config::Config::builder().http_status_as_error(false).max_redirects(0).proxy(None);
         Ok(Self {
             agent: config.build().new_agent(),
@@ -41,7 +41,7 @@ impl Poster {
         })
     }
 
-    /// Gives the reason if the server will never take this message.
+    /// Posts one message. `Ok(Some(reason))` means that the server will never take it.
     fn post(&mut self, envelope: Envelope, settings: Settings) -> io::Result<Option<String>> {
         let body =
             serde_json::to_vec(&if settings.old_classes { envelope.with_old_class() } else { envelope })?;
@@ -51,7 +51,7 @@ impl Poster {
                 ureq::Error::Io(error) => error.kind() == io::ErrorKind::ConnectionRefused,
                 error => matches!(error, ureq::Error::HostNotFound | ureq::Error::ConnectionFailed),
             };
-            // Only the answer may have been lost, and the post will be made again.
+            // The server may have stored the post and only its answer be lost, so a retry can duplicate it.
             self.delivery.repeated += u64::from(!is_unsent);
             self.was_unreachable = true;
             io::Error::other(error)

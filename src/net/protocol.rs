@@ -14,7 +14,7 @@ pub const HANG_UP: &str = "statwire: ";
 const MAX_REPLY_LEN: usize = 64 << 10;
 const MAX_REASON_LEN: usize = 512;
 
-/// The first frame of a sender that wants acknowledgements.
+/// Appends the `hello` frame, with which a sender opens a connection and asks for acknowledgements.
 pub fn append_hello(output: &mut BytesMut) {
     let mut message = Vec::new();
     let _ = hello::encode(AppendSink::new(&mut message), hello::Block::new().with_revision(1)).finish();
@@ -25,12 +25,12 @@ pub fn append_frame(bytes: &[u8], output: &mut BytesMut) {
     let _ = SofhCodec::new().with_max_message_len(usize::MAX).append(&Record::of(bytes), output);
 }
 
-/// What a listener says.
+/// A listener's answer to a sender. Frames are counted from 0 on each connection, without the `hello`.
 #[derive(Debug, PartialEq)]
 pub enum Reply {
-    /// That many of the connection's frames are stored, unless they were refused.
+    /// The first so many frames are stored, apart from those that a `Refusal` named.
     Ack(u64),
-    /// The frame at this index is refused, and those before it are dealt with.
+    /// The frame at this index is refused, with the reason. Those before it are stored or were refused.
     Refusal(u64, String),
 }
 
@@ -51,14 +51,14 @@ impl Reply {
     /// Takes the next reply off `input`. It is an error if the peer hangs up or is no listener.
     pub fn split(input: &mut BytesMut, at_end: bool) -> Result<Option<Self>, Error> {
         let stranger = |bytes: &[u8]| Error::NotAListener { answer: shown(bytes) };
-        // A frame starts with the high byte of its length, and text never with a zero.
+        // A reply is short, so its frame starts with a zero: the high byte of its length. Text never does.
         while input.first() == Some(&0) {
             let frame = SofhCodec::new().with_max_message_len(MAX_REPLY_LEN).split(input);
             let Some(message) = frame.map_err(|_| stranger(input))? else { return Ok(None) };
             match (ack::View::parse(&message), refusal::View::parse(&message)) {
                 (Ok(ack), _) => return Ok(Some(Self::Ack(ack.count()))),
                 (_, Ok(it)) => return Ok(Some(Self::Refusal(it.index(), shown(it.reason().as_bytes())))),
-                // A newer listener may have more to say.
+                // Skips a kind of reply that a newer listener may have added.
                 (Err(a), Err(b))
                     if a.is_foreign() && b.is_foreign() && is_native(&message) && !is_hello(&message) => {}
                 _ => return Err(stranger(&message)),
@@ -74,7 +74,7 @@ impl Reply {
     }
 }
 
-/// A peer's words, made short and safe to print.
+/// Text from a peer, cut short and escaped so that it is safe to print.
 pub fn shown(text: &[u8]) -> String {
     escape::controls(&String::from_utf8_lossy(text.get(..MAX_REASON_LEN).unwrap_or(text).trim_ascii())).into()
 }

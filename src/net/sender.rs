@@ -16,43 +16,44 @@ const DEFAULT_RETRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// Sends messages to a listener, or posts them to DL4J's UI, and knows what became of each.
+/// Sends messages to a listener, or posts them to DL4J's UI, and counts what became of them.
 ///
 /// It does not wait for an answer to each message, but holds up to 16 MiB of unconfirmed ones.
 /// After a broken connection it dials again and repeats those, so one can arrive twice. A message
-/// that the listener refuses holds up no other, and makes [`close`](Self::close) fail.
+/// that the listener refuses does not block later ones, but makes [`close`](Self::close) fail.
 ///
-/// Dropping it closes it, but cannot report an error.
+/// Dropping it closes it, but cannot report an error. If it has given up on the listener and not got through
+/// since, dropping it discards the messages that it holds.
 pub struct Sender {
     line: Line,
     limit: usize,
     encoded: Vec<u8>,
 }
 
-/// A carrier, and how hard to try with it.
+/// A carrier with its retry policy.
 struct Line {
     carrier: Box<dyn Carrier + Send>,
     observer: Box<dyn FnMut(Notice<'_>) + Send>,
     settings: Settings,
     retries: u32,
     errors: u64,
-    /// After giving up once, each call makes a single attempt until one gets through.
+    /// Set when a call runs out of retries. Later calls make a single attempt until one gets through.
     has_failed: bool,
 }
 
 impl Sender {
-    /// Connects, once. Over HTTP the first post does that.
+    /// Makes one attempt to connect. An HTTP address is not contacted until the first post.
     ///
     /// # Errors
     ///
-    /// Nothing listens there.
+    /// Nothing listens at the address, or it is for HTTP and the feature `http` is off.
     pub fn connect(address: Address) -> Result<Self, Error> {
         let timeout = if matches!(address, Address::Http(_)) { HTTP_TIMEOUT } else { SOCKET_TIMEOUT };
         Self::connect_timeout(address, timeout)
     }
 
-    /// Like [`connect`](Self::connect), with another time for which the listener may make no progress
-    /// before a call fails. The default is 20 seconds, and 60 for a post.
+    /// Like [`connect`](Self::connect), but a call fails once the listener has made no progress for
+    /// `timeout`. The default is 20 seconds, and 60 for HTTP.
     ///
     /// # Errors
     ///
@@ -95,11 +96,12 @@ impl Sender {
         self
     }
 
-    /// Takes a message. It blocks only while the listener is behind.
+    /// Queues a message for a socket, or posts it over HTTP. On a socket it blocks only to send a batch, or
+    /// while too much is unconfirmed.
     ///
     /// # Errors
     ///
-    /// The message is over a limit, or the listener cannot be reached. It is then not taken.
+    /// The message is over a limit, or the listener cannot be reached. The message is then not queued.
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         within(message.encoded_len(), self.limit)?;
         self.line.persist(|carrier, settings, observer| carrier.make_room(settings, observer))?;
@@ -111,7 +113,7 @@ impl Sender {
         self.line.persist(|carrier, settings, observer| carrier.take(&self.encoded, settings, observer))
     }
 
-    /// Sends all that it has taken, without waiting for the answers.
+    /// Sends every queued message, without waiting for acknowledgements.
     ///
     /// # Errors
     ///
@@ -120,8 +122,9 @@ impl Sender {
         self.line.persist(|carrier, settings, observer| carrier.flush(settings, observer))
     }
 
-    /// Waits until every message is answered for, and ends the connection. A peer that never
-    /// acknowledges has to close its side instead, and leaves [`Delivery::unconfirmed`] above 0.
+    /// Waits until every message is confirmed or refused, and ends the connection. If the peer never
+    /// acknowledges, this waits for it to close its side instead, and [`Delivery::unconfirmed`] stays above
+    /// 0.
     ///
     /// # Errors
     ///
@@ -140,7 +143,7 @@ impl Sender {
         Delivery { errors: self.line.errors, ..self.line.carrier.delivery() }
     }
 
-    /// The messages that were refused and, if the last call failed, those that are still held.
+    /// How many messages were refused, plus those that are still held if the last call failed.
     pub fn lost(&self) -> u64 {
         let Delivery { dropped, queued, .. } = self.delivery();
         dropped + if self.line.has_failed { queued + self.line.carrier.awaited() } else { 0 }
@@ -162,7 +165,7 @@ impl Line {
                 Err(error) => error,
             };
             self.errors += 1;
-            // A peer that has stood still for the whole timeout has had its chance.
+            // A timeout is not retried, since the peer has had the whole timeout to make progress.
             let has_stalled = matches!(&error, Error::Io(error) if error.kind() == ErrorKind::TimedOut);
             if retries == 0 || has_stalled || !error.is_retryable() {
                 self.has_failed = true;

@@ -1,4 +1,4 @@
-//! A TCP or Unix socket, on which no call waits long.
+//! A TCP or Unix socket whose reads and writes time out quickly.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream, ToSocketAddrs};

@@ -12,12 +12,14 @@ use crate::io::{Error, SOFH_HEADER, SofhCodec};
 #[derive(Debug, Default)]
 pub struct Window {
     frames: BytesMut,
-    /// How many frames it holds, and how many of the last of them have never been written out.
+    /// The number of frames in `frames`.
     len: u64,
+    /// How many frames at the end of `frames` count as not sent yet.
     fresh: u64,
-    /// How many it has held.
+    /// How many messages were ever pushed.
     taken: u64,
     dropped: u64,
+    /// How many messages `forget` released without a confirmation.
     forgotten: u64,
     repeated: u64,
     introductions: Introductions,
@@ -25,17 +27,18 @@ pub struct Window {
     link: Link,
 }
 
-/// What starts afresh with each connection.
+/// The state of the current connection, which `rewind` resets.
 #[derive(Debug, Default)]
 struct Link {
-    /// The greeting and the introductions, as far as they are not written yet.
+    /// The unwritten part of what opens a connection: the `hello` frame, then the introductions.
     opening: BytesMut,
+    /// How many introductions the opening repeats. They take the connection's first frame indexes.
     introductions: u64,
-    /// The bytes of `frames` that are written.
+    /// How many bytes of `Window::frames` this connection has written.
     written: usize,
-    /// The index, on this connection, of the first of `frames`.
+    /// The index that this connection gives to the first frame in `Window::frames`.
     first: u64,
-    /// How many frames the peer has dealt with, once it has said a word.
+    /// How many frames the peer has confirmed or refused. `None` until its first reply.
     answered: Option<u64>,
     replies: BytesMut,
 }
@@ -59,7 +62,7 @@ impl Window {
         (self.len, self.fresh, self.taken) = (self.len + 1, self.fresh + 1, self.taken + 1);
     }
 
-    /// Begins a connection, on which all that it holds is written again.
+    /// Starts a new connection, on which every message in the window is written again.
     pub fn rewind(&mut self) {
         let mut start = 0;
         while start < self.link.written {
@@ -148,7 +151,7 @@ impl Window {
         self.fresh = self.fresh.min(self.len);
     }
 
-    /// Lets go of what is written, for a peer that will never confirm it.
+    /// Releases the written messages as unconfirmed, for a peer that never acknowledges.
     pub fn forget(&mut self) {
         while let Some(message) = first_message(&self.frames, self.link.written) {
             self.introductions.note(message);
@@ -157,7 +160,7 @@ impl Window {
         }
     }
 
-    /// Drops all that the connection has begun to carry.
+    /// Counts as dropped every message that this connection has written, even in part.
     pub fn give_up(&mut self, cause: Error) {
         while self.link.written > 0 {
             self.pop();
@@ -166,17 +169,17 @@ impl Window {
         self.refusal = Some(cause);
     }
 
-    /// The bytes that it holds.
+    /// How many bytes of frames the window holds.
     pub fn size(&self) -> usize {
         self.frames.len()
     }
 
-    /// The bytes that it holds and the current connection has not written.
+    /// How many of the window's bytes the current connection has not written yet.
     pub fn backlog(&self) -> usize {
         self.frames.len() - self.link.written
     }
 
-    /// How many messages were written and are not answered for.
+    /// How many messages were sent and are neither confirmed nor refused yet.
     pub fn in_flight(&self) -> u64 {
         self.len - self.fresh
     }
@@ -186,7 +189,7 @@ impl Window {
         self.link.answered.is_some()
     }
 
-    /// Why a message was last dropped, unless that has been asked since.
+    /// Takes the reason why a message was last dropped.
     pub fn take_refusal(&mut self) -> Option<Error> {
         self.refusal.take()
     }
@@ -208,7 +211,7 @@ fn frame_len(frames: &[u8]) -> usize {
     frames.first_chunk().map_or(SOFH_HEADER, |len| u32::from_be_bytes(*len) as usize)
 }
 
-/// `None` unless all of it is written.
+/// The message in the first frame, or `None` unless that frame is wholly written.
 fn first_message(frames: &[u8], written: usize) -> Option<&[u8]> {
     frames.get(..written)?.get(SOFH_HEADER..frame_len(frames))
 }

@@ -54,15 +54,18 @@ struct State {
     queue: Vec<u8>,
     /// The bytes in `queue`, and those that the thread has taken but not yet sent.
     unsent_bytes: usize,
-    /// The messages that the thread has not taken yet, and those that the queue had no room for.
+    /// How many messages the thread has not yet handed to its carrier.
     queued: u64,
+    /// How many messages `write` rejected, because the queue was full or they could not be encoded.
     turned_away: u64,
     errors: u64,
-    /// What the thread has made of the rest.
+    /// The carrier's counts, as of the thread's last attempt.
     carried: Delivery,
+    /// How many sent messages still need an answer, as of the same attempt.
     awaited: u64,
-    /// Why messages are held up, and why one was last dropped.
+    /// Why delivery is failing now.
     last_error: Option<Error>,
+    /// Why a message was last dropped.
     refusal: Option<Error>,
     ui_warnings: Vec<UiWarning>,
     requires_acks: bool,
@@ -75,7 +78,7 @@ enum Stage {
     Open,
     /// The thread is to send what is left and end.
     Closing,
-    /// Closing took too long, and the thread is to end as soon as it can.
+    /// Closing took too long or cannot succeed, and the thread is to end as soon as it can.
     Abandoned,
     /// The thread has sent everything and closed the destination.
     Closed,
@@ -85,7 +88,8 @@ impl State {
     /// After an error the caller has to truncate the queue.
     fn enqueue(&mut self, message: &impl Encode, capacity: usize) -> Result<(), Error> {
         self.check_room(message.encoded_len(), capacity)?;
-        // All the room is claimed at once, as address space, so that a backlog allocates nothing.
+        // The whole capacity is reserved at once, so that a growing backlog never allocates. Pages that are
+        // not touched cost only address space.
         let start = self.queue.len();
         if start == 0 {
             let _ = self.queue.try_reserve_exact(capacity);
@@ -113,7 +117,7 @@ impl State {
         }
     }
 
-    /// The messages that were taken and have not arrived, or not yet.
+    /// How many accepted messages are still queued or awaiting an answer.
     fn outstanding(&self) -> u64 {
         self.queued + self.carried.queued + self.awaited
     }
@@ -160,7 +164,7 @@ impl BackgroundWriter {
         Self::start(move |shared| worker::run(shared, &mut Relay::new(connect)))
     }
 
-    /// Sends to a listener, or posts to DL4J's UI. Neither need be up yet.
+    /// Sends to a listener, or posts to DL4J's UI. The receiver need not be running yet.
     ///
     /// # Errors
     ///
@@ -210,15 +214,16 @@ impl BackgroundWriter {
         self
     }
 
-    /// Makes a socket that never acknowledges a failure. Otherwise it passes for a plain one, even if
-    /// it is a listener that is frozen or has no free connection.
+    /// Treats a peer that never acknowledges as a failure. By default such a peer is taken for a plain socket
+    /// and closing succeeds, even if it is really a listener that is frozen or has no free connection.
     #[must_use]
     pub fn with_acknowledgements_required(self) -> Self {
         self.shared.state().requires_acks = true;
         self
     }
 
-    /// What DL4J's UI will show wrongly of the posts. It is known once the writer is closed.
+    /// What DL4J's UI will skip or misrepresent of the messages posted to it. Empty until the writer is
+    /// closed.
     pub fn ui_warnings(&self) -> Vec<UiWarning> {
         self.shared.state().ui_warnings.clone()
     }

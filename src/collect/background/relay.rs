@@ -1,4 +1,4 @@
-//! Carrying messages to any destination, and to a new one after each failure.
+//! The carrier for any `Destination`. It opens a new destination after each failure.
 
 use crate::collect::Destination;
 use crate::io::{Error, Record};
@@ -45,7 +45,8 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Relay<C, D> {
         Ok(())
     }
 
-    /// Counts what a destination that is being let go had taken and will never deliver.
+    /// Moves from `sent` to `dropped` the messages that `destination` took and will never deliver. The
+    /// message being tried is not among them, since it will be sent again.
     fn write_off(&mut self, destination: &D, cause: Option<Error>) {
         let lost = destination.lost().saturating_sub(self.is_holding_current.into()).min(self.delivery.sent);
         (self.delivery.sent, self.delivery.dropped) =

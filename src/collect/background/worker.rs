@@ -9,11 +9,11 @@ use crate::net::carrier::{Carrier, Settings};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-/// How often it looks for answers while it has nothing to send.
+/// How often the thread checks for acknowledgements while it has nothing to send.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a peer may take to answer, or to take more bytes, before it is dialled again.
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// How long closing waits for the first word of a peer that may be a plain socket.
+/// How long closing waits for a first reply from a peer that may be a plain socket.
 const PLAIN_AFTER: Duration = Duration::from_secs(2);
 
 pub(super) fn run(shared: &Shared, carrier: &mut dyn Carrier) {
@@ -36,7 +36,7 @@ struct Worker<'a> {
     carrier: &'a mut dyn Carrier,
     settings: Settings,
     pause: Duration,
-    /// How many messages had arrived at the last failure.
+    /// How many messages had been delivered at the last failure, to tell whether there was progress since.
     settled: u64,
 }
 
@@ -80,7 +80,8 @@ impl Worker<'_> {
         !batch.is_empty() || state.stage == Stage::Open
     }
 
-    /// Tries until `attempt` succeeds, which takes a message of `len` bytes off the queue unless that is 0.
+    /// Retries `attempt` until it succeeds or the writer is abandoned. `len` is the size in the queue of the
+    /// message that `attempt` sends, or 0 if it sends none.
     fn persist(
         &mut self,
         len: usize,
@@ -114,7 +115,7 @@ impl Worker<'_> {
         }
     }
 
-    /// Closing cuts a pause short, since its time is limited.
+    /// Pauses before a retry, and returns the stage. Closing cuts the pause short, since its time is limited.
     fn rest(&mut self) -> Stage {
         let before = self.shared.state().stage;
         let after = self

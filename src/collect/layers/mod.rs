@@ -36,7 +36,8 @@ pub struct LayerMonitor {
     name: String,
     forward: Calls,
     backward: Calls,
-    /// Without their names, and sorted by tensor.
+    /// The latest statistics for each tensor role, sorted by role. Their names are filled in by
+    /// `profile_into`.
     signals: Vec<Signal>,
 }
 
@@ -139,7 +140,7 @@ fn timed<R>(clock: &Clock, call: impl FnOnce() -> R) -> (R, u64) {
     (result, clock.now_ns().saturating_sub(start_ns))
 }
 
-/// Lets a [backward](LayerMonitor::backward) call hand its gradient to other layers off the clock.
+/// Lets a [backward](LayerMonitor::backward) call run other layers without counting their time as its own.
 #[derive(Debug)]
 pub struct Upstream<'a> {
     clock: &'a Clock,

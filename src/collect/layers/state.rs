@@ -8,7 +8,7 @@ use crate::report::{LayerProfile, Signal};
 const MAGIC: [u8; 4] = *b"SWLM";
 const VERSION: u32 = 1;
 
-/// No run reaches this, and it leaves the counters room to go on without overflowing.
+/// The most calls that `restore` accepts. No run reaches it, and it leaves the counters room to grow.
 const MAX_CALLS: u64 = 1 << 63;
 
 /// Why [`LayerMonitor::restore`] refused its input.
@@ -50,7 +50,7 @@ impl LayerMonitor {
             let pairs = entries.into_iter().flat_map(<[u64; 2]>::from);
             bytes.extend(head.into_iter().chain(pairs).flat_map(u64::to_le_bytes));
         }
-        // A message is a lasting format already, so one carries the name and the signals.
+        // The name and the signals are saved as a message, since that format is already stable.
         let (worker_id, signals) = (self.name.clone(), self.signals.clone());
         bytes.extend(LayerProfile { worker_id, signals, ..LayerProfile::default() }.to_vec()?);
         bytes.extend(crc32c::crc32c(&bytes).to_le_bytes());

@@ -11,7 +11,7 @@ use super::clock::{Clock, nanoseconds};
 use crate::report::{OpProfile, OpTiming, Phase};
 use table::Table;
 
-/// Times ops, which may nest and may run on several threads. It displays as a line for each.
+/// Times ops, which may nest and may run on several threads. `Display` prints one line for each op.
 ///
 /// ```
 /// use std::time::Duration;
@@ -44,7 +44,7 @@ enum Mode {
 }
 
 impl OpProfiler {
-    /// The most entries in a profile. Runs that need another are [`dropped`](Self::dropped).
+    /// The most entries in a profile. Runs that would need a further entry are [`dropped`](Self::dropped).
     pub const MAX_OPS: usize = 16_384;
 
     /// The most bytes in a name or a description. Runs with a longer name are
@@ -100,7 +100,7 @@ impl OpProfiler {
 
     /// Forgets all finished runs, and makes the next pass the first again.
     ///
-    /// An aggregating profiler keeps its names, descriptions and memory, so it stays warm.
+    /// An aggregating profiler keeps its names, descriptions and memory, so known ops do not allocate again.
     pub fn clear(&self) {
         self.table().clear();
         self.had_pass.store(false, Relaxed);
@@ -207,7 +207,7 @@ impl<'a> Pass<'a> {
 
     /// Like [`op`](Self::op), with a description such as the op's type, shapes and arguments.
     ///
-    /// An aggregating profiler formats only that of a name's first run, so `format_args!` costs
+    /// An aggregating profiler formats the description only on a name's first run, so `format_args!` costs
     /// nothing afterwards.
     #[inline]
     pub fn described_op(&self, name: &str, description: impl Display) -> OpGuard<'a> {
@@ -237,7 +237,7 @@ struct Run<'a> {
     start_ns: u64,
 }
 
-/// Where the time of a run goes.
+/// Where the time of a run goes: into an op's statistics, or into the first pass's list of runs.
 #[derive(Debug)]
 enum Place {
     Op(usize),

@@ -17,7 +17,7 @@ pub(super) struct Table {
     /// Never removed or moved, since guards hold their indexes.
     ops: Vec<Op>,
     indexes: HashMap<Box<str>, usize>,
-    /// The index after the one last found.
+    /// The index after the one last found, which `find` tries first.
     expected: usize,
     /// Single runs, sorted by the order in which they started.
     listed: Vec<(u64, OpTiming)>,

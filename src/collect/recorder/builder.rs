@@ -28,7 +28,7 @@ pub struct RecorderBuilder {
     clock: Clock,
 }
 
-/// Every other type's options start with `with_`, so these do too.
+/// Defines a `with_` alias for each option, to match the option names of the crate's other types.
 macro_rules! with_names {
     ($($new:ident = $old:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[doc = concat!("The same as [`", stringify!($old), "`](Self::", stringify!($old), ").")]
@@ -75,8 +75,9 @@ impl RecorderBuilder {
         self
     }
 
-    /// Has [`open`](Self::open) carry on the log's last session and worker, if it has any. An id
-    /// that is given, or comes from the environment, narrows the choice and is kept.
+    /// Makes [`open`](Self::open) continue the session and worker that last wrote to the log, if any. If a
+    /// session or worker id is given, or comes from the environment, only writers with that id count, and the
+    /// id is kept even if there is none.
     pub fn resume(mut self) -> Self {
         self.resumes = true;
         self
@@ -189,9 +190,9 @@ impl RecorderBuilder {
 
     /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
     ///
-    /// That UI needs the same parts in every update. So over HTTP, scalars and histograms take the
-    /// period of the summaries. It has no place for named scalars and profiles, which
-    /// [`Delivery::left_out`](crate::net::Delivery::left_out) counts.
+    /// DL4J's UI needs the same parts in every update. So over HTTP, scalars and histograms take the period
+    /// of the summaries. The UI has no place for named scalars and profiles, so they are not sent, and
+    /// [`Delivery::left_out`](crate::net::Delivery::left_out) counts them.
     ///
     /// # Errors
     ///

@@ -27,13 +27,13 @@ pub use step::{Detail, Step};
 
 const NS_PER_MS: u64 = 1_000_000;
 
-/// How many messages may wait for the first step.
+/// How many messages `record` may hold back until the first step.
 const MAX_EARLY: usize = 64;
 
 /// Turns the figures and tensors of each training step into DL4J-compatible reports.
 ///
 /// It does not allocate once it has seen a step of each shape. A failing destination never stops
-/// training: errors are counted, and [`finish`](Self::finish) returns the first. For one that may
+/// training: errors are counted, and [`finish`](Self::finish) returns the first. If the destination may
 /// stall, use a [`BackgroundWriter`](super::BackgroundWriter).
 ///
 /// ```
@@ -78,7 +78,7 @@ impl Recorder {
         Self::builder().open(log)
     }
 
-    /// Sets options, and chooses any [`Destination`].
+    /// A builder, to set options and choose any [`Destination`].
     pub fn builder() -> RecorderBuilder {
         RecorderBuilder::new()
     }
@@ -120,7 +120,8 @@ impl<D: Destination> Recorder<D> {
     }
 
     /// Whether a step with that iteration, if it came next, would record `detail`. If not, there is
-    /// no need to fetch its tensors. [`Step::is_due`] also knows of a score that is not finite.
+    /// no need to fetch its tensors. Unlike [`Step::is_due`], this cannot know of a score that is not
+    /// finite, which makes the tensors due.
     pub fn is_due(&self, iteration: i32, detail: Detail) -> bool {
         self.schedule.due(self.last_step, iteration).has(detail)
     }
@@ -137,19 +138,20 @@ impl<D: Destination> Recorder<D> {
         }
     }
 
-    /// Writes a named figure, whatever the period, as [`record`](Self::record) does. It is for one
-    /// that comes between steps, such as a validation loss.
+    /// Writes a named figure, whatever the period, as [`record`](Self::record) does. Use it for a figure that
+    /// is computed between steps, such as a validation loss.
     pub fn record_scalar(&mut self, name: &str, value: impl Into<f64>) {
         self.record(single(name, value.into()));
     }
 
-    /// Writes a named figure at once, for any iteration. An earlier one, as of a checkpoint that was
-    /// validated late, does not count as a restart.
+    /// Writes a named figure at once, for any iteration. An iteration in the past, such as that of a
+    /// checkpoint which was validated late, does not count as a restart.
     pub fn record_scalar_at(&mut self, iteration: i64, name: &str, value: impl Into<f64>) {
         self.write_at(iteration, single(name, value.into()).into());
     }
 
-    /// The iteration of the last step, or before the first that of the log which is being resumed.
+    /// The iteration of the last step. Before the first step, it is the last iteration in the log of the
+    /// session that is being continued, if there is one.
     pub fn last_iteration(&self) -> Option<i64> {
         (self.last_step.is_some() || matches!(self.past, Past::EndedAt(_))).then(|| self.current_iteration())
     }
@@ -159,7 +161,7 @@ impl<D: Destination> Recorder<D> {
         self.scribe.first_error.as_ref()
     }
 
-    /// The run.
+    /// The id of the run, which every message of this recorder carries.
     pub fn session_id(&self) -> &str {
         &self.info.session_id
     }
@@ -185,7 +187,7 @@ impl<D: Destination> Recorder<D> {
     ///
     /// # Errors
     ///
-    /// As [`finish`](Self::finish), once.
+    /// As [`finish`](Self::finish). A second call does not return the error again.
     pub fn close(&mut self) -> Result<(), Error> {
         if !self.scribe.is_closed {
             self.write_what_is_left();
@@ -198,7 +200,7 @@ impl<D: Destination> Recorder<D> {
     ///
     /// # Errors
     ///
-    /// As [`finish`](Self::finish), once.
+    /// As [`finish`](Self::finish). A second call does not return the error again.
     pub fn abandon(&mut self) -> Result<(), Error> {
         if !self.scribe.is_closed {
             self.write_what_is_left();
@@ -212,7 +214,7 @@ impl<D: Destination> Recorder<D> {
     ///
     /// # Errors
     ///
-    /// The first error of the whole run. After a background writer's drops it is
+    /// The first error of the whole run. If a background writer has dropped messages, the error is
     /// [`Error::Undelivered`], with their number and the cause.
     pub fn finish(mut self) -> Result<(), Error> {
         self.close()

@@ -11,7 +11,7 @@ use crate::collect::clock::nanoseconds;
 use crate::report::{Gc, Metrics, NonFinite, Origin, Scalar, Tensor};
 use crate::wire::reuse::set_text;
 
-/// A JVM has two or three. Further ones are added to the last.
+/// The most garbage collectors in a report. A JVM has two or three. Further ones are added to the last.
 const MAX_COLLECTORS: usize = 8;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Pending {
     pub due: Due,
     /// When the step ended, until it is reported.
     pub ended_ns: Option<u64>,
-    /// Hashes of the figures that are not finite in this step, and in the one before.
+    /// Hashes of the names of the figures that are not finite, in this step and in the one before.
     faults: Vec<u64>,
     earlier_faults: Vec<u64>,
     pub score: Option<f64>,
@@ -31,13 +31,13 @@ pub struct Pending {
     pub metrics: Metrics,
     spare_scalars: Vec<Scalar>,
     spare_non_finite: Vec<NonFinite>,
-    /// These add up over the steps between two reports.
+    /// The collectors and the loading times add up over the steps between two reports.
     collectors: Vec<Collector>,
     loading_ns: u64,
     loading_steps: u64,
 }
 
-/// The work of a garbage collector that no report has had yet.
+/// What a garbage collector has done since the last report.
 struct Collector {
     name: String,
     count: u32,
@@ -52,12 +52,13 @@ impl Pending {
         (self.iteration, self.score, self.batch_size, self.collection_ns) = (iteration, None, 0, 0);
         self.tensors.clear();
         self.metrics.epoch = None;
-        // Reversed, so that each name returns to the string that already has room for it.
+        // Reversed, so that `pop` gives each name the string that it had last time, which has room for it.
         self.spare_scalars.extend(self.metrics.scalars.drain(..).rev());
         self.spare_non_finite.extend(self.metrics.non_finite.drain(..).rev());
     }
 
-    /// Notes that a scalar, or with `None` the score, is not finite. Says whether it was before.
+    /// Notes that the scalar `name`, or the score for `None`, is not finite. Returns whether it was also not
+    /// finite in the previous step.
     #[cold]
     pub fn note_fault(&mut self, name: Option<&str>) -> bool {
         let mut hasher = DefaultHasher::new();
@@ -121,7 +122,7 @@ impl Pending {
         (borrowed, self.collectors.len())
     }
 
-    /// The second message of the step, if there is anything to put in it.
+    /// The `metrics` message that follows the update, if there is anything to put in it.
     pub fn metrics(&mut self, origin: Origin<'_>) -> Option<&mut Metrics> {
         let metrics = &mut self.metrics;
         metrics.data_loading_ns = self.loading_ns.checked_div(self.loading_steps);

@@ -9,8 +9,8 @@ pub struct Progress {
     started_ns: u64,
     examples: u64,
     batches: u64,
-    /// The time and the totals at its start. It opens when the first step ends, since when that
-    /// step began is not known.
+    /// The time, `examples` and `batches` at the start of the window. The first window opens when the first
+    /// step ends, because the start of that step is not known.
     window: Option<(u64, u64, u64)>,
 }
 

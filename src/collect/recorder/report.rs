@@ -4,7 +4,7 @@ use super::{NS_PER_MS, Recorder, whole_ms};
 use crate::collect::{Destination, host};
 use crate::report::{Origin, ReportRef};
 
-/// Asking the system costs more than all the rest of a small step.
+/// How often the resident memory is read. Reading it costs more than all the rest of a small step.
 const MEMORY_INTERVAL_NS: u64 = 250 * NS_PER_MS;
 
 impl<D: Destination> Recorder<D> {
@@ -38,7 +38,7 @@ impl<D: Destination> Recorder<D> {
         report.performance = self.progress.close_window(now_ns);
         let (gc, gc_len) = pending.gc();
         report.gc = gc.get(..gc_len).unwrap_or_default();
-        // The scalars must not be lost with tensors that are too many for one message.
+        // If the tensors do not fit in one message, the update is written without them to save its scalars.
         let tensors = &pending.tensors;
         if tensors.is_empty()
             || !scribe.write(&report.clone().with_params(tensors.params()).with_layers(tensors.layers()))

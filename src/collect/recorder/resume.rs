@@ -10,7 +10,7 @@ use crate::{Input, InputOptions};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Past {
     Nothing,
-    /// The session has a name of the user's, and the destination cannot be read.
+    /// The user named the session, so it may have earlier steps, but the destination cannot be read back.
     Unknown,
     EndedAt(i64),
 }
@@ -22,7 +22,7 @@ pub struct LastWorker {
     pub iteration: Option<i64>,
 }
 
-/// The writer of the log's last message, among those with the ids that are given.
+/// The session and worker of the log's last message, among the messages that match the given ids.
 pub fn last_worker(
     log: &Path,
     session: Option<&str>,

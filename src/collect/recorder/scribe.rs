@@ -1,4 +1,4 @@
-//! Writing for a recorder, which no failure may stop.
+//! Writing to a recorder's destination. Errors are counted and not returned, so that training goes on.
 
 use crate::collect::Destination;
 use crate::io::Error;
@@ -7,7 +7,7 @@ use crate::report::{Encode, Message, StaticInfo, StorageMetadata};
 /// The destination, and what has gone wrong with it.
 pub struct Scribe<D: Destination> {
     pub destination: D,
-    /// The messages that introduce the run, and how many of them the destination has taken.
+    /// The storage metadata and static info, which introduce the run, and how many of them are dealt with.
     introductions: Vec<Message>,
     introduced: usize,
     pub first_error: Option<Error>,
@@ -17,7 +17,7 @@ pub struct Scribe<D: Destination> {
 }
 
 impl<D: Destination> Scribe<D> {
-    /// Introduces the run.
+    /// Starts by writing the storage metadata and the static info.
     pub fn open(destination: D, info: &StaticInfo) -> Self {
         let mut metadata = StorageMetadata::new("", "");
         metadata.set_origin(info.origin());
@@ -45,7 +45,7 @@ impl<D: Destination> Scribe<D> {
     fn introduce(&mut self) {
         while let Some(message) = self.introductions.get(self.introduced) {
             let result = self.destination.write(message);
-            // A message that is over a limit will never go through.
+            // Only temporary failures are retried. A message that is over a limit will never go through.
             if matches!(result, Err(Error::Io(_) | Error::QueueFull)) {
                 return self.note(result);
             }
@@ -55,7 +55,7 @@ impl<D: Destination> Scribe<D> {
         }
     }
 
-    /// `false` if the message is too large, so that a part of it may still fit.
+    /// Returns `false` if the message is over a limit, so that the caller can try a smaller one.
     pub fn write(&mut self, message: &impl Encode) -> bool {
         self.introduce();
         let result = self.destination.write(message);
@@ -83,7 +83,8 @@ impl<D: Destination> Scribe<D> {
     pub fn close(&mut self) {
         if !std::mem::replace(&mut self.is_closed, true) {
             let result = self.destination.close();
-            // A full queue is only a symptom, and closing tells the count and the cause.
+            // The error of closing replaces `QueueFull`, since it gives the number of lost messages and the
+            // cause.
             if result.is_err() {
                 self.first_error.take_if(|error| matches!(error, Error::QueueFull));
             }

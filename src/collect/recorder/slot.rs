@@ -6,16 +6,17 @@ use crate::report::{Counts, Histogram, Stats, TensorDetail};
 
 use super::schedule::Due;
 
-/// It keeps its allocations while it is empty.
+/// The statistics of one tensor in the current step. Clearing it keeps its allocations.
 #[derive(Default)]
 pub struct Slot {
     summaries: [Option<f64>; 3],
     range: Option<(f64, f64)>,
     counts: Counts,
-    /// All that was given under its name, unless the statistics were reduced elsewhere.
+    /// The merged summary of every part given for this tensor. It is valid only while `is_merged` is set,
+    /// which `replace` clears.
     merged: Summary,
     is_merged: bool,
-    /// Its place in the step's list of tensors that are not finite.
+    /// The tensor's index in the step's list of tensors with NaN or infinite values.
     pub non_finite_index: Option<usize>,
 }
 
@@ -63,7 +64,7 @@ impl Slot {
     }
 }
 
-/// Sets all but the name and the role.
+/// Fills in `detail` from `summary`, except for the name and the role.
 pub fn describe(summary: &Summary, detail: &mut TensorDetail) {
     let Summary { count, zeros, nan, infinite, ref exponents, .. } = *summary;
     (detail.count, detail.zeros, detail.nan, detail.infinite) = (count, zeros, nan, infinite);

@@ -27,7 +27,7 @@ pub enum Detail {
 /// One training step, from [`Recorder::step`]. Dropping it writes what is due.
 ///
 /// Calls for tensors that are not due return at once. A report with tensors also has the scalars.
-/// A tensor whose name is given again in the same role is [merged](Summary::merge) with the first.
+/// Tensors that are given with the same name and role in one step are [merged](Summary::merge).
 ///
 /// A score or a scalar that is not finite gets its step reported, whatever the periods. If it was
 /// finite in the step before, the tensors given after it are due too. So give the score first.
@@ -65,7 +65,8 @@ impl<'r, D: Destination> Step<'r, D> {
         self.recorder
     }
 
-    /// The distributions that this step wants of each tensor, for [`summary`](Self::summary).
+    /// The distributions that are due in this step. Reduce a tensor with these for
+    /// [`summary`](Self::summary).
     pub fn reduction(&self) -> Reduction {
         if self.is_due(Detail::Histograms) {
             self.recorder.schedule.distributions
@@ -97,7 +98,7 @@ impl<'r, D: Destination> Step<'r, D> {
         self
     }
 
-    /// The pass over the data.
+    /// The epoch, which counts the passes over the training data.
     pub fn epoch(&mut self, epoch: u32) -> &mut Self {
         self.recorder.pending.metrics.epoch = Some(epoch);
         self
@@ -110,7 +111,7 @@ impl<'r, D: Destination> Step<'r, D> {
     }
 
     /// A named figure, such as an accuracy. Like the score, it is kept only if this step is
-    /// reported; [`record_scalar`](Self::record_scalar) is for one that must not be missed.
+    /// reported. Use [`record_scalar`](Self::record_scalar) for a figure that must always be written.
     pub fn scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
         let value = self.check(Some(name), value.into());
         self.recorder.pending.scalar(name, value);
@@ -206,8 +207,9 @@ impl<'r, D: Destination> Step<'r, D> {
         self.non_finite(role, name, summary.nan, summary.infinite)
     }
 
-    /// Like [`summary`](Self::summary), for the figures of DL4J's update alone. They have no count, so
-    /// they replace what the name had, and are no part of the whole model's norm.
+    /// Like [`summary`](Self::summary), with only the statistics that DL4J's update holds. These have no
+    /// count of values, so they cannot be merged: they replace anything given earlier for this name and role,
+    /// and are left out of the whole model's norm.
     pub fn reduced(&mut self, tensor: Tensor, name: &str, stats: &Stats<impl AsRef<[u32]>>) -> &mut Self {
         let pending = &mut self.recorder.pending;
         if pending.due.has(Detail::Tensors)

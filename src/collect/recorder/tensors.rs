@@ -6,8 +6,8 @@ use super::slot::{Slot, describe};
 use crate::report::{Layer, ModelNorm, Origin, Param, Tensor, TensorDetail, TensorDetails};
 use crate::wire::reuse::set_text;
 
-/// Twice what a report can hold. A trainer that makes up new names for ever reaches it, and the
-/// table then starts afresh.
+/// The most names that a table remembers: twice what a report can hold. A trainer that keeps making up new
+/// names reaches it, and the table then starts afresh.
 const MAX_REMEMBERED: usize = 1 << 17;
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ where
 {
     name: String,
     is_used: bool,
-    /// Whether the update has it, which counts of NaN alone do not bring about.
+    /// Whether the row goes into the update. A row with only counts of NaN or infinite values does not.
     is_listed: bool,
     learning_rate: Option<f32>,
     slots: [Slot; N],
@@ -74,7 +74,7 @@ where
 pub struct Tensors {
     params: Table<3>,
     layers: Table<1>,
-    /// Whether it holds something that gets its step reported.
+    /// Whether this step has tensor data that forces a report.
     pub is_due: bool,
     details: TensorDetails,
     spare_details: Vec<TensorDetail>,
@@ -107,19 +107,19 @@ impl Tensors {
         }
     }
 
-    /// The tensor's place among those that are not finite, which is `next` if it has none yet.
+    /// The tensor's index in the step's list of non-finite tensors. A tensor without one is given `next`.
     pub fn non_finite_index(&mut self, tensor: Tensor, name: &str, next: usize) -> usize {
         self.find(tensor, name, false).map_or(next, |slot| *slot.non_finite_index.get_or_insert(next))
     }
 
-    /// The message that goes before the update, if any tensor was reduced here.
+    /// The `tensor_details` message that precedes the update, or `None` if no tensor has a `Summary`.
     #[inline]
     pub fn details(&mut self, origin: Origin<'_>, iteration: i32) -> Option<&TensorDetails> {
         if !self.is_due {
             return None;
         }
         let Self { params, layers, details, spare_details, .. } = self;
-        // Reversed, so that each name returns to the string that already has room for it.
+        // Reversed, so that `pop` gives each name the string that it had last time, which has room for it.
         spare_details.extend(details.tensors.drain(..).rev());
         details.norms.clear();
         let of_params = params

@@ -6,12 +6,13 @@ use fearless_simd::{Level, dispatch};
 use super::element::{Aligned, BLOCK, Block};
 use super::histogram::{WIDEST, count_bytes};
 
-/// All that an `f32` can have. Reserving them at once keeps a warm summary from allocating.
+/// The number of exponents that an `f32` can have. Reserving them at once keeps a reused summary from
+/// allocating.
 pub(in crate::collect) const USUAL_LEN: usize = 277;
-/// How many exponents from a block's greatest down are counted with vectors. Each further one
-/// holds about half as many values, so the rest are few and are counted one by one.
+/// How many of a block's greatest exponents are counted with SIMD. Each lower exponent typically holds half
+/// as many values, so the rest are few and are counted one by one.
 const TOP: u16 = 12;
-/// The byte of a value below those. Zeros and values that are not finite get the next.
+/// The `depth` of a value below the `TOP` exponents. Zeros and non-finite values get `RARE + 1`.
 const RARE: u8 = 2 * TOP as u8;
 
 /// How many values of each sign have each binary exponent, `floor(log2(|x|))`.
@@ -28,7 +29,7 @@ const RARE: u8 = 2 * TOP as u8;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exponents {
     first: i16,
-    /// Positive and negative values. Neither end is all zeros.
+    /// The positive and negative counts for each exponent from `first` on. Neither end is all zeros.
     counts: Vec<[u64; 2]>,
 }
 
@@ -141,7 +142,8 @@ impl Exponents {
     }
 }
 
-/// Twice the biased exponent plus 2, plus the sign. It is 512 or more for what is not finite, and 0 for zeros.
+/// Each value's key: twice its biased exponent, plus 2, plus its sign bit. The key is 512 or more for a
+/// non-finite value, and 0 for a zero.
 #[inline(always)]
 fn key<S: Simd>(simd: S, chunk: &[f32]) -> S::u32s {
     let bits: S::u32s = S::f32s::from_slice(simd, chunk).bitcast();
@@ -150,7 +152,7 @@ fn key<S: Simd>(simd: S, chunk: &[f32]) -> S::u32s {
     magnitude.simd_eq(0).select(magnitude, key)
 }
 
-/// How far each key is below `top`.
+/// How far each key is below `top`, capped at `RARE`. A key of 0 gives `RARE + 1`.
 #[inline(always)]
 fn depth<S: Simd>(simd: S, keys: &[u16], top: u16) -> S::u16s {
     let keys = S::u16s::from_slice(simd, keys);

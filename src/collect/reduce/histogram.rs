@@ -9,10 +9,10 @@ use fearless_simd::{Level, dispatch};
 use super::element::{Aligned, BLOCK, Block, Values};
 use super::{Summary, safe_scale};
 
-/// The lanes of bytes in the widest vector.
+/// The number of bytes in the widest SIMD vector.
 pub(super) const WIDEST: usize = 64;
 
-/// The bins that share one read of the packed bin numbers.
+/// How many bins are counted in one pass over the packed bin numbers.
 const GROUP: usize = 4;
 
 /// Adds the finite values, which `summary` describes, to `counts`.
@@ -84,7 +84,8 @@ fn count_by_summing<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, coun
     count_bytes(simd, packed, counts);
 }
 
-/// Adds to `counts` how often each of its indexes is in `packed`, which is whole vectors of one block.
+/// Adds to `counts[i]` the number of bytes in `packed` that equal `i`. `packed` holds at most one block, in
+/// whole vectors.
 ///
 /// It sums the bytes capped at 1, at 2, and so on. Each sum exceeds the one before by the number of
 /// bytes that reach its cap, and takes just two instructions a vector.

@@ -3,7 +3,7 @@
 use super::{Summary, safe_scale};
 
 impl Summary {
-    /// Makes this the summary of its own values and those of `other`, as of shards or of threads.
+    /// Makes this the summary of its own values and those of `other`, such as another shard of the tensor.
     ///
     /// Counts, range and exponents are exact, and the moments are right up to rounding. The
     /// histograms add up exactly only if they have the same range and bins. Otherwise each bin's
@@ -53,7 +53,7 @@ impl Summary {
         self.exponents.count_in(..).saturating_add(self.zeros) == self.count
     }
 
-    /// Keeps the allocations.
+    /// Copies all of `other` except its counts of NaN and infinite values, reusing the allocations.
     fn copy_finite_part(&mut self, other: &Self) {
         let (mut histogram, mut exponents) =
             (std::mem::take(&mut self.histogram), std::mem::take(&mut self.exponents));
@@ -73,7 +73,8 @@ impl Summary {
             let centre = low * scale + (high * scale - low * scale) * ((bin as f64 + 0.5) / len as f64);
             (((centre - min * scale) / (max * scale - min * scale) * bins as f64) as usize).min(bins - 1)
         };
-        // Bins only draw together, so in this order none is moved onto one that has yet to move.
+        // Rebins in place. The range only widens, so old bins move closer together, and in this order no
+        // count lands on a bin that has yet to move.
         let ours = (self.min, self.max, bins);
         let down = (0..bins).filter(|&bin| place(ours, bin) < bin);
         for bin in down.chain((0..bins).rev().filter(|&bin| place(ours, bin) > bin)) {

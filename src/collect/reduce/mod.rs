@@ -30,17 +30,17 @@ pub(super) use signal::describe;
 pub struct Summary {
     /// The number of finite values.
     pub count: u64,
-    /// Their mean.
+    /// The mean of the finite values.
     pub mean: f64,
-    /// Their sample standard deviation, with divisor `count - 1`. It is 0 for a single value.
+    /// The sample standard deviation, with divisor `count - 1`. It is 0 for a single value.
     pub stdev: f64,
-    /// The mean of their absolute values.
+    /// The mean of the absolute values.
     pub mean_magnitude: f64,
-    /// The least.
+    /// The least finite value.
     pub min: f64,
-    /// The greatest.
+    /// The greatest finite value.
     pub max: f64,
-    /// The square root of the sum of their squares.
+    /// The square root of the sum of the squared values.
     pub l2_norm: f64,
     /// The number of values that are exactly zero.
     pub zeros: u64,
@@ -52,7 +52,8 @@ pub struct Summary {
     ///
     /// A value on an edge goes in the upper bin, `max` in the last, and a constant tensor in the first.
     pub histogram: Vec<u64>,
-    /// Exact counts of the values that are not zero, if [`Reduction::with_exponents`] asked for them.
+    /// Exact counts of the non-zero values by sign and binary exponent, if [`Reduction::with_exponents`]
+    /// asked for them.
     pub exponents: Exponents,
 }
 
@@ -143,7 +144,7 @@ impl Summary {
     }
 }
 
-/// A power of two that brings magnitudes up to `peak` to where their squares can be summed.
+/// A power of two to scale magnitudes up to `peak` by, so that their squares neither overflow nor underflow.
 fn safe_scale(peak: f64) -> f64 {
     const fn two_to_the(power: i64) -> f64 {
         f64::from_bits(((1023 + power) as u64) << 52)

@@ -13,7 +13,8 @@ pub(super) enum Divisor {
     Population,
 }
 
-/// Everything but the distributions. `also` sees each block once, while it is in the cache.
+/// Computes a summary without its distributions. `also` is called once for each block, while it is in the
+/// cache.
 pub(super) fn measure(
     level: Level,
     values: Values<'_>,
@@ -179,7 +180,8 @@ impl<S: Simd> Lanes<S> {
         Self { deviations: zero, squares: zero, magnitudes: zero }
     }
 
-    /// Scaling even by 1 pays: it moves two additions to the multipliers, which would stand idle.
+    /// Scaling is faster even when `scale` is 1: two additions become fused multiply-adds, which run on
+    /// execution units that would otherwise be idle.
     #[inline(always)]
     fn add(&mut self, values: S::f64s, scale: S::f64s, centre: S::f64s) {
         let deviations = values.mul_sub(scale, centre);

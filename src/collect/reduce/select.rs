@@ -29,9 +29,9 @@ pub(super) fn select<const N: usize>(values: Values<'_>, indexes: [u64; N]) -> [
 struct Search {
     /// The leading bytes of the wanted key.
     prefix: u64,
-    /// Its index among the keys with that prefix.
+    /// The wanted key's index among the keys with that prefix.
     index: u64,
-    /// Those keys, by their next byte.
+    /// How many keys with that prefix have each value of the next byte.
     counts: [u64; 256],
 }
 

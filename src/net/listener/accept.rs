@@ -13,9 +13,10 @@ use super::server::Server;
 use crate::net::Notice;
 
 const PAUSE: Duration = Duration::from_millis(50);
-/// The most peers that are counted, unserved, after the deadline.
+/// The most waiting connections that are accepted after the stop deadline, only to be counted as cut off.
 const MAX_LATECOMERS: usize = 8192;
 
+/// A listening socket, TCP or Unix.
 pub trait Door {
     type Stream;
 
@@ -29,7 +30,7 @@ impl Door for TcpListener {
     async fn next(&self) -> io::Result<(TcpStream, String)> {
         let (stream, address) = self.accept().await?;
         stream.set_nodelay(true)?;
-        // An idle trainer keeps its connection, so only this finds one whose host has gone.
+        // Idle connections have no timeout, so only keepalive detects a peer whose host has gone.
         socket2::SockRef::from(&stream)
             .set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(Duration::from_secs(120)))?;
         Ok((stream, address.to_string()))
@@ -72,7 +73,8 @@ pub async fn accept_all<D: Door, F>(
         if server.connections.available_permits() == 0 {
             tell_once(Notice::Crowded);
         }
-        // Once it stops, those who waited are served at once, since what they sent has arrived.
+        // Once the server is stopping, waiting peers are served beyond the limit, so that what they have
+        // already sent is stored.
         let permit = tokio::select! {
             permit = server.connections.clone().acquire_owned() => permit.ok(),
             () = server.stopping() => None,

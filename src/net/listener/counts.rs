@@ -1,4 +1,4 @@
-//! What a listener has stored, and what not.
+//! The counts of what a listener has stored and rejected.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use crate::io::Error;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {
-    /// The messages that are whole in the log.
+    /// How many messages were written to the log in full.
     pub accepted: u64,
     /// How often each reason came up. One that ends a connection counts once, whatever the peer
     /// had left to send.
@@ -34,7 +34,7 @@ pub enum Rejection {
     /// A message is too long.
     #[error("{}", Error::TOO_LARGE)]
     TooLarge,
-    /// A stream does not go on with a frame header.
+    /// The bytes where a frame should start are not a valid SOFH header.
     #[error("not a SOFH frame")]
     BadFrame,
     /// A connection ended inside a message, or was still busy when the listener had to stop.

@@ -15,7 +15,7 @@ use crate::net::protocol::{HANG_UP, Reply};
 use crate::report::{is_hello, is_native};
 
 const READ_SIZE: usize = 256 << 10;
-/// A frame this short may be the greeting, to which the size limit does not apply.
+/// A frame this short may be a sender's `hello`, to which the size limit does not apply.
 const MAX_HELLO_LEN: usize = 256;
 
 pub async fn receive(stream: impl AsyncRead + AsyncWrite + Unpin, peer: String, server: Arc<Server>) {
@@ -45,9 +45,9 @@ struct Intake<'a> {
     peer: &'a str,
     server: &'a Server,
     wants_acks: bool,
-    /// The frames that are dealt with, apart from the greeting.
+    /// How many frames were stored, refused or skipped, not counting the opening `hello`.
     count: u64,
-    /// What is left of a frame that is too long, and the length of its message.
+    /// While an oversized frame is being discarded: the bytes still to skip, and its message's length.
     skipping: Option<(usize, usize)>,
     replies: BytesMut,
 }
@@ -57,7 +57,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<'_, S> {
     async fn read_all(&mut self) -> Result<(), String> {
         let (server, mut buffer, mut reservation) = (self.intake.server, BytesMut::new(), None);
         loop {
-            // Shared memory is claimed only once a peer has really sent that much, not for a header.
+            // A header alone reserves nothing from the shared budget: the peer must first send `FREE_BUFFER`
+            // bytes.
             if let Ok(Some(len)) = frame_len(&buffer)
                 && buffer.len() >= FREE_BUFFER
                 && reservation.is_none()
@@ -88,8 +89,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<'_, S> {
             }
 
             let before = buffer.len();
-            // The welcome goes out before the disk is touched, so that a stalled disk cannot make
-            // this look like a peer that never answers.
+            // The `hello` is acknowledged before the disk is touched, so that a stalled disk cannot make this
+            // listener look like a plain socket, which never answers.
             self.intake.greet(&mut buffer);
             self.answer().await?;
             self.intake.store(&mut buffer)?;
@@ -107,7 +108,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<'_, S> {
         }
         match server.until_deadline(server.in_time(None, self.stream.write_all_buf(replies))).await.flatten()
         {
-            // A peer that has left may still have frames on the way.
+            // A failed write is ignored, since frames from a peer that has left may still be unread.
             Some(_) => replies.clear(),
             None => return Err(self.intake.reject(Rejection::TimedOut, "it does not read its answers")),
         }
@@ -116,7 +117,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<'_, S> {
 }
 
 impl Intake<'_> {
-    /// Counts it, and gives the words for the peer.
+    /// Counts a rejection, and returns the text to send to the peer.
     fn reject(&self, reason: Rejection, detail: impl Display) -> String {
         self.server.reject(reason, self.peer, &detail);
         format!("{reason}: {detail}")
@@ -178,7 +179,7 @@ impl Intake<'_> {
             let (len, message) = (end - SOFH_HEADER, buffer.get(SOFH_HEADER..end));
             match message {
                 None if len <= limit.max(MAX_HELLO_LEN) => return Ok(()),
-                // A capture of several connections holds a greeting for each.
+                // A replayed capture of several connections holds a `hello` for each.
                 Some(message) if is_hello(message) => {}
                 _ if len > limit && self.wants_acks => {
                     self.skipping = Some((end, len));

@@ -22,7 +22,7 @@ use crate::dl4j::{Envelope, EnvelopeError};
 use crate::escape;
 use crate::net::{HTTP_PATH, HTTP_SERVER};
 
-/// Says why a post that is answered with 200 was skipped.
+/// The response header that says why a post was skipped although it is answered with 200.
 const SKIPPED: &str = "statwire-skipped";
 /// Room for the envelope's keys, type and class.
 const ENVELOPE_OVERHEAD: usize = 4096;
@@ -91,7 +91,7 @@ async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Res
         }
     };
     let mut response = Response::new(Full::default());
-    // DL4J's router never reads the body of a 200, and would leak its socket.
+    // DL4J's router never reads the body of a 200, so sending one would leak the router's socket.
     if status != StatusCode::OK {
         *response.body_mut() = Full::from(text);
     } else if let Ok(note) = HeaderValue::from_str(text.trim_end())
@@ -112,7 +112,7 @@ async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Res
     response
 }
 
-/// Gives whether the log took the message.
+/// Checks a request and stores its message. `Ok(false)` means that the log could not be written.
 async fn store(request: Request<Incoming>, server: &Server) -> Result<bool, Refusal> {
     let bad_request = |status, cause: &str| Err(refusal(status, Rejection::BadRequest, cause));
     if request.uri().path() != HTTP_PATH {
@@ -133,7 +133,7 @@ async fn store(request: Request<Incoming>, server: &Server) -> Result<bool, Refu
     let (body, _reservation) = read_body(request.into_body(), server).await?;
     let malformed = |cause: &dyn Display| refusal(StatusCode::BAD_REQUEST, Rejection::Invalid, cause);
     let envelope: Envelope = serde_json::from_slice(&body).map_err(|error| malformed(&error))?;
-    // The envelope has its own copy, and a third would be beyond the reservation.
+    // The envelope has its own copy and opening it makes another. Three would exceed the reservation.
     drop(body);
     match envelope.open(&mut Vec::new()) {
         Ok(frame) if frame.bytes.len() > server.options.limit => Err(too_large(server)),
@@ -182,7 +182,7 @@ async fn read_body(
         }
         if len > FREE_BUFFER && reservation.is_none() {
             reservation = server.reserve(expected).await;
-            // A body of unknown length expects the limit, which may be more than there is.
+            // For a body of unknown length `expected` is the limit, which may be too much to allocate.
             let _ = bytes.try_reserve_exact(expected.saturating_sub(bytes.len()));
         }
         bytes.extend_from_slice(&piece);

@@ -1,4 +1,4 @@
-//! Many peers, one log.
+//! The listener, which appends the messages of many peers to one log.
 //!
 //! The task that reads a message also writes it. While the disk is busy nothing is read, so a slow
 //! disk pushes back on the peers through their sockets.
@@ -24,7 +24,7 @@ pub use counts::{Counts, Rejection};
 use server::{Options, Server};
 use socket::{Endpoint, Socket};
 
-/// Appends what any number of peers send to one log, and confirms it to those that ask.
+/// Appends what any number of peers send to one log, and acknowledges it to the peers that ask for that.
 ///
 /// There is no authentication: whoever can reach an address can write to the log.
 ///
@@ -59,7 +59,7 @@ pub struct ListenerBuilder {
     options: Options,
 }
 
-/// Steers a [`Listener`] from any thread.
+/// Stops a [`Listener`], reopens its log or reads its counts, from any thread.
 #[derive(Clone)]
 pub struct ListenerHandle(Arc<Server>);
 
@@ -100,13 +100,15 @@ impl ListenerBuilder {
         self
     }
 
-    /// Whether to store messages of other schemas too. Unknown kinds of our own always are.
+    /// Whether to store messages of other schemas too. Unknown kinds of statwire's own schema are always
+    /// stored.
     pub fn with_keep_foreign(mut self, on: bool) -> Self {
         self.options.keeps_foreign = on;
         self
     }
 
-    /// Calls `observer` for each rejection and each other event that a person may want to hear of.
+    /// Calls `observer` for each rejection and each reopened log, and the first time that peers have to wait
+    /// at an address.
     pub fn with_observer(mut self, observer: impl Fn(Notice<'_>) + Send + Sync + 'static) -> Self {
         self.options.observer = Box::new(observer);
         self
@@ -127,7 +129,7 @@ impl ListenerBuilder {
 }
 
 impl Listener {
-    /// Sets the addresses and the limits.
+    /// A builder, to choose the addresses and the limits.
     pub fn builder() -> ListenerBuilder {
         let options = Options {
             limit: DEFAULT_MAX_MESSAGE_LEN,
@@ -139,7 +141,7 @@ impl Listener {
         ListenerBuilder { endpoints: Vec::new(), options }
     }
 
-    /// Where it listens, in the order that the builder was told.
+    /// The bound addresses, in the order that they were given to the builder.
     pub fn addresses(&self) -> &[Address] {
         &self.addresses
     }
@@ -158,7 +160,7 @@ impl Listener {
     ///
     /// # Errors
     ///
-    /// The log cannot be written, which also stops it. The handle still has the counts.
+    /// The log cannot be written, which also stops the listener. Its handle still has the counts.
     pub fn run(self) -> Result<Counts, Error> {
         // A thread of its own lets this be called from anywhere, even inside another runtime.
         let serve =
@@ -188,7 +190,8 @@ impl Listener {
 }
 
 impl ListenerHandle {
-    /// Has the listener store what has arrived, for at most 5 seconds more, and end.
+    /// Tells the listener to stop. It first stores what has arrived, for at most 5 seconds. This call does
+    /// not wait.
     pub fn stop(&self) {
         self.0.stop();
     }

@@ -12,17 +12,17 @@ use super::{Counts, Rejection};
 use crate::io::{Error, LogWriter, Record};
 use crate::net::Notice;
 
-/// What a connection may buffer without asking.
+/// How many bytes a connection may buffer without a `Reservation`.
 pub const FREE_BUFFER: usize = 1 << 20;
-/// What all longer messages share, in units of `FREE_BUFFER`.
+/// The memory budget that all longer messages share, in units of `FREE_BUFFER`.
 const SHARED_BUFFER: usize = 512;
-/// A peer that holds part of that may take this many times the stall timeout for its message.
+/// A peer with a `Reservation` must finish its message within this many stall timeouts.
 const LARGE_MESSAGE_TIMEOUTS: u32 = 20;
 /// After the order to stop, reading goes on until a peer pauses, so that nothing it had already
 /// sent is lost, but no longer than the deadline.
 const STOP_PAUSE: Duration = Duration::from_millis(200);
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
-/// Time to tell a peer why its connection ends.
+/// How long to try to tell a peer why its connection ends.
 pub const LAST_ANSWER: Duration = Duration::from_millis(200);
 
 pub struct Options {
@@ -44,7 +44,7 @@ pub struct Server {
 }
 
 struct Log {
-    /// `None` after the end, since a handle must not keep the log locked.
+    /// `None` once the listener has finished, so that a surviving handle does not keep the log locked.
     writer: Option<LogWriter>,
     failure: Option<Error>,
 }
@@ -83,7 +83,7 @@ impl Batch<'_> {
         self.taken += u64::from(self.log.attempt(|log| log.write(&Record::of(bytes))));
     }
 
-    /// Says whether all that was appended would now survive the process being killed.
+    /// Flushes and counts the messages. Returns whether they would all survive the process being killed.
     pub fn commit(self) -> bool {
         let Self { server, mut log, offered, taken } = self;
         let is_stored = log.attempt(LogWriter::flush);
@@ -166,7 +166,8 @@ impl Server {
         timeout(self.options.timeout, read).await.ok()
     }
 
-    /// Waits for `work`. `None` if the server is stopping and `work` has paused.
+    /// Waits for `work`. `None` if the server is stopping and `work` takes longer than `STOP_PAUSE`, or the
+    /// stop deadline has already passed.
     pub async fn until_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         if self.is_overdue() {
             return None;
