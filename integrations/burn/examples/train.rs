@@ -71,18 +71,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     for _ in 0..100 {
         let loss = InferenceStep::step(&model, Column.batch(points.clone(), &device)).loss;
         let gradients = GradientsParams::from_grads(loss.backward(), &model);
-        run.step(|step| statwire_burn::record(step.score(loss.into_scalar::<f32>()), &model, &gradients));
+        run.step(|step| statwire_burn::record(step.score(loss.into_scalar::<f32>()), &model, &gradients))?;
         model = optimizer.step(RATE, model, gradients);
     }
 
     let loader = || DataLoaderBuilder::new(Column).batch_size(32).build(InMemDataset::new(points.clone()));
     let folder = tempfile::tempdir()?;
-    SupervisedTraining::new(folder.path(), loader(), loader())
+    let outcome = SupervisedTraining::new(folder.path(), loader(), loader())
         .metric_train_numeric(LossMetric::new())
         .metric_valid_numeric(LossMetric::new())
-        .with_metric_logger(run.logger())
+        .with_metric_logger(run.logger(folder.path()))
         .num_epochs(5)
         .launch(Learner::new(model, optimizer, ConstantLr::new(RATE / 10.0)));
+    if let Some(error) = outcome.error {
+        return Err(error.into());
+    }
     run.finish()?;
 
     let mut losses = Vec::new();

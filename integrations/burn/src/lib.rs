@@ -6,6 +6,8 @@
 
 mod logger;
 mod module;
+mod run;
 
-pub use logger::{Logger, Run};
+pub use logger::Logger;
 pub use module::record;
+pub use run::Run;

@@ -2,7 +2,7 @@
 
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::optim::GradientsParams;
-use burn::tensor::{DType, Tensor};
+use burn::tensor::{DType, ExecutionError, Tensor};
 use statwire::collect::{Destination, Detail, Step, bf16, f16};
 use statwire::report::TensorRole;
 
@@ -10,36 +10,40 @@ use statwire::report::TensorRole;
 ///
 /// Nothing is copied unless `step` is due to record tensors. Set the step's score before this call,
 /// because a score that has become NaN or infinite makes the tensors due.
-pub fn record<D: Destination>(step: &mut Step<'_, D>, module: &impl Module, gradients: &GradientsParams) {
-    if step.is_due(Detail::Tensors) {
-        module.visit(&mut Visitor { step, gradients, path: Vec::new() });
+///
+/// # Errors
+///
+/// A tensor cannot be copied from its device. Those before it have been added.
+pub fn record<D: Destination>(
+    step: &mut Step<'_, D>,
+    module: &impl Module,
+    gradients: &GradientsParams,
+) -> Result<(), ExecutionError> {
+    if !step.is_due(Detail::Tensors) {
+        return Ok(());
     }
+    let mut visitor = Visitor { step, gradients, path: Vec::new(), result: Ok(()) };
+    module.visit(&mut visitor);
+    visitor.result
 }
 
 struct Visitor<'a, 'r, D: Destination> {
     step: &'a mut Step<'r, D>,
     gradients: &'a GradientsParams,
     path: Vec<String>,
+    result: Result<(), ExecutionError>,
 }
 
 impl<D: Destination> Visitor<'_, '_, D> {
-    fn add<const N: usize>(&mut self, role: TensorRole, tensor: Tensor<N>) {
-        let (name, data) = (self.path.join("."), tensor.into_data());
-        let is_added = match data.dtype() {
-            DType::F32 => {
-                data.as_slice::<f32>().map(|values| _ = self.step.tensor(role, &name, values)).is_ok()
-            }
-            DType::F16 => {
-                data.as_slice::<f16>().map(|values| _ = self.step.tensor(role, &name, values)).is_ok()
-            }
-            DType::BF16 => {
-                data.as_slice::<bf16>().map(|values| _ = self.step.tensor(role, &name, values)).is_ok()
-            }
-            _ => false,
+    fn add<const N: usize>(&mut self, role: TensorRole, tensor: Tensor<N>) -> Result<(), ExecutionError> {
+        let (name, data) = (self.path.join("."), tensor.try_into_data()?);
+        match (data.dtype(), data.as_slice::<f32>(), data.as_slice::<f16>(), data.as_slice::<bf16>()) {
+            (DType::F32, Ok(values), ..) => self.step.tensor(role, &name, values),
+            (DType::F16, _, Ok(values), _) => self.step.tensor(role, &name, values),
+            (DType::BF16, .., Ok(values)) => self.step.tensor(role, &name, values),
+            _ => self.step.tensor(role, &name, &Vec::from_iter(data.iter::<f64>())),
         };
-        if !is_added {
-            self.step.tensor(role, &name, &Vec::from_iter(data.iter::<f64>()));
-        }
+        Ok(())
     }
 }
 
@@ -53,9 +57,11 @@ impl<D: Destination> ModuleVisitor for Visitor<'_, '_, D> {
     }
 
     fn visit_float<const N: usize>(&mut self, param: &Param<Tensor<N>>) {
-        self.add(TensorRole::PARAMETERS, param.val());
-        if let Some(gradient) = self.gradients.get::<N>(param.id) {
-            self.add(TensorRole::GRADIENTS, gradient);
+        if self.result.is_ok() {
+            self.result = self.add(TensorRole::PARAMETERS, param.val()).and_then(|()| {
+                let gradient = self.gradients.get::<N>(param.id);
+                gradient.map_or(Ok(()), |gradient| self.add(TensorRole::GRADIENTS, gradient))
+            });
         }
     }
 }

@@ -1,21 +1,31 @@
 //! Checks the recorded statistics against a direct computation.
 
-use burn::nn::LinearConfig;
+use burn::module::Param;
+use burn::nn::Linear;
 use burn::optim::GradientsParams;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{DType, Device, Tensor};
 use statwire::Message;
 use statwire::collect::Recorder;
 
 #[test]
-fn values_and_gradients_are_those_of_the_module() {
+fn every_float_type_gives_its_values_and_gradients() {
+    [DType::F16, DType::BF16, DType::F32, DType::F64].into_iter().for_each(check);
+}
+
+fn check(dtype: DType) {
     let device = Device::flex().autodiff();
-    let model = vec![LinearConfig::new(2, 1).init(&device)];
-    let loss = model[0].forward(Tensor::<2>::from_floats([[3.0, -4.0]], &device)).sum();
+    let weight = Param::from_tensor(Tensor::<2>::from_floats([[0.5], [2.0]], &device).cast(dtype));
+    let bias = Some(Param::from_tensor(Tensor::<1>::zeros([1], &device).cast(dtype)));
+    let model = vec![Linear { weight, bias }];
+    assert_eq!(model[0].weight.val().dtype(), dtype);
+    let loss = model[0].forward(Tensor::<2>::from_floats([[3.0, -4.0]], &device).cast(dtype)).sum();
     let gradients = GradientsParams::from_grads(loss.backward(), &model);
 
     let mut messages = Vec::new();
     let mut recorder = Recorder::builder().build(&mut messages);
-    (9..=10).for_each(|iteration| statwire_burn::record(&mut recorder.step(iteration), &model, &gradients));
+    (9..=10).for_each(|iteration| {
+        statwire_burn::record(&mut recorder.step(iteration), &model, &gradients).unwrap()
+    });
     recorder.finish().unwrap();
 
     let mut reports =
@@ -27,6 +37,5 @@ fn values_and_gradients_are_those_of_the_module() {
         [weight.gradients.mean, weight.gradients.mean_magnitude, bias.gradients.mean],
         [-0.5, 3.5, 1.0].map(Some)
     );
-    let mean = model[0].weight.val().into_data().iter::<f64>().sum::<f64>() / 2.0;
-    assert!((weight.parameters.mean.unwrap() - mean).abs() < 1e-12);
+    assert_eq!([weight.parameters.mean, bias.parameters.mean], [1.25, 0.0].map(Some));
 }

@@ -29,10 +29,11 @@ pub fn optimize<D: Destination>(
     let mut variables =
         Vec::from_iter(variables.data().lock().unwrap_or_else(PoisonError::into_inner).clone());
     variables.sort_by(|a, b| a.0.cmp(&b.0));
-    // The optimiser works in place, so an update is the difference from a copy.
-    let before = variables
-        .iter()
-        .map(|(_, variable)| gradients.get(variable).map(|_| variable.detach().copy()).transpose());
+    // The optimiser works in place, so an update is the difference from a copy. `copy` would share
+    // the variable's buffer on Metal.
+    let before = variables.iter().map(|(_, variable)| {
+        gradients.get(variable).map(|_| variable.detach().force_contiguous()).transpose()
+    });
     let before = before.collect::<Result<Vec<_>>>()?;
     optimizer.step(gradients)?;
     for ((name, variable), before) in variables.iter().zip(before) {
