@@ -4,6 +4,8 @@
 #[allow(dead_code, unused_imports)]
 #[path = "../src/codegen/mod.rs"]
 mod codegen;
+#[path = "../src/escape.rs"]
+mod escape;
 #[allow(dead_code, unused_imports)]
 #[path = "../src/sbe/mod.rs"]
 mod sbe;
@@ -29,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed={NATIVE}");
     let mut schema = sbe::Schema::load(NATIVE)?;
     let model = Arc::get_mut(&mut schema.model).ok_or("the schema is shared")?;
-    model.messages.iter_mut().for_each(|message| relax(&mut message.body, message.since));
+    model.messages.iter_mut().for_each(|message| relax(&mut message.body, 0));
     fs::write(out.join("native.rs"), Config::new().generate_from(&schema)?)?;
 
     let records = plan::records(&schema.model, &fs::read_to_string(NATIVE)?)?;

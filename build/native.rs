@@ -51,9 +51,7 @@ fn declare(code: &mut Code, record: &Record, declaration: &str, text: &str) {
     let setters = each(members, |name, Member { shape, .. }| {
         let (ty, convert) = match shape {
             Shape::Text => ("impl Into<String>".into(), ".into()"),
-            Shape::Field { ty, .. } if ty.starts_with("::core::option") || ty.starts_with("Option") => {
-                (format!("impl Into<{ty}>"), ".into()")
-            }
+            Shape::Field { ty, .. } if ty.starts_with("Option") => (format!("impl Into<{ty}>"), ".into()"),
             Shape::Field { ty, .. } => (ty.clone(), ""),
             Shape::Numbers { .. } => ("impl IntoIterator<Item = u64>".into(), ".into_iter().collect()"),
             Shape::Group(entry) => {
@@ -247,7 +245,9 @@ fn entry(code: &mut Code, record: &Record) {
     });
     let copies = each(members, |name, member| match member.shape {
         Shape::Text => format!("set_text(&mut self.{name}, entry.{name});"),
-        Shape::Numbers { .. } => format!("crate::wire::reuse::set_all(&mut self.{name}, entry.{name});"),
+        Shape::Numbers { .. } => {
+            format!("crate::wire::reuse::set_all(&mut self.{name}, entry.{name}.iter());")
+        }
         _ => format!("self.{name} = entry.{name};"),
     });
     code.put(format!(

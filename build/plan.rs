@@ -6,7 +6,7 @@ use crate::codegen::Config;
 use crate::codegen::emit::Emitter;
 use crate::codegen::emit::code::plain_text;
 use crate::codegen::emit::plan::{Content, Level};
-use crate::codegen::emit::values::{Reader, option_if};
+use crate::codegen::emit::values::{Getters, option_if};
 use crate::sbe::model::{Definition, Docs, Field, Primitive, Schema, Type};
 
 const NAMESPACE: &str = "urn:statwire:rust";
@@ -81,10 +81,24 @@ impl Record {
 /// Plans the messages that have a session id. The others only steer a connection, and get no public type.
 pub fn records(schema: &Schema, xml: &str) -> Result<Vec<Record>, Box<dyn Error>> {
     let (document, config) = (roxmltree::Document::parse(xml)?, Config::new());
+    check_notes(&document)?;
     let emitter = Emitter::new(schema, &config);
     let mut levels = Level::roots(schema);
     levels.retain(|level| level.parts.iter().any(|part| part.method == "session_id"));
     levels.iter().map(|level| record(&emitter, level, document.root_element(), "schema")).collect()
+}
+
+/// A misspelt `rs:` attribute would otherwise change the exports unnoticed.
+fn check_notes(document: &roxmltree::Document<'_>) -> Result<(), String> {
+    let attributes = document.descendants().flat_map(|node| node.attributes());
+    attributes.filter(|it| it.namespace() == Some(NAMESPACE)).try_for_each(|note| {
+        match (note.name(), note.value()) {
+            ("entry" | "family" | "metric" | "type", _)
+            | ("names", "metric" | "row")
+            | ("required", "true") => Ok(()),
+            (name, value) => Err(format!("rs:{name}={value:?} is unknown")),
+        }
+    })
 }
 
 type Node<'a> = roxmltree::Node<'a, 'a>;
@@ -132,10 +146,10 @@ fn record(
                 .into());
             }
         };
-        list.push(member(part.name, &part.method, describe(part.docs), shape, part.since > level.since));
+        list.push(member(part.name, &part.method, describe(part.docs), shape, level.may_lack(part)));
     }
     let fields = level.fields.iter().map(|(name, field)| {
-        let ty = option_if(field.optional_null().is_some(), emitter.value_type(field, Reader::IN_TYPES));
+        let ty = option_if(field.optional_null().is_some(), emitter.value_type(field, Getters::IN_TYPES));
         let null = match (field.optional_null(), &field.ty) {
             (None, _) | (_, Type::Defined(Definition::Enum(_))) => "",
             (_, Type::Primitive { primitive: Primitive::Float(_), .. }) => " NaN stands for `None`.",
@@ -145,7 +159,7 @@ fn record(
             _ => " The greatest value stands for `None`.",
         };
         let shape =
-            Shape::Field { ty, field: (*field).clone(), any: emitter.any_value(field, Reader::IN_TYPES) };
+            Shape::Field { ty, field: (*field).clone(), any: emitter.any_value(field, Getters::IN_TYPES) };
         member(&field.name, name, describe(&field.docs) + null, shape, false)
     });
     let members = texts.into_iter().chain(fields).chain(groups).collect();

@@ -10,7 +10,7 @@ use statwire::collect::{
     Detail, Iteration, LayerMonitor, OpProfiler, Pass, Recorder, ThroughputMeter, TransferTracker,
 };
 use statwire::io::Event;
-use statwire::report::{Direction, Model, Phase, Tensor};
+use statwire::report::{Direction, Model, Phase, TensorRole};
 
 const SIZES: [usize; 4] = [2, 48, 48, 1];
 const EXAMPLES: usize = 4096;
@@ -59,7 +59,7 @@ fn train(log: &str) -> Result<String, Box<dyn Error>> {
         if step.is_due(Detail::Tensors) {
             for layer in &mut layers {
                 step.activations(layer.monitor.name(), &layer.output);
-                layer.monitor.observe(Tensor::ACTIVATIONS, &layer.output);
+                layer.monitor.observe(TensorRole::ACTIVATIONS, &layer.output);
                 for Param { name, values, gradients, updates } in &layer.params {
                     step.parameters(name, values).gradients(name, gradients).updates(name, updates);
                     step.learning_rate(name, LEARNING_RATE);

@@ -79,7 +79,7 @@
   <sbe:message name="OpProfile" id="2" rs:family="op" description="How long each op takes, since its profiler was last cleared.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
-    <field name="dropped" id="3" type="uint64" description="Runs of ops beyond the profiler's limit so far, which no profile has."/>
+    <field name="dropped" id="3" type="uint64" description="How many runs of ops have been left out so far, because the profiler's limit was reached."/>
     <group name="ops" id="10" description="In the order that they first ran."
            rs:type="OpTiming" rs:entry="The times of one op, in nanoseconds." rs:family="op">
       <field name="phase" id="11" type="Phase" presence="optional" rs:names="metric" description="Absent if runs of several phases are included."/>
@@ -92,7 +92,7 @@
       <field name="p90Ns" id="18" type="uint64" description="The 90th percentile."/>
       <field name="p99Ns" id="19" type="uint64" description="The 99th percentile."/>
       <data name="name" id="20" type="text" description="The op's instance."/>
-      <data name="description" id="21" type="text" description="Its first run: type, shapes and arguments."/>
+      <data name="description" id="21" type="text" description="The type, shapes and arguments of the op's first run."/>
     </group>
     <data name="sessionID" id="100" type="text" description="The run."/>
     <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
@@ -140,7 +140,7 @@
   <sbe:message name="TransferProfile" id="4" rs:family="transfer" description="Copies of memory, since their tracker was last cleared.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
     <field name="iteration" id="2" type="int64" description="The training step."/>
-    <field name="dropped" id="3" type="uint64" description="Copies beyond the tracker's limit so far, which no profile has."/>
+    <field name="dropped" id="3" type="uint64" description="How many copies have been left out so far, because the tracker's limit was reached."/>
     <group name="transfers" id="10" description="By device, then direction."
            rs:type="Transfers" rs:entry="The copies of one device in one direction." rs:family="transfer">
       <field name="device" id="11" type="uint32" rs:names="row" description="The device's number."/>
@@ -156,7 +156,7 @@
 
   <sbe:message name="RunStart" id="5" description="A worker takes its first step, or goes back to an earlier one.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="That step. What the worker recorded from it on is abandoned."/>
+    <field name="iteration" id="2" type="int64" description="The step at which the worker starts. Its earlier records of this and later steps are abandoned."/>
     <data name="sessionID" id="100" type="text" description="The run."/>
     <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
@@ -164,7 +164,7 @@
 
   <sbe:message name="RunEnd" id="6" description="A worker has finished as it meant to.">
     <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="Its last step."/>
+    <field name="iteration" id="2" type="int64" description="The worker's last step."/>
     <data name="sessionID" id="100" type="text" description="The run."/>
     <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
@@ -175,26 +175,26 @@
     <field name="iteration" id="2" type="int64" description="The training step."/>
     <group name="norms" id="10" description="One entry for each role that the step has tensors of."
            rs:type="ModelNorm" rs:entry="The norm of all of a step's tensors of one role.">
-      <field name="tensor" id="11" type="Tensor" rs:required="true" rs:names="metric" description="Their role."/>
+      <field name="tensor" id="11" type="Tensor" rs:required="true" rs:names="metric" description="The role of the tensors that the norm covers."/>
       <field name="l2Norm" id="12" type="double" description="The square root of the sum of the squares of their finite values."/>
     </group>
     <group name="tensors" id="20" description="In the order of the update."
            rs:type="TensorDetail" rs:entry="Counts, range and norm of one tensor.">
       <field name="tensor" id="21" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
       <field name="count" id="22" type="uint64" description="The finite values, which all its statistics cover."/>
-      <field name="zeros" id="23" type="uint64" description="Those that are exactly zero."/>
+      <field name="zeros" id="23" type="uint64" description="How many values are exactly zero."/>
       <field name="nan" id="24" type="uint64" rs:metric="-" description="The values that are NaN."/>
       <field name="infinite" id="25" type="uint64" rs:metric="-" description="The values that are infinite."/>
       <field name="l2Norm" id="26" type="double" presence="optional" description="The square root of the sum of the squares."/>
       <field name="min" id="27" type="double" presence="optional" description="The least value."/>
       <field name="max" id="28" type="double" presence="optional" description="The greatest value."/>
       <field name="f16Underflow" id="29" type="double" presence="optional" description="The share of the values that are not zero but below 2^-25, and so would become zero in f16."/>
-      <field name="f16Overflow" id="30" type="double" presence="optional" description="The share of the values of 2^16 or more, which would become infinite in f16."/>
+      <field name="f16Overflow" id="30" type="double" presence="optional" description="The share of the values of 2^16 or more, which would become infinite in f16. It is a lower bound, since f16 overflows from 65,520 on."/>
       <field name="firstExponent" id="31" type="int16" rs:metric="-" description="The binary exponent at which both lists of counts start."/>
       <group name="positive" id="40" description="Entry i counts the values from 2^(first_exponent + i) up to twice that. Both lists are empty if exponents were not counted.">
         <field name="count" id="41" type="uint64"/>
       </group>
-      <group name="negative" id="50" description="The same for the magnitudes of the negative values.">
+      <group name="negative" id="50" description="As positive, for the magnitudes of the negative values.">
         <field name="count" id="51" type="uint64"/>
       </group>
       <data name="name" id="60" type="text" description="The parameter or layer."/>

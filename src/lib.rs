@@ -68,7 +68,7 @@ pub mod collect;
 pub mod dl4j;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
-#[cfg(feature = "std")]
+#[cfg(any(feature = "std", feature = "codegen"))]
 #[doc(hidden)]
 pub mod escape;
 #[cfg(feature = "export")]

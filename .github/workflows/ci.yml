@@ -27,6 +27,20 @@ jobs:
       - run: cargo test --locked
       - run: cargo build --locked --all-features
 
+  frameworks:
+    strategy:
+      fail-fast: false
+      matrix:
+        crate: [candle, burn]
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        working-directory: integrations/${{ matrix.crate }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo test --locked
+      - run: cargo run --locked --example train
+
   minimum-rust:
     runs-on: ubuntu-latest
     steps:

@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use wildmatch::WildMatch;
-
+use super::patterns::Patterns;
 use crate::io::{Error, Frame};
 use crate::report::Kind;
 use crate::{Message, MessageView};
@@ -17,15 +16,8 @@ pub struct Filter {
     workers: Vec<String>,
     kinds: Vec<Kind>,
     iterations: Option<RangeInclusive<i64>>,
-    names: Vec<Pattern>,
+    names: Patterns,
     tensors_only: bool,
-}
-
-#[derive(Clone, Debug)]
-struct Pattern {
-    text: String,
-    wildcards: WildMatch,
-    has_matched: bool,
 }
 
 impl Filter {
@@ -54,8 +46,7 @@ impl Filter {
 
     /// Only the parameters and layers whose name matches a pattern, in which `*` and `?` are wildcards.
     pub fn with_names(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
-        let pattern = |text: String| Pattern { wildcards: WildMatch::new(&text), text, has_matched: false };
-        self.names.extend(patterns.into_iter().map(Into::into).map(pattern));
+        patterns.into_iter().for_each(|pattern| self.names.add(pattern.into()));
         self
     }
 
@@ -69,11 +60,7 @@ impl Filter {
     /// # Errors
     ///
     /// What is left of the message cannot be encoded.
-    pub fn apply<'a>(
-        &mut self,
-        frame: Frame<'a>,
-        scratch: &'a mut Vec<u8>,
-    ) -> Result<Option<Frame<'a>>, Error> {
+    pub fn apply<'a>(&self, frame: Frame<'a>, scratch: &'a mut Vec<u8>) -> Result<Option<Frame<'a>>, Error> {
         if !self.passes(&frame.view) {
             return Ok(None);
         }
@@ -85,12 +72,12 @@ impl Filter {
 
     /// The patterns that no parameter or layer has matched so far.
     pub fn unmatched(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().filter(|pattern| !pattern.has_matched).map(|pattern| pattern.text.as_str())
+        self.names.unmatched()
     }
 
     pub(super) fn passes_all(&self) -> bool {
-        let lists = self.sessions.len() + self.workers.len() + self.kinds.len() + self.names.len();
-        lists == 0 && self.iterations.is_none() && !self.tensors_only
+        let lists = self.sessions.len() + self.workers.len() + self.kinds.len();
+        lists == 0 && self.names.is_empty() && self.iterations.is_none() && !self.tensors_only
     }
 
     fn passes(&self, message: &MessageView<'_>) -> bool {
@@ -108,15 +95,11 @@ impl Filter {
     }
 
     /// `None` if the message stays as it is.
-    fn without_other_tensors(&mut self, view: &MessageView<'_>) -> Option<Message> {
+    fn without_other_tensors(&self, view: &MessageView<'_>) -> Option<Message> {
         if self.names.is_empty() {
             return None;
         }
-        let mut wanted = |name: &str| {
-            // Every pattern is tried, so that one which overlaps another counts as matched too.
-            let matching = self.names.iter_mut().filter(|pattern| pattern.wildcards.matches(name));
-            matching.map(|pattern| pattern.has_matched = true).count() > 0
-        };
+        let wanted = |name: &str| self.names.matches(name);
         let mut message = Message::from(*view);
         let len = message.encoded_len();
         match &mut message {

@@ -20,6 +20,7 @@ mod compare;
 mod filter;
 mod inputs;
 mod overview;
+pub(crate) mod patterns;
 mod podium;
 mod scan;
 mod series;

@@ -125,7 +125,7 @@ impl Config {
     /// The Rust text for a schema that has been read.
     ///
     /// The text calls hidden items of statwire, which any release may change. To check it in, pin
-    /// the exact version that generated it (`version = "=0.1.0"`) under the name `statwire`, and
+    /// the exact version that generated it (`version = "=0.1.1"`) under the name `statwire`, and
     /// generate it again with each upgrade.
     ///
     /// # Errors

@@ -57,8 +57,7 @@ pub trait Destination {
     }
 
     /// Whether the destination has started over since the last call, as a rotated log does. It then needs the
-    /// run's storage metadata and static info again.
-    #[doc(hidden)]
+    /// run's storage metadata and static info again. A wrapper passes the call on. By default `false`.
     fn take_restarted(&mut self) -> bool {
         false
     }

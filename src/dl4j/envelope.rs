@@ -62,6 +62,8 @@ pub enum EnvelopeError {
     },
 }
 
+crate::io::into_io_error! { EnvelopeError => InvalidData, }
+
 impl Envelope {
     /// Wraps a message as DL4J 1.0.0-beta7 and later do. Gives `None` for a kind that DL4J does
     /// not have: it ignores the ids in the header, and would misread the message.

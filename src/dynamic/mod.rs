@@ -135,6 +135,8 @@ pub struct Error {
     offset: usize,
 }
 
+crate::io::into_io_error! { Error => InvalidData, }
+
 impl Error {
     #[cold]
     fn new(kind: DecodeErrorKind, element: impl fmt::Display, offset: usize) -> Self {

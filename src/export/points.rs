@@ -197,7 +197,7 @@ impl<F: FnMut(Point<'_>)> Points<F> {
 pub fn exponents<'a>(
     detail: &TensorDetail<&str, Numbers<'a>>,
 ) -> impl Iterator<Item = (i64, u64, u64)> + use<'a> {
-    let (mut positive, mut negative) = (detail.positive, detail.negative);
+    let (mut positive, mut negative) = (detail.positive.iter(), detail.negative.iter());
     let exponents = (i64::from(detail.first_exponent)..).take(positive.len().max(negative.len()));
     exponents.map(move |exponent| (exponent, positive.next().unwrap_or(0), negative.next().unwrap_or(0)))
 }

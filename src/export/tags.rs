@@ -1,30 +1,32 @@
 //! Choosing values by their tag.
 
-use wildmatch::WildMatch;
-
 use super::points::Point;
+use crate::analysis::patterns::Patterns;
 
 /// Which values to export, by the tags that they have in TensorBoard. By default all.
 #[derive(Clone, Debug, Default)]
 pub struct Tags {
-    patterns: Vec<WildMatch>,
+    patterns: Patterns,
     tag: String,
 }
 
 impl Tags {
     /// Those that match any of the patterns, in which `*` and `?` are wildcards. Without a pattern, all.
     pub fn matching(patterns: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self {
-            patterns: patterns.into_iter().map(|pattern| WildMatch::new(pattern.as_ref())).collect(),
-            tag: String::new(),
-        }
+        let mut tags = Self::default();
+        patterns.into_iter().for_each(|pattern| tags.patterns.add(pattern.as_ref().into()));
+        tags
+    }
+
+    /// The patterns that no tag has matched so far, here or in a clone that an exporter holds.
+    pub fn unmatched(&self) -> impl Iterator<Item = &str> {
+        self.patterns.unmatched()
     }
 
     /// The point's tag, if it passes.
     pub(super) fn tag(&mut self, point: Point<'_>) -> Option<&str> {
         point.write_tag(&mut self.tag);
-        let is_wanted =
-            self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(&self.tag));
+        let is_wanted = self.patterns.is_empty() || self.patterns.matches(&self.tag);
         is_wanted.then_some(&self.tag)
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use super::framing::{self, Framing, LOG_HEADER};
 use super::payload::{Measure, Payload, Start};
 use super::probe::{LOOKAHEAD, Probe, Prober};
-use super::reports::Reports;
+use super::reports::KnownMessages;
 
 /// What an input looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ impl Detector {
         if head.first_chunk().is_some_and(|header| framing::sofh_len(header, usize::MAX).is_ok()) {
             return Some(Content::Framed(Framing::Sofh));
         }
-        let raw = Prober { framing: Framing::Raw, payload: &Reports, limit };
+        let raw = Prober { framing: Framing::Raw, payload: &KnownMessages, limit };
         match raw.probe(head, at_end) {
             Probe::Record { .. } => return Some(Content::Framed(Framing::Raw)),
             Probe::Incomplete { .. } if !at_end => return None,
@@ -134,11 +134,11 @@ pub(super) fn foreign(head: &[u8]) -> Content {
 }
 
 fn starts_message(bytes: &[u8]) -> bool {
-    Reports.starts(bytes, Start::Certain)
+    KnownMessages.starts(bytes, Start::Certain)
 }
 
 fn has_record(framing: Framing, bytes: &[u8]) -> bool {
-    Prober { framing, payload: &Reports, limit: usize::MAX }.find_start(bytes).is_some()
+    Prober { framing, payload: &KnownMessages, limit: usize::MAX }.find_start(bytes).is_some()
 }
 
 /// Where the first message starts tells the framing, even if that message is damaged.
@@ -175,7 +175,7 @@ fn fragment(head: &[u8]) -> Content {
         b"{}" | b"[]" => Content::Json,
         _ if !is_text && framing::may_start_log(head) => Content::Framed(Framing::Log),
         [_, _, _, _, 0xEB] | [_, _, _, _, 0xEB, 0x50, ..] => Content::Framed(Framing::Sofh),
-        _ if Reports.starts(head, Start::Possible) => Content::Framed(Framing::Raw),
+        _ if KnownMessages.starts(head, Start::Possible) => Content::Framed(Framing::Raw),
         _ => magic(head).unwrap_or_else(|| last_resort(head)),
     }
 }
@@ -184,14 +184,13 @@ fn fragment(head: &[u8]) -> Content {
 fn last_resort(head: &[u8]) -> Content {
     let unpadded = head.get(head.iter().take_while(|&&byte| byte == 0).count()..).unwrap_or_default();
     let after_header = head.get(LOG_HEADER..).unwrap_or_default();
-    let is_one_record =
-        matches!(Reports.measure(after_header), Measure::Message { len } if len + 4 <= after_header.len());
+    let is_one_record = matches!(KnownMessages.measure(after_header), Measure::Message { len } if len + 4 <= after_header.len());
     // Keeping only printable ASCII finds JSON behind a byte-order mark, and in UTF-16.
     let mut text = head.iter().take(4096).filter(|byte| byte.is_ascii_graphic());
     let is_text = head.iter().take(64).all(|&byte| byte == 0 || byte >= b'\t');
     if is_one_record {
         Content::Framed(Framing::Log)
-    } else if starts_message(unpadded) || Reports.starts(head, Start::Near) {
+    } else if starts_message(unpadded) || KnownMessages.starts(head, Start::Near) {
         Content::Framed(Framing::Raw)
     } else if is_text && matches!(text.next(), Some(b'{' | b'[')) {
         Content::Json

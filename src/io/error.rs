@@ -179,13 +179,16 @@ impl From<Error> for io::Error {
 macro_rules! into_io_error {
     ($($(#[$condition:meta])* $error:ty => $kind:ident,)*) => {$(
         $(#[$condition])*
-        impl From<$error> for io::Error {
+        impl From<$error> for std::io::Error {
             fn from(error: $error) -> Self {
-                Self::new(io::ErrorKind::$kind, error)
+                Self::new(std::io::ErrorKind::$kind, error)
             }
         }
     )*};
 }
+
+#[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
+pub(crate) use into_io_error;
 
 into_io_error! {
     DecodeError => InvalidData,
@@ -193,12 +196,6 @@ into_io_error! {
     super::Damage => InvalidData,
     crate::report::EditError => InvalidInput,
     crate::wire::ParseEnumError => InvalidInput,
-    #[cfg(feature = "collect")]
-    crate::collect::RestoreError => InvalidData,
-    #[cfg(feature = "serde")]
-    crate::dl4j::EnvelopeError => InvalidData,
-    #[cfg(feature = "dynamic")]
-    crate::dynamic::Error => InvalidData,
     #[cfg(any(feature = "codegen", feature = "dynamic"))]
     crate::sbe::Error => InvalidData,
 }

@@ -125,10 +125,9 @@ impl<'a> Record<'a> {
         Self { range: 0..0, bytes }
     }
 
-    /// Whether the content has statwire's own schema id. For an [`Event::Foreign`], that normally means a
-    /// kind of message from a newer release.
+    /// Whether the content has statwire's own schema id, and a kind of message that this release lacks.
     pub fn is_from_newer_release(&self) -> bool {
-        crate::report::is_native(self.bytes)
+        crate::report::is_from_newer_release(self.bytes)
     }
 }
 

@@ -8,7 +8,7 @@ use super::system::Identity;
 use super::window::Window;
 
 /// How many of the last bytes read are compared with the file, to notice that it was rewritten.
-const REMEMBERED: usize = 4096;
+pub(super) const REMEMBERED: usize = 4096;
 
 pub(super) struct Follower<R> {
     recent: Vec<u8>,

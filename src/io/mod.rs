@@ -47,6 +47,8 @@ mod writer;
 pub use detect::Content;
 pub(crate) use detect::DL4J_STORE_MAGIC;
 pub use error::Error;
+#[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
+pub(crate) use error::into_io_error;
 pub use event::{Cause, Damage, Event, Frame, Record, RecordEvent, StoreFault};
 pub use framing::Framing;
 pub(crate) use framing::SOFH_HEADER;

@@ -212,7 +212,7 @@ fn probe_log(bytes: &[u8], at_end: bool, limit: usize) -> Probe {
 mod tests {
     use super::*;
     use crate::StatsReport;
-    use crate::io::reports::Reports;
+    use crate::io::reports::KnownMessages;
     use crate::report::Param;
 
     /// Recovery stays linear only if an attempt is charged for all that it looked at.
@@ -222,8 +222,9 @@ mod tests {
         let mut bytes = report.to_vec().unwrap();
         let first_name = bytes.windows(4).position(|text| text == b"name").unwrap();
         bytes[first_name] = 0xFF;
-        let cost =
-            Prober { framing: Framing::Raw, payload: &Reports, limit: usize::MAX }.probe(&bytes, true).cost();
+        let cost = Prober { framing: Framing::Raw, payload: &KnownMessages, limit: usize::MAX }
+            .probe(&bytes, true)
+            .cost();
         assert!((8000..16_000).contains(&cost), "{cost}");
     }
 }

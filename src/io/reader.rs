@@ -8,7 +8,7 @@ use std::path::Path;
 use super::follow::Follower;
 use super::payload::{Opaque, Payload};
 use super::probe::LOOKAHEAD;
-use super::reports::Reports;
+use super::reports::KnownMessages;
 use super::splitter::{Splitter, Step};
 use super::system::Identity;
 use super::window::Window;
@@ -91,13 +91,13 @@ impl<R: Read> Reader<R> {
                 if let Some(event) = feed.splitter.next_event(window.from(offset), progress.at_end) {
                     return Ok(Some(event));
                 }
-                spare.copy_from(window);
+                spare.copy_from(window, offset);
                 *spare_is_current = true;
                 return Ok(feed
-                    .next_step(spare, &Reports, progress)?
+                    .next_step(spare, &KnownMessages, progress)?
                     .map(|(step, bytes)| step.into_event(bytes)));
             }
-            if let Some(step) = feed.splitter.split(&Reports, window.from(offset), progress.at_end) {
+            if let Some(step) = feed.splitter.split(&KnownMessages, window.from(offset), progress.at_end) {
                 return Ok(Some(step.into_event(window.from(offset))));
             }
             if !feed.read_on(window, &mut progress)? {
@@ -116,7 +116,8 @@ impl<R: Read> Reader<R> {
         if !self.is_ready()? {
             return Ok(None);
         }
-        let payload: &dyn Payload = if self.framing() == Some(Framing::Raw) { &Reports } else { &Opaque };
+        let payload: &dyn Payload =
+            if self.framing() == Some(Framing::Raw) { &KnownMessages } else { &Opaque };
         let step = self.feed.next_step(&mut self.window, payload, Progress::default())?;
         Ok(step.map(|(step, bytes)| step.into_record(bytes)))
     }

@@ -10,9 +10,9 @@ use crate::report::Kind;
 use crate::wire::DecodeErrorKind;
 use crate::{DecodeError, MessageView};
 
-pub(super) struct Reports;
+pub(super) struct KnownMessages;
 
-impl Payload for Reports {
+impl Payload for KnownMessages {
     fn measure(&self, bytes: &[u8]) -> Measure {
         let result = MessageView::parse(bytes).map(|view| view.as_bytes().len());
         framing::tally(result.unwrap_or_else(|error| error.offset()));
@@ -56,6 +56,6 @@ impl Splitter {
             self.accept(framing.header_len() + frame.bytes.len());
             return Some(Event::Message(frame));
         }
-        self.split(&Reports, bytes, at_end).map(|step| step.into_event(bytes))
+        self.split(&KnownMessages, bytes, at_end).map(|step| step.into_event(bytes))
     }
 }

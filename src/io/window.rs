@@ -35,9 +35,15 @@ impl Window {
         self.filled = self.index(offset);
     }
 
-    pub fn copy_from(&mut self, other: &Self) {
-        self.bytes.clone_from(&other.bytes);
-        (self.base, self.filled) = (other.base, other.filled);
+    /// Copies what `other` has from `offset` on, and as much before it as a follower remembers.
+    pub fn copy_from(&mut self, other: &Self, offset: u64) {
+        self.base = offset.saturating_sub(super::follow::REMEMBERED as u64).max(other.base);
+        let wanted = other.from(self.base);
+        if self.bytes.len() < other.bytes.len() {
+            self.bytes = vec![0; other.bytes.len()];
+        }
+        self.bytes.get_mut(..wanted.len()).unwrap_or_default().copy_from_slice(wanted);
+        self.filled = wanted.len();
     }
 
     /// Reads once, and keeps the bytes from `offset` on. The buffer grows only while those nearly fill it.

@@ -49,7 +49,8 @@ pub(crate) struct Settings {
 impl Settings {
     pub fn new(timeout: Duration, plain_after: Option<Duration>) -> Self {
         Self {
-            timeout,
+            // The HTTP client adds it to the present time, which must not overflow.
+            timeout: timeout.min(Duration::from_secs(u32::MAX.into())),
             plain_after,
             requires_acks: false,
             #[cfg(feature = "http")]

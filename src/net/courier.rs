@@ -182,7 +182,7 @@ impl Exchange<'_> {
         self.write_all()?;
         if self.window.size() >= WINDOW_SIZE && !self.settings.requires_acks {
             self.listen(false)?;
-            if !self.window.is_welcomed() {
+            if !self.expects_answers() {
                 self.window.forget();
             }
         }

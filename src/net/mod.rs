@@ -31,7 +31,7 @@ mod window;
 pub use address::{Address, AddressError};
 pub use carrier::Delivery;
 #[cfg(feature = "listen")]
-pub use listener::{Counts, Listener, ListenerBuilder, ListenerHandle, Rejection};
+pub use listener::{Listener, ListenerBuilder, ListenerCounts, ListenerHandle, Rejection};
 pub use notice::Notice;
 pub use sender::Sender;
 /// Public only so that the fuzzer can reach it.

@@ -45,10 +45,16 @@ pub enum Notice<'a> {
         count: u64,
     },
     /// A listener has reached its limit of connections, so further peers wait.
+    #[non_exhaustive]
     Crowded,
     /// A listener cannot accept a peer for now, as when it has too many open files.
-    CannotAccept(&'a std::io::Error),
+    #[non_exhaustive]
+    CannotAccept {
+        /// What the system said.
+        error: &'a std::io::Error,
+    },
     /// A listener's log was renamed or deleted, so the listener began a new one at the same path.
+    #[non_exhaustive]
     Reopened,
 }
 
@@ -71,7 +77,7 @@ impl fmt::Display for Notice<'_> {
             #[cfg(feature = "listen")]
             Self::Rejected { peer, reason, detail, .. } => write!(f, "{peer}: {reason}: {detail}"),
             Self::Crowded => f.write_str("further peers have to wait"),
-            Self::CannotAccept(error) => write!(f, "further peers have to wait: {error}"),
+            Self::CannotAccept { error } => write!(f, "further peers have to wait: {error}"),
             Self::Reopened => f.write_str("the log was renamed or deleted, so a new one is begun"),
         }
     }

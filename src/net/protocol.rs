@@ -5,7 +5,7 @@ use bytes::BytesMut;
 use crate::escape;
 use crate::io::{Error, Record, SofhCodec};
 use crate::messages::native::{ack, hello, refusal};
-use crate::report::{is_hello, is_native};
+use crate::report::{is_from_newer_release, is_hello};
 use crate::wire::AppendSink;
 
 /// Starts the line of text that a listener writes before it hangs up. A plain close would tell a
@@ -60,7 +60,10 @@ impl Reply {
                 (_, Ok(it)) => return Ok(Some(Self::Refusal(it.index(), shown(it.reason().as_bytes())))),
                 // Skips a kind of reply that a newer listener may have added.
                 (Err(a), Err(b))
-                    if a.is_foreign() && b.is_foreign() && is_native(&message) && !is_hello(&message) => {}
+                    if a.is_foreign()
+                        && b.is_foreign()
+                        && is_from_newer_release(&message)
+                        && !is_hello(&message) => {}
                 _ => return Err(stranger(&message)),
             }
         }

@@ -22,8 +22,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// After a broken connection it dials again and repeats those, so one can arrive twice. A message
 /// that the listener refuses does not block later ones, but makes [`close`](Self::close) fail.
 ///
-/// Dropping it closes it, but cannot report an error. If it has given up on the listener and not got through
-/// since, dropping it discards the messages that it holds.
+/// Dropping it closes it, but cannot report an error. If its last call gave up on the listener,
+/// dropping it does not try again.
 pub struct Sender {
     line: Line,
     limit: usize,
@@ -39,6 +39,8 @@ struct Line {
     errors: u64,
     /// Set when a call runs out of retries. Later calls make a single attempt until one gets through.
     has_failed: bool,
+    /// Whether a message has been queued since the last failure.
+    is_untried: bool,
 }
 
 impl Sender {
@@ -62,7 +64,8 @@ impl Sender {
         let (mut carrier, settings) = (carrier::to(address)?, Settings::new(timeout, None));
         carrier.connect(settings)?;
         let (observer, retries) = (Box::new(|_: Notice<'_>| {}), DEFAULT_RETRIES);
-        let line = Line { carrier, observer, settings, retries, errors: 0, has_failed: false };
+        let line =
+            Line { carrier, observer, settings, retries, errors: 0, has_failed: false, is_untried: false };
         Ok(Self { line, limit: DEFAULT_MAX_MESSAGE_LEN, encoded: Vec::new() })
     }
 
@@ -78,6 +81,14 @@ impl Sender {
     #[must_use]
     pub fn with_retries(mut self, retries: u32) -> Self {
         self.line.retries = retries;
+        self
+    }
+
+    /// Treats a peer that never acknowledges as a failure. By default such a peer is taken for a plain
+    /// socket, and only [`Delivery::unconfirmed`] tells of it.
+    #[must_use]
+    pub fn with_acknowledgements_required(mut self) -> Self {
+        self.line.settings.requires_acks = true;
         self
     }
 
@@ -106,7 +117,7 @@ impl Sender {
         within(message.encoded_len(), self.limit)?;
         self.line.persist(|carrier, settings, observer| carrier.make_room(settings, observer))?;
         if let Some(window) = self.line.carrier.window() {
-            return window.push_encoded(message, self.limit);
+            return window.push_encoded(message, self.limit).inspect(|()| self.line.is_untried = true);
         }
         self.encoded.clear();
         append_within(message, &mut self.encoded, self.limit)?;
@@ -168,7 +179,7 @@ impl Line {
             // A timeout is not retried, since the peer has had the whole timeout to make progress.
             let has_stalled = matches!(&error, Error::Io(error) if error.kind() == ErrorKind::TimedOut);
             if retries == 0 || has_stalled || !error.is_retryable() {
-                self.has_failed = true;
+                (self.has_failed, self.is_untried) = (true, false);
                 return Err(error);
             }
             (self.observer)(Notice::Retrying { error: &error, pause });
@@ -180,7 +191,8 @@ impl Line {
 
 impl Drop for Sender {
     fn drop(&mut self) {
-        if !self.line.has_failed {
+        // The caller already knows of a failure, unless a later write has succeeded.
+        if !self.line.has_failed || self.line.is_untried {
             let _ = self.close();
         }
     }

@@ -19,7 +19,7 @@ pub struct BlobView<'a> {
 impl<'a> BlobView<'a> {
     #[inline]
     pub(super) fn new<T: Single<Value = i8>>(group: Fixed<'a, T>) -> Self {
-        Self { entries: group.place(), stride: if group.is_empty() { 1 } else { group.stride() } }
+        Self { entries: group.raw_bytes(), stride: if group.is_empty() { 1 } else { group.stride() } }
     }
 
     /// The number of bytes.

@@ -232,21 +232,30 @@ impl Kind {
     /// version.
     #[cfg(feature = "std")]
     pub(crate) fn starts(self, bytes: &[u8]) -> bool {
-        self.header().get(2..6) == bytes.get(2..6)
+        name_one_message(self.header(), bytes)
     }
 }
 
-/// Whether `bytes` start with a header of our own schema, whichever message it names.
+/// Whether two headers have the same template id and schema id.
 #[cfg(feature = "std")]
-pub(crate) fn is_native(bytes: &[u8]) -> bool {
+#[inline]
+fn name_one_message(header: &[u8], other: &[u8]) -> bool {
+    header.get(2..6) == other.get(2..6)
+}
+
+/// Whether `bytes` start with a header of our own schema that names no message of this release.
+#[cfg(feature = "std")]
+pub(crate) fn is_from_newer_release(bytes: &[u8]) -> bool {
     read_header(bytes, native::metrics::SPEC.header).is_ok()
+        && native::Message::parse(bytes)
+            .is_err_and(|error| matches!(error.kind(), crate::wire::DecodeErrorKind::ForeignTemplate { .. }))
 }
 
 /// Whether `bytes` are the greeting with which a sender asks for acknowledgements.
 #[cfg(feature = "std")]
 #[inline]
 pub(crate) fn is_hello(bytes: &[u8]) -> bool {
-    native::hello::SPEC.header_bytes.get(2..6) == bytes.get(2..6)
+    name_one_message(native::hello::SPEC.header_bytes, bytes)
 }
 
 impl<'a> MessageView<'a> {

@@ -42,9 +42,9 @@ pub use blob::BlobView;
 pub use counts::{Counts, CountsView};
 pub use message::{Kind, Message, MessageView};
 #[cfg(feature = "std")]
-pub(crate) use message::{is_hello, is_native};
+pub(crate) use message::{is_from_newer_release, is_hello};
 pub use native::*;
-pub use numbers::Numbers;
+pub use numbers::{Numbers, NumbersIter};
 pub use origin::Origin;
 #[cfg(feature = "std")]
 pub use shared::SharedMessage;

@@ -1,8 +1,13 @@
 //! A list of counts within an entry of one of our own messages.
 
 use core::fmt;
+use core::iter::FusedIterator;
+use core::slice::ChunksExact;
 
-/// A list of `u64` in a message's buffer, as an iterator.
+use crate::wire::Fixed;
+use crate::wire::private::Block;
+
+/// A list of `u64` in a message's buffer.
 #[derive(Clone, Copy, Default)]
 pub struct Numbers<'a> {
     bytes: &'a [u8],
@@ -10,35 +15,66 @@ pub struct Numbers<'a> {
     stride: usize,
 }
 
+/// The iterator of [`Numbers`].
+#[derive(Clone, Debug)]
+pub struct NumbersIter<'a>(ChunksExact<'a, u8>);
+
 impl<'a> Numbers<'a> {
     #[inline]
-    pub(super) fn new<T: crate::wire::private::Block>(group: crate::wire::Fixed<'a, T>) -> Self {
-        Self { bytes: group.place(), stride: group.stride() }
+    pub(super) fn new<T: Block>(group: Fixed<'a, T>) -> Self {
+        Self { bytes: group.raw_bytes(), stride: group.stride() }
+    }
+
+    /// How many numbers there are.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.iter().len()
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    /// The numbers in order.
+    #[inline]
+    pub fn iter(&self) -> NumbersIter<'a> {
+        // An empty group may claim any stride.
+        NumbersIter(self.bytes.chunks_exact(self.stride.max(size_of::<u64>())))
     }
 }
 
-impl Iterator for Numbers<'_> {
+impl<'a> IntoIterator for Numbers<'a> {
+    type Item = u64;
+    type IntoIter = NumbersIter<'a>;
+
+    #[inline]
+    fn into_iter(self) -> NumbersIter<'a> {
+        self.iter()
+    }
+}
+
+impl Iterator for NumbersIter<'_> {
     type Item = u64;
 
     #[inline]
     fn next(&mut self) -> Option<u64> {
-        let (entry, rest) = self.bytes.split_at_checked(self.stride)?;
-        self.bytes = rest;
-        entry.first_chunk().map(|number| u64::from_le_bytes(*number))
+        self.0.next()?.first_chunk().map(|number| u64::from_le_bytes(*number))
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.bytes.len().checked_div(self.stride).unwrap_or(0);
-        (len, Some(len))
+        self.0.size_hint()
     }
 }
 
-impl ExactSizeIterator for Numbers<'_> {}
+impl ExactSizeIterator for NumbersIter<'_> {}
+impl FusedIterator for NumbersIter<'_> {}
 
 impl PartialEq for Numbers<'_> {
     fn eq(&self, other: &Self) -> bool {
-        Iterator::eq(*self, *other)
+        self.iter().eq(*other)
     }
 }
 

@@ -30,8 +30,7 @@ pub enum ErrorKind {
 impl Error {
     pub(crate) fn new(kind: ErrorKind, file: &Path, position: Option<(usize, usize)>, message: &str) -> Self {
         // The message quotes the schema, and ends up in a terminal.
-        let escape = |c: char| if c.is_control() { c.escape_default().collect() } else { String::from(c) };
-        Self { kind, file: file.into(), position, message: message.chars().map(escape).collect() }
+        Self { kind, file: file.into(), position, message: crate::escape::controls(message).into() }
     }
 
     pub(crate) fn io(file: &Path, action: &str, error: &std::io::Error) -> Self {

@@ -28,7 +28,8 @@ pub enum Order {
 
 #[derive(Clone, Default)]
 pub struct Docs {
-    pub description: Option<String>,
+    /// Shared, since every field of a type has the type's description.
+    pub description: Option<Arc<str>>,
     pub deprecated: Option<u32>,
 }
 
@@ -213,7 +214,7 @@ pub enum Presence {
 pub enum Constant {
     /// For an enum, the number of one of its values.
     Number(Number),
-    Text(String),
+    Text(Arc<str>),
 }
 
 /// A field of a block, or a member of a composite.
@@ -338,8 +339,6 @@ pub struct Message {
     pub name: String,
     pub docs: Docs,
     pub id: u32,
-    #[allow(dead_code, reason = "only the build script reads it")]
-    pub since: u32,
     pub header_bytes: Vec<u8>,
     pub body: Body,
 }

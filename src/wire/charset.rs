@@ -6,6 +6,13 @@ use core::fmt::{self, Write};
 use super::chars::Chars;
 use super::value::Order;
 
+/// Encodings of single bytes in which those below 128 need not be ASCII: EBCDIC, and those that shift
+/// between character sets.
+const NOT_ASCII: &[&str] = &[
+    "EBCDIC", "CP037", "CP273", "CP500", "CP1047", "CP114", "IBM0", "IBM2", "IBM500", "IBM1047", "IBM114",
+    "ISO2022", "UTF7", "HZ",
+];
+
 /// A character encoding other than UTF-8 and ASCII.
 #[derive(Clone, Copy, Debug)]
 pub enum Charset<'a> {
@@ -29,9 +36,18 @@ impl<'a> Charset<'a> {
     pub(super) fn unit(self) -> usize {
         match self {
             Self::Utf16(_) => 2,
-            Self::Other(name) if name.contains("32") && name.starts_with(['U', 'u']) => 4,
+            Self::Other(_) if self.is_among(&["UTF32", "UCS4", "ISO10646UCS4"]) => 4,
+            Self::Other(_) if self.is_among(&["UCS2", "ISO10646UCS2", "UNICODEBIG", "UNICODELITTLE"]) => 2,
             Self::Latin1 | Self::Other(_) => 1,
         }
+    }
+
+    /// Whether its name starts with one of `prefixes`, apart from case and punctuation.
+    fn is_among(self, prefixes: &[&str]) -> bool {
+        prefixes.iter().any(|prefix| {
+            let letters = self.name().bytes().filter(u8::is_ascii_alphanumeric);
+            letters.map(|letter| letter.to_ascii_uppercase()).take(prefix.len()).eq(prefix.bytes())
+        })
     }
 
     /// `text` in this encoding. `None` if Latin-1 lacks a character, or if the encoding is known by name only
@@ -46,7 +62,11 @@ impl<'a> Charset<'a> {
     }
 
     pub(crate) fn is_certain(self, bytes: &[u8]) -> bool {
-        bytes.is_empty() || (bytes.is_ascii() && self.unit() == 1)
+        bytes.is_empty() || (bytes.is_ascii() && self.extends_ascii())
+    }
+
+    fn extends_ascii(self) -> bool {
+        self.unit() == 1 && !self.is_among(NOT_ASCII)
     }
 }
 
@@ -96,7 +116,9 @@ impl<T: Text> Encoded<'_, T> {
             (Charset::Utf16(_), [0xFF, 0xFE, rest @ ..]) => (Order::Little, rest),
             (Charset::Utf16(order), bytes) => (order, bytes),
             (charset, bytes) => {
-                let is_known = |byte: &u8| matches!(charset, Charset::Latin1) || charset.is_certain(&[*byte]);
+                let (is_latin1, extends_ascii) =
+                    (matches!(charset, Charset::Latin1), charset.extends_ascii());
+                let is_known = |byte: &u8| is_latin1 || (extends_ascii && byte.is_ascii());
                 return bytes.iter().try_for_each(|byte| each(is_known(byte).then_some(char::from(*byte))));
             }
         };
@@ -142,6 +164,9 @@ mod tests {
             (b"plain", Other("cp932"), Some("plain")),
             (b"\xE9", Other("cp932"), None),
             (b"a\0\0\0", Other("UTF-32LE"), None),
+            (b"a\0b\0", Other("ucs-2"), None),
+            (b"K", Other("IBM037"), None),
+            (b"\x1B$B", Other("ISO-2022-JP"), None),
             (b"", Other("UTF-32LE"), Some("")),
         ] {
             let text = Encoded(bytes, charset);

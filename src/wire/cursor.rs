@@ -1,5 +1,5 @@
 //! The walk over a message. One generated `read` function per block serves to check a message,
-//! to read an entry and to step over one; a [`Pass`] selects which.
+//! to read an entry and to step over one; a [`WalkMode`] selects which.
 //!
 //! A function that takes a spec (a constant from `layout`, such as a `GroupSpec`) is `inline(always)`. Once
 //! the spec is known it shrinks to a few instructions, but the compiler judges it by its size before that,
@@ -9,12 +9,12 @@ use super::error::{DecodeErrorKind as Kind, Fault};
 use super::fixed::Fixed;
 use super::group::Group;
 use super::layout::{Block, DataSpec, GroupSpec, saturate};
-use super::pass::{Pass, Skip, Text};
+use super::mode::{Skip, TextMode, WalkMode};
 use super::text;
 
 /// The view of a message, or of an entry that has groups or variable-length data.
 pub trait Walk<'a>: Sized {
-    fn read<P: Pass>(cursor: &mut Cursor<'a>, block_len: usize) -> Result<Self, Fault>;
+    fn read<P: WalkMode>(cursor: &mut Cursor<'a>, block_len: usize) -> Result<Self, Fault>;
 }
 
 /// A position in a message.
@@ -101,7 +101,10 @@ impl<'a> Cursor<'a> {
 
     /// Steps over a group of variable-size entries.
     #[inline(always)]
-    pub fn group<P: Pass, E: Walk<'a>>(&mut self, spec: &'static GroupSpec) -> Result<Group<'a, E>, Fault> {
+    pub fn group<P: WalkMode, E: Walk<'a>>(
+        &mut self,
+        spec: &'static GroupSpec,
+    ) -> Result<Group<'a, E>, Fault> {
         let (block_len, count) = self.group_header(spec)?;
         let start = self.rest;
         for _ in 0..count {
@@ -119,13 +122,13 @@ impl<'a> Cursor<'a> {
     /// Steps over a group whose entries hold only text. One ASCII test of the whole group usually suffices,
     /// and each text is validated separately only if that test fails.
     #[inline(always)]
-    pub fn text_group<P: Pass, E: Walk<'a>>(
+    pub fn text_group<P: WalkMode, E: Walk<'a>>(
         &mut self,
         spec: &'static GroupSpec,
     ) -> Result<Group<'a, E>, Fault> {
         let mut again = *self;
         let group = self.group::<Skip, E>(spec)?;
-        if !matches!(P::Nested::TEXT, Text::Skipped) && !text::is_ascii(group.as_bytes()) {
+        if !matches!(P::Nested::TEXT, TextMode::Skipped) && !text::is_ascii(group.as_bytes()) {
             again.group::<P, E>(spec)?;
         }
         Ok(group)
@@ -138,30 +141,30 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    pub fn text<P: Pass>(&mut self, spec: &'static DataSpec) -> Result<&'a str, Fault> {
+    pub fn text<P: WalkMode>(&mut self, spec: &'static DataSpec) -> Result<&'a str, Fault> {
         let bytes = self.data(spec)?;
         let text = match P::TEXT {
-            Text::Skipped => Ok(""),
-            Text::Checked => text::check(bytes).map(|()| ""),
-            Text::Read => text::to_str(bytes),
+            TextMode::Skipped => Ok(""),
+            TextMode::Checked => text::check(bytes).map(|()| ""),
+            TextMode::Read => text::to_str(bytes),
         };
         text.map_err(|place| Fault::at(place, &spec.element, Kind::InvalidUtf8))
     }
 
     /// Steps over `N` consecutive text fields. If the pass reads them, it tries to validate them together.
     #[inline(always)]
-    pub fn texts<P: Pass, const N: usize>(
+    pub fn texts<P: WalkMode, const N: usize>(
         &mut self,
         specs: [&'static DataSpec; N],
     ) -> Result<[&'a str; N], Fault> {
         let mut ahead = *self;
-        if matches!(P::TEXT, Text::Read)
+        if matches!(P::TEXT, TextMode::Read)
             && let Some(texts) = ahead.texts_at_once(specs)
         {
             *self = ahead;
             return Ok(texts);
         }
-        if matches!(P::TEXT, Text::Read) {
+        if matches!(P::TEXT, TextMode::Read) {
             super::cold();
         }
         let mut texts = [""; N];

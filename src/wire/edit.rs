@@ -10,8 +10,8 @@ use super::error::{DecodeError, EncodeError, EncodeErrorKind};
 use super::group::AnyGroup;
 use super::header::expect_header;
 use super::layout::{Headed, MessageSpec};
-use super::pass::{Read, Skip};
-use super::place::offset_in;
+use super::mode::{Read, Skip};
+use super::offsets::offset_in;
 use super::value::{Order, Value};
 
 /// A generated `Editor`.

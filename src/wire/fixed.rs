@@ -74,7 +74,7 @@ impl<'a, T: Block> Fixed<'a, T> {
 
     /// The bytes that the entries span.
     #[inline]
-    pub(crate) fn place(&self) -> &'a [u8] {
+    pub(crate) fn raw_bytes(&self) -> &'a [u8] {
         self.bytes
     }
 }

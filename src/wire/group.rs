@@ -5,7 +5,7 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
 use super::cursor::{Cursor, Walk};
-use super::pass::Read;
+use super::mode::Read;
 
 /// A borrowed repeating group whose entries hold groups or variable-length data of their own.
 ///

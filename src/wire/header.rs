@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 use super::cursor::{Cursor, Walk};
 use super::error::{DecodeError, DecodeErrorKind as Kind, Fault};
 use super::layout::{Block, Headed, HeaderSpec, MessageSpec};
-use super::pass::Parse;
+use super::mode::Parse;
 
 /// A message header that names the right schema.
 #[derive(Debug)]

@@ -33,10 +33,10 @@ pub(crate) mod json;
 pub(crate) mod layout;
 mod macros;
 #[allow(missing_docs)]
-mod owned;
+mod mode;
+pub(crate) mod offsets;
 #[allow(missing_docs)]
-mod pass;
-pub(crate) mod place;
+mod owned;
 #[allow(missing_docs)]
 pub(crate) mod reuse;
 mod sink;
@@ -77,8 +77,8 @@ pub mod private {
     pub use super::error::Fault;
     pub use super::header::{expect_header, further, parse, parse_composite, peek, read_header};
     pub use super::layout::{Block, DataSpec, GroupSpec, Headed, HeaderSpec, MessageSpec, Single, Uint};
+    pub use super::mode::{Check, Parse, WalkMode};
     pub use super::owned::Budget;
-    pub use super::pass::{Check, Parse, Pass};
     pub use super::reuse::{set_bytes, set_option, set_text};
     pub use super::value::{Order, Value, non_null};
     pub use super::{

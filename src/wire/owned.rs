@@ -102,6 +102,7 @@ macro_rules! __owned {
             }
         }
 
+        /// As `copy_from`, it copies at most 65,535 zero-length entries.
         impl ::core::convert::From<$view> for $owned {
             #[inline]
             fn from(view: $view) -> Self {

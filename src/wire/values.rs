@@ -22,7 +22,7 @@ impl<'a, T: Single, const USUAL: usize> Values<'a, T, USUAL> {
     #[inline]
     pub fn new(group: Fixed<'a, T>) -> Self {
         // An empty group may claim any stride.
-        Self { bytes: group.place(), stride: group.stride().max(Self::SIZE), entry: PhantomData }
+        Self { bytes: group.raw_bytes(), stride: group.stride().max(Self::SIZE), entry: PhantomData }
     }
 
     /// The bytes, if nothing lies between the numbers.

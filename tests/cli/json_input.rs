@@ -84,3 +84,11 @@ fn every_command_has_an_example_and_completions() {
         concat!("statwire ", env!("CARGO_PKG_VERSION"))
     );
 }
+
+#[test]
+fn the_library_gives_a_fault_as_its_last_item() {
+    let text = format!("{FIRST}\n\n{{\"params\": [{{\"name\": 1}}]}}\n{SECOND}");
+    let items = Vec::from_iter(statwire::json::Reader::new(text.as_bytes()));
+    let [Ok(_), Err(error)] = &items[..] else { panic!("{items:?}") };
+    assert_eq!((error.line(), error.key()), (3, Some("params[0].name")));
+}

@@ -1,7 +1,9 @@
 //! What the commands say when they fail.
 
+use statwire::io::Framing;
+
 use crate::support::cli::{Folder, Running};
-use crate::support::reading::update;
+use crate::support::reading::{framed, update};
 
 #[test]
 fn control_characters_in_a_usage_error_are_spelt_out() {
@@ -38,4 +40,25 @@ fn a_full_disk_names_the_tensorboard_file() {
     folder.write("in", update("w", 1).repeat(100));
     let export = folder.shell("trap '' XFSZ; ulimit -f 1; exec \"$0\" export in --to tensorboard -o runs");
     Running::start(export).wait().ends(1, "cannot write runs/run-1/w/events.out.tfevents.");
+}
+
+#[test]
+fn raw_output_refuses_what_only_a_frame_can_delimit() {
+    let convert = |tail: &[u8]| {
+        let metrics = statwire::report::Metrics::new("run", "worker").to_vec().unwrap();
+        let log = framed(Framing::Log, &[[&metrics, tail].concat()]);
+        Folder::new().pipe("convert - -o - --framing raw", log)
+    };
+    convert(&[0; 7]).quiet();
+    convert(b"\x03\0\0\0abc").ends(1, "parts from a newer schema");
+}
+
+#[test]
+fn a_tag_that_matches_nothing_is_named() {
+    let report = statwire::StatsReport { score: Some(1.0), ..Default::default() };
+    for format in ["csv", "tensorboard", "parquet"] {
+        let command = format!("export - --to {format} -o out --tag * --tag scor");
+        let outcome = Folder::new().pipe(&command, report.to_vec().unwrap());
+        assert!(!outcome.ends(0, "no value has a tag that matches `scor`").stderr.contains("`*`"));
+    }
 }

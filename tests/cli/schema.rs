@@ -102,3 +102,10 @@ fn the_reference_messages_give_their_json() {
     }
     assert_eq!(count, 1514 + 67);
 }
+
+#[test]
+fn an_input_that_cannot_be_opened_does_not_cost_the_others() {
+    let folder = folder();
+    folder.write("in", ORDER);
+    assert_eq!(folder.run("decode --schema orders.xml gone in").ends(1, "cannot open gone").text(), JSON);
+}

@@ -100,3 +100,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_long_prologue_and_a_long_description_are_not_repeated_for_each_element() {
+    let ty = format!("<type name='t' primitiveType='uint8' description='{}'/>", "x".repeat(1 << 20));
+    let fields: String = (0..30_000).map(|id| format!("<field name='f{id}' id='{id}' type='t'/>")).collect();
+    let text = "<!---->".repeat(150_000) + &schema(&ty, &fields);
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("schema.xml"), text).unwrap();
+    statwire::sbe::Schema::load(folder.path().join("schema.xml")).unwrap();
+}

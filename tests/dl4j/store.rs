@@ -211,6 +211,14 @@ fn a_record_over_the_limit_is_damage() {
 }
 
 #[test]
+fn the_limit_spares_the_catalog_and_the_maps() {
+    let (bytes, messages) = rich_store(false);
+    let longest = messages[..6].iter().map(|message| message.to_vec().unwrap().len()).max().unwrap();
+    let options = InputOptions::default().with_max_message_len(longest + 10);
+    assert_eq!(drain(Input::from_stream(Cursor::new(bytes), options).unwrap()).messages, messages[..6]);
+}
+
+#[test]
 fn a_store_without_a_usable_header_or_catalog_is_an_error() {
     let (bytes, _) = rich_store(false);
     let encrypted = [&bytes[..7], &[1], &bytes[8..]].concat();

@@ -83,6 +83,13 @@ fn iterators_give_damage_as_an_error_and_go_on() -> std::io::Result<()> {
         "{steps:?}"
     );
     assert_eq!(open()?.messages().last().transpose()?.map(|message| message.kind()), Some(Kind::Metrics));
+    let bytes =
+        [framed(Framing::Log, &[update("w", 1), foreign(), update("w", 2)]), log[..20].to_vec()].concat();
+    let len = bytes.len() as u64;
+    let mut reports =
+        statwire::Input::from_stream(std::io::Cursor::new(bytes), Default::default())?.reports();
+    assert_eq!(reports.by_ref().collect::<Result<Vec<_>, _>>()?.len(), 2);
+    assert_eq!((reports.foreign(), reports.cut_off()), (1, Some(len - 20..len)));
     let error = open()?.messages().collect::<Result<Vec<_>, _>>().unwrap_err();
     assert_eq!(std::io::Error::from(error).kind(), std::io::ErrorKind::InvalidData);
     Ok(())

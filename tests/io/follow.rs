@@ -99,3 +99,18 @@ fn a_file_of_something_else_is_refused_without_waiting() {
         Err(Error::Unrecognized { found: Content::Json, .. })
     ));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_rotated_file_is_read_to_its_end_before_the_error() {
+    let (mut old, new) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+    let mut reader = Reader::new(File::open(&old).unwrap()).following_path(&old);
+    let log = crate::support::reading::framed(Framing::Log, &[update("w", 1)]);
+    old.write_all(&log).unwrap();
+    assert_eq!(drain(&mut reader).unwrap().len(), 1);
+    old.write_all(&log).unwrap();
+    new.persist(&old).unwrap();
+    assert!(reader.next_record().unwrap().is_some());
+    let error = reader.next_record().unwrap_err();
+    assert!(matches!(error, Error::Replaced { position, .. } if position == 2 * log.len() as u64), "{error}");
+}

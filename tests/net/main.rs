@@ -13,14 +13,14 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use statwire::io::{Error, Event, SliceReader};
-use statwire::net::{Address, Counts, Listener, ListenerBuilder, ListenerHandle};
+use statwire::net::{Address, Listener, ListenerBuilder, ListenerCounts, ListenerHandle};
 
 /// A listener on a thread, with one address for frames and one for HTTP.
 struct Running {
     tcp: Address,
     http: Address,
     handle: ListenerHandle,
-    thread: JoinHandle<Result<Counts, Error>>,
+    thread: JoinHandle<Result<ListenerCounts, Error>>,
     log: PathBuf,
     _folder: tempfile::TempDir,
 }
@@ -49,7 +49,7 @@ impl Running {
         SliceReader::new(&std::fs::read(&self.log).unwrap()).unwrap().map(content).collect()
     }
 
-    fn stop(self) -> Counts {
+    fn stop(self) -> ListenerCounts {
         self.handle.stop();
         self.thread.join().unwrap().unwrap()
     }

@@ -199,3 +199,36 @@ fn a_peer_that_waits_for_a_slot_is_served_when_the_listener_stops() {
     waiting.iter().for_each(|peer| drop(read_all(peer)));
     assert_eq!(listener.records().iter().filter(|record| **record == update("waiting", 0)).count(), 300);
 }
+
+#[test]
+fn a_plain_socket_is_a_failure_if_acknowledgements_are_required() {
+    let (sender, _peer) = with_peer(|socket| read_all(&socket));
+    let mut sender = sender.with_acknowledgements_required();
+    sender.write(&Bytes(&update("w", 1))).unwrap();
+    assert_eq!(cause(sender.close().unwrap_err()).0, 1);
+}
+
+#[test]
+fn dropping_a_sender_delivers_what_was_written_after_a_failure() {
+    let socket = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut sender =
+        Sender::connect(socket.local_addr().unwrap().to_string().parse().unwrap()).unwrap().with_retries(0);
+    let first = socket.accept().unwrap().0;
+    (&first).write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n").unwrap();
+    sender.write(&Bytes(&update("w", 1))).unwrap();
+    sender.close().unwrap_err();
+    sender.write(&Bytes(&update("w", 2))).unwrap();
+    let peer = thread::spawn(move || read_all(&socket.accept().unwrap().0));
+    drop(sender);
+    assert_eq!(messages(&read(&peer.join().unwrap())), [update("w", 1), update("w", 2)]);
+}
+
+#[test]
+fn the_longest_timeout_is_no_overflow() {
+    let listener = Running::new();
+    for address in [&listener.tcp, &listener.http] {
+        let mut sender = Sender::connect_timeout(address.clone(), Duration::MAX).unwrap();
+        sender.write(&Bytes(&update("w", 1))).unwrap();
+        assert_eq!(sender.close().unwrap().sent, 1);
+    }
+}

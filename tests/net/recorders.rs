@@ -148,3 +148,25 @@ fn what_a_failed_destination_still_held_is_counted() {
     (0..5).for_each(|_| writer.write(&Message::default()).unwrap());
     assert!(matches!(writer.close(), Err(Error::Undelivered { count: 5, .. })));
 }
+
+#[test]
+fn a_listener_cannot_tell_which_run_to_resume() {
+    let listener = Running::new();
+    assert!(!Recorder::builder().resume().connect(listener.tcp.clone()).unwrap_err().is_retryable());
+    Recorder::builder()
+        .resume()
+        .with_session_id("run")
+        .connect(listener.tcp.clone())
+        .unwrap()
+        .finish()
+        .unwrap();
+}
+
+#[test]
+fn a_background_writer_keeps_the_warnings_about_the_ui() {
+    let listener = Running::new();
+    let mut writer = BackgroundWriter::connect(listener.http.clone()).unwrap();
+    (0..3).for_each(|_| writer.write(&statwire::StatsReport::new("run", "worker")).unwrap());
+    writer.close().unwrap();
+    assert_eq!(writer.ui_warnings(), [statwire::dl4j::UiWarning::SameMillisecond(2)]);
+}

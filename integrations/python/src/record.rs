@@ -135,10 +135,10 @@ impl Recorder {
         self.in_step(py, |step| _ = step.epoch(epoch));
     }
 
-    fn data_loading(&self, py: Python<'_>, seconds: f64) {
-        self.in_step(py, |step| {
-            _ = step.data_loading(Duration::try_from_secs_f64(seconds).unwrap_or_default())
-        });
+    fn data_loading(&self, py: Python<'_>, seconds: f64) -> PyResult<()> {
+        let time = Duration::try_from_secs_f64(seconds).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        self.in_step(py, |step| _ = step.data_loading(time));
+        Ok(())
     }
 
     fn device_memory(&self, py: Python<'_>, device: u32, bytes: u64) {

@@ -73,9 +73,9 @@ def test_log_is_like_wandbs(log, table):
 
 def test_recording_never_stops_training(log, table):
     with statwire.Recorder(log) as recorder, pytest.warns(statwire.StatwireWarning, match="cannot record"):
-        recorder.step(0).gradients("w", ["text"]).score(None).scalar("kept", 1)
+        recorder.step(0).gradients("w", ["text"]).score(None).data_loading(-1).scalar("kept", 1)
         recorder.log({"note": "text"}, step=2**40)
-    assert (recorder.skipped, table(tag="kept")["value"].to_list()) == (3, [1])
+    assert (recorder.skipped, table(tag="kept")["value"].to_list()) == (4, [1])
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

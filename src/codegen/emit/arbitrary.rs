@@ -3,15 +3,15 @@
 use super::Emitter;
 use super::module::portable;
 use super::plan::{Content, Level, Part};
-use super::values::{Reader, foreign, scalar, some_if};
+use super::values::{Getters, foreign, scalar, some_if};
 use crate::sbe::model::{Charset, Field, Number, Primitive, Type, Uint};
 
 impl Emitter<'_> {
-    pub(super) fn arbitrary_block(&mut self, name: &str, fields: &[(String, &Field)], reader: Reader) {
+    pub(super) fn arbitrary_block(&mut self, name: &str, fields: &[(String, &Field)], getters: Getters) {
         let values = fields.iter().map(|(_, field)| {
-            let value = self.any_value(field, reader);
+            let value = self.any_value(field, getters);
             let or_null =
-                |_| format!("if u.ratio(3, 4)? {{ {value} }} else {{ {} }}", self.null(field, reader));
+                |_| format!("if u.ratio(3, 4)? {{ {value} }} else {{ {} }}", self.null(field, getters));
             (*field, field.optional_null().map_or_else(|| value.clone(), or_null))
         });
         let body = self.built("Self", values);
@@ -20,9 +20,9 @@ impl Emitter<'_> {
         self.code.put(format!("wire::arbitrary!({name}, |{u}| {{\n{statements}\nOk({value})\n}});\n"));
     }
 
-    pub fn any_value(&self, field: &Field, reader: Reader) -> String {
+    pub fn any_value(&self, field: &Field, getters: Getters) -> String {
         let Type::Primitive { primitive, length, .. } = field.ty else {
-            return format!("u.arbitrary::<{}>()?", self.value_type(field, reader));
+            return format!("u.arbitrary::<{}>()?", self.value_type(field, getters));
         };
         let (least, most) = match primitive {
             Primitive::Char => {

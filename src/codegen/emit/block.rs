@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::names::setter;
 use super::plan::Level;
-use super::values::{Reader, rust_primitive, some_if};
+use super::values::{Getters, rust_primitive, some_if};
 use crate::sbe::model::{Field, Number, Presence, Primitive, Type};
 
 impl Emitter<'_> {
@@ -18,9 +18,9 @@ impl Emitter<'_> {
             ",
             level.name,
         ));
-        let reader = Reader::CURRENT;
-        self.block_methods("Block", len, &level.fields, reader);
-        self.describe("Block", level.name, &reader.described(&level.fields, "this"));
+        let getters = Getters::CURRENT;
+        self.block_methods("Block", len, &level.fields, getters);
+        self.describe("Block", level.name, &getters.described(&level.fields, "this"));
         self.headed(level);
         if level.is_versioned() {
             return self.block_ref(level);
@@ -71,12 +71,12 @@ impl Emitter<'_> {
 
             impl BlockRef<'_> {",
         );
-        let reader = Reader::of(level);
+        let getters = Getters::of(level);
         for (getter, field) in &level.fields {
-            self.getter(getter, field, reader);
+            self.getter(getter, field, getters);
         }
         self.code.put("}\n");
-        self.describe("BlockRef<'_>", level.name, &reader.described(&level.fields, "this"));
+        self.describe("BlockRef<'_>", level.name, &getters.described(&level.fields, "this"));
 
         let lens = &level.body.fields_len_by_version;
         self.code.put(format!(
@@ -104,11 +104,11 @@ impl Emitter<'_> {
         name: &str,
         len: usize,
         fields: &[(String, &Field)],
-        reader: Reader,
+        getters: Getters,
     ) {
         let initial = |(_, field): &(String, &Field)| {
-            let value =
-                (reader.is_option(field) || field.composite().is_some()).then(|| self.null(field, reader))?;
+            let value = (getters.is_option(field) || field.composite().is_some())
+                .then(|| self.null(field, getters))?;
             Some(format!("{}.set(&mut bytes, {}, {value});\n", self.order(), field.offset))
         };
         let body = match fields.iter().filter_map(initial).collect::<String>().as_str() {
@@ -125,27 +125,27 @@ impl Emitter<'_> {
             "
         ));
         for (getter, field) in fields {
-            self.getter(getter, field, reader);
-            self.setter(getter, field, reader);
+            self.getter(getter, field, getters);
+            self.setter(getter, field, getters);
         }
         self.code.put("}\n");
         if self.config.arbitrary {
-            self.arbitrary_block(name, fields, reader);
+            self.arbitrary_block(name, fields, getters);
         }
     }
 
-    fn getter(&mut self, getter: &str, field: &Field, reader: Reader) {
-        let bytes = if reader.since.is_some() { "self.0" } else { "&self.0" };
+    fn getter(&mut self, getter: &str, field: &Field, getters: Getters) {
+        let bytes = if getters.since.is_some() { "self.0" } else { "&self.0" };
         let stored = || format!("{}.get({bytes}, {})", self.order(), field.offset);
-        let mut value = self.constant(field, reader).unwrap_or_else(stored);
+        let mut value = self.constant(field, getters).unwrap_or_else(stored);
         if let Some(null) = field.optional_null() {
-            value = format!("wire::non_null({value}, {})", self.literal(null, field, reader));
+            value = format!("wire::non_null({value}, {})", self.literal(null, field, getters));
             if field.nul_is_null {
                 value +=
-                    &format!(".filter(|&value| value != {})", self.literal(Number::Int(0), field, reader));
+                    &format!(".filter(|&value| value != {})", self.literal(Number::Int(0), field, getters));
             }
         }
-        self.versioned_getter(getter, field, reader, value);
+        self.versioned_getter(getter, field, getters, value);
     }
 
     /// Emits a getter. `value` is the expression that reads the field as the current version has it. In the
@@ -154,13 +154,13 @@ impl Emitter<'_> {
         &mut self,
         getter: &str,
         field: &Field,
-        reader: Reader,
+        getters: Getters,
         mut value: String,
     ) {
-        if let Some(grown) = self.grown_type(field, reader) {
+        if let Some(grown) = self.grown_type(field, getters) {
             value = format!("{grown}({value}, self.1)");
         }
-        if reader.may_lack(field) {
+        if getters.may_lack(field) {
             let present = some_if(field.optional_null().is_none(), value);
             value = format!("if self.1 >= {} {{ {present} }} else {{ None }}", field.since);
         }
@@ -170,11 +170,11 @@ impl Emitter<'_> {
                 self.code.put(format!("/// The schema expects at {bound} {number}."));
             }
         }
-        let ty = self.getter_type(field, reader);
+        let ty = self.getter_type(field, getters);
         self.code.put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\n{value}\n}}\n"));
     }
 
-    fn setter(&mut self, getter: &str, field: &Field, reader: Reader) {
+    fn setter(&mut self, getter: &str, field: &Field, getters: Getters) {
         if field.is_constant() {
             return;
         }
@@ -188,10 +188,10 @@ impl Emitter<'_> {
             }}
             ",
             setter(getter),
-            self.getter_type(field, reader),
+            self.getter_type(field, getters),
             self.order(),
             field.offset,
-            self.stored("value", field, reader),
+            self.stored("value", field, getters),
         ));
     }
 

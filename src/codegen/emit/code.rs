@@ -49,8 +49,7 @@ impl Code {
 /// One line without Markdown in it, so that it can neither end the comment nor become a
 /// doctest, a link or HTML.
 pub fn plain_text(description: &str) -> String {
-    let direction = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    let words = description.split(|c: char| c.is_whitespace() || c.is_control() || direction(c));
+    let words = description.split(|c: char| c.is_whitespace() || crate::escape::is_unprintable(c));
     let mut line = String::new();
     for c in words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars() {
         if "\\`*_[]<>&~|".contains(c) {

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::names::Names;
 use super::plan::{Content, Level};
-use super::values::Reader;
+use super::values::Getters;
 use super::view::part_type;
 use crate::sbe::model::Field;
 
@@ -64,15 +64,15 @@ impl Emitter<'_> {
     }
 
     fn edit_field(&mut self, method: &str, field: &Field, level: &Level<'_>) {
-        let ty = self.getter_type(field, Reader::CURRENT);
+        let ty = self.getter_type(field, Getters::CURRENT);
         let set = format!(
             "self.0.set({}, {}, {});",
             self.order(),
             field.offset,
-            self.stored("value", field, Reader::CURRENT)
+            self.stored("value", field, Getters::CURRENT)
         );
         self.setter_docs(field);
-        if !Reader::of(level).may_lack(field) && !field.has_grown {
+        if !Getters::of(level).may_lack(field) && !field.has_grown {
             return self
                 .code
                 .put(format!("#[inline]\npub fn {method}(&mut self, value: {ty}) {{\n{set}\n}}\n"));
@@ -94,7 +94,7 @@ impl Emitter<'_> {
 
     fn edit_parts(&mut self, level: &Level<'_>, methods: &[String]) {
         for (part, method) in level.parts.iter().zip(methods) {
-            let step = if part.since > level.since { "and_then" } else { "map" };
+            let step = if level.may_lack(part) { "and_then" } else { "map" };
             let value = format!("self.0.view::<View<'_>>().{step}(|view| view.{}())", part.method);
             self.code.docs(part.name, part.docs);
             self.code.put(match &part.content {
@@ -108,7 +108,7 @@ impl Emitter<'_> {
                 Content::Data(_) => format!(
                     "#[inline]\npub fn {method}(&self) -> {} {{\n{value}{}\n}}\n",
                     part_type(part, level).replace("'a ", ""),
-                    if part.since > level.since { "" } else { ".unwrap_or_default()" },
+                    if level.may_lack(part) { "" } else { ".unwrap_or_default()" },
                 ),
             });
         }

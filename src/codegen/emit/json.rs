@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::plan::{Content, Level};
-use super::values::{Reader, encoded, foreign, option_if};
+use super::values::{Getters, encoded, foreign, option_if};
 use crate::sbe::model::{Charset, Composite, Constant, Field, Presence};
 
 /// One key of an object.
@@ -44,12 +44,12 @@ impl<'s> Key<'s> {
 
 impl Emitter<'_> {
     pub(super) fn owned_json(&mut self, level: &Level<'_>) {
-        let reader = Reader::of(level);
+        let getters = Getters::of(level);
         let (mut members, mut keys, mut values) = (Vec::new(), Vec::new(), String::new());
         for (name, field) in &level.fields {
-            let stored = || encoded(format!("this.{name}"), field.charset(), reader.is_option(field));
-            members.push((field.name.as_str(), self.constant(field, reader).unwrap_or_else(stored)));
-            keys.push(self.key(name, field, reader, false));
+            let stored = || encoded(format!("this.{name}"), field.charset(), getters.is_option(field));
+            members.push((field.name.as_str(), self.constant(field, getters).unwrap_or_else(stored)));
+            keys.push(self.key(name, field, getters, false));
         }
         for part in &level.parts {
             let (name, is_option) = (&part.method, level.may_lack(part));
@@ -85,11 +85,11 @@ impl Emitter<'_> {
         composite: &Composite,
         members: &[(String, &Field)],
     ) {
-        let older = Reader { since: Some(composite.since), ..Reader::IN_TYPES };
+        let older = Getters { since: Some(composite.since), ..Getters::IN_TYPES };
         let is_given = |member| older.may_lack(member) && member.optional_null().is_none();
         let keys: Vec<_> = members
             .iter()
-            .map(|(name, member)| self.key(name, member, Reader::IN_TYPES, is_given(member)))
+            .map(|(name, member)| self.key(name, member, Getters::IN_TYPES, is_given(member)))
             .collect();
         let pairs = || keys.iter().zip(members).map(|(key, (_, member))| (*member, &key.value));
         let checks: String =
@@ -105,10 +105,10 @@ impl Emitter<'_> {
         self.deserialize(name, &composite.path, &keys, &format!("{checks}{built}"));
     }
 
-    fn key<'k>(&self, name: &'k str, field: &'k Field, reader: Reader, is_given: bool) -> Key<'k> {
-        let (label, ty) = (field.name.as_str(), self.value_type(field, reader));
-        let Some(constant) = self.constant(field, reader) else {
-            return Key::new(label, name, ty, field.charset(), reader.is_option(field), is_given);
+    fn key<'k>(&self, name: &'k str, field: &'k Field, getters: Getters, is_given: bool) -> Key<'k> {
+        let (label, ty) = (field.name.as_str(), self.value_type(field, getters));
+        let Some(constant) = self.constant(field, getters) else {
+            return Key::new(label, name, ty, field.charset(), getters.is_option(field), is_given);
         };
         let ty = if matches!(field.presence, Presence::Constant(Constant::Text(_))) {
             "wire::String"

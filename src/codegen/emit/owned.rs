@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::plan::{Content, Level, Part};
-use super::values::{Reader, option_if, some_if};
+use super::values::{Getters, option_if, some_if};
 use crate::sbe::model::Field;
 
 impl<'s> Level<'s> {
@@ -14,7 +14,7 @@ impl<'s> Level<'s> {
             .map(|(name, field)| (name.as_str(), *field))
     }
 
-    pub(super) fn may_lack(&self, part: &Part<'_>) -> bool {
+    pub fn may_lack(&self, part: &Part<'_>) -> bool {
         part.since > self.since
     }
 
@@ -58,7 +58,7 @@ impl Emitter<'_> {
     }
 
     fn owned_struct(&mut self, level: &Level<'_>) {
-        let reader = Reader::of(level);
+        let getters = Getters::of(level);
         self.code.put(format!(
             "/// `{}` with its own copy of everything.\n#[derive(Clone, Debug, PartialEq)]\npub struct Owned {{",
             level.name
@@ -72,7 +72,7 @@ impl Emitter<'_> {
             self.code.docs(&field.name, &field.docs);
             self.code.put(format!(
                 "pub {name}: {},",
-                option_if(reader.is_option(field), self.value_type(field, reader))
+                option_if(getters.is_option(field), self.value_type(field, getters))
             ));
         }
         for part in &level.parts {
@@ -92,14 +92,14 @@ impl Emitter<'_> {
     }
 
     fn owned_block(&mut self, level: &Level<'_>) {
-        let reader = Reader::of(level);
+        let getters = Getters::of(level);
         let block = if level.stored_fields().next().is_some() { "block" } else { "_" };
         self.code.put(format!("fn with_block({block}: &Block) -> Self {{\nSelf {{"));
         if let Some(name) = &level.header {
             self.code.put(format!("{name}: wire::further::<Block>(&[]),"));
         }
         for (name, field) in level.stored_fields() {
-            let is_wrapped = reader.may_lack(field) && field.optional_null().is_none();
+            let is_wrapped = getters.may_lack(field) && field.optional_null().is_none();
             self.code.put(format!("{name}: {},", some_if(is_wrapped, format!("block.{name}()"))));
         }
         for part in &level.parts {
@@ -111,7 +111,7 @@ impl Emitter<'_> {
         }
         let values = level
             .stored_fields()
-            .map(|(name, field)| (field, self.stored(&format!("self.{name}"), field, reader)));
+            .map(|(name, field)| (field, self.stored(&format!("self.{name}"), field, getters)));
         self.code.put(format!(
             "}}
             }}
@@ -127,12 +127,12 @@ impl Emitter<'_> {
     }
 
     fn copy(&mut self, level: &Level<'_>) {
-        let reader = Reader::of(level);
+        let getters = Getters::of(level);
         let mut lines: Vec<_> =
             level.header.iter().map(|name| format!("self.{name} = view.{name}();")).collect();
         let block = if level.has_view() { "view.block" } else { "view" };
         lines.extend(level.stored_fields().map(|(name, field)| {
-            format!("self.{name} = {};", self.current(format!("{block}.{name}()"), field, reader))
+            format!("self.{name} = {};", self.current(format!("{block}.{name}()"), field, getters))
         }));
         for part in &level.parts {
             let (to, from) = (format!("&mut self.{}", part.method), format!("view.{}()", part.method));

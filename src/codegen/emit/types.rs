@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::names::Names;
-use super::values::{Reader, rust_primitive};
+use super::values::{Getters, rust_primitive};
 use super::{ALLOW, Emitter};
 use crate::sbe::model::{Choices, Composite, Definition, Field, Primitive};
 
@@ -72,13 +72,13 @@ impl<'s> Emitter<'s> {
     }
 
     fn composite(&mut self, name: &str, composite: &Composite) {
-        let (members, reader) = (members(composite), Reader::IN_TYPES);
+        let (members, getters) = (members(composite), Getters::IN_TYPES);
         self.code.put("wire::block! {");
         self.code.docs(&composite.path, &composite.docs);
         self.code.put(format!("pub struct {name}([u8; {}]);\n}}", composite.size));
         self.code.put(format!("wire::block!(composite {name}, {:?});\n", composite.path));
-        self.block_methods(name, composite.size, &members, reader);
-        self.describe(name, &composite.path, &reader.described(&members, "this"));
+        self.block_methods(name, composite.size, &members, getters);
+        self.describe(name, &composite.path, &getters.described(&members, "this"));
         if self.config.serde && self.config.has_owned() {
             self.composite_from_json(name, composite, &members);
         }
@@ -86,8 +86,8 @@ impl<'s> Emitter<'s> {
 
     fn grown_composite(&mut self, name: &str, composite: &Composite) {
         let Some(grown) = self.type_names.grown(&composite.path).map(str::to_owned) else { return };
-        let (members, reader) =
-            (members(composite), Reader { since: Some(composite.since), ..Reader::IN_TYPES });
+        let (members, getters) =
+            (members(composite), Getters { since: Some(composite.since), ..Getters::IN_TYPES });
         self.code.put(format!(
             "/// [`{name}`] in a message of any version. The members that it lacks are `None`.
             #[derive(Clone, Copy)]
@@ -96,14 +96,14 @@ impl<'s> Emitter<'s> {
             impl {grown} {{"
         ));
         for (getter, member) in &members {
-            self.versioned_getter(getter, member, reader, format!("self.0.{getter}()"));
+            self.versioned_getter(getter, member, getters, format!("self.0.{getter}()"));
         }
         self.code.put("}\n");
-        self.describe(&grown, &composite.path, &reader.described(&members, "this"));
+        self.describe(&grown, &composite.path, &getters.described(&members, "this"));
 
         let values = members.iter().map(|(getter, member)| {
-            let value = self.current(format!("grown.{getter}()"), member, reader);
-            (*member, self.stored(&value, member, reader))
+            let value = self.current(format!("grown.{getter}()"), member, getters);
+            (*member, self.stored(&value, member, getters))
         });
         let built = self.built(name, values);
         let grown_name = if built.contains("grown.") { "grown" } else { "_" };
@@ -119,10 +119,10 @@ impl<'s> Emitter<'s> {
     }
 
     /// Turns what `reader` gives for a field into the type that the current version has.
-    pub(super) fn current(&self, value: String, field: &Field, reader: Reader) -> String {
-        let ty = self.value_type(field, reader);
-        match self.grown_type(field, reader) {
-            Some(_) if reader.is_option(field) => format!("{value}.map({ty}::from)"),
+    pub(super) fn current(&self, value: String, field: &Field, getters: Getters) -> String {
+        let ty = self.value_type(field, getters);
+        match self.grown_type(field, getters) {
+            Some(_) if getters.is_option(field) => format!("{value}.map({ty}::from)"),
             Some(_) => format!("{ty}::from({value})"),
             None => value,
         }

@@ -7,14 +7,14 @@ use crate::sbe::model::{Charset, Constant, Definition, Field, Number, Presence, 
 
 /// The context in which getters are emitted: where they find types, and which fields may be absent.
 #[derive(Clone, Copy)]
-pub struct Reader {
+pub struct Getters {
     /// The path to the `types` module.
     pub types: &'static str,
     /// Set if the block may be of an older version. Fields added after this version may then be absent.
     pub since: Option<u32>,
 }
 
-impl Reader {
+impl Getters {
     pub const IN_TYPES: Self = Self { types: "", since: None };
     pub const CURRENT: Self = Self { types: "types::", since: None };
 
@@ -71,7 +71,7 @@ pub fn some_if(is_option: bool, value: String) -> String {
 
 impl Emitter<'_> {
     /// The type without its `Option`.
-    pub fn value_type(&self, field: &Field, reader: Reader) -> String {
+    pub fn value_type(&self, field: &Field, getters: Getters) -> String {
         match (&field.presence, &field.ty) {
             (Presence::Constant(Constant::Text(_)), _) => "&'static str".into(),
             (_, Type::Primitive { primitive: Primitive::Char, length, .. }) => {
@@ -82,50 +82,50 @@ impl Emitter<'_> {
                 format!("[{}; {length}]", rust_primitive(*primitive))
             }
             (_, Type::Defined(definition)) => {
-                format!("{}{}", reader.types, self.type_names.plain(definition.path()))
+                format!("{}{}", getters.types, self.type_names.plain(definition.path()))
             }
         }
     }
 
     /// The type that `reader` sees a composite as, if it may lack some members.
-    pub(super) fn grown_type(&self, field: &Field, reader: Reader) -> Option<String> {
-        let composite = field.composite().filter(|_| field.has_grown && reader.since.is_some())?;
-        Some(format!("{}{}", reader.types, self.type_names.grown(&composite.path)?))
+    pub(super) fn grown_type(&self, field: &Field, getters: Getters) -> Option<String> {
+        let composite = field.composite().filter(|_| field.has_grown && getters.since.is_some())?;
+        Some(format!("{}{}", getters.types, self.type_names.grown(&composite.path)?))
     }
 
-    pub(super) fn getter_type(&self, field: &Field, reader: Reader) -> String {
-        let ty = self.grown_type(field, reader).unwrap_or_else(|| self.value_type(field, reader));
-        option_if(reader.is_option(field), ty)
+    pub(super) fn getter_type(&self, field: &Field, getters: Getters) -> String {
+        let ty = self.grown_type(field, getters).unwrap_or_else(|| self.value_type(field, getters));
+        option_if(getters.is_option(field), ty)
     }
 
-    pub(super) fn constant(&self, field: &Field, reader: Reader) -> Option<String> {
+    pub(super) fn constant(&self, field: &Field, getters: Getters) -> Option<String> {
         match &field.presence {
             Presence::Constant(Constant::Text(text)) => Some(format!("{text:?}")),
-            Presence::Constant(Constant::Number(number)) => Some(self.literal(*number, field, reader)),
+            Presence::Constant(Constant::Number(number)) => Some(self.literal(*number, field, getters)),
             Presence::Required | Presence::Optional => None,
         }
     }
 
     /// The expression for the field's null value, which is written for `None`.
-    pub(super) fn null(&self, field: &Field, reader: Reader) -> String {
+    pub(super) fn null(&self, field: &Field, getters: Getters) -> String {
         let is_nul = field.nul_is_null && self.config.null_char == NullChar::Nul;
-        self.literal(field.null.filter(|_| !is_nul).unwrap_or(Number::Int(0)), field, reader)
+        self.literal(field.null.filter(|_| !is_nul).unwrap_or(Number::Int(0)), field, getters)
     }
 
     /// The expression that is written to the block for `value`. If `reader` sees the field as an `Option`, it
     /// turns `None` into the null value.
-    pub(super) fn stored(&self, value: &str, field: &Field, reader: Reader) -> String {
+    pub(super) fn stored(&self, value: &str, field: &Field, getters: Getters) -> String {
         match field.ty {
-            _ if !reader.is_option(field) => value.into(),
+            _ if !getters.is_option(field) => value.into(),
             Type::Defined(Definition::Set(_) | Definition::Composite(_)) => {
                 format!("{value}.unwrap_or_default()")
             }
-            _ => format!("{value}.unwrap_or({})", self.null(field, reader)),
+            _ => format!("{value}.unwrap_or({})", self.null(field, getters)),
         }
     }
 
     /// A value of the field's type, in which every element is `number`.
-    pub(super) fn literal(&self, number: Number, field: &Field, reader: Reader) -> String {
+    pub(super) fn literal(&self, number: Number, field: &Field, getters: Getters) -> String {
         match &field.ty {
             Type::Primitive { primitive: Primitive::Char, length, .. } => {
                 format!("wire::Chars([{}; {length}])", scalar(number, Primitive::Char))
@@ -135,9 +135,9 @@ impl Emitter<'_> {
                 format!("[{}; {length}]", scalar(number, *primitive))
             }
             Type::Defined(Definition::Enum(choices) | Definition::Set(choices)) => {
-                format!("{}({})", self.value_type(field, reader), scalar(number, choices.primitive))
+                format!("{}({})", self.value_type(field, getters), scalar(number, choices.primitive))
             }
-            Type::Defined(Definition::Composite(_)) => format!("{}::new()", self.value_type(field, reader)),
+            Type::Defined(Definition::Composite(_)) => format!("{}::new()", self.value_type(field, getters)),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::plan::{Content, Level, Part};
-use super::values::{Reader, encoded, option_if};
+use super::values::{Getters, encoded, option_if};
 
 /// The methods of `Encode`. A call on a view would find them before a block's getter of the same name, so the
 /// view repeats such a getter.
@@ -14,16 +14,14 @@ impl Emitter<'_> {
         self.view_methods(level);
         self.walk(level);
 
-        let mut members = Reader::of(level).described(&level.fields, "this.block");
+        let mut members = Getters::of(level).described(&level.fields, "this.block");
         for part in &level.parts {
             let charset = match part.content {
                 Content::Data(data) => data.charset.as_ref(),
                 Content::Group(_) => None,
             };
-            members.push((
-                part.name,
-                encoded(format!("this.{}", storage(part)), charset, part.since > level.since),
-            ));
+            members
+                .push((part.name, encoded(format!("this.{}", storage(part)), charset, level.may_lack(part))));
         }
         self.describe("View<'_>", level.name, &members);
         if level.is_root() {
@@ -92,7 +90,7 @@ impl Emitter<'_> {
             level.fields.iter().filter(|(getter, _)| ENCODE_METHODS.contains(&getter.as_str()))
         {
             self.code.docs(&field.name, &field.docs);
-            let ty = self.getter_type(field, Reader::of(level));
+            let ty = self.getter_type(field, Getters::of(level));
             self.code
                 .put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\nself.block.{getter}()\n}}\n"));
         }
@@ -129,7 +127,7 @@ impl Emitter<'_> {
         self.code.put(
             "impl<'a> wire::Walk<'a> for View<'a> {
                 #[inline(always)]
-                fn read<P: wire::Pass>(cursor: &mut wire::Cursor<'a>, block_len: usize) -> Result<Self, wire::Fault> {
+                fn read<P: wire::WalkMode>(cursor: &mut wire::Cursor<'a>, block_len: usize) -> Result<Self, wire::Fault> {
                     let start = cursor.rest();
                     let block = cursor.block::<Block>(block_len, &SPEC.element)?;",
         );
@@ -156,7 +154,7 @@ impl Emitter<'_> {
                 (pattern, some, none) =
                     (format!("[{pattern}]"), format!("{read}.map(Some)"), format!("[None; {len}]"));
             }
-            if part.since > level.since {
+            if level.may_lack(part) {
                 read = format!("if cursor.version() >= {} {{ {some} }} else {{ {none} }}", part.since);
             }
             self.code.put(format!("let {pattern} = {read};"));
@@ -193,5 +191,5 @@ pub fn part_type(part: &Part<'_>, parent: &Level<'_>) -> String {
         Content::Data(data) if data.is_str() => "&'a str".into(),
         Content::Data(_) => "&'a [u8]".into(),
     };
-    option_if(part.since > parent.since, ty)
+    option_if(parent.may_lack(part), ty)
 }

@@ -98,6 +98,9 @@ impl State {
         message.append_to(&mut self.queue)?;
         // A user's `Encode` may be wrong about its length.
         let len = self.queue.len().saturating_sub(start + LEN_PREFIX);
+        if len == 0 {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the message is empty").into());
+        }
         self.check_room(len, capacity)?;
         if let Some(prefix) = self.queue.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
             *prefix = len.to_ne_bytes();

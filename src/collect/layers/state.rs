@@ -26,6 +26,8 @@ pub enum RestoreError {
     Damaged,
 }
 
+crate::io::into_io_error! { RestoreError => InvalidData, }
+
 impl LayerMonitor {
     /// All that the monitor has measured, for a checkpoint. Every later release can restore it.
     ///

@@ -120,12 +120,12 @@ impl OpProfiler {
         let place = match self.mode {
             Mode::Aggregate => {
                 let known = self.table().find(name);
-                Place::Op(known.or_else(|| self.add_op(name, description))?)
+                Target::Op(known.or_else(|| self.add_op(name, description))?)
             }
             Mode::FirstPass { threshold_ns } => {
                 let (name, description) = (name.into(), bounded(description));
                 let entry = Box::new(OpTiming { name, description, ..OpTiming::default() });
-                Place::List { entry, threshold_ns, order: self.table().next_order() }
+                Target::List { entry, threshold_ns, order: self.table().next_order() }
             }
         };
         Some(Run { profiler: self, place, phase, start_ns: self.clock.now_ns() })
@@ -232,14 +232,14 @@ impl Drop for OpGuard<'_> {
 #[derive(Debug)]
 struct Run<'a> {
     profiler: &'a OpProfiler,
-    place: Place,
+    place: Target,
     phase: Phase,
     start_ns: u64,
 }
 
 /// Where the time of a run goes: into an op's statistics, or into the first pass's list of runs.
 #[derive(Debug)]
-enum Place {
+enum Target {
     Op(usize),
     List { entry: Box<OpTiming>, threshold_ns: u64, order: u64 },
 }
@@ -248,11 +248,11 @@ impl Run<'_> {
     fn end(self) {
         let ns = self.profiler.clock.now_ns().saturating_sub(self.start_ns);
         match self.place {
-            Place::Op(index) => self.profiler.table().add_run(index, self.phase, ns),
-            Place::List { entry, threshold_ns, order } if ns > threshold_ns => {
+            Target::Op(index) => self.profiler.table().add_run(index, self.phase, ns),
+            Target::List { entry, threshold_ns, order } if ns > threshold_ns => {
                 self.profiler.table().list(order, *entry, self.phase, ns);
             }
-            Place::List { .. } => {}
+            Target::List { .. } => {}
         }
     }
 }

@@ -196,7 +196,7 @@ impl RecorderBuilder {
     ///
     /// # Errors
     ///
-    /// As [`BackgroundWriter::connect`].
+    /// As [`BackgroundWriter::connect`], or the run is to be resumed and has no session id.
     pub fn connect(self, address: Address) -> Result<Recorder<BackgroundWriter>, Error> {
         self.connect_as(address, |writer| writer)
     }
@@ -206,6 +206,11 @@ impl RecorderBuilder {
         address: Address,
         wrap: fn(BackgroundWriter) -> D,
     ) -> Result<Recorder<D>, Error> {
+        if self.resumes && self.session_id.is_none() {
+            let problem =
+                "only a log can tell which run to resume; give a listener's recorder the session id";
+            return Err(std::io::Error::new(std::io::ErrorKind::InvalidInput, problem).into());
+        }
         let Schedule { scalars, summaries, histograms, reports_last_step, .. } = &mut self.schedule;
         let period = if *summaries > 0 { *summaries } else { *histograms };
         if matches!(address, Address::Http(_)) && period > 0 {

@@ -46,7 +46,7 @@ impl<D: Destination> Scribe<D> {
         while let Some(message) = self.introductions.get(self.introduced) {
             let result = self.destination.write(message);
             // Only temporary failures are retried. A message that is over a limit will never go through.
-            if matches!(result, Err(Error::Io(_) | Error::QueueFull)) {
+            if matches!(result, Err(Error::Io(_))) || result.as_ref().is_err_and(Error::is_retryable) {
                 return self.note(result);
             }
             self.introduced += 1;

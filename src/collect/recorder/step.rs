@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Recorder, saturate};
 use crate::collect::{Destination, Element, Reduction, Summary};
 use crate::io::LogWriter;
-use crate::report::{Stats, Tensor};
+use crate::report::{Stats, TensorRole};
 
 /// DL4J counts devices in one byte.
 const MAX_DEVICES: u32 = u8::MAX as u32;
@@ -165,26 +165,26 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// A parameter's values.
     pub fn parameters<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.tensor(Tensor::PARAMETERS, name, values)
+        self.tensor(TensorRole::PARAMETERS, name, values)
     }
 
     /// A parameter's gradients, before the optimiser.
     pub fn gradients<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.tensor(Tensor::GRADIENTS, name, values)
+        self.tensor(TensorRole::GRADIENTS, name, values)
     }
 
     /// The step that the optimiser made for a parameter.
     pub fn updates<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.tensor(Tensor::UPDATES, name, values)
+        self.tensor(TensorRole::UPDATES, name, values)
     }
 
     /// A layer's output.
     pub fn activations<T: Element>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        self.tensor(Tensor::ACTIVATIONS, name, values)
+        self.tensor(TensorRole::ACTIVATIONS, name, values)
     }
 
     /// A tensor in a role that is chosen at run time.
-    pub fn tensor<T: Element>(&mut self, role: Tensor, name: &str, values: &[T]) -> &mut Self {
+    pub fn tensor<T: Element>(&mut self, role: TensorRole, name: &str, values: &[T]) -> &mut Self {
         if self.is_due(Detail::Tensors) {
             let (start_ns, mut summary) =
                 (self.recorder.clock.now_ns(), std::mem::take(&mut self.recorder.pending.scratch));
@@ -197,7 +197,7 @@ impl<'r, D: Destination> Step<'r, D> {
     }
 
     /// A tensor that was reduced elsewhere, such as on other threads or on a GPU.
-    pub fn summary(&mut self, role: Tensor, name: &str, summary: &Summary) -> &mut Self {
+    pub fn summary(&mut self, role: TensorRole, name: &str, summary: &Summary) -> &mut Self {
         let pending = &mut self.recorder.pending;
         if pending.due.has(Detail::Tensors)
             && let Some(slot) = pending.tensors.slot(role, name)
@@ -210,7 +210,7 @@ impl<'r, D: Destination> Step<'r, D> {
     /// Like [`summary`](Self::summary), with only the statistics that DL4J's update holds. These have no
     /// count of values, so they cannot be merged: they replace anything given earlier for this name and role,
     /// and are left out of the whole model's norm.
-    pub fn reduced(&mut self, tensor: Tensor, name: &str, stats: &Stats<impl AsRef<[u32]>>) -> &mut Self {
+    pub fn reduced(&mut self, tensor: TensorRole, name: &str, stats: &Stats<impl AsRef<[u32]>>) -> &mut Self {
         let pending = &mut self.recorder.pending;
         if pending.due.has(Detail::Tensors)
             && let Some(slot) = pending.tensors.slot(tensor, name)
@@ -222,7 +222,7 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// The NaN and infinite values that [`reduced`](Self::reduced) statistics leave out. A count
     /// above 0 gets this step reported, whatever the periods.
-    pub fn non_finite(&mut self, tensor: Tensor, name: &str, nan: u64, infinite: u64) -> &mut Self {
+    pub fn non_finite(&mut self, tensor: TensorRole, name: &str, nan: u64, infinite: u64) -> &mut Self {
         self.recorder.pending.non_finite(tensor, name, nan, infinite);
         self
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::fields::Fields;
 use super::item_event;
-use super::maps::{Link, Walk};
+use super::maps::{Link, MapWalk};
 use super::records::{Failure, Records};
 use crate::dl4j::classes::kind_of_class;
 use crate::io::{Error, Event, Record};
@@ -38,7 +38,7 @@ struct Builder {
 }
 
 pub fn build<R: Read + Seek>(records: &mut Records<R>) -> Result<Index, Error> {
-    let mut walk = Walk::start(records)?;
+    let mut walk = MapWalk::start(records)?;
     let catalog = walk.catalog()?;
     let mut builder = Builder::default();
     if let Some(name) = catalog.names().get("integerToClass") {
@@ -66,7 +66,7 @@ pub fn build<R: Read + Seek>(records: &mut Records<R>) -> Result<Index, Error> {
 }
 
 impl Builder {
-    fn add<R: Read + Seek>(&mut self, walk: &mut Walk<'_, R>, link: &Link) -> Result<(), Failure> {
+    fn add<R: Read + Seek>(&mut self, walk: &mut MapWalk<'_, R>, link: &Link) -> Result<(), Failure> {
         let (item, place) = walk.visit(link)?;
         // An item with an unknown class number is tried as a message, so that a damaged class table loses
         // none.

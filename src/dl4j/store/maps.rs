@@ -44,7 +44,7 @@ impl Catalog {
 }
 
 /// Visits each record at most once, and notes damage instead of stopping at it.
-pub struct Walk<'r, R> {
+pub struct MapWalk<'r, R> {
     records: &'r mut Records<R>,
     visited: HashSet<u64>,
     record: Vec<u8>,
@@ -52,7 +52,7 @@ pub struct Walk<'r, R> {
     pub problems: Vec<Event<'static>>,
 }
 
-impl<'r, R: Read + Seek> Walk<'r, R> {
+impl<'r, R: Read + Seek> MapWalk<'r, R> {
     pub fn start(records: &'r mut Records<R>) -> io::Result<Self> {
         let outcomes =
             [records.verify_header(), records.verify_len(), records.verify_end(), records.load_index()];
@@ -90,10 +90,14 @@ impl<'r, R: Read + Seek> Walk<'r, R> {
     /// Reads a record that was not visited before. Gives its content, and the file offsets of its first
     /// chunk.
     pub fn visit(&mut self, link: &Link) -> Result<(&[u8], Range<u64>), Failure> {
+        self.visit_within(link, self.records.limit)
+    }
+
+    fn visit_within(&mut self, link: &Link, limit: usize) -> Result<(&[u8], Range<u64>), Failure> {
         if !self.visited.insert(link.id) || self.records.has_overread() {
             return Err(fault(link.id, &link.from, StoreFault::Cycle));
         }
-        let place = self.records.read(link.id, &link.from, &mut self.record)?;
+        let place = self.records.read(link.id, &link.from, limit, &mut self.record)?;
         Ok((&self.record, place))
     }
 
@@ -103,7 +107,9 @@ impl<'r, R: Read + Seek> Walk<'r, R> {
         link: &Link,
         parse: impl FnOnce(&mut Fields<'_>, &Range<u64>) -> Option<T>,
     ) -> Result<T, Failure> {
-        let (record, place) = self.visit(link)?;
+        // A low limit on messages must not cut the way to the short ones.
+        let limit = self.records.limit.max(crate::io::DEFAULT_MAX_MESSAGE_LEN);
+        let (record, place) = self.visit_within(link, limit)?;
         let mut fields = Fields(record);
         let value = parse(&mut fields, &place).filter(|_| fields.end().is_some());
         value.ok_or_else(|| fault(link.id, &place, StoreFault::Malformed))

@@ -96,7 +96,7 @@ impl<R: Read + Seek> Store<R> {
         }
         let Some(entry) = self.entries.next() else { return Ok(None) };
         // DL4J may still be writing, so the record is checked again.
-        match self.records.read(entry.record, &(0..0), &mut self.record) {
+        match self.records.read(entry.record, &(0..0), self.records.limit, &mut self.record) {
             Ok(range) => Ok(Some(item_event(&self.record, range))),
             Err(Failure::Damage(damage)) => Ok(Some(Event::Damaged(damage))),
             Err(Failure::Io(error)) => Err(error.into()),

@@ -55,7 +55,8 @@ pub fn fault(record: u64, range: &Range<u64>, fault: StoreFault) -> Failure {
 pub struct Records<R> {
     source: R,
     file_len: u64,
-    limit: usize,
+    /// The limit on the length of a message.
+    pub limit: usize,
     max_id: u64,
     extra_index_pages: Vec<u64>,
     bytes_read: u64,
@@ -158,6 +159,7 @@ impl<R: Read + Seek> Records<R> {
         &mut self,
         id: u64,
         referrer: &Range<u64>,
+        limit: usize,
         record: &mut Vec<u8>,
     ) -> Result<Range<u64>, Failure> {
         let offset = self.slot_offset(id).ok_or_else(|| fault(id, referrer, StoreFault::Missing))?;
@@ -172,7 +174,7 @@ impl<R: Read + Seek> Records<R> {
             record.extend((slot >> 8).to_be_bytes().into_iter().skip(8 - size));
             return Ok(place);
         }
-        self.read_chunks(id, slot, place, record)?;
+        self.read_chunks(id, slot, place, limit, record)?;
         Ok(extent(slot))
     }
 
@@ -183,6 +185,7 @@ impl<R: Read + Seek> Records<R> {
         id: u64,
         mut descriptor: u64,
         mut place: Range<u64>,
+        limit: usize,
         record: &mut Vec<u8>,
     ) -> Result<(), Failure> {
         let mut seen = HashSet::new();
@@ -197,11 +200,8 @@ impl<R: Read + Seek> Records<R> {
             if len > self.file_len || (is_linked && !seen.insert(chunk.start)) {
                 return Err(fault(id, &place, StoreFault::Cycle));
             }
-            if len > (self.limit as u64).saturating_add(super::CLASS_NUMBER_LEN as u64) {
-                return Err(Failure::Damage(Damage {
-                    range: chunk,
-                    cause: Cause::TooLarge { len, limit: self.limit },
-                }));
+            if len > (limit as u64).saturating_add(super::CLASS_NUMBER_LEN as u64) {
+                return Err(Failure::Damage(Damage { range: chunk, cause: Cause::TooLarge { len, limit } }));
             }
 
             self.bytes_read += (chunk.end - chunk.start).next_multiple_of(16);

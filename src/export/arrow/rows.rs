@@ -133,7 +133,7 @@ impl Rows {
                     }
                     Cell::Integer(value) => row.integer(Some(value)),
                     Cell::Float(value) => row.float(Some(value)),
-                    Cell::Numbers(numbers) => row.counts(Some(numbers)),
+                    Cell::Numbers(numbers) => row.counts(Some(numbers.iter())),
                 };
             }
         });

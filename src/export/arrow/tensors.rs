@@ -174,7 +174,7 @@ impl<'a> Joined<'a> {
             .float(histogram.map(|it| it.max));
         let counted = detail.filter(|it| it.positive.len() + it.negative.len() > 0);
         row.integer(counted.map(|it| it.first_exponent))
-            .counts(counted.map(|it| it.positive))
-            .counts(counted.map(|it| it.negative));
+            .counts(counted.map(|it| it.positive.iter()))
+            .counts(counted.map(|it| it.negative.iter()));
     }
 }

@@ -1,7 +1,7 @@
 //! Accepting connections, up to a limit.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
@@ -54,24 +54,19 @@ pub async fn accept_all<D: Door, F>(
 ) where
     F: Future<Output = ()> + Send + 'static,
 {
-    let (mut connections, mut has_told) = (JoinSet::new(), false);
-    let mut tell_once = |notice: Notice<'_>| {
-        if !std::mem::replace(&mut has_told, true) {
-            server.tell(notice);
-        }
-    };
+    let (mut connections, cannot_accept, crowded) = (JoinSet::new(), Once::new(), Once::new());
     while let Some(accepted) = server.until_stopped(door.next()).await {
         while connections.try_join_next().is_some() {}
         let (stream, peer) = match accepted {
             Ok(accepted) => accepted,
             Err(error) => {
-                tell_once(Notice::CannotAccept(&error));
+                cannot_accept.call_once(|| server.tell(Notice::CannotAccept { error: &error }));
                 sleep(PAUSE).await;
                 continue;
             }
         };
         if server.connections.available_permits() == 0 {
-            tell_once(Notice::Crowded);
+            crowded.call_once(|| server.tell(Notice::Crowded));
         }
         // Once the server is stopping, waiting peers are served beyond the limit, so that what they have
         // already sent is stored.

@@ -7,7 +7,7 @@ use crate::io::Error;
 /// What a listener has done with its peers' messages.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Counts {
+pub struct ListenerCounts {
     /// How many messages were written to the log in full.
     pub accepted: u64,
     /// How often each reason came up. One that ends a connection counts once, whatever the peer

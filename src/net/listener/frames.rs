@@ -12,7 +12,7 @@ use super::server::{Batch, FREE_BUFFER, LAST_ANSWER, Server};
 use crate::MessageView;
 use crate::io::{Error, SOFH_HEADER, SofhCodec};
 use crate::net::protocol::{HANG_UP, Reply};
-use crate::report::{is_hello, is_native};
+use crate::report::{is_from_newer_release, is_hello};
 
 const READ_SIZE: usize = 256 << 10;
 /// A frame this short may be a sender's `hello`, to which the size limit does not apply.
@@ -190,7 +190,7 @@ impl Intake<'_> {
                     Err(error) if !error.is_foreign() => {
                         refusals.push((self.count, Rejection::Invalid, error.to_string()))
                     }
-                    Err(_) if self.server.options.keeps_foreign || is_native(message) => {
+                    Err(_) if self.server.options.keeps_foreign || is_from_newer_release(message) => {
                         batch.append(message)
                     }
                     Err(error) => refusals.push((self.count, Rejection::Foreign, error.to_string())),

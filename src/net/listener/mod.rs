@@ -20,7 +20,7 @@ use tokio::task::JoinSet;
 
 use super::{Address, Notice};
 use crate::io::{DEFAULT_MAX_MESSAGE_LEN, Error, LogWriter};
-pub use counts::{Counts, Rejection};
+pub use counts::{ListenerCounts, Rejection};
 use server::{Options, Server};
 use socket::{Endpoint, Socket};
 
@@ -161,7 +161,7 @@ impl Listener {
     /// # Errors
     ///
     /// The log cannot be written, which also stops the listener. Its handle still has the counts.
-    pub fn run(self) -> Result<Counts, Error> {
+    pub fn run(self) -> Result<ListenerCounts, Error> {
         // A thread of its own lets this be called from anywhere, even inside another runtime.
         let serve =
             || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(self.serve());
@@ -178,7 +178,7 @@ impl Listener {
     /// # Errors
     ///
     /// As [`run`](Self::run).
-    pub async fn serve(self) -> Result<Counts, Error> {
+    pub async fn serve(self) -> Result<ListenerCounts, Error> {
         let mut tasks = JoinSet::new();
         for socket in self.sockets {
             socket.spawn(&mut tasks, self.server.clone())?;
@@ -202,7 +202,7 @@ impl ListenerHandle {
     }
 
     /// The counts so far.
-    pub fn counts(&self) -> Counts {
+    pub fn counts(&self) -> ListenerCounts {
         self.0.counts()
     }
 }

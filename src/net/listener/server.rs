@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::{Counts, Rejection};
+use super::{ListenerCounts, Rejection};
 use crate::io::{Error, LogWriter, Record};
 use crate::net::Notice;
 
@@ -40,7 +40,7 @@ pub struct Server {
     stop: CancellationToken,
     stopped_at: OnceLock<Instant>,
     log: Mutex<Log>,
-    counts: Mutex<Counts>,
+    counts: Mutex<ListenerCounts>,
 }
 
 struct Log {
@@ -141,7 +141,7 @@ impl Server {
         self.tell(Notice::Rejected { peer, reason, detail: &detail.to_string(), count });
     }
 
-    pub fn counts(&self) -> Counts {
+    pub fn counts(&self) -> ListenerCounts {
         lock(&self.counts).clone()
     }
 

@@ -7,12 +7,27 @@ mod lists;
 pub(super) mod message;
 pub(super) mod object;
 
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use super::{
     Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
     StaticInfo, Stats, StatsReport, StorageMetadata,
 };
 pub(super) use message::any_message;
 pub(super) use object::object;
+
+pub(super) const MAX_DL4J_COUNT: usize = crate::messages::dl4j::update::param_names::MAX_COUNT;
+
+macro_rules! dl4j_items {
+    ($($item:ty),*) => {$(
+        impl crate::wire::json::Item for $item {
+            const LIMIT: usize = MAX_DL4J_COUNT;
+        }
+    )*};
+}
+
+dl4j_items!(String, Vec<u8>, u32, i64);
 
 object!(Histogram { min: required, max: required, counts: required });
 object!(Stats { mean: optional, stdev: optional, mean_magnitude: optional, histogram: optional });

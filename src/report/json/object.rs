@@ -34,7 +34,7 @@ macro_rules! object {
         object!(@impl $type [kind = $kind] { session_id, type_id, worker_id, timestamp_ms, $($keys)* } $type::new("default", "0"));
     };
     ($type:ident $keys:tt) => {
-        object!($type $keys, limit = $crate::wire::json::MAX_DL4J_COUNT);
+        object!($type $keys, limit = $crate::report::json::MAX_DL4J_COUNT);
     };
     ($type:ident $keys:tt, limit = $limit:expr) => {
         object!(@impl $type [] $keys <$type>::default());

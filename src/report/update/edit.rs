@@ -13,7 +13,7 @@ use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histo
 use crate::messages::dl4j::update::per_parameter_stats::{self, summary_stat};
 use crate::report::{Stats, Tensor};
 use crate::wire::DecodeError;
-use crate::wire::place::{GroupPlace, offset_in, update_block};
+use crate::wire::offsets::{GroupPlace, offset_in, update_block};
 
 /// A checked update whose values can be changed where they lie.
 ///
@@ -232,7 +232,7 @@ impl<'a> EntryMut<'a> {
                 return Err(EditError::BinCount { bins: bins.len(), given: counts.len() });
             }
             let (start, first_bin, stride) =
-                (offset_in(bytes, found.as_bytes()), offset_in(bytes, bins.place()), bins.stride());
+                (offset_in(bytes, found.as_bytes()), offset_in(bytes, bins.raw_bytes()), bins.stride());
             update_block(self.bytes, start, |block: histograms::Block| {
                 block.with_min_value(histogram.min).with_max_value(histogram.max)
             });

@@ -62,7 +62,7 @@ pub fn read(entries: Fixed<'_, Block>) -> Option<Memory<Figures<'_>>> {
         Some((host, rest)) => (host.map(|entry| entry.memory_bytes()), rest),
         None => {
             cold();
-            (HOST.map(|kind| figures(entries.place(), kind).next().unwrap_or(0)), entries.place())
+            (HOST.map(|kind| figures(entries.raw_bytes(), kind).next().unwrap_or(0)), entries.raw_bytes())
         }
     };
     let device_current = figures(devices, MemoryType::DEVICE_CURRENT);

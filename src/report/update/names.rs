@@ -6,7 +6,7 @@
 
 use crate::messages::dl4j::SCHEMA_VERSION;
 use crate::messages::dl4j::update::param_names::PARAM_NAME_SPEC as NAME;
-use crate::wire::place::offset_in;
+use crate::wire::offsets::offset_in;
 use crate::wire::private::{Check, Cursor, Fault, GroupSpec, Walk};
 use crate::wire::text::{ASCII_LIMIT, to_str};
 

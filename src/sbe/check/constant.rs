@@ -49,7 +49,7 @@ impl Types<'_> {
                 Ok(Constant::Number(Number::Int(value)))
             }
             Type::Primitive { primitive: Primitive::Char, .. } if source.primitive == Primitive::Char => {
-                Ok(Constant::Text(char::from(value as u8).into()))
+                Ok(Constant::Text(char::from(value as u8).to_string().into()))
             }
             Type::Primitive {
                 primitive: own @ (Primitive::Signed(_) | Primitive::Unsigned(_)),

@@ -58,21 +58,14 @@ fn messages(root: &Element, types: &mut Types<'_>, schema_id: u32) -> Result<(He
         let body = body::body(types, element, name.into(), since)?;
         envelope.put("templateId", id.into(), element)?;
         let header_bytes = envelope.describing(&body, element)?;
-        messages.push(Message {
-            name: name.into(),
-            docs: docs(element, version)?,
-            id,
-            since,
-            header_bytes,
-            body,
-        });
+        messages.push(Message { name: name.into(), docs: docs(element, version)?, id, header_bytes, body });
     }
     Ok((header, messages))
 }
 
 fn docs(element: &Element, version: u32) -> Result<Docs, Error> {
     Ok(Docs {
-        description: element.description(),
+        description: element.description().map(Into::into),
         deprecated: version_attribute(element, "deprecated", version)?,
     })
 }

@@ -31,10 +31,15 @@ pub struct Element {
 }
 
 impl Element {
-    pub(super) fn new(node: roxmltree::Node<'_, '_>, source: Rc<Source>, warnings: Warnings) -> Self {
+    /// `own` is the namespace of the file's root.
+    pub(super) fn new(
+        node: roxmltree::Node<'_, '_>,
+        own: Option<&str>,
+        source: Rc<Source>,
+        warnings: Warnings,
+    ) -> Self {
         // An attribute in a foreign namespace, such as `xsi:schemaLocation`, is addressed to other
         // tools. One in the schema's own keeps its prefix, for `expect_only` to judge.
-        let own = node.document().root_element().tag_name().namespace();
         let attributes = node.attributes().filter_map(|attribute| {
             let name = match attribute.namespace() {
                 None => attribute.name(),

@@ -82,21 +82,23 @@ impl Loader {
             let position = (error.pos().row as usize, error.pos().col as usize);
             Error::new(ErrorKind::Xml, path, Some(position), &message)
         })?;
-        self.convert(document.root_element(), &source, depth)
+        let root = document.root_element();
+        self.convert(root, root.tag_name().namespace(), &source, depth)
     }
 
     fn convert(
         &mut self,
         node: roxmltree::Node<'_, '_>,
+        namespace: Option<&str>,
         source: &Rc<Source>,
         depth: usize,
     ) -> Result<Element, Error> {
-        let mut element = Element::new(node, Rc::clone(source), Rc::clone(&self.warnings));
+        let mut element = Element::new(node, namespace, Rc::clone(source), Rc::clone(&self.warnings));
         if depth >= MAX_DEPTH {
             return Err(element.error(format!("elements and includes may nest at most {MAX_DEPTH} deep")));
         }
         for child in node.children().filter(roxmltree::Node::is_element) {
-            element.children.push(self.convert(child, source, depth + 1)?);
+            element.children.push(self.convert(child, namespace, source, depth + 1)?);
         }
         if element.tag == "include" { self.include(&element, &source.path, depth + 1) } else { Ok(element) }
     }

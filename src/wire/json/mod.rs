@@ -6,9 +6,6 @@ mod number;
 mod read;
 mod write;
 
-use alloc::string::String;
-use alloc::vec::Vec;
-
 pub use read::{
     FromJson, Given, Recode, deserialize_encoded, deserialize_enum, deserialize_object, deserialize_set,
     with_path,
@@ -25,15 +22,4 @@ pub trait Item {
     const LIMIT: usize = usize::MAX;
 }
 
-pub(crate) const MAX_DL4J_COUNT: usize = crate::messages::dl4j::update::param_names::MAX_COUNT;
-
-macro_rules! dl4j_items {
-    ($($item:ty),*) => {$(
-        impl Item for $item {
-            const LIMIT: usize = MAX_DL4J_COUNT;
-        }
-    )*};
-}
-
-dl4j_items!(String, Vec<u8>, u32, i64);
 impl Item for u64 {}

@@ -52,7 +52,7 @@ json! {
     [T: Json + ?Sized] &T => |this, serializer| T::json(this, serializer);
     [T: Json] Option<T> => |this, serializer| this.as_ref().map(AsJson).serialize(serializer);
     [T: Json, const N: usize] [T; N] => |this, serializer| serializer.collect_seq(this.iter().map(AsJson));
-    ['a, T: Block<Ref<'a>: Json>] Fixed<'a, T> => |this, serializer| entries(this.iter(), this.place(), serializer);
+    ['a, T: Block<Ref<'a>: Json>] Fixed<'a, T> => |this, serializer| entries(this.iter(), this.raw_bytes(), serializer);
     ['a, E: Walk<'a> + Json] Group<'a, E> => |this, serializer| entries(this.iter(), this.as_bytes(), serializer);
     [const N: usize] Chars<N> => |this, serializer| match this.to_str() {
         Some(text) => serializer.serialize_str(text),

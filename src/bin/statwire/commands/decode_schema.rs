@@ -11,7 +11,7 @@ use statwire::io::Reader;
 use super::load_schema;
 use crate::args::Decode;
 use crate::json_output::write_json_line;
-use crate::output::Output;
+use crate::output::{Output, reader_has_left};
 use crate::paths::{input_len, input_name, is_standard};
 use crate::source::{Health, POLL_INTERVAL};
 use crate::terminal::{counted, say, warn};
@@ -21,8 +21,14 @@ pub fn run(schema: &Path, args: &Decode, limit: usize) -> Result<Health> {
         (Decoder::new(&load_schema(schema)?), &args.source.inputs, Health::Intact);
     ensure!(!args.follow || paths.len() == 1, "--schema can follow only one file");
     for path in paths {
-        if decode_one(&decoder, path, args.follow, limit)? == Health::Damaged {
-            health = Health::Damaged;
+        match decode_one(&decoder, path, args.follow, limit) {
+            Ok(Health::Intact) => {}
+            Ok(Health::Damaged) => health = Health::Damaged,
+            Err(error) if paths.len() == 1 || reader_has_left(&error) => return Err(error),
+            Err(error) => {
+                say(format_args!("error: {error:#}"));
+                health = Health::Damaged;
+            }
         }
     }
     Ok(health)

@@ -22,14 +22,17 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
         ..Reading::default()
     };
     let source = Source::open(&args.source, limit, reading)?;
-    match args.to {
-        ExportFormat::Csv => csv(args, source),
-        ExportFormat::Tensorboard => tensorboard(args, source),
-        ExportFormat::Parquet => parquet(args, source),
-    }
+    let tags = Tags::matching(&args.tag);
+    let health = match args.to {
+        ExportFormat::Csv => csv(args, source, tags.clone()),
+        ExportFormat::Tensorboard => tensorboard(args, source, tags.clone()),
+        ExportFormat::Parquet => parquet(args, source, tags.clone()),
+    }?;
+    tags.unmatched().for_each(|pattern| warn(format_args!("no value has a tag that matches `{pattern}`")));
+    Ok(health)
 }
 
-fn csv(args: &Export, mut source: Source) -> Result<Health> {
+fn csv(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
     let mut output = Output::create(&args.output, &source.paths(), args.force)?;
     if args.follow {
         output = output.published()?;
@@ -38,7 +41,7 @@ fn csv(args: &Export, mut source: Source) -> Result<Health> {
         source = source.printing_results();
     }
     let options = CsvOptions::default()
-        .with_tags(Tags::matching(&args.tag))
+        .with_tags(tags)
         .with_histograms(args.histograms)
         .with_escape_formulas(!args.no_escape)
         .with_escape_controls(!args.no_escape || output.is_terminal());
@@ -46,14 +49,14 @@ fn csv(args: &Export, mut source: Source) -> Result<Health> {
     output.finish().map(|()| health)
 }
 
-fn tensorboard(args: &Export, mut source: Source) -> Result<Health> {
+fn tensorboard(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
     let name = args.output.display();
     let is_empty = args.output.read_dir().map_or(true, |mut entries| entries.next().is_none());
     ensure!(
         is_empty || args.force,
         "{name} is not empty; --force exports into it, and replaces runs of the same name"
     );
-    let mut exporter = TensorBoardExporter::create(&args.output)?.with_tags(Tags::matching(&args.tag));
+    let mut exporter = TensorBoardExporter::create(&args.output)?.with_tags(tags);
     let health = source.feed(&mut exporter)?;
     if exporter.skipped_histograms() > 0 {
         warn(format_args!(
@@ -71,11 +74,11 @@ fn tensorboard(args: &Export, mut source: Source) -> Result<Health> {
     Ok(health)
 }
 
-fn parquet(args: &Export, mut source: Source) -> Result<Health> {
+fn parquet(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
     for path in Table::ALL.iter().map(|&table| ParquetExporter::path(&args.output, table)) {
         ensure!(args.force || !path.exists(), "{} exists; --force replaces it", path.display());
     }
-    let mut exporter = ParquetExporter::create(&args.output)?.with_tags(Tags::matching(&args.tag));
+    let mut exporter = ParquetExporter::create(&args.output)?.with_tags(tags);
     let health = source.feed(&mut exporter)?;
     exporter.finish()?;
     Ok(health)

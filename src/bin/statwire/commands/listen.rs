@@ -40,7 +40,7 @@ fn open(args: &Listen, limit: usize) -> Result<Listener> {
         .with_keep_foreign(args.keep_foreign)
         .with_observer(|notice| match notice {
             Notice::Rejected { count, .. } if count > SHOWN_OF_A_KIND => {}
-            Notice::Crowded => warn(format_args!("{notice}: --max-connections is reached")),
+            Notice::Crowded { .. } => warn(format_args!("{notice}: --max-connections is reached")),
             notice => warn(notice),
         });
     if let Some(address) = args.tcp {

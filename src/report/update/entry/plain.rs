@@ -55,7 +55,7 @@ pub fn find(bytes: &[u8], block_len: usize) -> Result<Found<'_>, Fault> {
         let bins = view.histogram_counts();
         if usize::try_from(view.n_bins()) != Ok(bins.len()) {
             let kind = Kind::count_mismatch(view.n_bins(), bins.len());
-            return Err(Fault::at(bins.place(), &histogram_counts::SPEC.element, kind));
+            return Err(Fault::at(bins.raw_bytes(), &histogram_counts::SPEC.element, kind));
         }
         if let Some(tensor) = tensors.get_mut(usize::from(view.stat_type().0)) {
             note(histogram_flag(view.stat_type()), view.as_bytes(), &histograms::SPEC.element)?;

@@ -1,15 +1,15 @@
 //! How much a walk over a message does.
 
 /// Selects, at compile time, what a generated `read` function does with text and with nested groups.
-pub trait Pass {
-    const TEXT: Text;
-    /// The pass for the entries of groups.
-    type Nested: Pass;
+pub trait WalkMode {
+    const TEXT: TextMode;
+    /// The mode for the entries of groups.
+    type Nested: WalkMode;
 }
 
-/// What a pass does with text. Unless it is `Read`, the view holds `""` in place of the text.
+/// What a mode does with text. Unless it is `Read`, the view holds `""` in place of the text.
 #[derive(Debug)]
-pub enum Text {
+pub enum TextMode {
     Skipped,
     Checked,
     Read,
@@ -26,19 +26,19 @@ pub(super) enum Read {}
 /// Finds the end of an entry.
 pub(super) enum Skip {}
 
-impl Pass for Parse {
-    const TEXT: Text = Text::Read;
+impl WalkMode for Parse {
+    const TEXT: TextMode = TextMode::Read;
     type Nested = Check;
 }
-impl Pass for Check {
-    const TEXT: Text = Text::Checked;
+impl WalkMode for Check {
+    const TEXT: TextMode = TextMode::Checked;
     type Nested = Check;
 }
-impl Pass for Read {
-    const TEXT: Text = Text::Read;
+impl WalkMode for Read {
+    const TEXT: TextMode = TextMode::Read;
     type Nested = Skip;
 }
-impl Pass for Skip {
-    const TEXT: Text = Text::Skipped;
+impl WalkMode for Skip {
+    const TEXT: TextMode = TextMode::Skipped;
     type Nested = Skip;
 }
