@@ -15,14 +15,14 @@ pub struct StagedFile {
 }
 
 impl StagedFile {
-    /// If `path` is a link, the file that it leads to is replaced. Its permissions carry over.
+    /// If `path` is a link to a regular file, that file is replaced. Its permissions carry over.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let path = fs::canonicalize(path).ok().filter(|file| file.is_file()).unwrap_or_else(|| path.into());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Made by hand, since a temporary file would be private to its owner.
         let file =
             tempfile::Builder::new().prefix(".statwire-").make_in(folder, |path| File::create_new(path))?;
-        if let Ok(existing) = path.metadata() {
+        if let Some(existing) = path.metadata().ok().filter(fs::Metadata::is_file) {
             file.as_file().set_permissions(existing.permissions())?;
         }
         Ok(Self { file, path })

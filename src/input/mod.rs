@@ -125,7 +125,7 @@ impl Input {
         stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
         if bytes.len() as u64 > MAX_STREAMED_STORE {
             let advice = "a DL4J store of more than 1 GiB has to be opened as a file, not through a pipe";
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, advice).into());
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
         let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
         Ok(Self { source: Source::StreamedStore(store) })

@@ -139,9 +139,11 @@ impl Error {
     /// Whether the same call may succeed later, as after a full disk, a broken connection or a lock.
     /// If not, the fault is in the message, the input or the arguments.
     pub fn is_retryable(&self) -> bool {
-        use io::ErrorKind::{InvalidData, InvalidInput, Unsupported};
+        use io::ErrorKind::{FileTooLarge, InvalidData, InvalidInput, Unsupported};
 
         match self {
+            // The system's limits can be raised, but not those of statwire.
+            Self::Io(source) if source.kind() == FileTooLarge => source.raw_os_error().is_some(),
             Self::Io(source) | Self::Open { source, .. } | Self::Bind { source, .. } => {
                 !matches!(source.kind(), InvalidData | InvalidInput | Unsupported)
             }

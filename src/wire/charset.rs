@@ -6,13 +6,6 @@ use core::fmt::{self, Write};
 use super::chars::Chars;
 use super::value::Order;
 
-/// Encodings of single bytes in which those below 128 need not be ASCII: EBCDIC, and those that shift
-/// between character sets.
-const NOT_ASCII: &[&str] = &[
-    "EBCDIC", "CP037", "CP273", "CP500", "CP1047", "CP114", "IBM0", "IBM2", "IBM500", "IBM1047", "IBM114",
-    "ISO2022", "UTF7", "HZ",
-];
-
 /// A character encoding other than UTF-8 and ASCII.
 #[derive(Clone, Copy, Debug)]
 pub enum Charset<'a> {
@@ -32,22 +25,57 @@ impl<'a> Charset<'a> {
         }
     }
 
+    /// Its name in capitals, without punctuation and without the `x-` of an unregistered one. It goes into
+    /// `buffer`, since reading text must not allocate.
+    fn key(self, buffer: &mut [u8; 32]) -> &str {
+        let letters = self.name().bytes().filter(u8::is_ascii_alphanumeric);
+        let len =
+            buffer.iter_mut().zip(letters).map(|(slot, letter)| *slot = letter.to_ascii_uppercase()).count();
+        str::from_utf8(buffer.get(..len).unwrap_or_default()).unwrap_or_default().trim_start_matches('X')
+    }
+
     /// The bytes in one code unit.
     pub(super) fn unit(self) -> usize {
+        let is_among = |names: &[&str]| names.iter().any(|name| self.key(&mut [0; 32]).contains(name));
         match self {
             Self::Utf16(_) => 2,
-            Self::Other(_) if self.is_among(&["UTF32", "UCS4", "ISO10646UCS4"]) => 4,
-            Self::Other(_) if self.is_among(&["UCS2", "ISO10646UCS2", "UNICODEBIG", "UNICODELITTLE"]) => 2,
+            Self::Other(_) if is_among(&["UTF32", "UCS4"]) => 4,
+            Self::Other(_) if is_among(&["UTF16", "UCS2", "UNICODEBIG", "UNICODELITTLE"]) => 2,
             Self::Latin1 | Self::Other(_) => 1,
         }
     }
 
-    /// Whether its name starts with one of `prefixes`, apart from case and punctuation.
-    fn is_among(self, prefixes: &[&str]) -> bool {
-        prefixes.iter().any(|prefix| {
-            let letters = self.name().bytes().filter(u8::is_ascii_alphanumeric);
-            letters.map(|letter| letter.to_ascii_uppercase()).take(prefix.len()).eq(prefix.bytes())
-        })
+    /// The bytes below 128 that switch to another character set. `None` if the rest are not ASCII either.
+    fn ascii_exceptions(self) -> Option<&'static [u8]> {
+        let mut buffer = [0; 32];
+        let key = self.key(&mut buffer);
+        let page = key.strip_prefix("CP").or(key.strip_prefix("IBM")).and_then(|page| page.parse().ok());
+        let is_ebcdic = key.contains("EBCDIC")
+            || matches!(
+                page,
+                Some(
+                    37
+                    | 273..=297
+                    | 420..=424
+                    | 500
+                    | 870
+                    | 871
+                    | 875
+                    | 918
+                    | 924
+                    | 1025
+                    | 1026
+                    | 1047
+                    | 1140..=1149,
+                )
+            );
+        match key {
+            _ if is_ebcdic || self.unit() > 1 => None,
+            "UTF7" => Some(b"+"),
+            "HZ" | "HZGB2312" => Some(b"~"),
+            key if key.contains("ISO2022") => Some(b"\x0E\x0F\x1B"),
+            _ => Some(b""),
+        }
     }
 
     /// `text` in this encoding. `None` if Latin-1 lacks a character, or if the encoding is known by name only
@@ -62,12 +90,13 @@ impl<'a> Charset<'a> {
     }
 
     pub(crate) fn is_certain(self, bytes: &[u8]) -> bool {
-        bytes.is_empty() || (bytes.is_ascii() && self.extends_ascii())
+        let exceptions = self.ascii_exceptions();
+        bytes.iter().all(|byte| is_ascii(byte, exceptions))
     }
+}
 
-    fn extends_ascii(self) -> bool {
-        self.unit() == 1 && !self.is_among(NOT_ASCII)
-    }
+fn is_ascii(byte: &u8, exceptions: Option<&[u8]>) -> bool {
+    byte.is_ascii() && exceptions.is_some_and(|exceptions| !exceptions.contains(byte))
 }
 
 /// Variable-length data, or a `char` array.
@@ -115,10 +144,10 @@ impl<T: Text> Encoded<'_, T> {
             (Charset::Utf16(_), [0xFE, 0xFF, rest @ ..]) => (Order::Big, rest),
             (Charset::Utf16(_), [0xFF, 0xFE, rest @ ..]) => (Order::Little, rest),
             (Charset::Utf16(order), bytes) => (order, bytes),
+            (Charset::Latin1, bytes) => return bytes.iter().try_for_each(|&byte| each(Some(byte.into()))),
             (charset, bytes) => {
-                let (is_latin1, extends_ascii) =
-                    (matches!(charset, Charset::Latin1), charset.extends_ascii());
-                let is_known = |byte: &u8| is_latin1 || (extends_ascii && byte.is_ascii());
+                let exceptions = charset.ascii_exceptions();
+                let is_known = |byte: &u8| is_ascii(byte, exceptions);
                 return bytes.iter().try_for_each(|byte| each(is_known(byte).then_some(char::from(*byte))));
             }
         };
@@ -167,6 +196,10 @@ mod tests {
             (b"a\0b\0", Other("ucs-2"), None),
             (b"K", Other("IBM037"), None),
             (b"\x1B$B", Other("ISO-2022-JP"), None),
+            (b"plain", Other("ISO-2022-JP"), Some("plain")),
+            (b"plain", Other("IBM00858"), Some("plain")),
+            (b"K", Other("cp1026"), None),
+            (b"KL", Other("x-UTF-16LE-BOM"), None),
             (b"", Other("UTF-32LE"), Some("")),
         ] {
             let text = Encoded(bytes, charset);

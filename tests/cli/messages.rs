@@ -59,6 +59,6 @@ fn a_tag_that_matches_nothing_is_named() {
     for format in ["csv", "tensorboard", "parquet"] {
         let command = format!("export - --to {format} -o out --tag * --tag scor");
         let outcome = Folder::new().pipe(&command, report.to_vec().unwrap());
-        assert!(!outcome.ends(0, "no value has a tag that matches `scor`").stderr.contains("`*`"));
+        assert!(!outcome.ends(0, "has a tag that matches `scor`").stderr.contains("`*`"));
     }
 }

@@ -74,3 +74,14 @@ fn an_interrupted_export_leaves_no_table() {
     Running::start(full).wait().ends(1, "cannot write out/scalars.parquet");
     assert_eq!(names(), [""; 0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_pipe_is_replaced_and_not_the_pipe() {
+    let folder = Folder::new();
+    assert!(
+        folder.shell("mkfifo pipe && mkdir out && ln -s ../pipe out/ops.parquet").status().unwrap().success()
+    );
+    folder.pipe("export - --to parquet -o out --force", "").quiet();
+    assert_eq!([folder.path("pipe").is_file(), folder.path("out/ops.parquet").is_file()], [false, true]);
+}

@@ -55,8 +55,10 @@ impl<D: Destination> Logger<D> {
 impl<D: Destination + Send> MetricLogger for Logger<D> {
     fn log(&mut self, update: MetricsUpdate, epoch: usize, split: &Split) {
         let entries = &update.entries_numeric;
-        // burn ends each split with an update of the whole epoch, in which nothing has a running value.
-        let is_batch = entries.iter().any(|entry| entry.running_entry.is_some());
+        // burn ends each split with an update of the whole epoch, in which each metric has a value but no
+        // running one.
+        let is_batch =
+            entries.iter().any(|entry| entry.running_entry.is_some() || entry.numeric_entry.is_none());
         let is_training = matches!(split, Split::Train);
         let prefix = if is_training && !is_batch { "train_epoch".into() } else { split.to_string() };
         let figures = BTreeMap::from_iter(entries.iter().filter_map(|entry| {

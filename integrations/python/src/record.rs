@@ -136,7 +136,8 @@ impl Recorder {
     }
 
     fn data_loading(&self, py: Python<'_>, seconds: f64) -> PyResult<()> {
-        let time = Duration::try_from_secs_f64(seconds).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let time =
+            Duration::try_from_secs_f64(seconds).map_err(|error| PyValueError::new_err(error.to_string()))?;
         self.in_step(py, |step| _ = step.data_loading(time));
         Ok(())
     }

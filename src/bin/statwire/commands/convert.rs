@@ -15,13 +15,17 @@ pub fn run(args: &Convert, limit: usize) -> Result<Health> {
     // Without a frame around it, a message of an unknown kind could not be told from damage.
     let foreign = if is_raw { Foreign::None } else { Foreign::kept(args.keep_foreign) };
     let mut source = Source::open(&args.source, limit, Reading { foreign, ..Reading::default() })?;
-    write_framed(&args.output, &source.paths(), limit, |writer| source.feed(&mut Copier { writer, is_raw }))
+    let input = &source.name.clone();
+    write_framed(&args.output, &source.paths(), limit, |writer| {
+        source.feed(&mut Copier { writer, is_raw, input })
+    })
 }
 
 /// Copies messages unchanged.
 struct Copier<'a, W: Write> {
     writer: &'a mut Writer<W>,
     is_raw: bool,
+    input: &'a str,
 }
 
 impl<W: Write> Consumer for Copier<'_, W> {
@@ -29,7 +33,8 @@ impl<W: Write> Consumer for Copier<'_, W> {
         let mut unknown = frame.bytes.iter().skip(frame.view.as_bytes().len());
         ensure!(
             !self.is_raw || unknown.all(|&byte| byte == 0),
-            "the {} at byte {} has parts from a newer schema, which only a framing can delimit",
+            "{}: the {} at byte {} has parts from a newer schema, which only a framing can delimit",
+            self.input,
             frame.view.kind(),
             frame.offset
         );

@@ -4,14 +4,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use statwire::dynamic::{self, Decoder, Event};
 use statwire::io::Reader;
 
 use super::load_schema;
 use crate::args::Decode;
 use crate::json_output::write_json_line;
-use crate::output::{Output, reader_has_left};
+use crate::output::Output;
 use crate::paths::{input_len, input_name, is_standard};
 use crate::source::{Health, POLL_INTERVAL};
 use crate::terminal::{counted, say, warn};
@@ -24,7 +24,8 @@ pub fn run(schema: &Path, args: &Decode, limit: usize) -> Result<Health> {
         match decode_one(&decoder, path, args.follow, limit) {
             Ok(Health::Intact) => {}
             Ok(Health::Damaged) => health = Health::Damaged,
-            Err(error) if paths.len() == 1 || reader_has_left(&error) => return Err(error),
+            // Only faults of an input have that type. One of the output would strike every input alike.
+            Err(error) if !error.is::<statwire::io::Error>() => return Err(error),
             Err(error) => {
                 say(format_args!("error: {error:#}"));
                 health = Health::Damaged;
@@ -38,7 +39,9 @@ fn decode_one(decoder: &Decoder, path: &Path, follow: bool, limit: usize) -> Res
     if is_standard(path) {
         return print(decoder, Reader::new(io::stdin()).with_max_message_len(limit), path, false);
     }
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    let file = File::open(path)
+        .map_err(statwire::io::Error::from)
+        .with_context(|| format!("cannot open {}", path.display()))?;
     let (records, follows) = (Reader::new(file).with_max_message_len(limit), follow && path.is_file());
     print(decoder, if follows { records.following_path(path) } else { records }, path, follows)
 }
@@ -121,7 +124,10 @@ fn print(decoder: &Decoder, records: Reader<impl Read>, path: &Path, follows: bo
         say(format_args!("{name}: without a framing, nothing can be read after a bad message"));
     }
     match first_foreign {
-        Some(first) if !has_decoded => bail!("{name}: no message is of this schema; the first: {first}"),
+        Some(first) if !has_decoded => {
+            say(format_args!("error: {name}: no message is of this schema; the first: {first}"));
+            health = Health::Damaged;
+        }
         Some(first) => warn(format_args!(
             "{name}: skipped {} that the schema lacks; the first: {first}",
             counted(foreign, "message")

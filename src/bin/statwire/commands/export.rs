@@ -28,7 +28,8 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
         ExportFormat::Tensorboard => tensorboard(args, source, tags.clone()),
         ExportFormat::Parquet => parquet(args, source, tags.clone()),
     }?;
-    tags.unmatched().for_each(|pattern| warn(format_args!("no value has a tag that matches `{pattern}`")));
+    let what = if matches!(args.to, ExportFormat::Parquet) { "row of `scalars`" } else { "value" };
+    tags.unmatched().for_each(|pattern| warn(format_args!("no {what} has a tag that matches `{pattern}`")));
     Ok(health)
 }
 
