@@ -57,18 +57,19 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn check(&mut self, body: &Body, block_len: usize) -> Result<(), Error> {
-        self.body(body, block_len, true)
+        self.body(body, block_len, true).map(drop)
     }
 
-    fn body(&mut self, body: &Body, block_len: usize, checks_text: bool) -> Result<(), Error> {
-        let (start, version) = (self.offset, self.version);
+    /// Steps over a message or an entry. Gives the number of zero-length entries within it.
+    fn body(&mut self, body: &Body, block_len: usize, checks_text: bool) -> Result<usize, Error> {
+        let (start, version, mut empty_entries) = (self.offset, self.version, 0);
         self.take(block_len, &body.element)?;
         self.require(body, block_len, start)?;
         for group in body.groups.iter().filter(|group| group.since <= version) {
             if checks_text && group.body.is_only_text() {
                 { *self }.group(group, false)?;
             }
-            self.group(group, checks_text)?;
+            empty_entries = self.group(group, checks_text)?.saturating_add(empty_entries);
         }
         for data in body.data.iter().filter(|data| data.since <= version) {
             let bytes = self.data(data)?;
@@ -77,7 +78,7 @@ impl<'a> Cursor<'a> {
                     .map_err(|rest| Error::new(Kind::InvalidUtf8, &data.element, self.offset - rest.len()))?;
             }
         }
-        Ok(())
+        Ok(empty_entries)
     }
 
     fn require(&self, body: &Body, len: usize, place: usize) -> Result<(), Error> {
@@ -92,27 +93,30 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn group(&mut self, group: &Group, checks_text: bool) -> Result<(), Error> {
+    /// Steps over a group. Gives the number of zero-length entries that it holds, at any depth.
+    pub fn group(&mut self, group: &Group, checks_text: bool) -> Result<usize, Error> {
         let header = self.offset;
         let (block_len, count) = self.group_header(group)?;
         if count > 0 && group.body.is_fixed() {
             self.require(&group.body, block_len, header)?;
-            return self.take(count.saturating_mul(block_len), &group.body.element).map(drop);
+            let entries = self.take(count.saturating_mul(block_len), &group.body.element)?;
+            return Ok(if entries.is_empty() { count } else { 0 });
         }
+        let mut empty_entries = 0;
         for _ in 0..count {
             let before = self.offset;
-            self.body(&group.body, block_len, checks_text)?;
+            empty_entries = self.body(&group.body, block_len, checks_text)?.saturating_add(empty_entries);
             // An entry takes no bytes in a version that has none of its parts. All others are then empty too,
             // so there is no need to loop over a count that may be huge.
             if self.offset == before {
-                break;
+                return Ok(count);
             }
         }
-        Ok(())
+        Ok(empty_entries)
     }
 
     /// Steps over an entry of a checked message.
     pub fn skip(&mut self, body: &Body, block_len: usize) -> Result<(), Error> {
-        self.body(body, block_len, false)
+        self.body(body, block_len, false).map(drop)
     }
 }

@@ -129,14 +129,13 @@ impl<'a> Entry<'a> {
             .iter()
             .try_for_each(|(name, node)| each(name, node))?;
         for group in &body.groups {
-            let is_present = group.since <= version;
-            each(
-                &group.name,
-                if is_present { Node::Group(Entries { group, cursor }) } else { Node::Value(Value::Null) },
-            )?;
-            if is_present {
-                let _ = cursor.group(group, false);
-            }
+            let start = cursor;
+            let node = match (group.since <= version).then(|| cursor.group(group, false).unwrap_or_default())
+            {
+                None => Node::Value(Value::Null),
+                Some(empty_entries) => Node::Group(Entries { group, cursor: start, empty_entries }),
+            };
+            each(&group.name, node)?;
         }
         for data in &body.data {
             let value = match (data.since <= version).then(|| cursor.data(data).unwrap_or_default()) {
@@ -155,18 +154,16 @@ pub struct Entries<'a> {
     group: &'a Group,
     /// Positioned at the group's header.
     cursor: Cursor<'a>,
+    /// How many zero-length entries it holds, at any depth.
+    empty_entries: usize,
 }
 
 impl<'a> Entries<'a> {
     pub fn iter(self) -> Result<impl ExactSizeIterator<Item = Entry<'a>>, Error> {
-        let Self { group: group @ Group { body, .. }, mut cursor } = self;
+        let Self { group: group @ Group { body, .. }, mut cursor, empty_entries } = self;
         let (block_len, count) = cursor.group_header(group)?;
-        if count > MAX_EMPTY_ENTRIES {
-            let mut second = cursor;
-            second.skip(body, block_len)?;
-            if second.offset == cursor.offset {
-                return Err(Error::new(DecodeErrorKind::TooManyEmptyEntries, &body.element, cursor.offset));
-            }
+        if empty_entries > MAX_EMPTY_ENTRIES {
+            return Err(Error::new(DecodeErrorKind::TooManyEmptyEntries, &body.element, cursor.offset));
         }
         Ok((0..count).map(move |_| {
             let entry = Entry { body, cursor, block_len };

@@ -37,7 +37,7 @@ impl<'a> Message<'a> {
     ///
     /// # Errors
     ///
-    /// A group has more than 65,535 entries that take no bytes.
+    /// A group holds more than 65,535 entries that take no bytes, counting those of nested groups.
     pub fn visit(&self, visitor: &mut impl Visitor<'a>) -> Result<(), Error> {
         if let Some(header) = self.further() {
             within(visitor, &self.header.name, Scope::Header, |visitor| {

@@ -366,6 +366,17 @@ impl Body {
         self.block_len == 0 && self.groups.is_empty() && self.data.iter().all(Data::is_str)
     }
 
+    /// Whether a group at any depth has entries that take no bytes in version 0.
+    pub fn may_hold_empty_entries(&self) -> bool {
+        self.groups.iter().any(|Group { body, .. }| body.is_empty_at_first() || body.may_hold_empty_entries())
+    }
+
+    fn is_empty_at_first(&self) -> bool {
+        self.fields_len_by_version.last().is_none_or(|&(_, len)| len == 0)
+            && self.groups.iter().all(|group| group.since > 0)
+            && self.data.iter().all(|data| data.since > 0)
+    }
+
     /// Adds the paths of the types that its fields use, at any depth.
     pub fn reach(&self, paths: &mut HashSet<String>) {
         self.fields.iter().for_each(|field| field.reach(paths));

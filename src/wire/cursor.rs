@@ -15,6 +15,13 @@ use super::text;
 /// The view of a message, or of an entry that has groups or variable-length data.
 pub trait Walk<'a>: Sized {
     fn read<P: WalkMode>(cursor: &mut Cursor<'a>, block_len: usize) -> Result<Self, Fault>;
+
+    /// How many zero-length entries lie within the entries of `group`. The generator overrides this only
+    /// where the schema allows any, which spares all other groups a walk.
+    #[inline]
+    fn empty_entries_within(_group: Group<'a, Self>) -> usize {
+        0
+    }
 }
 
 /// A position in a message.

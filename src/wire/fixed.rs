@@ -92,6 +92,11 @@ impl<'a, T: Block> AnyGroup<'a> for Fixed<'a, T> {
     fn span(&self) -> (&'a [u8], usize) {
         (self.bytes, self.stride)
     }
+
+    #[inline]
+    fn empty_entries(self) -> usize {
+        if self.bytes.is_empty() { self.len() } else { 0 }
+    }
 }
 
 impl<T> Clone for Fixed<'_, T> {

@@ -81,12 +81,20 @@ impl<'a, E: Walk<'a> + fmt::Debug> fmt::Debug for Group<'a, E> {
 pub trait AnyGroup<'a>: IntoIterator<IntoIter: ExactSizeIterator> + Copy {
     /// The bytes of all entries, and the block length of each.
     fn span(&self) -> (&'a [u8], usize);
+
+    /// How many zero-length entries it holds, at any depth.
+    fn empty_entries(self) -> usize;
 }
 
 impl<'a, E: Walk<'a> + Copy> AnyGroup<'a> for Group<'a, E> {
     #[inline]
     fn span(&self) -> (&'a [u8], usize) {
         (self.bytes, self.block_len)
+    }
+
+    #[inline]
+    fn empty_entries(self) -> usize {
+        if self.bytes.is_empty() { self.len } else { E::empty_entries_within(self) }
     }
 }
 

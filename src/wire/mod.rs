@@ -75,6 +75,7 @@ pub mod private {
     pub use super::edit::{Edit, Editing};
     pub use super::encoder::{Entries, OpenEntry, Writer, copy_message};
     pub use super::error::Fault;
+    pub use super::group::AnyGroup;
     pub use super::header::{expect_header, further, parse, parse_composite, peek, read_header};
     pub use super::layout::{Block, DataSpec, GroupSpec, Headed, HeaderSpec, MessageSpec, Single, Uint};
     pub use super::mode::{Check, Parse, WalkMode};

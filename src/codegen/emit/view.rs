@@ -163,7 +163,26 @@ impl Emitter<'_> {
         for (number, part) in level.parts.iter().enumerate() {
             self.code.put(format!("{}: part{number},", storage(part)));
         }
-        self.code.put("bytes: cursor.since(start),\nversion: cursor.version(),\n})\n}\n}\n");
+        self.code.put("bytes: cursor.since(start),\nversion: cursor.version(),\n})\n}");
+        if !level.is_root() && level.body.may_hold_empty_entries() {
+            self.empty_entries(level);
+        }
+        self.code.put("}\n");
+    }
+
+    fn empty_entries(&mut self, level: &Level<'_>) {
+        let groups = level.parts.iter().filter(|part| matches!(part.content, Content::Group(_)));
+        let counts = groups.map(|part| match level.may_lack(part) {
+            true => format!("entry.{}.map_or(0, wire::AnyGroup::empty_entries)", storage(part)),
+            false => format!("wire::AnyGroup::empty_entries(entry.{})", storage(part)),
+        });
+        self.code.put(format!(
+            "
+            fn empty_entries_within(group: wire::Group<'a, Self>) -> usize {{
+                group.iter().flat_map(|entry| [{}]).fold(0, usize::saturating_add)
+            }}",
+            counts.collect::<Vec<_>>().join(", "),
+        ));
     }
 
     fn peek(&mut self, level: &Level<'_>) {

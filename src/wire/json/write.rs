@@ -13,6 +13,7 @@ use crate::wire::charset::{Charset, Encoded, Text};
 use crate::wire::choices::{self, Choice, Named};
 use crate::wire::cursor::Walk;
 use crate::wire::float::float;
+use crate::wire::group::AnyGroup;
 use crate::wire::layout::Block;
 use crate::wire::{Chars, Fixed, Group, MAX_EMPTY_ENTRIES};
 
@@ -52,8 +53,8 @@ json! {
     [T: Json + ?Sized] &T => |this, serializer| T::json(this, serializer);
     [T: Json] Option<T> => |this, serializer| this.as_ref().map(AsJson).serialize(serializer);
     [T: Json, const N: usize] [T; N] => |this, serializer| serializer.collect_seq(this.iter().map(AsJson));
-    ['a, T: Block<Ref<'a>: Json>] Fixed<'a, T> => |this, serializer| entries(this.iter(), this.raw_bytes(), serializer);
-    ['a, E: Walk<'a> + Json] Group<'a, E> => |this, serializer| entries(this.iter(), this.as_bytes(), serializer);
+    ['a, T: Block<Ref<'a>: Json>] Fixed<'a, T> => |this, serializer| entries(*this, serializer);
+    ['a, E: Walk<'a> + Json + Copy] Group<'a, E> => |this, serializer| entries(*this, serializer);
     [const N: usize] Chars<N> => |this, serializer| match this.to_str() {
         Some(text) => serializer.serialize_str(text),
         None => Encoded(*this, Charset::Latin1).json(serializer),
@@ -64,18 +65,17 @@ json! {
     };
 }
 
-fn entries<S: Serializer>(
-    entries: impl ExactSizeIterator<Item: Json>,
-    bytes: &[u8],
+fn entries<'a, S: Serializer>(
+    group: impl AnyGroup<'a, Item: Json>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    if bytes.is_empty() && entries.len() > MAX_EMPTY_ENTRIES {
-        let count = entries.len();
+    let count = group.empty_entries();
+    if count > MAX_EMPTY_ENTRIES {
         return Err(S::Error::custom(format_args!(
             "{count} empty entries exceed the limit of {MAX_EMPTY_ENTRIES}"
         )));
     }
-    serializer.collect_seq(entries.map(AsJson))
+    serializer.collect_seq(group.into_iter().map(AsJson))
 }
 
 /// Writes the name, or the number if there is no name. A compact format cannot mark which of the two follows,
@@ -140,13 +140,6 @@ mod tests {
     use serde_json::value::Serializer;
 
     use super::*;
-
-    #[test]
-    fn only_entries_of_no_bytes_have_a_limit() {
-        let is_taken = |count, bytes| entries(core::iter::repeat_n(0u8, count), bytes, Serializer).is_ok();
-        assert!(is_taken(MAX_EMPTY_ENTRIES, &[]) && is_taken(MAX_EMPTY_ENTRIES + 1, &[0]));
-        assert!(!is_taken(MAX_EMPTY_ENTRIES + 1, &[]));
-    }
 
     #[test]
     fn a_set_lists_names_and_the_numbers_of_other_bits() {

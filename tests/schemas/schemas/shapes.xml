@@ -35,4 +35,14 @@
     </group>
     <data name="name" id="2" type="text8"/>
   </message>
+  <message name="Drawers" id="3">
+    <group name="rows" id="1">
+      <group name="boxes" id="1">
+        <group name="slots" id="1" dimensionType="huge"/>
+        <group name="notes" id="2" dimensionType="huge" sinceVersion="1">
+          <data name="text" id="1" type="text8" sinceVersion="1"/>
+        </group>
+      </group>
+    </group>
+  </message>
 </messageSchema>

@@ -76,6 +76,35 @@ fn huge_counts_of_empty_entries_take_no_time() {
     );
 }
 
+/// A `Drawers` of version 0, with a row for each of `counts`. Its one box claims that many slots.
+fn drawers(slot_len: u64, counts: &[u64]) -> Vec<u8> {
+    let mut message = [hex("0000 0300 0300 0000 0000"), (counts.len() as u16).to_le_bytes().into()].concat();
+    for &count in counts {
+        message
+            .extend([hex("0000 0100"), slot_len.to_le_bytes().into(), count.to_le_bytes().into()].concat());
+        message.resize(message.len() + (slot_len * count) as usize, 0);
+    }
+    message
+}
+
+#[test]
+fn empty_entries_add_up_across_nested_groups() {
+    let codec = codecs::shapes();
+    let slots_listed = |slot_len, counts: &[u64]| {
+        let message = drawers(slot_len, counts);
+        codec.check_agreement(&message);
+        let json = (codec.read)(&message).unwrap().json;
+        json.map(|json| json.matches("{}").count()).map_err(|error| error.to_string())
+    };
+    let too_many = |count: u64| Err(format!("{count} empty entries exceed the limit of 65535"));
+    assert_eq!(slots_listed(0, &[65_535]), Ok(65_535));
+    assert_eq!(slots_listed(0, &[65_534, 1]), Ok(65_535));
+    assert_eq!(slots_listed(0, &[65_535, 1]), too_many(65_536));
+    assert_eq!(slots_listed(0, &[65_535; 10_000]), too_many(655_350_000));
+    assert_eq!(slots_listed(0, &[u64::MAX, 2]), too_many(u64::MAX));
+    assert_eq!(slots_listed(1, &[65_536, 1]), Ok(65_537));
+}
+
 #[test]
 fn huge_counts_of_real_entries_are_cut_short() {
     for (message, element) in [
