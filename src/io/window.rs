@@ -70,3 +70,18 @@ impl Window {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::io::follow::REMEMBERED;
+
+    #[test]
+    fn a_copy_leaves_out_what_was_read_long_ago() {
+        let input: Vec<u8> = (0..=250).cycle().take(INITIAL_LEN).collect();
+        let (mut window, mut copy, offset) = (Window::default(), Window::default(), INITIAL_LEN - 10);
+        window.fill(&mut input.as_slice(), 0, INITIAL_LEN).unwrap();
+        copy.copy_from(&window, offset as u64);
+        assert_eq!(copy.between(0, INITIAL_LEN as u64), input.split_at(offset - REMEMBERED).1);
+    }
+}

@@ -224,6 +224,26 @@ fn dropping_a_sender_delivers_what_was_written_after_a_failure() {
 }
 
 #[test]
+fn a_listener_that_falls_silent_on_a_new_connection_is_not_taken_for_a_plain_socket() {
+    let socket = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = socket.local_addr().unwrap().to_string().parse().unwrap();
+    let mut sender = Sender::connect_timeout(address, Duration::from_secs(3)).unwrap().with_retries(0);
+    thread::spawn(move || {
+        let mut first = socket.accept().unwrap().0;
+        read_all(&first);
+        first.write_all(&ack(1)).unwrap();
+        read_all(&socket.accept().unwrap().0);
+    });
+    sender.write(&Bytes(&update("w", 1))).unwrap();
+    sender.close().unwrap();
+
+    // Twice what a sender holds unconfirmed.
+    let large = carrying(&[&[7; 60_000][..]; 20]);
+    let written = (0..28).take_while(|_| sender.write(&Bytes(&large)).is_ok()).count();
+    assert_eq!((written, sender.lost()), (14, 14));
+}
+
+#[test]
 fn the_longest_timeout_is_no_overflow() {
     let listener = Running::new();
     for address in [&listener.tcp, &listener.http] {

@@ -170,3 +170,25 @@ fn a_background_writer_keeps_the_warnings_about_the_ui() {
     writer.close().unwrap();
     assert_eq!(writer.ui_warnings(), [statwire::dl4j::UiWarning::SameMillisecond(2)]);
 }
+
+#[test]
+fn a_background_writer_refuses_an_empty_message_and_goes_on() {
+    struct Empty;
+    impl statwire::Encode for Empty {
+        fn encoded_len(&self) -> usize {
+            1
+        }
+
+        fn encode_to<S: statwire::wire::Sink>(&self, _: S) -> Result<usize, statwire::EncodeError> {
+            Ok(0)
+        }
+    }
+
+    let listener = Running::new();
+    let mut writer =
+        BackgroundWriter::tcp(host_and_port(&listener.tcp)).unwrap().with_close_timeout(PATIENCE);
+    assert_eq!(writer.write(&Empty).unwrap_err().to_string(), "the message is empty");
+    writer.write(&statwire::StatsReport::new("run", "worker")).unwrap();
+    assert!(matches!(writer.close(), Err(Error::Undelivered { count: 1, .. })));
+    assert_eq!((writer.delivery().sent, listener.stop().accepted), (1, 1));
+}

@@ -87,3 +87,42 @@ pub async fn accept_all<D: Door, F>(
     drop(door);
     connections.join_all().await;
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::net::Listener;
+
+    /// Fails or lets a peer in, as its list says, and then stays shut.
+    struct Scripted(Mutex<std::vec::IntoIter<io::Result<()>>>);
+
+    impl Door for Scripted {
+        type Stream = ();
+
+        async fn next(&self) -> io::Result<((), String)> {
+            let next = self.0.lock().unwrap().next();
+            match next {
+                Some(result) => result.map(|()| ((), "peer".into())),
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    #[tokio::test]
+    async fn each_reason_to_wait_is_told_once() {
+        let (folder, (notices, heard)) = (tempfile::tempdir().unwrap(), std::sync::mpsc::channel());
+        let builder = Listener::builder()
+            .with_max_connections(1)
+            .with_observer(move |notice| notices.send(notice.to_string()).unwrap());
+        let server = builder.open(folder.path().join("log")).unwrap().server;
+        let failure = || Err(io::Error::other("too many open files"));
+        let door = Scripted(Mutex::new(vec![failure(), failure(), Ok(()), Ok(()), Ok(())].into_iter()));
+        accept_all(door, server, |(), _, server| async move { server.stop() }).await;
+        assert_eq!(
+            heard.try_iter().collect::<Vec<_>>(),
+            ["further peers have to wait: too many open files", "further peers have to wait"]
+        );
+    }
+}
