@@ -18,6 +18,11 @@ mod _native {
     use super::record::Recorder;
     #[pymodule_export]
     use super::summary::Summary;
+
+    /// The most bins that a report can hold.
+    #[pymodule_export]
+    const MAX_BINS: usize =
+        statwire::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts::MAX_COUNT;
 }
 
 /// The error's text. For a failure to open, it adds the cause, which the library's `Display` leaves out.

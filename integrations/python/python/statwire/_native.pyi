@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | PathLike[str]
 _Exponents: TypeAlias = list[tuple[int, int, int]]
 
+MAX_BINS: int
+
 class Summary:
     def __init__(
         self, counts: Sequence[int], figures: Sequence[float], histogram: Sequence[int], exponents: _Exponents

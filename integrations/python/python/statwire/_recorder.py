@@ -73,7 +73,8 @@ class Recorder:
         }
         self._native = _native.Recorder(target, options)
         self._process = os.getpid()
-        self._distributions = Reduction(min(bins, 65_534), exponents) if histograms_every else Reduction()
+        bins = min(bins, _native.MAX_BINS)
+        self._distributions = Reduction(bins, exponents) if histograms_every else Reduction()
         self.session_id, self._last, self._lost = self._native.facts() or ("", None, 0)
         self.skipped = 0
         """How many values could not be recorded."""
