@@ -141,6 +141,27 @@ mod tests {
 
     use super::*;
 
+    /// An entry without fields.
+    impl Block for () {
+        type Ref<'a> = u8;
+        const COMPLETE_SINCE: u32 = 0;
+
+        fn required_len(_: u32) -> usize {
+            0
+        }
+
+        fn read(_: &[u8], _: u32) -> Option<u8> {
+            Some(0)
+        }
+    }
+
+    #[test]
+    fn only_entries_of_no_bytes_have_a_limit() {
+        let is_taken = |count, bytes| entries(Fixed::<()>::new(bytes, 0, count, 0), Serializer).is_ok();
+        assert!(is_taken(MAX_EMPTY_ENTRIES, &[]) && is_taken(MAX_EMPTY_ENTRIES + 1, &[0]));
+        assert!(!is_taken(MAX_EMPTY_ENTRIES + 1, &[]));
+    }
+
     #[test]
     fn a_set_lists_names_and_the_numbers_of_other_bits() {
         let set = serialize_set(crate::messages::dl4j::types::InitFieldsPresent(0b1000_0010), Serializer);
