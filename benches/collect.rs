@@ -10,7 +10,7 @@ use statwire::collect::{
     Clock, Iteration, LayerMonitor, OpProfiler, Reduction, Summary, ThroughputMeter, TransferTracker, bf16,
     f16, summarize,
 };
-use statwire::report::{Direction, Phase, Tensor};
+use statwire::report::{Direction, Phase, TensorRole};
 
 const BINS: usize = 20;
 
@@ -101,7 +101,7 @@ fn variants(values: &[f32]) {
         summary("f32, 1% NaN", &spoiled, BINS),
         summary("f32, 80 bins", values, 80),
         summary("f32, 1000 bins", values, 1000),
-        Case::new("f32, LayerMonitor::observe", || layer.observe(Tensor::PARAMETERS, black_box(values))),
+        Case::new("f32, LayerMonitor::observe", || layer.observe(TensorRole::PARAMETERS, black_box(values))),
     ];
     print("Other inputs of a million, per value", cases, 20, values.len());
 }

@@ -9,7 +9,6 @@ use statwire::Input;
 use statwire::collect::{
     Detail, Iteration, LayerMonitor, OpProfiler, Pass, Recorder, ThroughputMeter, TransferTracker,
 };
-use statwire::io::Event;
 use statwire::report::{Direction, Model, Phase, TensorRole};
 
 const SIZES: [usize; 4] = [2, 48, 48, 1];
@@ -80,27 +79,24 @@ fn train(log: &str) -> Result<String, Box<dyn Error>> {
     Ok(session)
 }
 
-/// Reads the log in place: nothing is copied out of the reader's buffer but the scores.
 fn read_back(log: &str, session: &str) -> Result<(), Box<dyn Error>> {
-    let (mut input, mut scores, mut reports, mut ratio) = (Input::open(log)?, Vec::new(), 0, None);
-    while let Some(event) = input.next_event()? {
-        match event {
-            Event::Message(frame) if frame.view.origin().session_id == session => {
-                reports += 1;
-                if let Some(report) = frame.view.report() {
-                    scores.extend(report.score());
-                    ratio = report.param("0_W").and_then(|param| param.update_ratio()).or(ratio);
-                }
-            }
-            Event::Message(_) => {}
-            other => eprintln!("{other}"),
+    let (mut scores, mut last) = (Vec::new(), None);
+    for step in Input::open(log)?.steps() {
+        let step = step?;
+        if step.session_id == session {
+            scores.extend(step.score);
+            last = if step.tensors.is_empty() { last } else { Some(step) };
         }
     }
-    println!("\n{log}: {reports} reports of session {session}");
+    println!("\n{log}: {} steps of session {session}", scores.len());
     let means: Vec<_> =
         scores.chunks(500).map(|chunk| chunk.iter().sum::<f64>() / chunk.len() as f64).collect();
     println!("mean loss per 500 iterations: {means:.3?}");
-    println!("last update ratio of 0_W: {:.1e}", ratio.ok_or("no statistics of 0_W")?);
+    let last = last.ok_or("no step has tensors")?;
+    let gradients = last.tensors.get("0_W", TensorRole::GRADIENTS).ok_or("no gradients of 0_W")?;
+    let (norm, health) =
+        (gradients.l2_norm().unwrap_or(f64::NAN), if gradients.has_non_finite() { "not " } else { "" });
+    println!("gradients of 0_W at step {}: norm {norm:.1e}, {health}all finite", last.iteration);
     if means.last() < means.first() { Ok(()) } else { Err("the loss did not fall".into()) }
 }
 

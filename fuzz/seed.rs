@@ -53,7 +53,7 @@ fn store(message: &[u8]) -> Vec<u8> {
 
 fn main() {
     let mut messages = files("tests/vectors/exact", "sbe");
-    let fixture = fs::read("../tests/fixtures/format-2.statwire").unwrap();
+    let fixture = files("tests/fixtures", "statwire").concat();
     messages.extend(SliceReader::new(&fixture).unwrap().filter_map(|event| match event {
         Event::Message(frame) => Some(frame.bytes.to_vec()),
         _ => None,

@@ -1,23 +1,16 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   These bytes are stored for good. A later version may only add: messages, enum values, fields at
-  the end of a block, and data at the end of a message. A group cannot follow data, so a new list
-  needs a new message. A message's block length must not be a multiple of 256, since raw framing
+  the end of a block, and groups or data at the end of a message. A group cannot follow data, which
+  is why Step has none. A message's block length must not be a multiple of 256, since raw framing
   skips zero bytes.
 
-  The build script makes the public types, their JSON and the exports from this file alone. Other
-  tools ignore the attributes that steer it:
-
-    rs:type, rs:entry  the Rust name and the description of a group's entry
-    rs:required        JSON input has to give the field, as it has to give every `name`
-    rs:family          the first word of the metrics in exports
-    rs:names           "row": the field names the row's figures, as `name` does
-                       "metric": the enum's value is the next word of their metrics
-    rs:metric          the last words of the field's metric, in place of its name; "-" for none
+  Version 0 of this schema is format versions 1 and 2, and version 1 is format version 3.
+  docs/schemas.md describes the rs: attributes, which steer the generated Rust.
 -->
 <sbe:messageSchema xmlns:sbe="http://fixprotocol.io/2016/sbe" xmlns:rs="urn:statwire:rust"
-                   package="statwire" id="21335" version="0" byteOrder="littleEndian"
-                   description="Training statistics that Deeplearning4j's messages have no room for.">
+                   package="statwire" id="21335" version="1" byteOrder="littleEndian"
+                   description="Training statistics.">
   <types>
     <composite name="messageHeader">
       <type name="blockLength" primitiveType="uint16"/>
@@ -29,12 +22,16 @@
       <type name="blockLength" primitiveType="uint16"/>
       <type name="numInGroup" primitiveType="uint32"/>
     </composite>
+    <composite name="smallGroup">
+      <type name="blockLength" primitiveType="uint8"/>
+      <type name="numInGroup" primitiveType="uint16"/>
+    </composite>
     <composite name="text">
       <type name="length" primitiveType="uint32" maxValue="1073741824"/>
       <type name="varData" primitiveType="uint8" length="0" characterEncoding="UTF-8"/>
     </composite>
 
-    <enum name="Tensor" encodingType="uint8" description="The role of a tensor in training.">
+    <enum name="TensorRole" encodingType="uint8" description="The role of a tensor in training.">
       <validValue name="parameters" description="A parameter's values.">0</validValue>
       <validValue name="gradients" description="Gradients, before the optimiser.">1</validValue>
       <validValue name="updates" description="The step that the optimiser made of them.">2</validValue>
@@ -52,34 +49,192 @@
       <validValue name="device_to_host" description="A download.">2</validValue>
       <validValue name="host_to_host" description="Within main memory.">3</validValue>
     </enum>
+
+    <!-- Which fields of a block are present. In a step NaN is a value, and so is the greatest count. -->
+    <set name="StepPresence" encodingType="uint8">
+      <choice name="score">0</choice>
+      <choice name="epoch">1</choice>
+      <choice name="deltaTimeMs">2</choice>
+      <choice name="collectionMs">3</choice>
+      <choice name="dataLoadingNs">4</choice>
+      <choice name="classEnd">5</choice>
+    </set>
+    <set name="MemoryPresence" encodingType="uint8">
+      <choice name="heapCurrent">0</choice>
+      <choice name="heapMax">1</choice>
+      <choice name="offHeapCurrent">2</choice>
+      <choice name="offHeapMax">3</choice>
+    </set>
+    <set name="PerformancePresence" encodingType="uint8">
+      <choice name="runtimeMs">0</choice>
+      <choice name="examples">1</choice>
+      <choice name="minibatches">2</choice>
+      <choice name="examplesPerSecond">3</choice>
+      <choice name="minibatchesPerSecond">4</choice>
+    </set>
+    <set name="DevicePresence" encodingType="uint8">
+      <choice name="current">0</choice>
+      <choice name="max">1</choice>
+    </set>
+    <set name="TensorPresence" encodingType="uint16">
+      <choice name="count">0</choice>
+      <choice name="mean">1</choice>
+      <choice name="stdev">2</choice>
+      <choice name="meanMagnitude">3</choice>
+      <choice name="l2Norm">4</choice>
+      <choice name="min">5</choice>
+      <choice name="max">6</choice>
+      <choice name="zeros">7</choice>
+      <choice name="nan">8</choice>
+      <choice name="infinite">9</choice>
+    </set>
+    <set name="ExtraPresence" encodingType="uint8">
+      <choice name="histogramMin">0</choice>
+      <choice name="histogramMax">1</choice>
+      <choice name="f16Underflow">2</choice>
+      <choice name="f16Overflow">3</choice>
+    </set>
   </types>
 
-  <sbe:message name="Metrics" id="1" description="Further figures of one training step.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The training step."/>
+  <!--
+    Every group has entries of one size, so an entry is found by its index. An `End` is an offset into
+    `counts`, `blobBytes` or `text`, and each part starts where the one before it ends. `text` holds the
+    names of the tensors, scalars, learning rates and collectors, then the ids, then the class of the
+    blobs. docs/wire-format.md has the rules.
+  -->
+  <sbe:message name="Step" id="8" sinceVersion="1" rs:type="StepFigures" rs:entry="The single figures of a training step."
+               description="All that was measured in one training step.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The training step."/>
+    <field name="writer" id="90" type="uint64" presence="optional" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" rs:metric="-" description="The message's number among those of its writer, from 0."/>
+    <field name="present" id="3" type="StepPresence" rs:presence="true"/>
+    <field name="score" id="4" type="double" description="The loss."/>
+    <field name="epoch" id="5" type="uint32" description="The pass over the data."/>
+    <field name="deltaTimeMs" id="6" type="int32" rs:metric="time.delta_time_ms" description="Milliseconds since the previous report."/>
+    <field name="collectionMs" id="7" type="int32" rs:metric="time.collection_ms" description="Milliseconds spent on reducing tensors."/>
+    <field name="dataLoadingNs" id="8" type="uint64" rs:metric="time.data_loading_ns" description="The mean time that a step waited for its data, since the previous report."/>
+    <field name="sessionEnd" id="9" type="uint32" rs:skip="true"/>
+    <field name="typeEnd" id="10" type="uint32" rs:skip="true"/>
+    <field name="workerEnd" id="11" type="uint32" rs:skip="true"/>
+    <field name="classEnd" id="12" type="uint32" rs:skip="true" description="Present if the step has metadata."/>
+    <group name="memory" id="20" dimensionType="smallGroup" rs:skip="true" description="At most one entry."
+           rs:type="HostMemory" rs:entry="The memory of a worker's process, in bytes." rs:family="memory">
+      <field name="present" id="1" type="MemoryPresence" rs:presence="true"/>
+      <field name="heapCurrent" id="2" type="int64" description="The heap in use. A recorder gives the resident memory."/>
+      <field name="heapMax" id="3" type="int64" description="Its limit."/>
+      <field name="offHeapCurrent" id="4" type="int64" description="A JVM's native memory in use."/>
+      <field name="offHeapMax" id="5" type="int64" description="Its limit."/>
+    </group>
+    <group name="performance" id="21" dimensionType="smallGroup" rs:skip="true" description="At most one entry."
+           rs:type="Progress" rs:entry="Totals since training began, and rates since the previous report.">
+      <field name="present" id="1" type="PerformancePresence" rs:presence="true"/>
+      <field name="runtimeMs" id="2" type="int64" rs:metric="time.runtime_ms" description="Milliseconds so far."/>
+      <field name="examples" id="3" type="int64" rs:metric="throughput.examples" description="Examples so far."/>
+      <field name="minibatches" id="4" type="int64" rs:metric="throughput.minibatches" description="Batches so far."/>
+      <field name="examplesPerSecond" id="5" type="float" rs:metric="throughput.examples_per_second" description="Examples a second."/>
+      <field name="minibatchesPerSecond" id="6" type="float" rs:metric="throughput.minibatches_per_second" description="Batches a second."/>
+    </group>
+    <group name="devices" id="22" dimensionType="smallGroup" rs:skip="true" description="By the device's number."
+           rs:type="DeviceMemory" rs:entry="The memory of an accelerator, in bytes." rs:family="memory">
+      <field name="present" id="1" type="DevicePresence" rs:presence="true"/>
+      <field name="current" id="2" type="int64" rs:metric="device_current" description="What is in use."/>
+      <field name="max" id="3" type="int64" rs:metric="device_max" description="The capacity."/>
+    </group>
+    <group name="norms" id="23" dimensionType="smallGroup" rs:skip="true" description="Empty, unless the tensors do not add up to the model's norm, as after a filter."
+           rs:type="ModelNorm" rs:entry="The norm of all of a model's tensors of one role.">
+      <field name="tensor" id="1" type="TensorRole" rs:required="true" rs:names="metric" description="The role."/>
+      <field name="l2Norm" id="2" type="double" description="The square root of the sum of the squares of their finite values."/>
+    </group>
+    <group name="tensors" id="24" rs:skip="true"
+           rs:type="TensorStats" rs:entry="The single figures of a tensor. All but the last two cover its finite values.">
+      <field name="nameStart" id="1" type="uint32" rs:skip="true" description="The roles of one parameter share a name."/>
+      <field name="nameEnd" id="2" type="uint32" rs:skip="true"/>
+      <field name="binsEnd" id="3" type="uint32" rs:skip="true" description="The histogram: equally wide bins from min to max."/>
+      <field name="positiveEnd" id="4" type="uint32" rs:skip="true" description="Entry i counts the values from 2^(firstExponent + i) up to twice that."/>
+      <field name="negativeEnd" id="5" type="uint32" rs:skip="true" description="The same for the magnitudes of the negative values."/>
+      <field name="firstExponent" id="6" type="int16" rs:skip="true"/>
+      <field name="role" id="7" type="TensorRole" rs:skip="true"/>
+      <field name="present" id="8" type="TensorPresence" rs:presence="true"/>
+      <field name="count" id="9" type="uint64" description="How many values are finite."/>
+      <field name="mean" id="10" type="double" description="The arithmetic mean."/>
+      <field name="stdev" id="11" type="double" description="The sample standard deviation."/>
+      <field name="meanMagnitude" id="12" type="double" description="The mean of the absolute values."/>
+      <field name="l2Norm" id="13" type="double" description="The square root of the sum of the squares."/>
+      <field name="min" id="14" type="double" description="The least value."/>
+      <field name="max" id="15" type="double" description="The greatest value."/>
+      <field name="zeros" id="16" type="uint64" description="How many values are exactly zero."/>
+      <field name="nan" id="17" type="uint64" rs:metric="-" description="How many values are NaN."/>
+      <field name="infinite" id="18" type="uint64" rs:metric="-" description="How many values are infinite."/>
+    </group>
+    <group name="extras" id="25" rs:skip="true" description="Empty, or one entry for each tensor: what does not follow from its other figures.">
+      <field name="present" id="1" type="ExtraPresence" rs:presence="true"/>
+      <field name="histogramMin" id="2" type="double" description="The lower edge of a histogram that has a range of its own."/>
+      <field name="histogramMax" id="3" type="double" description="Its upper edge."/>
+      <field name="f16Underflow" id="4" type="double" description="The share of the values that would become zero in f16."/>
+      <field name="f16Overflow" id="5" type="double" description="The share that would become infinite."/>
+    </group>
+    <group name="scalars" id="26" rs:skip="true" description="Figures that the trainer names.">
+      <field name="nameEnd" id="1" type="uint32"/>
+      <field name="value" id="2" type="double"/>
+    </group>
+    <group name="learningRates" id="27" rs:skip="true" description="By the parameter's name.">
+      <field name="nameEnd" id="1" type="uint32"/>
+      <field name="value" id="2" type="float"/>
+    </group>
+    <group name="collectors" id="28" dimensionType="smallGroup" rs:skip="true" description="Garbage collection since the previous report.">
+      <field name="nameEnd" id="1" type="uint32"/>
+      <field name="count" id="2" type="int32"/>
+      <field name="timeMs" id="3" type="int32"/>
+    </group>
+    <group name="blobs" id="29" rs:skip="true" description="Opaque data about the batch.">
+      <field name="end" id="1" type="uint32"/>
+    </group>
+    <!-- These four are plain lists, which never gain a field. -->
+    <group name="counts" id="30" rs:skip="true" description="The low 32 bits of each count.">
+      <field name="word" id="1" type="uint32"/>
+    </group>
+    <group name="highCounts" id="31" rs:skip="true" description="Empty, or the high 32 bits of each count.">
+      <field name="word" id="1" type="uint32"/>
+    </group>
+    <group name="blobBytes" id="32" rs:skip="true">
+      <field name="byte" id="1" type="uint8"/>
+    </group>
+    <group name="text" id="33" rs:skip="true" description="UTF-8.">
+      <field name="byte" id="1" type="uint8"/>
+    </group>
+  </sbe:message>
+
+  <sbe:message name="Metrics" id="1" rs:type="Metrics" description="In format versions 1 and 2, the figures of a step that its update has no room for. It comes just after that update.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The training step."/>
     <field name="epoch" id="3" type="uint32" presence="optional" description="The pass over the data."/>
     <field name="dataLoadingNs" id="4" type="uint64" presence="optional" rs:metric="time.data_loading_ns" description="The mean time that a step waited for its data, since the previous message."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <group name="scalars" id="10" description="Figures that the trainer names."
            rs:type="Scalar" rs:entry="A named figure, such as an accuracy." rs:family="scalar">
       <field name="value" id="11" type="double" rs:required="true" rs:metric="" description="The figure."/>
-      <data name="name" id="12" type="text" description="What the trainer calls it, such as val/loss."/>
+      <data name="name" id="12" type="text" rs:required="true" rs:names="row" description="What the trainer calls it, such as val/loss."/>
     </group>
     <group name="nonFinite" id="20" description="Tensors with values that their statistics leave out."
            rs:type="NonFinite" rs:entry="The values of one tensor that are not finite.">
-      <field name="tensor" id="21" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
+      <field name="tensor" id="21" type="TensorRole" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
       <field name="nan" id="22" type="uint64" description="How many values are NaN."/>
       <field name="infinite" id="23" type="uint64" description="How many values are infinite."/>
-      <data name="name" id="24" type="text" description="The parameter or layer."/>
+      <data name="name" id="24" type="text" rs:required="true" rs:names="row" description="The parameter or layer."/>
     </group>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="OpProfile" id="2" rs:family="op" description="How long each op takes, since its profiler was last cleared.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The training step."/>
+  <sbe:message name="OpProfile" id="2" rs:type="OpProfile" rs:family="op" description="How long each op takes, since its profiler was last cleared.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The training step."/>
     <field name="dropped" id="3" type="uint64" description="How many runs of ops have been left out so far, because the profiler's limit was reached."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <group name="ops" id="10" description="In the order that they first ran."
            rs:type="OpTiming" rs:entry="The times of one op, in nanoseconds." rs:family="op">
       <field name="phase" id="11" type="Phase" presence="optional" rs:names="metric" description="Absent if runs of several phases are included."/>
@@ -91,17 +246,19 @@
       <field name="p50Ns" id="17" type="uint64" description="The median."/>
       <field name="p90Ns" id="18" type="uint64" description="The 90th percentile."/>
       <field name="p99Ns" id="19" type="uint64" description="The 99th percentile."/>
-      <data name="name" id="20" type="text" description="The op's instance."/>
+      <data name="name" id="20" type="text" rs:required="true" rs:names="row" description="The op's instance."/>
       <data name="description" id="21" type="text" description="The type, shapes and arguments of the op's first run."/>
     </group>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="LayerProfile" id="3" rs:family="layer" description="How long each layer takes since monitoring began, and what last passed through it.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The training step."/>
+  <sbe:message name="LayerProfile" id="3" rs:type="LayerProfile" rs:family="layer" description="How long each layer takes since monitoring began, and what last passed through it.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The training step."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <group name="layers" id="10" description="One entry per monitored layer."
            rs:type="LayerTiming" rs:entry="The times of one layer, in nanoseconds per item." rs:family="layer">
       <field name="forwardBatches" id="11" type="uint64" description="The number of forward calls."/>
@@ -112,11 +269,11 @@
       <field name="backwardItems" id="16" type="uint64" description="The items in those calls."/>
       <field name="backwardMeanNs" id="17" type="double" presence="optional" description="Mean time per item, without upstream layers."/>
       <field name="backwardMedianNs" id="18" type="double" presence="optional" description="Median time per item, without upstream layers."/>
-      <data name="name" id="19" type="text" description="The layer."/>
+      <data name="name" id="19" type="text" rs:required="true" rs:names="row" description="The layer."/>
     </group>
     <group name="signals" id="30" description="The latest outputs, gradients and weights."
            rs:type="Signal" rs:entry="The latest outputs, gradients or weights of a layer." rs:family="layer">
-      <field name="tensor" id="31" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the layer."/>
+      <field name="tensor" id="31" type="TensorRole" rs:required="true" rs:names="metric" description="Which tensor of the layer."/>
       <field name="count" id="32" type="uint64" description="Finite values, which all the statistics cover."/>
       <field name="nonFinite" id="33" type="uint64" description="Values that are NaN or infinite."/>
       <field name="zeros" id="34" type="uint64" description="Values of a magnitude below 1e-20."/>
@@ -130,17 +287,19 @@
       <field name="p50" id="42" type="double" presence="optional" description="The median."/>
       <field name="p75" id="43" type="double" presence="optional" description="The 75th percentile."/>
       <field name="p90" id="44" type="double" presence="optional" description="The 90th percentile."/>
-      <data name="name" id="45" type="text" description="The layer."/>
+      <data name="name" id="45" type="text" rs:required="true" rs:names="row" description="The layer."/>
     </group>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="TransferProfile" id="4" rs:family="transfer" description="Copies of memory, since their tracker was last cleared.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The training step."/>
+  <sbe:message name="TransferProfile" id="4" rs:type="TransferProfile" rs:family="transfer" description="Copies of memory, since their tracker was last cleared.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The training step."/>
     <field name="dropped" id="3" type="uint64" description="How many copies have been left out so far, because the tracker's limit was reached."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <group name="transfers" id="10" description="By device, then direction."
            rs:type="Transfers" rs:entry="The copies of one device in one direction." rs:family="transfer">
       <field name="device" id="11" type="uint32" rs:names="row" description="The device's number."/>
@@ -149,38 +308,44 @@
       <field name="bytes" id="14" type="uint64" description="Their total size."/>
       <field name="durationNs" id="15" type="uint64" description="Their total time."/>
     </group>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="RunStart" id="5" description="A worker takes its first step, or goes back to an earlier one.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The step at which the worker starts. Its earlier records of this and later steps are abandoned."/>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+  <sbe:message name="RunStart" id="5" rs:type="RunStart" description="A worker takes its first step, or goes back to an earlier one.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The step at which the worker starts. Its earlier records of this and later steps are abandoned."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="RunEnd" id="6" description="A worker has finished as it meant to.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The worker's last step."/>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+  <sbe:message name="RunEnd" id="6" rs:type="RunEnd" description="A worker has finished as it meant to.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The worker's last step."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="TensorDetails" id="7" description="The statistics of a step's tensors that its update has no room for. It comes just before that update.">
-    <field name="timestampMs" id="1" type="int64" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" description="The training step."/>
+  <sbe:message name="TensorDetails" id="7" rs:type="TensorDetails" description="In format version 2, the statistics of a step's tensors that its update has no room for. It comes just before that update.">
+    <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The training step."/>
+    <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
+    <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <group name="norms" id="10" description="One entry for each role that the step has tensors of."
-           rs:type="ModelNorm" rs:entry="The norm of all of a step's tensors of one role.">
-      <field name="tensor" id="11" type="Tensor" rs:required="true" rs:names="metric" description="The role of the tensors that the norm covers."/>
+           rs:type="DetailNorm" rs:entry="The norm of all of a step's tensors of one role.">
+      <field name="tensor" id="11" type="TensorRole" rs:required="true" rs:names="metric" description="The role of the tensors that the norm covers."/>
       <field name="l2Norm" id="12" type="double" description="The square root of the sum of the squares of their finite values."/>
     </group>
     <group name="tensors" id="20" description="In the order of the update."
            rs:type="TensorDetail" rs:entry="Counts, range and norm of one tensor.">
-      <field name="tensor" id="21" type="Tensor" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
+      <field name="tensor" id="21" type="TensorRole" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
       <field name="count" id="22" type="uint64" description="The finite values, which all its statistics cover."/>
       <field name="zeros" id="23" type="uint64" description="How many values are exactly zero."/>
       <field name="nan" id="24" type="uint64" rs:metric="-" description="The values that are NaN."/>
@@ -197,11 +362,11 @@
       <group name="negative" id="50" description="As positive, for the magnitudes of the negative values.">
         <field name="count" id="51" type="uint64"/>
       </group>
-      <data name="name" id="60" type="text" description="The parameter or layer."/>
+      <data name="name" id="60" type="text" rs:required="true" rs:names="row" description="The parameter or layer."/>
     </group>
-    <data name="sessionID" id="100" type="text" description="The run."/>
-    <data name="typeID" id="101" type="text" description="The producer, normally StatsListener."/>
-    <data name="workerID" id="102" type="text" description="The process or thread within the run."/>
+    <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
+    <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
+    <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
   <!-- These steer a connection, and are never stored. docs/logs-and-sockets.md has the exchange. -->

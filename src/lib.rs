@@ -88,9 +88,9 @@ pub mod sbe;
 pub mod wire;
 
 #[cfg(feature = "std")]
-pub use input::{Input, InputOptions, Messages, Reports};
-pub use report::{Encode, Message, MessageView, ReportView, StatsReport};
-pub use wire::{DecodeError, EncodeError};
+pub use input::{Input, InputOptions, Items};
+pub use report::{Message, MessageView, ReportView, StatsReport, StepReport, StepView};
+pub use wire::{DecodeError, Encode, EncodeError};
 
 #[doc(hidden)]
 pub use wire::private as __private;

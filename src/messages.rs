@@ -37,8 +37,8 @@ pub mod dl4j {
     include!(concat!(env!("OUT_DIR"), "/dl4j.rs"));
 }
 
-/// Our own messages, from `schema/statwire.xml`. They are private so that the schema can grow: a new group or
-/// data field adds a step to the encoder, which would break its callers.
+/// Our own messages, from `schema/statwire.xml`. `report` names their types. The rest is private so that the
+/// schema can grow: a new group adds a step to the encoder, which would break its callers.
 pub(crate) mod native {
     include!(concat!(env!("OUT_DIR"), "/native.rs"));
 }

@@ -3,4 +3,6 @@
 
 pub mod checksum;
 pub mod race;
+#[cfg(feature = "collect")]
+pub mod steps;
 pub mod workloads;

@@ -111,22 +111,27 @@ pub fn report(params: usize, layers: usize) -> StatsReport {
     }
 }
 
-/// Names as PyTorch gives them. One in 24 is over 127 bytes, as wrappers make them, and one is not ASCII.
-fn with_module_paths(mut report: StatsReport) -> StatsReport {
+/// A name as PyTorch gives them. One in 24 is over 127 bytes, as wrappers make them, and one is not ASCII.
+pub fn module_path(index: usize) -> String {
     const WRAPPERS: &str =
         "_orig_mod._fsdp_wrapped_module.base_model.model.language_model._checkpoint_wrapped_module.";
     const MODULES: [&str; 6] =
         ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "mlp.up_proj", "mlp.down_proj", "norm"];
-    let path = |index: usize| {
-        let (block, module) = (index / MODULES.len(), MODULES[index % MODULES.len()]);
-        match index % 24 {
-            7 => format!("{WRAPPERS}model.layers.{block}.{module}.lora_A.default"),
-            17 => format!("model.layers.{block}.正規化.γ"),
-            _ => format!("model.layers.{block}.{module}"),
-        }
-    };
-    report.params.iter_mut().enumerate().for_each(|(index, param)| param.name = path(index) + ".weight");
-    report.layers.iter_mut().enumerate().for_each(|(index, layer)| layer.name = path(index));
+    let (block, module) = (index / MODULES.len(), MODULES[index % MODULES.len()]);
+    match index % 24 {
+        7 => format!("{WRAPPERS}model.layers.{block}.{module}.lora_A.default"),
+        17 => format!("model.layers.{block}.正規化.γ"),
+        _ => format!("model.layers.{block}.{module}"),
+    }
+}
+
+fn with_module_paths(mut report: StatsReport) -> StatsReport {
+    report
+        .params
+        .iter_mut()
+        .enumerate()
+        .for_each(|(index, param)| param.name = module_path(index) + ".weight");
+    report.layers.iter_mut().enumerate().for_each(|(index, layer)| layer.name = module_path(index));
     report
 }
 

@@ -6,7 +6,7 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use crate::MessageView;
-use crate::report::Origin;
+use crate::report::{Kind, Origin};
 
 /// Each of the two sets of recent messages. Together they cover more than a sender's window.
 const REMEMBERED: usize = 200_000;
@@ -14,11 +14,11 @@ const REMEMBERED: usize = 200_000;
 /// Follows each worker's iterations. Where they go back, a new attempt begins, and abandons all
 /// that the earlier ones recorded from that iteration on.
 ///
-/// Only an update or a [`RunStart`](crate::report::RunStart) begins an attempt, and never one that
+/// Only a training step or a [`RunStart`](crate::report::RunStart) begins an attempt, and never one that
 /// was merely delivered twice. That a message is abandoned shows only later, so it takes a second
 /// pass, after [`rewind`](Self::rewind), to be told so.
 #[derive(Debug, Default)]
-pub struct Attempts {
+pub(super) struct Attempts {
     workers: Vec<Track>,
     by_ids: HashMap<u64, usize>,
     latest: Option<usize>,
@@ -38,6 +38,8 @@ pub struct Position {
     pub standing: Standing,
     /// For the first message of a later attempt, the iteration that it went back to.
     pub restart: Option<i64>,
+    /// For a step that was joined, the kinds of the stored messages.
+    pub(super) parts: [Option<Kind>; 3],
 }
 
 /// Whether a message belongs to the surviving history.
@@ -58,24 +60,24 @@ struct Track {
     session_id: String,
     worker_id: String,
     now: Progress,
-    /// The restarts of this pass and of the one before.
+    /// The restarts of this pass, and those known from the one before.
     restarts: Vec<Restart>,
-    foreknown: Vec<Restart>,
+    known_restarts: Vec<Restart>,
 }
 
 #[derive(Debug, Default)]
 struct Progress {
     messages: u64,
-    /// Of the last update.
+    /// Of the last training step.
     time_ms: i64,
-    /// Messages of different eras are never repeats of each other.
-    era: u64,
+    /// How often a restart was no later in time. Messages from before and after are never repeats of each other.
+    clock_resets: u64,
     iteration: Option<i64>,
     /// Of the last message, unless that was a repeat.
     fingerprint: Option<u64>,
     /// Where the current process introduced itself, until it takes a step.
     introduced_at: Option<u64>,
-    /// How many of the foreknown restarts lie behind.
+    /// How many of the known restarts lie behind.
     passed: usize,
 }
 
@@ -99,31 +101,33 @@ impl Attempts {
         let is_twin = origin.timestamp_ms == 0 && track.now.fingerprint.take() == Some(fingerprint);
         if !remember(&mut self.recent, fingerprint) && !is_twin {
             let attempt = track.restarts.len().max(track.now.passed) as u32;
-            return Position { worker, attempt, standing: Standing::Repeated, restart: None };
+            return Position { worker, attempt, standing: Standing::Repeated, ..Position::default() };
         }
         track.now.fingerprint = Some(fingerprint);
         let restart = track.advance(message);
         // After a restart that is not later in time, the same bytes may well be a new step.
         if restart.is_some() && origin.timestamp_ms <= track.now.time_ms {
-            track.now.era += 1;
+            track.now.clock_resets += 1;
             let fingerprint = track.fingerprint(message);
             remember(&mut self.recent, *track.now.fingerprint.insert(fingerprint));
         }
-        if matches!(message, MessageView::Update(_)) {
+        if message.training_iteration().is_some() {
             track.now.time_ms = origin.timestamp_ms;
         }
-        let is_news = track.restarts.len() > track.foreknown.len();
+        let is_news = track.restarts.len() > track.known_restarts.len();
         self.is_outdated |= is_news;
 
-        let begins = track.foreknown.get(track.now.passed).filter(|next| next.message < track.now.messages);
+        let begins =
+            track.known_restarts.get(track.now.passed).filter(|next| next.message < track.now.messages);
         track.now.passed += usize::from(begins.is_some());
-        let cut = track.foreknown.get(track.now.passed).map(|next| next.cut);
+        let cut = track.known_restarts.get(track.now.passed).map(|next| next.cut);
         let is_abandoned = cut.zip(message.iteration()).is_some_and(|(cut, iteration)| iteration >= cut);
         Position {
             worker,
             attempt: track.restarts.len().max(track.now.passed) as u32,
             standing: if is_abandoned { Standing::Abandoned } else { Standing::Surviving },
             restart: begins.map(|restart| restart.iteration).or(restart.filter(|_| is_news)),
+            parts: [None; 3],
         }
     }
 
@@ -136,9 +140,9 @@ impl Attempts {
     /// Prepares for the same messages again, now knowing which of them will be abandoned.
     pub fn rewind(&mut self) {
         for track in &mut self.workers {
-            (track.foreknown, track.now) = (std::mem::take(&mut track.restarts), Progress::default());
+            (track.known_restarts, track.now) = (std::mem::take(&mut track.restarts), Progress::default());
             let mut cut = i64::MAX;
-            for restart in track.foreknown.iter_mut().rev() {
+            for restart in track.known_restarts.iter_mut().rev() {
                 cut = cut.min(restart.iteration);
                 restart.cut = cut;
             }
@@ -148,11 +152,11 @@ impl Attempts {
     }
 
     /// As it was when it was last rewound.
-    pub(super) fn foreknowledge(&self) -> Self {
+    pub(super) fn as_rewound(&self) -> Self {
         let rewound = |track: &Track| Track {
             session_id: track.session_id.clone(),
             worker_id: track.worker_id.clone(),
-            foreknown: track.foreknown.clone(),
+            known_restarts: track.known_restarts.clone(),
             ..Track::default()
         };
         Self {
@@ -203,7 +207,7 @@ fn remember([newer, older]: &mut [HashSet<u64>; 2], fingerprint: u64) -> bool {
 impl Track {
     #[inline]
     fn fingerprint(&self, message: &MessageView<'_>) -> u64 {
-        FixedState::with_seed(self.now.era).hash_one(message.as_bytes())
+        FixedState::with_seed(self.now.clock_resets).hash_one(message.as_bytes())
     }
 
     /// Gives the iteration if the message goes back to it.
@@ -213,14 +217,13 @@ impl Track {
         let number = now.messages;
         now.messages += 1;
         let (iteration, reached) = match message {
-            MessageView::Update(report) => (report.iteration().into(), report.iteration().into()),
             // Its step is still to come, and may be reported.
             MessageView::RunStart(start) => (start.iteration(), start.iteration().saturating_sub(1)),
             MessageView::StaticInfo(_) => {
                 now.introduced_at = Some(number);
                 return None;
             }
-            _ => return None,
+            other => other.training_iteration().map(|iteration| (iteration, iteration))?,
         };
         // What a process records before its first step belongs to its own attempt.
         let first = now.introduced_at.take().unwrap_or(number);

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::patterns::Patterns;
 use crate::io::{Error, Frame};
-use crate::report::Kind;
-use crate::{Message, MessageView};
+use crate::report::{Kind, ModelNorm, TensorRole};
+use crate::{Message, MessageView, StepReport, StepView};
 
 /// Which messages to read. By default all. A condition that is given several times passes what any
 /// of its values passes.
@@ -33,7 +33,7 @@ impl Filter {
         self
     }
 
-    /// Only these kinds of message.
+    /// Only these kinds of message. [`Kind::Update`] passes steps too.
     pub fn with_kinds(mut self, kinds: impl IntoIterator<Item = Kind>) -> Self {
         self.kinds.extend(kinds);
         self
@@ -50,17 +50,17 @@ impl Filter {
         self
     }
 
-    /// Whether to leave out the updates that have no statistics of tensors.
+    /// Whether to leave out the steps and updates that have no statistics of tensors.
     pub fn with_tensors_only(self, on: bool) -> Self {
         Self { tensors_only: on, ..self }
     }
 
     /// The message as far as it passes. If tensors have to go, it is written anew into `scratch`.
-    ///
-    /// # Errors
-    ///
-    /// What is left of the message cannot be encoded.
-    pub fn apply<'a>(&self, frame: Frame<'a>, scratch: &'a mut Vec<u8>) -> Result<Option<Frame<'a>>, Error> {
+    pub(super) fn apply<'a>(
+        &self,
+        frame: Frame<'a>,
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<Option<Frame<'a>>, Error> {
         if !self.passes(&frame.view) {
             return Ok(None);
         }
@@ -82,16 +82,23 @@ impl Filter {
 
     fn passes(&self, message: &MessageView<'_>) -> bool {
         let allows = |ids: &[String], id: &str| ids.is_empty() || ids.iter().any(|allowed| allowed == id);
+        let is_kind =
+            |&kind: &Kind| kind == message.kind() || (kind, message.kind()) == (Kind::Update, Kind::Step);
+        let has_tensors = || match message {
+            MessageView::Step(step) => step.has_statistics(),
+            MessageView::Update(report) => report.has_tensors(),
+            _ => true,
+        };
         let origin = message.origin();
         allows(&self.sessions, origin.session_id)
             && allows(&self.workers, origin.worker_id)
-            && (self.kinds.is_empty() || self.kinds.contains(&message.kind()))
+            && (self.kinds.is_empty() || self.kinds.iter().any(is_kind))
             && self
                 .iterations
                 .as_ref()
                 .zip(message.iteration())
                 .is_none_or(|(range, step)| range.contains(&step))
-            && (!self.tensors_only || message.report().is_none_or(|report| report.has_tensors()))
+            && (!self.tensors_only || has_tensors())
     }
 
     /// `None` if the message stays as it is.
@@ -100,6 +107,9 @@ impl Filter {
             return None;
         }
         let wanted = |name: &str| self.names.matches(name);
+        if let MessageView::Step(step) = view {
+            return narrowed(step, wanted).map(Message::Step);
+        }
         let mut message = Message::from(*view);
         let len = message.encoded_len();
         match &mut message {
@@ -117,4 +127,25 @@ impl Filter {
         }
         (message.encoded_len() < len).then_some(message)
     }
+}
+
+/// `None` if every tensor and learning rate is wanted.
+fn narrowed(whole: &StepView<'_>, wanted: impl Fn(&str) -> bool) -> Option<StepReport> {
+    let mut step = StepReport::from(*whole);
+    step.learning_rates = whole.learning_rates().filter(|(name, _)| wanted(name)).collect();
+    step.tensors.clear();
+    let mut is_cut = [false; 256];
+    for tensor in whole.tensors() {
+        match is_cut.get_mut(usize::from(tensor.role().0)).filter(|_| !wanted(tensor.name())) {
+            Some(is_cut) => *is_cut = true,
+            None => step.tensors.push_copy(&tensor),
+        }
+    }
+    // The norm of what is left must not pass for the model's.
+    for role in (0..=u8::MAX).zip(is_cut).filter_map(|(role, is_cut)| is_cut.then_some(TensorRole(role))) {
+        let norm = whole.model_norm(role).filter(|_| whole.norms().all(|stated| stated.tensor != role));
+        step.norms.extend(norm.map(|l2_norm| ModelNorm { tensor: role, l2_norm }));
+    }
+    (is_cut.contains(&true) || step.learning_rates.iter().len() < whole.learning_rates().len())
+        .then_some(step)
 }

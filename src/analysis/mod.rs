@@ -1,7 +1,7 @@
 //! What runs say: where one diverged, how it was resumed, and which was best.
 //!
 //! [`Inputs`] finds the files, a [`Scan`] reads them through a [`Filter`], and an [`Overview`] sums
-//! them up. [`Attempts`] tells the steps that survive from those that a restart abandoned.
+//! them up. A scan tells the steps that survive from those that a restart abandoned.
 //!
 //! ```no_run
 //! use statwire::analysis::{Inputs, Overview, Ranking, Scan};
@@ -26,7 +26,8 @@ mod scan;
 mod series;
 mod worker;
 
-pub use attempts::{Attempts, Position, Standing};
+use attempts::Attempts;
+pub use attempts::{Position, Standing};
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
 pub use filter::Filter;
 pub use inputs::Inputs;

@@ -85,7 +85,7 @@ impl Overview {
     ///
     /// An input that could be read once cannot be read again.
     pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Finding<'_>)) -> Result<(), Error> {
-        scan.track_attempts();
+        scan.prepare_for_analysis();
         self.pass(scan, |finding| observer(&finding));
         // A log that is being written may restart during any pass, so this does not insist.
         if scan.is_outdated() && scan.history() == History::Surviving {
@@ -134,15 +134,19 @@ impl Overview {
             }
             Found::Other(Event::CutOff(range)) => self.cut_off = Some(range.clone()),
             Found::Other(_) => self.foreign += 1,
-            Found::Failure(_) | Found::Unfilterable(_) | Found::Idle => {}
+            Found::Failure(_) | Found::Lost(_) | Found::Idle => {}
         }
     }
 
     #[inline]
     fn message(&mut self, Frame { view, .. }: &Frame<'_>, position: Position, counts: bool) {
-        self.reports += 1;
-        *self.kinds.entry(view.kind()).or_default() += 1;
-        self.repeated += u64::from(position.standing == Standing::Repeated);
+        let (parts, mut stored) = (position.parts.into_iter().flatten(), 0);
+        for kind in parts.chain((position.parts == [None; 3]).then(|| view.kind())) {
+            *self.kinds.entry(kind).or_default() += 1;
+            stored += 1;
+        }
+        self.reports += stored;
+        self.repeated += if position.standing == Standing::Repeated { stored } else { 0 };
         let (indexes, latest) = &mut self.indexes;
         let index = match latest.filter(|(number, _)| *number == position.worker).map(|(_, index)| index) {
             Some(index) => index,
@@ -153,12 +157,12 @@ impl Overview {
             None => indexes.get(&position.worker).copied().unwrap_or(usize::MAX),
         };
         *latest = Some((position.worker, index));
-        let Some(worker) = self.workers.get_mut(index) else { return self.unlisted_reports += 1 };
+        let Some(worker) = self.workers.get_mut(index) else { return self.unlisted_reports += stored };
         (worker.restarts, worker.last_restart) = (position.attempt, position.restart.or(worker.last_restart));
         if counts {
             worker.add(view, &self.wanted);
         } else if position.standing == Standing::Abandoned {
-            worker.abandoned_updates += u64::from(view.kind() == Kind::Update);
+            worker.abandoned_updates += u64::from(view.training_iteration().is_some());
         }
     }
 }

@@ -4,10 +4,14 @@ use std::fmt::Display;
 use std::path::Path;
 
 use super::{Attempts, Filter, Inputs, Position, Standing};
-use crate::Input;
+use crate::input::join::{Joined, Joiner, PARTS};
 use crate::io::{Content, Error, Event, Frame};
+use crate::{Input, StepReport};
 
 /// Reads [`Inputs`] one after another, through a [`Filter`].
+///
+/// It gives steps, as [`Input::steps`] does, in place of DL4J's updates and of the parts of a step in format
+/// versions 1 and 2.
 #[derive(Debug)]
 pub struct Scan {
     inputs: Inputs,
@@ -23,6 +27,9 @@ pub struct Scan {
     history: History,
     attempts: Attempts,
     scratch: Vec<u8>,
+    /// `None` if messages are given as they are stored.
+    joiner: Option<Joiner<Position>>,
+    joined: StepReport,
 }
 
 /// What a [`Scan`] makes of restarts and repeats.
@@ -66,12 +73,32 @@ pub enum Found<'a> {
     LeftOut(&'a Frame<'a>, Position),
     /// Damage, a foreign record or a cut-off tail.
     Other(&'a Event<'a>),
-    /// A message is lost, because what the filter leaves of it cannot be encoded.
-    Unfilterable(Error),
+    /// A message is lost, because it cannot be encoded after filtering or joining.
+    Lost(Error),
     /// The input cannot be read any further. The scan goes on with the next.
     Failure(Error),
     /// The files are being followed, and have nothing more for now.
     Idle,
+}
+
+impl History {
+    #[inline]
+    fn found<'a>(self, frame: &'a Frame<'a>, position: Position) -> Found<'a> {
+        match self {
+            Self::Surviving if position.standing != Standing::Surviving => Found::LeftOut(frame, position),
+            _ => Found::Message(frame, position),
+        }
+    }
+}
+
+impl Position {
+    /// Becomes the position of a step that has one more part, or of any message if it was the default.
+    fn add_part(&mut self, part: &Frame<'_>, position: Self) {
+        *self = Self { restart: position.restart.or(self.restart), parts: self.parts, ..position };
+        for (place, kind) in self.parts.iter_mut().zip(PARTS) {
+            *place = place.or((kind == part.view.kind()).then_some(kind));
+        }
+    }
 }
 
 impl Finding<'_> {
@@ -79,7 +106,7 @@ impl Finding<'_> {
     pub fn problem(&self) -> Option<&dyn Display> {
         match &self.found {
             Found::Other(Event::Damaged(damage)) => Some(damage),
-            Found::Failure(error) | Found::Unfilterable(error) => Some(error),
+            Found::Failure(error) | Found::Lost(error) => Some(error),
             _ => None,
         }
     }
@@ -108,6 +135,8 @@ impl Scan {
             history,
             attempts,
             scratch,
+            joiner: Some(Joiner::default()),
+            joined: StepReport::default(),
         })
     }
 
@@ -121,6 +150,12 @@ impl Scan {
     #[must_use]
     pub fn with_history(self, history: History) -> Self {
         Self { history, ..self }
+    }
+
+    /// Gives every message as it is stored, for copying or printing it. The exporters take no such scan.
+    #[must_use]
+    pub fn without_joining(self) -> Self {
+        Self { joiner: None, ..self }
     }
 
     /// What it reads.
@@ -142,15 +177,16 @@ impl Scan {
         self.history
     }
 
-    /// Makes sure that each message gets its [`Position`].
-    pub(crate) fn track_attempts(&mut self) {
+    /// Makes sure that it gives steps, and each message its [`Position`].
+    pub(crate) fn prepare_for_analysis(&mut self) {
+        self.joiner.get_or_insert_default();
         if self.history == History::Ignored {
             self.history = History::All;
         }
     }
 
     /// Whether it has met a restart that abandons messages which it has given as surviving.
-    pub fn is_outdated(&self) -> bool {
+    pub(super) fn is_outdated(&self) -> bool {
         self.attempts.is_outdated()
     }
 
@@ -160,14 +196,15 @@ impl Scan {
         self.open.fill_with(|| None);
         (self.current, self.has_begun, self.rounds, self.behind) = (0, false, 0, 0);
         self.attempts.rewind();
+        self.joiner.iter_mut().for_each(|joiner| *joiner = Joiner::default());
     }
 
     /// Reads all that there is for now, only to learn the restarts, and rewinds. `observer` sees it
     /// unfiltered.
     pub fn look_ahead(&mut self, mut observer: impl FnMut(&Finding<'_>)) {
-        let filter = std::mem::take(&mut self.filter);
+        let (filter, joiner) = (std::mem::take(&mut self.filter), self.joiner.take());
         while self.advance_for_now(|finding| observer(&finding)).is_some() {}
-        self.filter = filter;
+        (self.filter, self.joiner) = (filter, joiner);
         self.rewind();
     }
 
@@ -190,8 +227,10 @@ impl Scan {
             behind: 0,
             filter: self.filter.clone(),
             history: self.history,
-            attempts: self.attempts.foreknowledge(),
+            attempts: self.attempts.as_rewound(),
             scratch: Vec::new(),
+            joiner: self.joiner.as_ref().map(|_| Joiner::default()),
+            joined: StepReport::default(),
         }
     }
 
@@ -199,7 +238,10 @@ impl Scan {
     #[inline]
     pub fn advance<T>(&mut self, visit: impl FnOnce(Finding<'_>) -> T) -> Option<T> {
         loop {
-            let Self { inputs, open, current, behind, filter, history, attempts, scratch, .. } = self;
+            if self.joiner.as_ref().is_some_and(Joiner::is_ready) {
+                return self.visit_joined(visit);
+            }
+            let Self { inputs, open, current, behind, filter, history, attempts, scratch, joiner, .. } = self;
             let (Some(entry), Some(slot)) = (inputs.entries.get_mut(*current), open.get_mut(*current)) else {
                 return self.begin_round().then(|| {
                     visit(Finding { input: Path::new(""), progress: 0, is_stream: false, found: Found::Idle })
@@ -234,15 +276,7 @@ impl Scan {
                     } else {
                         attempts.place(&frame.view)
                     };
-                    let is_left_out =
-                        *history == History::Surviving && position.standing != Standing::Surviving;
-                    let passed = |frame| {
-                        if is_left_out {
-                            Found::LeftOut(frame, position)
-                        } else {
-                            Found::Message(frame, position)
-                        }
-                    };
+                    let passed = |frame| history.found(frame, position);
                     if filter.passes_all() {
                         passed(frame)
                     } else {
@@ -252,7 +286,7 @@ impl Scan {
                                 passed(&narrowed)
                             }
                             Ok(None) => Found::FilteredOut(position),
-                            Err(error) => Found::Unfilterable(
+                            Err(error) => Found::Lost(
                                 std::io::Error::other(format!(
                                     "cannot filter the {} at byte {}: {error}",
                                     frame.view.kind(),
@@ -266,6 +300,7 @@ impl Scan {
                 Ok(Some(other)) => Found::Other(other),
                 Ok(None) | Err(_) => {
                     let failure = event.err();
+                    joiner.iter_mut().for_each(|joiner| joiner.finish(is_following && failure.is_none()));
                     slot.take_if(|_| !is_following || failure.is_some());
                     let Some(error) = failure else {
                         self.next_input();
@@ -274,8 +309,43 @@ impl Scan {
                     Found::Failure(error)
                 }
             };
+            if let Found::Message(frame, position) | Found::LeftOut(frame, position) = found
+                && let Some(joiner) = joiner.as_mut().filter(|joiner| joiner.holds_back(&frame.view))
+            {
+                joiner
+                    .push(frame, position.standing as u8)
+                    .into_iter()
+                    .for_each(|at| at.add_part(frame, position));
+                continue;
+            }
             return Some(visit(Finding { input: &entry.name, progress, is_stream, found }));
         }
+    }
+
+    /// Shows `visit` the next message that the joiner has held back.
+    fn visit_joined<T>(&mut self, visit: impl FnOnce(Finding<'_>) -> T) -> Option<T> {
+        let entry = self.joiner.as_mut()?.pop()?;
+        let frame = match entry.content() {
+            Joined::Other(frame) => Ok(frame),
+            Joined::Parts(parts) => {
+                parts.copy_into(&mut self.joined);
+                self.scratch.clear();
+                let encoded = self.joined.append_to(&mut self.scratch).map_err(Error::from);
+                encoded.and_then(|_| Ok(Frame::parse(&self.scratch)?))
+            }
+        };
+        let step;
+        let found = match frame {
+            Ok(frame) => {
+                step = frame;
+                self.history.found(&step, entry.tag)
+            }
+            Err(error) => Found::Lost(error),
+        };
+        let input = self.inputs.entries.get(self.current).or(self.inputs.entries.last())?;
+        let progress =
+            self.behind + self.open.get(self.current).into_iter().flatten().map(Input::position).sum::<u64>();
+        Some(visit(Finding { input: &input.name, progress, is_stream: input.len.is_none(), found }))
     }
 
     fn next_input(&mut self) {

@@ -5,8 +5,8 @@ use std::fmt;
 
 use super::podium::{Podium, Ranked};
 use super::series::Series;
-use crate::MessageView;
-use crate::report::{MetricsView, Performance, ReportView, StaticInfoView, StatsView, Tensor};
+use crate::report::{StaticInfoView, TensorRole};
+use crate::{MessageView, StepView};
 
 const MAX_SCALARS: usize = 64;
 const MAX_SETTINGS: usize = 1024;
@@ -35,7 +35,7 @@ pub struct Worker {
     pub host: Option<String>,
     /// The first 1,024 settings of static info. Later values replace earlier ones.
     pub settings: BTreeMap<String, String>,
-    /// How many updates count.
+    /// How many training steps count.
     pub updates: u64,
     /// How many iterations those are of.
     pub steps: u64,
@@ -153,13 +153,13 @@ pub enum Source {
     Score,
 }
 
-impl From<Tensor> for Source {
-    fn from(role: Tensor) -> Self {
+impl From<TensorRole> for Source {
+    fn from(role: TensorRole) -> Self {
         match role {
-            Tensor::ACTIVATIONS => Self::Activations,
-            Tensor::GRADIENTS => Self::Gradients,
-            Tensor::UPDATES => Self::Updates,
-            Tensor::PARAMETERS => Self::Parameters,
+            TensorRole::ACTIVATIONS => Self::Activations,
+            TensorRole::GRADIENTS => Self::Gradients,
+            TensorRole::UPDATES => Self::Updates,
+            TensorRole::PARAMETERS => Self::Parameters,
             _ => Self::Tensor,
         }
     }
@@ -187,20 +187,19 @@ impl Worker {
     pub(crate) fn add(&mut self, message: &MessageView<'_>, wanted: &[String]) {
         let mut slowest = Podium::new();
         match message {
-            MessageView::Update(report) => self.update(report),
-            MessageView::Metrics(metrics) => self.metrics(metrics, wanted),
+            MessageView::Step(step) => self.step(step, wanted),
             MessageView::StaticInfo(info) => self.static_info(info),
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
             MessageView::OpProfile(profile) => {
-                profile.ops().for_each(|op| slowest.offer(op.name, op.mean_ns));
+                profile.ops().iter().for_each(|op| slowest.offer(op.name(), op.mean_ns()));
                 slowest.store(&mut self.slowest_ops_ns, 1.0, usize::MAX);
             }
             MessageView::LayerProfile(profile) => {
                 for layer in profile.layers() {
                     slowest.offer(
-                        layer.name,
-                        layer.forward_mean_ns.unwrap_or(0.0) + layer.backward_mean_ns.unwrap_or(0.0),
+                        layer.name(),
+                        layer.forward_mean_ns().unwrap_or(0.0) + layer.backward_mean_ns().unwrap_or(0.0),
                     );
                 }
                 slowest.store(&mut self.slowest_layers_ns_per_item, 1.0, usize::MAX);
@@ -230,25 +229,36 @@ impl Worker {
         }
     }
 
-    fn update(&mut self, report: &ReportView<'_>) {
-        let iteration = report.iteration().into();
+    #[inline]
+    fn step(&mut self, step: &StepView<'_>, wanted: &[String]) {
+        let iteration = step.iteration();
+        if step.is_training_step() {
+            self.training_step(step, iteration);
+        }
+        if step.tensors().len() > 0 {
+            self.tensors(step, iteration);
+        }
+        self.scalars(step, iteration, wanted);
+    }
+
+    fn training_step(&mut self, step: &StepView<'_>, iteration: i64) {
         self.updates += 1;
         self.steps += u64::from(self.ending.last_update.replace(iteration) != Some(iteration));
         self.ending.is_marked = false;
         Span::widen(&mut self.iterations, iteration);
-        let time = Span::widen(&mut self.timestamps_ms, report.origin().timestamp_ms);
+        let time = Span::widen(&mut self.timestamps_ms, step.origin().timestamp_ms);
         self.duration_ms = Some(time.max.abs_diff(time.min));
-        // A rate that would not give one example in the whole run was not measured: DL4J's first
-        // covers the time since 1970, and a run without batch sizes has 0.
-        let is_measured =
-            |it: &Performance| f64::from(it.examples_per_second) * it.runtime_ms as f64 >= 500.0;
-        if let Some(figures) = report.performance().filter(is_measured) {
-            self.examples_per_second.push(iteration, figures.examples_per_second.into());
+        // DL4J's layout cannot leave a rate out. One that would not give an example in the whole run was not
+        // measured: DL4J's first covers the time since 1970, and a run without batch sizes has 0.
+        let progress = step.performance();
+        let is_measured = |rate: &f64| progress.runtime_ms.is_none_or(|ms| rate * ms as f64 >= 500.0);
+        let is_native = step.figures().writer.is_some();
+        if let Some(rate) =
+            progress.examples_per_second.map(f64::from).filter(|it| is_native || is_measured(it))
+        {
+            self.examples_per_second.push(iteration, rate);
         }
-        if report.params().len() + report.layers().len() > 0 {
-            self.tensors(report, iteration);
-        }
-        if let Some(score) = report.score() {
+        if let Some(score) = step.score() {
             self.score.push(iteration, score);
             if !score.is_finite() {
                 self.went_non_finite(iteration, Source::Score, None);
@@ -256,19 +266,17 @@ impl Worker {
         }
     }
 
-    fn tensors(&mut self, report: &ReportView<'_>, iteration: i64) {
+    fn tensors(&mut self, step: &StepView<'_>, iteration: i64) {
+        if step.tensors().any(|tensor| tensor.role() == TensorRole::PARAMETERS && tensor.has_statistics()) {
+            self.ending.parameters_seen = Some(iteration);
+        }
+        for tensor in step.tensors().filter(|tensor| tensor.has_non_finite()) {
+            self.went_non_finite(iteration, tensor.role().into(), Some(tensor.name()));
+        }
         let (mut highest, mut lowest) = (Podium::new(), Podium::new());
-        for param in report.params() {
-            self.check(iteration, Source::Parameters, param.name, &param.parameters);
-            self.check(iteration, Source::Gradients, param.name, &param.gradients);
-            self.check(iteration, Source::Updates, param.name, &param.updates);
-            if !param.parameters.is_empty() {
-                self.ending.parameters_seen = Some(iteration);
-            }
-            if let Some(ratio) = param.update_ratio() {
-                highest.offer(param.name, ratio);
-                lowest.offer(param.name, -ratio);
-            }
+        for (name, ratio) in step.update_ratios() {
+            highest.offer(name, ratio);
+            lowest.offer(name, -ratio);
         }
         if highest.offered > 0 {
             self.update_ratios_iteration = Some(iteration);
@@ -278,36 +286,19 @@ impl Worker {
             self.lowest_update_ratios
                 .retain(|low| self.highest_update_ratios.iter().all(|high| high.name != low.name));
         }
-        for layer in report.layers() {
-            self.check(iteration, Source::Activations, layer.name, &layer.activations);
-        }
     }
 
-    // Inlined, the statistics stay in registers.
-    #[inline(always)]
-    fn check(&mut self, iteration: i64, what: Source, name: &str, stats: &StatsView<'_>) {
-        let (min, max) = stats.histogram.map(|histogram| (histogram.min, histogram.max)).unwrap_or_default();
-        let [mean, stdev, magnitude] = stats.summaries().map(|summary| summary.unwrap_or(0.0));
-        if ![mean, stdev, magnitude, min, max].iter().fold(true, |all, value| all & value.is_finite()) {
-            self.went_non_finite(iteration, what, Some(name));
-        }
-    }
-
-    fn metrics(&mut self, metrics: &MetricsView<'_>, wanted: &[String]) {
-        let iteration = metrics.iteration();
-        for entry in metrics.non_finite().filter(|entry| entry.nan > 0 || entry.infinite > 0) {
-            self.went_non_finite(iteration, entry.tensor.into(), Some(entry.name));
-        }
-        for scalar in metrics.scalars() {
-            let name = clipped(scalar.name);
+    fn scalars(&mut self, step: &StepView<'_>, iteration: i64, wanted: &[String]) {
+        for (name, value) in step.scalars() {
+            let name = clipped(name);
             if let Some(series) = self.scalars.get_mut(name) {
-                series.push(iteration, scalar.value);
+                series.push(iteration, value);
             } else if self.scalars.len() < MAX_SCALARS || wanted.iter().any(|wanted| wanted == name) {
-                self.scalars.entry(name.into()).or_default().push(iteration, scalar.value);
+                self.scalars.entry(name.into()).or_default().push(iteration, value);
             } else {
                 self.has_unlisted_scalars = true;
             }
-            if !scalar.value.is_finite() {
+            if !value.is_finite() {
                 self.went_non_finite(iteration, Source::Scalar, Some(name));
             }
         }

@@ -24,7 +24,7 @@
 //! [`messages`](crate::messages) shows what the output looks like.
 
 // The build script includes this module by path, so it imports only `sbe` from the rest of the crate.
-pub(crate) mod emit;
+mod emit;
 
 use std::fs;
 use std::path::Path;
@@ -38,6 +38,8 @@ pub struct Config {
     serde: bool,
     owned: bool,
     arbitrary: bool,
+    rows: bool,
+    json_style: JsonStyle,
     messages: Option<Vec<String>>,
     null_char: NullChar,
 }
@@ -51,6 +53,19 @@ pub enum NullChar {
     Digit,
     /// NUL, as CME sends it.
     Nul,
+}
+
+/// How generated types are spelt in JSON.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JsonStyle {
+    /// Every key as the schema has it, with `null` for what is absent, inside `{"message", "version", "fields"}`.
+    #[default]
+    Schema,
+    /// For people to read and write, as statwire's own messages are: one flat object with a `kind` and keys
+    /// in `snake_case`. Output leaves out what is absent, and input may leave out any key. Only owned types
+    /// have this form.
+    Plain,
 }
 
 impl Config {
@@ -78,6 +93,19 @@ impl Config {
     #[must_use]
     pub fn arbitrary(self, enable: bool) -> Self {
         Self { arbitrary: enable, ..self }
+    }
+
+    /// Whether to generate owned types that implement `wire::rows::Rows`, and so give their values as rows
+    /// of flat tables. Off by default.
+    #[must_use]
+    pub fn rows(self, enable: bool) -> Self {
+        Self { rows: enable, ..self }
+    }
+
+    /// The spelling that [`serde`](Self::serde) uses.
+    #[must_use]
+    pub fn json_style(self, json_style: JsonStyle) -> Self {
+        Self { json_style, ..self }
     }
 
     /// Generates only the messages with these names in the schema, and leaves out the types that
@@ -109,29 +137,19 @@ impl Config {
             println!("cargo:warning={warning}");
         }
         let output = output.as_ref();
-        write_if_changed(output, &self.generate_from(&schema)?)
-            .map_err(|error| Error::io(output, "write", &error))
-    }
-
-    /// Compiles a schema that is held in memory, and so cannot include files, into Rust text.
-    ///
-    /// # Errors
-    ///
-    /// The schema breaks a rule of XML or SBE.
-    pub fn generate(&self, schema: impl AsRef<[u8]>) -> Result<String, Error> {
-        self.generate_from(&Schema::parse(schema)?)
+        write_if_changed(output, &self.generate(&schema)?).map_err(|error| Error::io(output, "write", &error))
     }
 
     /// The Rust text for a schema that has been read.
     ///
     /// The text calls hidden items of statwire, which any release may change. To check it in, pin
-    /// the exact version that generated it (`version = "=0.1.1"`) under the name `statwire`, and
+    /// the exact version that generated it under the name `statwire`, and
     /// generate it again with each upgrade.
     ///
     /// # Errors
     ///
     /// The schema lacks one of the [`messages`](Self::messages).
-    pub fn generate_from(&self, schema: &Schema) -> Result<String, Error> {
+    pub fn generate(&self, schema: &Schema) -> Result<String, Error> {
         let model = &schema.model;
         let is_known = |name: &&String| model.messages.iter().any(|message| message.name == **name);
         match self.messages.iter().flatten().find(|name| !is_known(name)) {
@@ -146,7 +164,15 @@ impl Config {
     }
 
     fn has_owned(&self) -> bool {
-        self.owned || self.arbitrary
+        self.owned || self.arbitrary || self.rows || (self.serde && self.is_plain())
+    }
+
+    fn is_plain(&self) -> bool {
+        self.json_style == JsonStyle::Plain
+    }
+
+    fn serializes_views(&self) -> bool {
+        self.serde && !self.is_plain()
     }
 
     fn selects(&self, message: &str) -> bool {

@@ -39,6 +39,11 @@ pub fn random_uuid() -> String {
     uuid::Uuid::new_v4().to_string()
 }
 
+/// 53 random bits, so that the id survives JSON tools that read every number as a double.
+pub fn random_id() -> u64 {
+    uuid::Uuid::new_v4().as_u64_pair().1 & ((1 << 53) - 1)
+}
+
 /// The session that the environment sets.
 pub fn session() -> Option<String> {
     std::env::var("STATWIRE_SESSION").ok().filter(|session| !session.is_empty())

@@ -13,6 +13,9 @@ use crate::ReportView;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum UiWarning {
+    /// Steps were posted without their named scalars.
+    #[error("DL4J's layout has no place for named scalars, so {} lost theirs", updates(*.0))]
+    NamedScalars(u64),
     /// Updates with and without tensors are mixed.
     #[error("DL4J's UI expects tensors in every update, so its charts will be empty or shifted: {} none; record with equal periods", have(*.0))]
     MissingTensors(u64),
@@ -55,6 +58,7 @@ pub(crate) struct UiCheck {
     with_shared_name: u64,
     with_uneven_layers: u64,
     replaced: u64,
+    pub with_scalars: u64,
 }
 
 #[cfg(feature = "http")]
@@ -84,6 +88,7 @@ impl UiCheck {
     pub fn warnings(self) -> impl Iterator<Item = UiWarning> {
         let found = |count, warning: fn(u64) -> UiWarning| (count > 0).then(|| warning(count));
         [
+            found(self.with_scalars, UiWarning::NamedScalars),
             found(self.without_tensors, UiWarning::MissingTensors).filter(|_| self.has_seen_tensors),
             found(self.without_heap_max, UiWarning::NoHeapMax),
             found(self.with_shared_name, UiWarning::SharedName),

@@ -5,8 +5,7 @@ use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
 use super::Tags;
-use super::derived::Detailed;
-use super::points::{Point, Value, exponents, for_each_point};
+use super::points::{Point, Value, expect_joined, exponents, for_each_point};
 use crate::io::Error;
 use crate::{MessageView, escape};
 
@@ -57,9 +56,11 @@ impl Default for CsvOptions {
 ///
 /// ```
 /// use statwire::export::{CsvExporter, CsvOptions};
-/// use statwire::{MessageView, StatsReport};
+/// use statwire::{MessageView, StepReport};
 ///
-/// let bytes = StatsReport { iteration: 7, score: Some(0.5), ..StatsReport::new("run", "w") }.to_vec()?;
+/// let mut step = StepReport::new("run", "w");
+/// (step.iteration, step.score) = (7, Some(0.5));
+/// let bytes = step.to_vec()?;
 /// let mut csv = CsvExporter::new(Vec::new(), CsvOptions::default())?;
 /// csv.write(&MessageView::parse(&bytes)?)?;
 /// let text = String::from_utf8(csv.into_inner()?)?;
@@ -69,7 +70,6 @@ impl Default for CsvOptions {
 pub struct CsvExporter<W: Write> {
     writer: csv::Writer<W>,
     options: CsvOptions,
-    detailed: Detailed,
     metric: String,
     value: String,
 }
@@ -83,32 +83,25 @@ impl<W: Write> CsvExporter<W> {
     pub fn new(target: W, options: CsvOptions) -> Result<Self, Error> {
         let mut writer = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(target);
         writer.write_record(COLUMNS).map_err(into_io)?;
-        Ok(Self {
-            writer,
-            options,
-            detailed: Detailed::default(),
-            metric: String::new(),
-            value: String::new(),
-        })
+        Ok(Self { writer, options, metric: String::new(), value: String::new() })
     }
 
     /// Writes the rows of a message. Static info and storage metadata have none.
     ///
     /// # Errors
     ///
-    /// The target fails.
+    /// The target fails, or the message is only a part of a step, which a scan would have joined.
     pub fn write(&mut self, message: &MessageView<'_>) -> Result<(), Error> {
         let origin = message.origin();
         let (session, worker) = (self.text(origin.session_id), self.text(origin.worker_id));
         let (iteration, time) =
             (message.iteration().unwrap_or(0).to_string(), origin.timestamp_ms.to_string());
-        let (mut result, mut detailed) = (Ok(()), std::mem::take(&mut self.detailed));
-        for_each_point(message, &mut detailed, |point| {
+        let mut result = expect_joined(message);
+        for_each_point(message, |point| {
             if result.is_ok() && self.options.tags.passes(point) {
                 result = self.point([&session, &worker, &iteration, &time], point);
             }
         });
-        self.detailed = detailed;
         result
     }
 
@@ -155,22 +148,18 @@ impl<W: Write> CsvExporter<W> {
             Value::Integer(value) => row(format_args!(""), &value),
             Value::Single(value) => row(format_args!(""), &value),
             Value::Double(value) => row(format_args!(""), &value),
-            Value::Exponents(detail) => {
-                exponents(detail).filter(|_| histograms).try_for_each(|(exponent, plus, minus)| {
+            Value::Exponents(tensor) => {
+                exponents(tensor).filter(|_| histograms).try_for_each(|(exponent, plus, minus)| {
                     let mut counts =
                         [("positive", plus), ("negative", minus)].into_iter().filter(|(_, count)| *count > 0);
                     counts.try_for_each(|(sign, count)| row(format_args!(".{sign}_{exponent}"), &count))
                 })
             }
-            Value::Distribution(stats) => {
-                let Some(histogram) = stats.histogram.filter(|_| histograms) else { return Ok(()) };
-                row(format_args!(".min"), &histogram.min)?;
-                row(format_args!(".max"), &histogram.max)?;
-                histogram
-                    .counts
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(bin, count)| row(format_args!(".bin_{bin}"), &count))
+            Value::Histogram(tensor) => {
+                let Some((min, max)) = tensor.histogram_range().filter(|_| histograms) else { return Ok(()) };
+                row(format_args!(".min"), &min)?;
+                row(format_args!(".max"), &max)?;
+                tensor.bins().enumerate().try_for_each(|(bin, count)| row(format_args!(".bin_{bin}"), &count))
             }
         }
     }

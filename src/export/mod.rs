@@ -1,9 +1,9 @@
-//! Reports in the formats of other tools. Every exporter streams, a message at a time.
+//! Reports in the formats of other tools. Every exporter streams what an [`analysis::Scan`](crate::analysis::Scan)
+//! gives, a message at a time.
 
 #[cfg(feature = "arrow")]
 mod arrow;
 mod csv;
-mod derived;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod points;

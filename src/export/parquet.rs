@@ -83,7 +83,7 @@ impl ParquetExporter {
     /// A file cannot be written.
     pub fn write(&mut self, found: &Found<'_>) -> Result<(), Error> {
         for part in &mut self.parts {
-            part.rows.add(found);
+            part.rows.add(found)?;
             if part.rows.is_full() {
                 part.write_batch().map_err(cannot_write(part.path.display()))?;
             }

@@ -1,22 +1,39 @@
 //! A message as a flat list of named values, which all exporters share.
 
 use std::borrow::Cow;
+use std::io;
 
-use super::derived::{Derived, Detailed, hypot};
-use crate::MessageView;
-use crate::report::rows::{self, Cell, Role, Table, for_each_row};
-use crate::report::{Numbers, ReportView, StatsView, Tensor, TensorDetail};
+use crate::input::join::PARTS;
+use crate::io::Error;
+use crate::report::{LayerProfile, OpProfile, TensorRole, TensorView, TransferProfile};
+use crate::wire::rows::{Cell, Role, Rows, Table};
+use crate::{MessageView, StepView};
 
-/// The first words of an update's metrics, apart from the roles of tensors.
-const FAMILIES: [&str; 7] = ["score", "throughput", "memory", "gc", "learning_rate", "update_ratio", "time"];
 /// The word for a value of an enum from a newer schema.
 const UNKNOWN: &str = "unknown";
 const SCALAR: &str = "scalar";
 
-/// Whether some metric starts with `word`, so that a named scalar could be mistaken for it.
-fn is_family(word: &str) -> bool {
-    FAMILIES.contains(&word) || rows::FAMILIES.contains(&word) || word == UNKNOWN
-}
+/// The first words of metrics, for which a named scalar could be mistaken. The list is fixed, since a further
+/// word would change the tags of users' scalars.
+const FAMILIES: [&str; 17] = [
+    "score",
+    "epoch",
+    "time",
+    "throughput",
+    "memory",
+    "gc",
+    "learning_rate",
+    "update_ratio",
+    "parameters",
+    "gradients",
+    "updates",
+    "activations",
+    "op",
+    "layer",
+    "transfer",
+    SCALAR,
+    UNKNOWN,
+];
 
 #[derive(Clone, Copy)]
 pub struct Point<'a> {
@@ -32,148 +49,113 @@ pub enum Value<'a> {
     Integer(i128),
     Single(f32),
     Double(f64),
-    /// Statistics that have a histogram.
-    Distribution(&'a StatsView<'a>),
-    /// Details that have counts by exponent.
-    Exponents(&'a TensorDetail<&'a str, Numbers<'a>>),
+    /// A tensor that has a histogram.
+    Histogram(&'a TensorView<'a>),
+    /// A tensor that has counts by exponent.
+    Exponents(&'a TensorView<'a>),
 }
 
-macro_rules! value_from {
-    ($variant:ident: $($number:ty),*) => {$(
-        impl From<$number> for Value<'_> {
-            fn from(number: $number) -> Self {
-                Self::$variant(number.into())
-            }
-        }
-    )*};
+/// Refuses the parts of a step, whose values would otherwise be left out without a word.
+pub fn expect_joined(message: &MessageView<'_>) -> Result<(), Error> {
+    if !PARTS.contains(&message.kind()) {
+        return Ok(());
+    }
+    let problem = format!("an exporter takes steps, as a scan gives them, and no `{}`", message.kind());
+    Err(io::Error::new(io::ErrorKind::InvalidInput, problem).into())
 }
 
-value_from!(Integer: i32, i64, u32, u64);
-value_from!(Single: f32);
-value_from!(Double: f64);
+/// Shows `each` the rows of a profile: its own, and one for each entry.
+pub fn for_each_profile_row(message: &MessageView<'_>, mut each: impl FnMut(&'static Table, &[Cell<'_>])) {
+    match *message {
+        MessageView::OpProfile(profile) => OpProfile::from(profile).rows(&mut each),
+        MessageView::LayerProfile(profile) => LayerProfile::from(profile).rows(&mut each),
+        MessageView::TransferProfile(profile) => TransferProfile::from(profile).rows(&mut each),
+        _ => {}
+    }
+}
 
-/// `detailed` has to see all of an export's messages.
-pub fn for_each_point(message: &MessageView<'_>, detailed: &mut Detailed, each: impl FnMut(Point<'_>)) {
-    let derives = detailed.lacks_details(message);
+pub fn for_each_point(message: &MessageView<'_>, mut each: impl FnMut(Point<'_>)) {
+    for_each_scalar(message, &mut each);
+    let mut points = Points(each);
+    message.step().iter().flat_map(StepView::tensors).for_each(|tensor| points.tensor(&tensor));
+}
+
+/// All the points but the statistics of single tensors.
+pub fn for_each_scalar(message: &MessageView<'_>, each: impl FnMut(Point<'_>)) {
     let mut points = Points(each);
     match message {
-        MessageView::Update(report) => points.update(report, derives),
-        other => for_each_row(other, |table, cells| points.row(table, cells)),
-    }
-    if let MessageView::TensorDetails(details) = message {
-        for detail in details.tensors().filter(|detail| detail.positive.len() + detail.negative.len() > 0) {
-            let metric = &[role(detail.tensor), "exponents"];
-            points.0(Point { name: Some(detail.name), metric, value: Value::Exponents(&detail) });
-        }
+        MessageView::Step(step) => points.step(step),
+        other => for_each_profile_row(other, |table, cells| points.row(None, None, table, cells)),
     }
 }
 
 struct Points<F>(F);
 
-/// Emits each `statistic => value` under a name and a prefix. A value may be an `Option`.
-macro_rules! emit {
-    ($points:ident, $name:expr, $prefix:tt, $($statistic:literal => $value:expr),* $(,)?) => {{
-        $(emit!(@one $points, $name, $prefix, $statistic, $value);)*
-    }};
-    (@one $points:ident, $name:expr, [$($prefix:expr),*], $statistic:literal, $value:expr) => {
-        if let Some(value) = $value.maybe() {
-            ($points.0)(Point { name: $name, metric: &[$($prefix,)* $statistic], value });
-        }
-    };
-}
-
-trait Maybe {
-    fn maybe(self) -> Option<Value<'static>>;
-}
-
-impl<T: Into<Value<'static>>> Maybe for T {
-    fn maybe(self) -> Option<Value<'static>> {
-        Some(self.into())
-    }
-}
-
-impl<T: Into<Value<'static>>> Maybe for Option<T> {
-    fn maybe(self) -> Option<Value<'static>> {
-        self.map(Into::into)
-    }
-}
-
 impl<F: FnMut(Point<'_>)> Points<F> {
-    fn update(&mut self, report: &ReportView<'_>, derives: bool) {
-        emit!(self, None, [], "score" => report.score());
-        emit!(self, None, ["time"], "collection_ms" => report.collection_ms());
-        // A writer that does not measure it, such as DL4J, leaves 0.
-        emit!(self, None, ["time"], "delta_time_ms" => Some(report.delta_time_ms()).filter(|&ms| ms != 0));
-        if let Some(figures) = report.performance() {
-            emit!(self, None, ["time"], "runtime_ms" => figures.runtime_ms);
-            emit!(self, None, ["throughput"],
-                "examples" => figures.examples,
-                "minibatches" => figures.minibatches,
-                "examples_per_second" => figures.examples_per_second,
-                "minibatches_per_second" => figures.minibatches_per_second,
-            );
-        }
-        if let Some(memory) = report.memory() {
-            emit!(self, None, ["memory"],
-                "heap_current" => memory.heap_current,
-                "heap_max" => memory.heap_max,
-                "off_heap_current" => memory.off_heap_current,
-                "off_heap_max" => memory.off_heap_max,
-            );
-            for (device, bytes) in memory.device_current.enumerate() {
-                emit!(self, Some(&device.to_string()), ["memory"], "device_current" => bytes);
-            }
-            for (device, bytes) in memory.device_max.enumerate() {
-                emit!(self, Some(&device.to_string()), ["memory"], "device_max" => bytes);
-            }
-        }
-        for gc in report.gc() {
-            emit!(self, Some(gc.name), ["gc"], "count" => gc.count, "time_ms" => gc.time_ms);
-        }
-        // The norm of each role, while all its tensors have one.
-        let mut norms = [None::<Option<f64>>; 4];
-        let mut tensor = |points: &mut Self, name, tensor: Tensor, stats: &StatsView<'_>| {
-            points.stats(name, tensor, stats);
-            if let Some(norm) = norms.get_mut(usize::from(tensor.0)).filter(|_| derives && !stats.is_empty())
-            {
-                let Derived { count, min, max, l2_norm } = Derived::of(stats);
-                emit!(points, Some(name), [role(tensor)], "count" => count, "l2_norm" => l2_norm, "min" => min, "max" => max);
-                *norm = Some(norm.unwrap_or(Some(0.0)).zip(l2_norm).map(|(sum, part)| hypot(sum, part)));
-            }
-        };
-        for param in report.params() {
-            emit!(self, Some(param.name), [], "learning_rate" => param.learning_rate, "update_ratio" => param.update_ratio());
-            tensor(self, param.name, Tensor::PARAMETERS, &param.parameters);
-            tensor(self, param.name, Tensor::GRADIENTS, &param.gradients);
-            tensor(self, param.name, Tensor::UPDATES, &param.updates);
-        }
-        for layer in report.layers() {
-            tensor(self, layer.name, Tensor::ACTIVATIONS, &layer.activations);
-        }
-        for (norm, number) in norms.into_iter().zip(0..) {
-            emit!(self, None, [role(Tensor(number))], "l2_norm" => norm.flatten());
+    #[inline]
+    fn emit<'a>(&mut self, name: Option<&'a str>, metric: &'a [&'a str], value: Option<Value<'a>>) {
+        if let Some(value) = value {
+            self.0(Point { name, metric, value });
         }
     }
 
-    fn stats(&mut self, name: &str, tensor: Tensor, stats: &StatsView<'_>) {
-        emit!(self, Some(name), [role(tensor)], "mean" => stats.mean, "stdev" => stats.stdev, "mean_magnitude" => stats.mean_magnitude);
-        if stats.histogram.is_some() {
-            self.0(Point {
-                name: Some(name),
-                metric: &[role(tensor), "histogram"],
-                value: Value::Distribution(stats),
-            });
+    fn step(&mut self, step: &StepView<'_>) {
+        self.rows(None, None, &step.figures());
+        self.rows(None, None, &step.performance());
+        self.rows(None, None, &step.memory());
+        for (number, device) in step.devices().enumerate() {
+            self.rows(Some(&number.to_string()), None, &device);
+        }
+        for gc in step.gc() {
+            self.emit(Some(gc.name), &["gc", "count"], Some(Value::Integer(gc.count.into())));
+            self.emit(Some(gc.name), &["gc", "time_ms"], Some(Value::Integer(gc.time_ms.into())));
+        }
+        step.scalars().for_each(|(name, it)| self.emit(Some(name), &[SCALAR], Some(Value::Double(it))));
+        step.learning_rates()
+            .for_each(|(name, it)| self.emit(Some(name), &["learning_rate"], Some(Value::Single(it))));
+        step.update_ratios()
+            .for_each(|(name, it)| self.emit(Some(name), &["update_ratio"], Some(Value::Double(it))));
+        let known = || (0..=TensorRole::ACTIVATIONS.0).map(TensorRole);
+        for tensor in
+            known().chain(step.norms().map(|it| it.tensor).filter(|it| it.name().is_none()).take(256))
+        {
+            self.emit(None, &[role(tensor), "l2_norm"], step.model_norm(tensor).map(Value::Double));
         }
     }
 
-    fn row(&mut self, table: &Table, cells: &[Cell<'_>]) {
+    fn tensor(&mut self, tensor: &TensorView<'_>) {
+        let (name, role) = (Some(tensor.name()), role(tensor.role()));
+        self.rows(name, Some(role), &tensor.stats());
+        let [underflow, overflow] = tensor.f16_losses().map(|share| share.map(Value::Double));
+        self.emit(name, &[role, "f16_underflow"], underflow);
+        self.emit(name, &[role, "f16_overflow"], overflow);
+        // For a healthy tensor, these would be two more charts of zeros.
+        if tensor.nan().unwrap_or(0) | tensor.infinite().unwrap_or(0) > 0 {
+            self.emit(name, &[role, "nan"], tensor.nan().map(|count| Value::Integer(count.into())));
+            self.emit(name, &[role, "infinite"], tensor.infinite().map(|count| Value::Integer(count.into())));
+        }
+        self.emit(name, &[role, "histogram"], tensor.histogram_range().map(|_| Value::Histogram(tensor)));
+        self.emit(
+            name,
+            &[role, "exponents"],
+            (exponents(tensor).len() > 0).then_some(Value::Exponents(tensor)),
+        );
+    }
+
+    #[inline]
+    fn rows(&mut self, name: Option<&str>, family: Option<&'static str>, source: &impl Rows) {
+        source.rows(&mut |table, cells| self.row(name, family, table, cells));
+    }
+
+    fn row(&mut self, name: Option<&str>, family: Option<&'static str>, table: &Table, cells: &[Cell<'_>]) {
         let columns = || table.columns.iter().map(|column| &column.role).zip(cells);
-        let (mut name, mut metric) = (None, Vec::from_iter(table.family));
+        let (mut name, mut metric) = (name.map(Cow::Borrowed), Vec::with_capacity(4));
+        metric.extend(family.or(table.family));
         for column in columns() {
             match column {
                 (Role::NamesRow, Cell::Text(text)) => name = Some(Cow::Borrowed(*text)),
                 (Role::NamesRow, Cell::Integer(number)) => name = Some(number.to_string().into()),
-                (Role::NamesMetric, Cell::Choice(choice)) => metric.push(choice.name.unwrap_or(UNKNOWN)),
+                (Role::NamesMetric, Cell::Choice(_, word)) => metric.push(word.unwrap_or(UNKNOWN)),
                 (Role::NamesMetric, _) => metric.push("all"),
                 _ => {}
             }
@@ -181,9 +163,11 @@ impl<F: FnMut(Point<'_>)> Points<F> {
         let prefix = metric.len();
         for column in columns() {
             let (words, value) = match column {
-                (Role::Figure(words), Cell::Integer(value)) => (words, Value::Integer(*value)),
-                (Role::Figure(words), Cell::Float(value)) => (words, Value::Double(*value)),
-                (Role::Figure(words), Cell::Choice(choice)) => (words, Value::Integer(choice.number)),
+                (Role::Figure(words), Cell::Integer(value) | Cell::Choice(value, _)) => {
+                    (words, Value::Integer(*value))
+                }
+                (Role::Figure(words), Cell::Single(value)) => (words, Value::Single(*value)),
+                (Role::Figure(words), Cell::Double(value)) => (words, Value::Double(*value)),
                 _ => continue,
             };
             metric.truncate(prefix);
@@ -194,15 +178,14 @@ impl<F: FnMut(Point<'_>)> Points<F> {
 }
 
 /// Each exponent with its counts of positive and negative values.
-pub fn exponents<'a>(
-    detail: &TensorDetail<&str, Numbers<'a>>,
-) -> impl Iterator<Item = (i64, u64, u64)> + use<'a> {
-    let (mut positive, mut negative) = (detail.positive.iter(), detail.negative.iter());
-    let exponents = (i64::from(detail.first_exponent)..).take(positive.len().max(negative.len()));
-    exponents.map(move |exponent| (exponent, positive.next().unwrap_or(0), negative.next().unwrap_or(0)))
+pub fn exponents<'a>(tensor: &TensorView<'a>) -> impl ExactSizeIterator<Item = (i64, u64, u64)> + use<'a> {
+    let (mut positive, mut negative, first) =
+        (tensor.positive(), tensor.negative(), i64::from(tensor.first_exponent()));
+    (0..positive.len().max(negative.len()))
+        .map(move |index| (first + index as i64, positive.next().unwrap_or(0), negative.next().unwrap_or(0)))
 }
 
-pub fn role(tensor: Tensor) -> &'static str {
+pub fn role(tensor: TensorRole) -> &'static str {
     tensor.name().unwrap_or(UNKNOWN)
 }
 
@@ -210,7 +193,7 @@ impl Point<'_> {
     /// The name of its chart. TensorBoard groups charts by what comes before the first `/`.
     pub fn write_tag(self, tag: &mut String) {
         let is_free = |name: &str| {
-            name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !is_family(word))
+            name.split(['.', '/']).next().is_some_and(|word| !word.is_empty() && !FAMILIES.contains(&word))
         };
         let joined = |separator| self.metric.iter().flat_map(move |&word| [separator, word]).skip(1);
         tag.clear();
@@ -219,11 +202,5 @@ impl Point<'_> {
             (Some(name), [SCALAR]) if is_free(name) => tag.push_str(name),
             (Some(name), _) => tag.extend(joined(".").chain(["/", name])),
         }
-    }
-
-    #[cfg(feature = "arrow")]
-    pub fn is_of_one_tensor(self) -> bool {
-        self.name.is_some()
-            && matches!(self.metric, ["parameters" | "gradients" | "updates" | "activations" | UNKNOWN, ..])
     }
 }

@@ -1,6 +1,8 @@
 //! One way to open any input.
 
 mod iter;
+pub(crate) mod join;
+mod parts;
 
 use std::fmt;
 use std::fs::File;
@@ -10,7 +12,7 @@ use std::path::Path;
 use crate::dl4j::Store;
 use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
 
-pub use iter::{Messages, Reports};
+pub use iter::Items;
 
 /// A store is read out of order, so one that comes through a pipe has to be held in memory.
 const MAX_STREAMED_STORE: u64 = 1 << 30;
@@ -45,17 +47,15 @@ impl Default for InputOptions {
 /// messages or a DL4J store. An empty one holds no reports.
 ///
 /// ```no_run
-/// let mut input = statwire::Input::open("run.statwire")?;
-/// while let Some(event) = input.next_event()? {
-///     if let Some(report) = event.report()? {
-///         println!("{} {} {:?}", report.origin().session_id, report.iteration(), report.score());
-///     }
+/// for step in statwire::Input::open("run.statwire")?.steps() {
+///     let step = step?;
+///     println!("{} {} {:?}", step.session_id, step.iteration, step.score);
 /// }
 /// # Ok::<(), statwire::io::Error>(())
 /// ```
 ///
-/// That stops at the first damage. Match on the [`Event`] to read past it, or for other kinds.
-/// [`reports`](Self::reports) and [`messages`](Self::messages) give owned copies in a `for` loop.
+/// That stops at the first damage, though the iterator would go on. [`next_event`](Self::next_event) gives
+/// each message as it is stored, in place.
 pub struct Input {
     source: Source,
 }

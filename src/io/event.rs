@@ -24,7 +24,7 @@ pub enum Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    /// The update, if this is one. Other kinds, foreign records and a cut-off tail give `None`.
+    /// The update in DL4J's layout, if this is one. Steps and other kinds, foreign records and a cut-off tail give `None`.
     ///
     /// # Errors
     ///

@@ -6,7 +6,7 @@ use super::carrier::{Carrier, Delivery, Introductions, Settings};
 use super::notice::{Notice, Observer};
 use super::protocol::shown;
 use super::{HTTP_PATH, HTTP_SERVER};
-use crate::dl4j::{Envelope, UiCheck, UiWarning};
+use crate::dl4j::{Envelope, UiCheck, UiWarning, encode_step};
 use crate::io::{Error, Frame};
 
 const MAX_ANSWER_LEN: u64 = 64 << 10;
@@ -69,6 +69,13 @@ impl Poster {
         }
     }
 
+    fn refuse(&mut self, bytes: &[u8], reason: String, observer: Observer<'_>) {
+        self.delivery.dropped += 1;
+        let Delivery { sent, dropped, left_out, .. } = self.delivery;
+        observer(Notice::Refused { number: sent + dropped + left_out, bytes, reason: &reason });
+        self.refusal = Some(Error::Refused { reason });
+    }
+
     fn introduce(&mut self, settings: Settings) -> io::Result<()> {
         let wrap = |bytes| Envelope::wrap(&Frame::parse(bytes).ok()?);
         for envelope in Vec::from_iter(self.introductions.iter().filter_map(wrap)) {
@@ -82,8 +89,18 @@ impl Poster {
 
 impl Carrier for Poster {
     fn take(&mut self, bytes: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
-        let wrapped = Frame::parse(bytes).ok().and_then(|frame| Some((Envelope::wrap(&frame)?, frame.view)));
-        let Some((envelope, view)) = wrapped else {
+        let stored = Frame::parse(bytes).ok();
+        let step = stored.and_then(|frame| frame.view.step());
+        let update = match step.as_ref().map(encode_step).transpose() {
+            Ok(update) => update.flatten(),
+            Err(error) => {
+                self.refuse(bytes, format!("the step cannot be written in DL4J's layout: {error}"), observer);
+                return Ok(());
+            }
+        };
+        let frame = update.as_deref().map_or(stored, |update| Frame::parse(update).ok());
+        let Some((envelope, view)) = frame.and_then(|frame| Some((Envelope::wrap(&frame)?, frame.view)))
+        else {
             self.delivery.left_out += 1;
             return Ok(());
         };
@@ -91,12 +108,10 @@ impl Carrier for Poster {
             self.introduce(settings)?;
         }
         if let Some(reason) = self.post(envelope, settings)? {
-            self.delivery.dropped += 1;
-            let Delivery { sent, dropped, left_out, .. } = self.delivery;
-            observer(Notice::Refused { number: sent + dropped + left_out, bytes, reason: &reason });
-            self.refusal = Some(Error::Refused { reason });
+            self.refuse(bytes, reason, observer);
             return Ok(());
         }
+        self.check.with_scalars += u64::from(step.is_some_and(|step| step.scalars().len() > 0));
         self.delivery.sent += 1;
         self.introductions.note(bytes);
         view.report().inspect(|report| self.check.note(report));

@@ -12,19 +12,19 @@ use super::{
 use crate::wire::any::{any_bytes, any_float, any_list, any_text};
 use crate::wire::private::arbitrary;
 
-fn text(u: &mut Unstructured<'_>) -> Result<String> {
+pub fn text(u: &mut Unstructured<'_>) -> Result<String> {
     any_text(u, 0..=usize::MAX, false)
 }
 
-fn double(u: &mut Unstructured<'_>) -> Result<f64> {
+pub fn double(u: &mut Unstructured<'_>) -> Result<f64> {
     any_float(u, f64::NEG_INFINITY..=f64::INFINITY, f64::NAN)
 }
 
-fn single(u: &mut Unstructured<'_>) -> Result<f32> {
+pub fn single(u: &mut Unstructured<'_>) -> Result<f32> {
     any_float(u, f32::NEG_INFINITY..=f32::INFINITY, f32::NAN)
 }
 
-fn few<'a, T: arbitrary::Arbitrary<'a>>(u: &mut Unstructured<'a>) -> Result<Vec<T>> {
+pub fn few<'a, T: arbitrary::Arbitrary<'a>>(u: &mut Unstructured<'a>) -> Result<Vec<T>> {
     any_list(u, 0..=4, Unstructured::arbitrary)
 }
 

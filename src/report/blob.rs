@@ -43,7 +43,7 @@ impl<'a> BlobView<'a> {
         self.entries.iter().copied().step_by(self.stride)
     }
 
-    pub(super) fn copy_into(&self, target: &mut Vec<u8>) {
+    pub(crate) fn copy_into(&self, target: &mut Vec<u8>) {
         match self.as_slice() {
             Some(bytes) => bytes.clone_into(target),
             None => set_all(target, self.iter()),

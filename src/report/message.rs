@@ -23,7 +23,7 @@ macro_rules! step {
         $assignment
     };
     (set dl4j, $assignment:expr) => {
-        ()
+        false
     };
 }
 
@@ -61,6 +61,8 @@ macro_rules! kinds {
         /// An owned message of any kind.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
+        // Nearly every message is one of the large kinds.
+        #[allow(clippy::large_enum_variant)]
         pub enum Message {
             $(#[$doc] $kind($owned),)*
         }
@@ -87,11 +89,14 @@ macro_rules! kinds {
                 }
             }
 
-            /// Sets the step of a message of our own schema.
+            /// Sets the step, the writer and the sequence number, and says whether the message has them.
             #[cfg(feature = "collect")]
-            pub(crate) fn set_native_iteration(&mut self, iteration: i64) {
+            pub(crate) fn stamp(&mut self, iteration: i64, writer: u64, sequence: u64) -> bool {
                 match self {
-                    $(Self::$kind(_message) => step!(set $schema, _message.iteration = iteration),)*
+                    $(Self::$kind(_it) => step!(set $schema, {
+                        (_it.iteration, _it.writer, _it.sequence) = (iteration, Some(writer), Some(sequence));
+                        true
+                    }),)*
                 }
             }
 
@@ -196,13 +201,13 @@ macro_rules! kinds {
 }
 
 kinds! {
-    /// The statistics of one training step.
+    /// A step in DL4J's layout.
     Update(StatsReport, ReportView) = "update", dl4j::update;
     /// The software, hardware and model of a worker.
     StaticInfo(StaticInfo, StaticInfoView) = "static_info", dl4j::static_info;
     /// A session's entry in a DL4J store.
     StorageMetadata(StorageMetadata, StorageMetadataView) = "storage_metadata", dl4j::storage_meta_data;
-    /// Further figures of one training step.
+    /// In format versions 1 and 2, what follows an update: the epoch, named scalars and counts of NaN.
     Metrics(Metrics, MetricsView) = "metrics", native::metrics;
     /// The times of ops.
     OpProfile(OpProfile, OpProfileView) = "op_profile", native::op_profile;
@@ -214,11 +219,14 @@ kinds! {
     RunStart(RunStart, RunStartView) = "run_start", native::run_start;
     /// A worker's clean end.
     RunEnd(RunEnd, RunEndView) = "run_end", native::run_end;
-    /// Norms, ranges and counts by exponent of a step's tensors.
+    /// In format version 2, what precedes an update: its tensors' norms, ranges and counts by exponent.
     TensorDetails(TensorDetails, TensorDetailsView) = "tensor_details", native::tensor_details;
+    /// All that was measured in one training step.
+    Step(StepReport, StepView) = "step", native::step;
 }
 
-owned_message!(@codec Message, MessageView, |bytes| match ReportView::peek(bytes) {
+owned_message!(@encode Message);
+owned_message!(@decode Message, MessageView, |bytes| match ReportView::peek(bytes) {
     Ok(_) => StatsReport::decode(bytes).map(Self::Update),
     Err(_) => MessageView::parse(bytes).map(Self::from),
 });
@@ -259,7 +267,27 @@ pub(crate) fn is_hello(bytes: &[u8]) -> bool {
 }
 
 impl<'a> MessageView<'a> {
-    /// The message, if it is an update.
+    /// The iteration, if the message reports a pass of the training loop.
+    #[cfg(any(feature = "collect", feature = "analysis"))]
+    #[inline]
+    pub(crate) fn training_iteration(&self) -> Option<i64> {
+        match self {
+            Self::Update(report) => Some(report.iteration().into()),
+            Self::Step(step) if step.is_training_step() => Some(step.iteration()),
+            _ => None,
+        }
+    }
+
+    /// The message, if it is a step. `Input::steps` gives the steps of DL4J and of older logs too.
+    #[inline]
+    pub fn step(&self) -> Option<StepView<'a>> {
+        match self {
+            Self::Step(step) => Some(*step),
+            _ => None,
+        }
+    }
+
+    /// The message, if it is an update in DL4J's layout.
     #[inline]
     pub fn report(&self) -> Option<ReportView<'a>> {
         match self {

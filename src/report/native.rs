@@ -1,49 +1,54 @@
-//! The messages of our own schema, for what DL4J's has no room for. The build script generates
-//! their types from `schema/statwire.xml`.
+//! The other messages of our own schema. Their types are generated from `schema/statwire.xml`.
 
 use alloc::string::String;
-use alloc::vec::Vec;
 
-#[cfg(feature = "serde")]
-use super::json::object;
 use super::owned::owned_message;
-use super::{Encode, Numbers, Origin, STATS_LISTENER};
-use crate::messages::native as schema;
-pub use crate::messages::native::types::{Direction, Phase, Tensor};
-use crate::wire::reuse::{set_each, set_text};
-use crate::wire::{DecodeError, EncodeError, Sink, private as wire};
+use super::{Origin, STATS_LISTENER};
+pub use crate::messages::native::layer_profile::layers::LayerTiming;
+pub use crate::messages::native::layer_profile::signals::Signal;
+pub use crate::messages::native::metrics::non_finite::NonFinite;
+pub use crate::messages::native::metrics::scalars::Scalar;
+pub use crate::messages::native::op_profile::ops::OpTiming;
+pub use crate::messages::native::transfer_profile::transfers::Transfers;
+pub use crate::messages::native::types::{Direction, Phase, TensorRole};
 
-include!(concat!(env!("OUT_DIR"), "/native_types.rs"));
+/// Names a message and its view, and gives them the methods that all of ours have.
+macro_rules! messages {
+    ($($module:ident: $owned:ident, $view:ident;)*) => {$(
+        pub use crate::messages::native::$module::{$owned, View as $view};
 
-/// The role of a tensor, under a name that does not collide with the frameworks' `Tensor`.
-pub type TensorRole = Tensor;
+        impl $owned {
+            /// An empty message with the usual type id.
+            pub fn new(session_id: impl Into<String>, worker_id: impl Into<String>) -> Self {
+                let (session_id, worker_id) = (session_id.into(), worker_id.into());
+                Self { session_id, type_id: STATS_LISTENER.into(), worker_id, ..Self::default() }
+            }
+        }
 
-macro_rules! enums {
-    ($($name:ident),*) => {$(
-        wire::serialize!(enum $name);
-        wire::deserialize!(enum $name);
-        wire::arbitrary!($name, |u| wire::any_choice(u));
+        owned_message!(@origin $owned);
+        owned_message!(@encode $owned);
+
+        impl<'a> $view<'a> {
+            /// Who wrote the message, and when.
+            pub fn origin(&self) -> Origin<'a> {
+                Origin::of(self.session_id(), self.type_id(), self.worker_id(), self.timestamp_ms())
+            }
+
+            pub(super) fn copy_into(&self, message: &mut $owned) {
+                message.copy_from(*self);
+            }
+        }
     )*};
 }
 
-enums!(Direction, Phase, Tensor);
-
-impl Scalar {
-    /// A figure and its name.
-    ///
-    /// ```
-    /// use statwire::report::{Metrics, MetricsView, Scalar};
-    ///
-    /// let metrics = Metrics::new("run-1", "worker-0").with_epoch(3).with_scalars([Scalar::new("accuracy", 0.97)]);
-    ///
-    /// let bytes = metrics.to_vec()?;
-    /// let view = MetricsView::parse(&bytes)?;
-    /// assert!(view.scalars().map(|scalar| (scalar.name, scalar.value)).eq([("accuracy", 0.97)]));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn new(name: impl Into<String>, value: f64) -> Self {
-        Self { name: name.into(), value }
-    }
+messages! {
+    metrics: Metrics, MetricsView;
+    op_profile: OpProfile, OpProfileView;
+    layer_profile: LayerProfile, LayerProfileView;
+    transfer_profile: TransferProfile, TransferProfileView;
+    run_start: RunStart, RunStartView;
+    run_end: RunEnd, RunEndView;
+    tensor_details: TensorDetails, TensorDetailsView;
 }
 
 impl Transfers {

@@ -7,6 +7,11 @@ macro_rules! owned_message {
         $crate::report::owned::owned_message!($owned, $view, |bytes| $view::parse(bytes).map(Self::from));
     };
     ($owned:ident, $view:ident, $decode:expr) => {
+        $crate::report::owned::owned_message!(@origin $owned);
+        $crate::report::owned::owned_message!(@decode $owned, $view, $decode);
+        $crate::report::owned::owned_message!(@encode $owned);
+    };
+    (@origin $owned:ident) => {
         impl $owned {
             /// Who wrote the message, and when.
             #[inline]
@@ -23,10 +28,8 @@ macro_rules! owned_message {
                 self.timestamp_ms = origin.timestamp_ms;
             }
         }
-
-        $crate::report::owned::owned_message!(@codec $owned, $view, $decode);
     };
-    (@codec $owned:ident, $view:ident, $decode:expr) => {
+    (@decode $owned:ident, $view:ident, $decode:expr) => {
         impl $owned {
             /// Checks the message at the start of `bytes` and copies it out.
             ///
@@ -45,7 +48,18 @@ macro_rules! owned_message {
             pub fn decode_from(&mut self, bytes: &[u8]) -> Result<(), $crate::DecodeError> {
                 $view::parse(bytes).map(|view| view.copy_into(self))
             }
+        }
 
+        impl From<$view<'_>> for $owned {
+            fn from(view: $view<'_>) -> Self {
+                let mut owned = Self::default();
+                view.copy_into(&mut owned);
+                owned
+            }
+        }
+    };
+    (@encode $owned:ident) => {
+        impl $owned {
             /// The exact number of bytes that encoding writes.
             #[inline]
             pub fn encoded_len(&self) -> usize {
@@ -78,14 +92,6 @@ macro_rules! owned_message {
             /// A count or a length is over its limit.
             pub fn to_vec(&self) -> Result<alloc::vec::Vec<u8>, $crate::EncodeError> {
                 $crate::Encode::to_vec(self)
-            }
-        }
-
-        impl From<$view<'_>> for $owned {
-            fn from(view: $view<'_>) -> Self {
-                let mut owned = Self::default();
-                view.copy_into(&mut owned);
-                owned
             }
         }
     };

@@ -31,6 +31,35 @@ pub struct Docs {
     /// Shared, since every field of a type has the type's description.
     pub description: Option<Arc<str>>,
     pub deprecated: Option<u32>,
+    pub hints: Arc<Hints>,
+}
+
+/// An element's attributes in statwire's namespace. `docs/schemas.md` says what each does.
+#[derive(Default)]
+pub struct Hints {
+    pub type_name: Option<String>,
+    pub entry: Option<String>,
+    pub default: Option<String>,
+    pub family: Option<String>,
+    pub metric: Option<String>,
+    pub names: Option<Names>,
+    pub is_required: bool,
+    pub is_skipped: bool,
+    pub is_presence: bool,
+}
+
+/// What a field names in a table of named values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Names {
+    Row,
+    Metric,
+}
+
+/// The bit that says whether a field is present: a mask for the block's byte at `offset`.
+#[derive(Clone, Copy)]
+pub struct Flag {
+    pub offset: usize,
+    pub mask: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -233,6 +262,7 @@ pub struct Field {
     pub nul_is_null: bool,
     /// Whether it is a composite with members that are newer than the field itself.
     pub has_grown: bool,
+    pub flag: Option<Flag>,
     pub min: Option<Number>,
     pub max: Option<Number>,
 }
@@ -256,6 +286,11 @@ impl Field {
     /// The value that stands for `None`, if the field is optional.
     pub fn optional_null(&self) -> Option<Number> {
         self.null.filter(|_| matches!(self.presence, Presence::Optional))
+    }
+
+    /// Whether the current version can say that it has no value, by a null or by a flag.
+    pub fn is_nullable(&self) -> bool {
+        self.optional_null().is_some() || self.flag.is_some()
     }
 
     /// `ends` maps each version to the offset at which the fields that it added end. This extends it to cover

@@ -12,7 +12,6 @@ use super::header::expect_header;
 use super::layout::{Headed, MessageSpec};
 use super::mode::{Read, Skip};
 use super::offsets::offset_in;
-use super::value::{Order, Value};
 
 /// A generated `Editor`.
 pub trait Edit<'a> {
@@ -70,8 +69,8 @@ impl<'a> Editing<'a> {
     }
 
     #[inline]
-    pub fn set<T: Value>(&mut self, order: Order, offset: usize, value: T) {
-        order.set(self.body, offset, value);
+    pub fn block_mut(&mut self) -> &mut [u8] {
+        self.body
     }
 
     /// Fails if the message is older than version `since`, and so lacks `element`.

@@ -216,6 +216,14 @@ impl<S: Sink, B: Single> FixedEncoder<'_, S, B> {
     }
 }
 
+impl<S: Sink, B: Single<Value = u32>> FixedEncoder<'_, S, B> {
+    /// Adds numbers that are in the schema's byte order already.
+    #[inline]
+    pub(crate) fn extend_from_encoded(&mut self, values: &[[u8; 4]]) {
+        self.put_packed(values.as_flattened(), values.len());
+    }
+}
+
 impl<S: Sink, B: Single<Value = i8>> FixedEncoder<'_, S, B> {
     /// Adds a blob to a group of signed bytes, which is how Java schemas spell one.
     #[inline]

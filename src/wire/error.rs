@@ -75,6 +75,31 @@ pub enum DecodeErrorKind {
     /// A parameter carries a layer's statistic, or a layer a parameter's.
     #[error("a statistic does not belong to this kind of tensor")]
     Misplaced,
+    /// An offset does not follow on from the one before it, so two parts overlap or go back.
+    #[error("the offset {offset} does not follow on from {previous}")]
+    OffsetOutOfOrder {
+        /// The offset.
+        offset: u32,
+        /// Where the part before it ends.
+        previous: u32,
+    },
+    /// An offset lies beyond the end of the list that it points into.
+    #[error("the offset {offset} leaves a list of {len}")]
+    OffsetOutOfRange {
+        /// The offset.
+        offset: u32,
+        /// The length of the list.
+        len: u32,
+    },
+    /// An offset points into the middle of a character.
+    #[error("the offset {offset} splits a character")]
+    OffsetInCharacter {
+        /// The offset.
+        offset: u32,
+    },
+    /// The entries of a plain list of numbers or bytes are further apart than they are long.
+    #[error("the entries are not packed")]
+    NotPacked,
     /// There are too many zero-length entries to copy or to list. A group header alone can claim billions.
     #[error("the entries of no bytes exceed the limit of {}", super::MAX_EMPTY_ENTRIES)]
     TooManyEmptyEntries,
@@ -173,9 +198,12 @@ pub enum EncodeErrorKind {
     /// A record to be copied has no bytes.
     #[error("there are no bytes to copy")]
     Empty,
-    /// An iterator and its clone gave different numbers of items.
-    #[error("the iterator gave another number of items on its second pass")]
-    UnstableIterator,
+    /// A number is too large for its place in DL4J's layout.
+    #[error("{value} does not fit DL4J's layout, which has 32 bits for it")]
+    NotInDl4jLayout {
+        /// The number. One above `i64::MAX` is given as that.
+        value: i64,
+    },
     /// The message that is being edited is of a version that lacks the field, or a part of it.
     #[error("a message of version {version} has no room for what version {since} added")]
     NotInVersion {

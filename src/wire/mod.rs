@@ -39,6 +39,7 @@ pub(crate) mod offsets;
 mod owned;
 #[allow(missing_docs)]
 pub(crate) mod reuse;
+pub mod rows;
 mod sink;
 pub(crate) mod text;
 #[allow(missing_docs)]
@@ -81,7 +82,8 @@ pub mod private {
     pub use super::mode::{Check, Parse, WalkMode};
     pub use super::owned::Budget;
     pub use super::reuse::{set_bytes, set_option, set_text};
-    pub use super::value::{Order, Value, non_null};
+    pub use super::rows;
+    pub use super::value::{Order, Value, is_set, non_null};
     pub use super::{
         Chars, Complete, DecodeError, Editors, EncodeError, EntryDone, Fixed, FixedEncoder, Group, Sink,
     };
@@ -99,7 +101,7 @@ pub mod private {
     pub use crate::{__without_serde as deserialize, __without_serde as serialize};
 
     /// Generated code asserts this, so that a mismatched generator fails with a clear message.
-    pub const RUNTIME_VERSION: u32 = 2;
+    pub const RUNTIME_VERSION: u32 = 3;
 }
 
 /// Marks the calling branch as unlikely.

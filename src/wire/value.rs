@@ -21,6 +21,29 @@ impl Order {
     pub fn set<T: Value>(self, block: &mut [u8], offset: usize, value: T) {
         value.write(block.get_mut(offset..).unwrap_or_default(), self);
     }
+
+    /// Writes a field and the bit that says whether it is present. An absent field is zero.
+    #[inline]
+    pub fn set_flagged<T: Value + Default>(
+        self,
+        block: &mut [u8],
+        offset: usize,
+        (byte, mask): Flag,
+        value: Option<T>,
+    ) {
+        self.set(block, offset, value.unwrap_or_default().canonical());
+        if let Some(bits) = block.get_mut(byte) {
+            *bits = if value.is_some() { *bits | mask } else { *bits & !mask };
+        }
+    }
+}
+
+/// The offset of a byte in a block, and the mask of a bit in it.
+type Flag = (usize, u8);
+
+#[inline]
+pub fn is_set(block: &[u8], (byte, mask): Flag) -> bool {
+    block.get(byte).is_some_and(|bits| bits & mask != 0)
 }
 
 /// Anything of a fixed size that a field can hold.
@@ -30,10 +53,16 @@ pub trait Value: Copy {
     fn write(self, bytes: &mut [u8], order: Order);
     /// Equality under which every NaN equals every other, as the null of floats requires.
     fn same(self, other: Self) -> bool;
+
+    /// The same value, with one spelling for every NaN, so that it comes back from JSON with the same bytes.
+    #[inline]
+    fn canonical(self) -> Self {
+        self
+    }
 }
 
 macro_rules! numbers {
-    ($($number:ty),* => |$a:ident, $b:ident| $same:expr) => {$(
+    ($($number:ty),* => |$a:ident, $b:ident| $same:expr, $canonical:expr) => {$(
         impl Value for $number {
             const SIZE: usize = size_of::<Self>();
 
@@ -61,12 +90,18 @@ macro_rules! numbers {
                 let $a = self;
                 $same
             }
+
+            #[inline]
+            fn canonical(self) -> Self {
+                let $a = self;
+                $canonical
+            }
         }
     )*};
 }
 
-numbers!(u8, u16, u32, u64, i8, i16, i32, i64 => |a, b| a == b);
-numbers!(f32, f64 => |a, b| a == b || (a.is_nan() && b.is_nan()));
+numbers!(u8, u16, u32, u64, i8, i16, i32, i64 => |a, b| a == b, a);
+numbers!(f32, f64 => |a, b| a == b || (a.is_nan() && b.is_nan()), if a.is_nan() { Self::NAN } else { a });
 
 impl<T: Value, const N: usize> Value for [T; N] {
     const SIZE: usize = T::SIZE * N;

@@ -17,6 +17,7 @@ mod runs;
 mod schema;
 #[cfg(unix)]
 mod send;
+mod steps;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;

@@ -69,7 +69,13 @@ fn generate_replaces_its_own_output_and_nothing_else() {
     folder.run("generate orders.xml -o out.rs").quiet();
     folder.run("generate orders.xml -o out.rs --serde --owned").quiet();
     let config = statwire::codegen::Config::new().serde(true).owned(true);
-    assert_eq!(folder.read("out.rs"), config.generate(folder.read("orders.xml")).unwrap().as_bytes());
+    assert_eq!(
+        folder.read("out.rs"),
+        config
+            .generate(&statwire::sbe::Schema::parse(folder.read("orders.xml")).unwrap())
+            .unwrap()
+            .as_bytes()
+    );
     folder.write("main.rs", "fn main() {}");
     folder.run("generate orders.xml -o main.rs").ends(1, "main.rs exists");
     folder.run("generate orders.xml -o - --message Quote").ends(1, "orders.xml: there is no message `Quote`");

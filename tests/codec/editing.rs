@@ -1,7 +1,7 @@
 //! Changing a report in place.
 
 use proptest::prelude::*;
-use statwire::report::{EditError, Histogram, ReportMut, Stats, Tensor};
+use statwire::report::{EditError, Histogram, ReportMut, Stats, TensorRole};
 use statwire::{Encode, StatsReport};
 
 use crate::support::invariants::edit_everything;
@@ -26,10 +26,13 @@ fn an_edit_that_does_not_fit_changes_nothing() {
     let mut param = report.param("1_W").unwrap();
     assert_eq!(param.name(), "1_W");
     assert_eq!(
-        param.set_stats(Tensor::UPDATES, &wrong_bins),
+        param.set_stats(TensorRole::UPDATES, &wrong_bins),
         Err(EditError::BinCount { bins: 20, given: 19 })
     );
-    assert_eq!(param.set_stats(Tensor::ACTIVATIONS, &wrong_bins), Err(EditError::Absent { what: "mean" }));
+    assert_eq!(
+        param.set_stats(TensorRole::ACTIVATIONS, &wrong_bins),
+        Err(EditError::Absent { what: "mean" })
+    );
     let layer = StatsReport::decode(report.as_bytes()).unwrap().layers.pop().unwrap().name;
     assert_eq!(
         report.layer(&layer).unwrap().set_learning_rate(1.0),
@@ -40,7 +43,8 @@ fn an_edit_that_does_not_fit_changes_nothing() {
 
     let mut bytes = vector("means-only");
     let mut report = ReportMut::parse(&mut bytes).unwrap();
-    let refused = report.params().next().unwrap().set_stats(Tensor::PARAMETERS, &Stats::new(1.0, 2.0, 3.0));
+    let refused =
+        report.params().next().unwrap().set_stats(TensorRole::PARAMETERS, &Stats::new(1.0, 2.0, 3.0));
     assert_eq!((refused, bytes), (Err(EditError::Absent { what: "stdev" }), vector("means-only")));
 }
 
@@ -53,7 +57,7 @@ fn editing_does_not_allocate_and_touches_only_its_value() {
             .unwrap()
             .param("0_b")
             .unwrap()
-            .set_stats(Tensor::GRADIENTS, &only_stdev)
+            .set_stats(TensorRole::GRADIENTS, &only_stdev)
             .unwrap()
     };
     assert_eq!(allocation_counter::measure(edit).count_total, 0);

@@ -1,8 +1,7 @@
 //! The limits of writing, and reports that DL4J cannot write.
 
-use std::cell::Cell;
-
 use bytes::BytesMut;
+use statwire::Encode;
 use statwire::report::*;
 use statwire::wire::EncodeErrorKind::{self, *};
 
@@ -102,17 +101,8 @@ fn hardware_holds_255_devices() {
 fn text_holds_a_gibibyte() {
     // Zeroed pages are not touched by being read, so this costs no memory.
     let text = String::from_utf8(vec![0; (1 << 30) + 1]).unwrap();
-    let report = ReportRef::new(Origin::new(&text, "", 0));
+    let mut report = StatsReport { session_id: text, ..StatsReport::default() };
     assert_refused(&report, TooLong { len: (1 << 30) + 1, limit: 1 << 30 }, "Update.sessionID");
-    let longest = ReportRef::new(Origin { session_id: &text[1..], ..Origin::default() });
-    assert_eq!(longest.encode_to(statwire::wire::CountSink::new()), Ok(84 + (1 << 30)));
-}
-
-#[test]
-fn an_iterator_that_changes_between_passes_is_an_error() {
-    let left = Cell::new(2u8);
-    let params = std::iter::from_fn(|| left.get().checked_sub(1).map(|rest| left.set(rest)))
-        .map(|()| Param::default());
-    let report = ReportRef::new(Origin::default()).with_params(params);
-    assert_eq!(report.encode(&mut [0; 256]).unwrap_err().kind(), UnstableIterator);
+    report.session_id.pop();
+    assert_eq!(report.encode_to(statwire::wire::CountSink::new()), Ok(84 + (1 << 30)));
 }

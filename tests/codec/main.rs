@@ -8,6 +8,7 @@ mod json;
 mod limits;
 mod properties;
 mod refusals;
+mod steps;
 #[path = "../support/mod.rs"]
 mod support;
 mod vectors;

@@ -2,8 +2,8 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use statwire::report::{Counts, Histogram, Layer, Memory, Metadata, Param, ReportRef, Stats, StatsView};
-use statwire::{Encode, ReportView};
+use statwire::ReportView;
+use statwire::report::{Counts, Histogram, Layer, Param, Stats, StatsView};
 
 use crate::support::invariants::{assert_same, read_everything, round_trip};
 use crate::support::seeded;
@@ -13,15 +13,6 @@ fn owned(view: StatsView<'_>) -> Stats {
     let histogram =
         view.histogram.map(|bins| Histogram::new(bins.min, bins.max, bins.counts.iter().collect::<Counts>()));
     Stats { mean: view.mean, stdev: view.stdev, mean_magnitude: view.mean_magnitude, histogram }
-}
-
-fn borrowed(stats: &Stats) -> Stats<&[u32]> {
-    let histogram = stats.histogram.as_ref().map(|bins| Histogram {
-        min: bins.min,
-        max: bins.max,
-        counts: &*bins.counts,
-    });
-    Stats { mean: stats.mean, stdev: stats.stdev, mean_magnitude: stats.mean_magnitude, histogram }
 }
 
 proptest! {
@@ -65,36 +56,6 @@ proptest! {
         });
         assert_same(&params.collect(), &report.params);
         assert_same(&view.layers().map(|layer| Layer::new(layer.name, owned(layer.activations))).collect(), &report.layers);
-    }
-
-    #[test]
-    fn borrowed_data_gives_the_same_bytes(report in report()) {
-        let gc = report.gc.iter().map(|gc| statwire::report::Gc { name: &*gc.name, count: gc.count, time_ms: gc.time_ms });
-        let gc: Vec<_> = gc.collect();
-        let items: Vec<&[u8]> = report.metadata.iter().flat_map(|all| &all.items).map(Vec::as_slice).collect();
-        let mut head = ReportRef::new(report.origin());
-        (head.iteration, head.delta_time_ms, head.collection_ms) = (report.iteration, report.delta_time_ms, report.collection_ms);
-        (head.score, head.performance, head.gc) = (report.score, report.performance, &gc);
-        head.metadata = report.metadata.as_ref().map(|all| Metadata { class: &*all.class, items: &*items });
-        head.memory = report.memory.as_ref().map(|all| Memory {
-            heap_current: all.heap_current,
-            heap_max: all.heap_max,
-            off_heap_current: all.off_heap_current,
-            off_heap_max: all.off_heap_max,
-            device_current: &*all.device_current,
-            device_max: &*all.device_max,
-        });
-        let whole = head
-            .with_layers(report.layers.iter().map(|layer| Layer { name: &*layer.name, activations: borrowed(&layer.activations) }))
-            .with_params(report.params.iter().map(|param| Param {
-                name: &*param.name,
-                learning_rate: param.learning_rate,
-                parameters: borrowed(&param.parameters),
-                gradients: borrowed(&param.gradients),
-                updates: borrowed(&param.updates),
-            }));
-        prop_assert_eq!(whole.encoded_len(), report.encoded_len());
-        prop_assert_eq!(whole.to_vec()?, report.to_vec()?);
     }
 
     #[test]

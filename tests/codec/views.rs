@@ -1,9 +1,6 @@
 //! Reading in place.
 
-use bytes::Bytes;
-use statwire::report::{
-    Counts, Histogram, Layer, LayerView, Metadata, Param, ParamView, SharedMessage, Stats, Visitor,
-};
+use statwire::report::{Counts, Histogram, Layer, LayerView, Metadata, Param, ParamView, Stats, Visitor};
 use statwire::{ReportView, StatsReport};
 
 use crate::support::invariants::read_everything;
@@ -44,18 +41,6 @@ fn peek_needs_only_the_fixed_block() {
 fn a_view_ends_with_its_message() {
     let padded = [vector("score-only"), vec![0; 10]].concat();
     assert_eq!(ReportView::parse(&padded).unwrap().as_bytes(), vector("score-only"));
-}
-
-#[test]
-fn a_shared_message_crosses_threads_without_a_copy() {
-    let bytes = Bytes::from(vector("everything"));
-    let shared = SharedMessage::parse(bytes.clone()).unwrap();
-    assert_eq!((shared.bytes(), shared.view().kind().to_string()), (&bytes, "update".into()));
-    let address =
-        std::thread::spawn(move || shared.report().unwrap().as_bytes().as_ptr().addr()).join().unwrap();
-    assert_eq!(address, bytes.as_ptr().addr());
-    assert!(SharedMessage::parse(bytes.slice(..100)).is_err());
-    assert!(SharedMessage::parse(vector("static-full")).unwrap().report().is_none());
 }
 
 #[test]

@@ -94,7 +94,7 @@ proptest! {
             pieces[place] = *value.get(&VALUES);
         }
         let schema = pieces.join("\"");
-        match Config::new().serde(true).generate(&schema) {
+        match statwire::sbe::Schema::parse(&schema).and_then(|it| Config::new().serde(true).generate(&it)) {
             Ok(code) => prop_assert_eq!(code.matches("pub const TEMPLATE_ID").count(), 3),
             Err(error) => prop_assert!((1..=schema.lines().count()).contains(&error.line().unwrap())),
         }

@@ -33,11 +33,11 @@ fn only_the_messages_named_are_generated_and_they_keep_their_names() {
         types,
         "<field name='a' id='1' type='Old'/></message><message name='m' id='2'><field name='a' id='1' type='New'/>",
     );
-    let code = Config::new().messages(["m"]).generate(&xml).unwrap();
+    let code = Config::new().messages(["m"]).generate(&Schema::parse(&xml).unwrap()).unwrap();
     assert!(
         code.contains("pub mod m_2 {") && code.contains("M2(m_2::View") && code.contains("pub struct New(")
     );
     assert!(!code.contains("pub mod m {") && !code.contains("pub struct Old("));
-    let error = Config::new().messages(["N"]).generate(&xml).unwrap_err();
+    let error = Config::new().messages(["N"]).generate(&Schema::parse(&xml).unwrap()).unwrap_err();
     assert_eq!(error.to_string(), "<schema>: there is no message `N`");
 }

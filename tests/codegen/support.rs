@@ -1,6 +1,7 @@
 //! Small schemas around the part that a test is about.
 
 use statwire::codegen::{Config, Error};
+use statwire::sbe::Schema;
 
 /// The standard headers and a data type, on one line.
 pub const ENVELOPES: &str = concat!(
@@ -23,12 +24,12 @@ pub fn schema(types: &str, members: &str) -> String {
 
 #[track_caller]
 pub fn code(schema: impl AsRef<[u8]>) -> String {
-    Config::new().generate(schema).unwrap()
+    Config::new().generate(&Schema::parse(schema).unwrap()).unwrap()
 }
 
 #[track_caller]
 pub fn refusal(schema: impl AsRef<[u8]>) -> Error {
-    let error = Config::new().generate(schema).map(drop).unwrap_err();
+    let error = Schema::parse(schema).map(drop).unwrap_err();
     assert_eq!(format!("{error:?}"), error.to_string());
     error
 }

@@ -1,7 +1,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use statwire::collect::{LayerMonitor, ManualClock, RestoreError};
-use statwire::report::{LayerProfile, Tensor};
+use statwire::report::{LayerProfile, TensorRole};
 
 use crate::support::seeded;
 use crate::{ms, ns};
@@ -16,8 +16,8 @@ fn example() -> LayerMonitor {
         monitor.forward(32, || time.advance(ms(millis)));
     }
     monitor.backward(16, |_| time.advance(ms(48)));
-    monitor.observe(Tensor::ACTIVATIONS, &[-1.0, 0.0, 1.0, 1.0, -1.0, f32::NAN]);
-    monitor.observe::<f32>(Tensor::PARAMETERS, &[]);
+    monitor.observe(TensorRole::ACTIVATIONS, &[-1.0, 0.0, 1.0, 1.0, -1.0, f32::NAN]);
+    monitor.observe::<f32>(TensorRole::PARAMETERS, &[]);
     monitor
 }
 

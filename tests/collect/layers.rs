@@ -1,7 +1,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use statwire::collect::{Element, LayerMonitor, ManualClock, f16};
-use statwire::report::{LayerProfile, LayerTiming, Signal, Tensor};
+use statwire::report::{LayerProfile, LayerTiming, Signal, TensorRole};
 
 use crate::support::seeded;
 use crate::{allocations, assert_close, ms, ns};
@@ -17,7 +17,7 @@ fn timing(monitor: &LayerMonitor) -> LayerTiming {
 
 fn signal<T: Element>(parts: &[&[T]]) -> Signal {
     let (_, mut monitor) = monitor();
-    monitor.observe_parts(Tensor::PARAMETERS, parts);
+    monitor.observe_parts(TensorRole::PARAMETERS, parts);
     LayerMonitor::profile([&monitor]).signals.remove(0)
 }
 
@@ -99,15 +99,19 @@ fn what_cannot_be_measured_is_none() {
 #[test]
 fn layers_share_a_profile_with_their_latest_signals() {
     let mut layers = ["a", "b", "c"].map(LayerMonitor::new);
-    layers[0].observe(Tensor::ACTIVATIONS, &[1.0; 9]);
-    layers[0].observe(Tensor::GRADIENTS, &[1.0; 2]);
-    layers[0].observe(Tensor::ACTIVATIONS, &[1.0; 3]);
-    layers[2].observe(Tensor::PARAMETERS, &[1.0; 4]);
+    layers[0].observe(TensorRole::ACTIVATIONS, &[1.0; 9]);
+    layers[0].observe(TensorRole::GRADIENTS, &[1.0; 2]);
+    layers[0].observe(TensorRole::ACTIVATIONS, &[1.0; 3]);
+    layers[2].observe(TensorRole::PARAMETERS, &[1.0; 4]);
     let mut profile = LayerMonitor::profile(&layers);
     let signals: Vec<_> = profile.signals.iter().map(|s| (&*s.name, s.tensor, s.count)).collect();
     assert_eq!(
         signals,
-        [("a", Tensor::GRADIENTS, 2), ("a", Tensor::ACTIVATIONS, 3), ("c", Tensor::PARAMETERS, 4)]
+        [
+            ("a", TensorRole::GRADIENTS, 2),
+            ("a", TensorRole::ACTIVATIONS, 3),
+            ("c", TensorRole::PARAMETERS, 4)
+        ]
     );
     assert_eq!(profile.layers.len(), 3);
 
@@ -121,7 +125,7 @@ fn a_warm_monitor_does_not_allocate() {
     let mut round = |power: u32| {
         monitor.forward(8, || time.advance(ns(1 << power)));
         monitor.backward(8, |_| time.advance(ns(1 << power)));
-        monitor.observe(Tensor::ACTIVATIONS, &[0.5_f32; 5000][..power as usize * 80]);
+        monitor.observe(TensorRole::ACTIVATIONS, &[0.5_f32; 5000][..power as usize * 80]);
         LayerMonitor::profile_into([&monitor], &mut profile);
     };
     round(0);

@@ -73,7 +73,7 @@ fn iterators_give_damage_as_an_error_and_go_on() -> std::io::Result<()> {
     for iteration in 0..3 {
         writer.write(&statwire::StatsReport { iteration, ..Default::default() })?;
     }
-    writer.write(&Metrics::new("run", "worker").with_iteration(2).with_epoch(1))?;
+    writer.write(&Metrics { iteration: 2, epoch: Some(1), ..Metrics::new("run", "worker") })?;
     let mut log = writer.into_inner()?;
     log[130] ^= 1;
     let open = || statwire::Input::from_stream(std::io::Cursor::new(log.clone()), Default::default());

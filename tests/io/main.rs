@@ -10,6 +10,7 @@ mod live;
 mod properties;
 mod recognition;
 mod sample;
+mod steps;
 #[path = "../support/mod.rs"]
 mod support;
 mod writing;

@@ -82,7 +82,7 @@ fn a_log_that_is_renamed_or_deleted_is_begun_again() {
         let (mut input, mut steps, mut has_info) = (statwire::Input::open(path).unwrap(), Vec::new(), false);
         while let Some(statwire::io::Event::Message(frame)) = input.next_event().unwrap() {
             has_info |= frame.view.kind() == Kind::StaticInfo;
-            steps.extend(frame.view.report().map(|report| report.iteration()));
+            steps.extend(frame.view.step().map(|step| step.iteration()));
         }
         has_info.then_some(steps)
     };
@@ -153,13 +153,7 @@ fn what_a_failed_destination_still_held_is_counted() {
 fn a_listener_cannot_tell_which_run_to_resume() {
     let listener = Running::new();
     assert!(!Recorder::builder().resume().connect(listener.tcp.clone()).unwrap_err().is_retryable());
-    Recorder::builder()
-        .resume()
-        .with_session_id("run")
-        .connect(listener.tcp.clone())
-        .unwrap()
-        .finish()
-        .unwrap();
+    Recorder::builder().resume().session_id("run").connect(listener.tcp.clone()).unwrap().finish().unwrap();
 }
 
 #[test]

@@ -5,9 +5,10 @@ use std::net::TcpListener;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use statwire::Encode;
 use statwire::collect::{BackgroundWriter, Destination, Recorder};
 use statwire::io::{Error, Event, Framing, Reader, Writer};
-use statwire::report::{Encode, Kind, Message, StatsReport};
+use statwire::report::{Kind, Message, StatsReport};
 
 use crate::own::Own;
 
@@ -41,6 +42,7 @@ fn after_a_failure_it_reconnects_introduces_the_run_and_loses_nothing() {
 
     let describe = |message| match message {
         Message::Update(report) => report.iteration.to_string(),
+        Message::Step(step) => step.iteration.to_string(),
         other => other.kind().to_string(),
     };
     let received: Vec<_> = receiver.try_iter().map(describe).collect();
@@ -124,7 +126,9 @@ fn dropping_the_recorder_delivers_over_tcp() {
 
     let (mut reader, mut updates) = (Reader::new(listener.accept().unwrap().0), Vec::new());
     while let Some(Event::Message(frame)) = reader.next_event().unwrap() {
-        updates.extend(frame.view.iteration().filter(|_| frame.view.kind() == Kind::Update));
+        updates.extend(
+            frame.view.iteration().filter(|_| matches!(frame.view.kind(), Kind::Update | Kind::Step)),
+        );
     }
     assert!(updates.into_iter().eq(0..100));
 }

@@ -31,7 +31,7 @@ fn a_step_is_due_when_it_passes_a_multiple() {
     let messages = record(Recorder::builder().scalars_every(100), |recorder| {
         (1..=24).for_each(|rollout| _ = recorder.step(rollout * 128).score(0.5));
     });
-    assert!(all!(Update, messages).map(|it| it.iteration).eq((2..=24).map(|rollout| rollout * 128)));
+    assert!(all!(Step, messages).map(|it| it.iteration).eq((2..=24).map(|rollout| rollout * 128)));
 
     let messages = record(Recorder::builder(), |recorder| {
         for iteration in (-13..30).step_by(2) {
@@ -40,7 +40,7 @@ fn a_step_is_due_when_it_passes_a_multiple() {
         }
     });
     assert!(
-        all!(Update, messages).filter(|it| !it.params.is_empty()).map(|it| it.iteration).eq([-9, 1, 11, 21])
+        all!(Step, messages).filter(|it| !it.tensors.is_empty()).map(|it| it.iteration).eq([-9, 1, 11, 21])
     );
 }
 
@@ -55,7 +55,7 @@ fn a_figure_that_is_not_finite_is_reported_and_at_first_with_tensors() {
                     .gradients("w", &[1.0f32]);
             }
         });
-    let reported = all!(Update, messages).map(|it| (it.iteration, it.params.len()));
+    let reported = all!(Step, messages).map(|it| (it.iteration, it.tensors.iter().len()));
     assert_eq!(Vec::from_iter(reported), [(3, 1), (6, 1), (7, 0), (8, 1), (9, 0)]);
 }
 
@@ -68,7 +68,7 @@ fn a_run_has_marks_and_only_finishing_gives_the_last() {
             .join(", ")
     };
     let builder = || Recorder::builder().scalars_every(2);
-    let expected = "run_start 5, update 6, run_start 3, update 3";
+    let expected = "run_start 5, step 6, run_start 3, step 3";
     assert_eq!(describe(&record(builder(), |recorder| _ = run(recorder))), format!("{expected}, run_end 3"));
     let mut messages = Vec::new();
     run(&mut builder().build(&mut messages));
@@ -80,7 +80,7 @@ fn a_learning_rate_is_kept_without_tensors_and_forces_no_report() {
     let messages = record(Recorder::builder().scalars_every(2), |recorder| {
         (1..=4).for_each(|iteration| _ = recorder.step(iteration).learning_rate("w", iteration));
     });
-    assert!(all!(Update, messages).map(|it| it.params[0].learning_rate).eq([Some(2.0), Some(4.0)]));
+    assert!(all!(Step, messages).map(|it| it.learning_rates.get("w")).eq([Some(2.0), Some(4.0)]));
 }
 
 #[test]
@@ -92,41 +92,39 @@ fn a_step_too_large_for_a_message_keeps_its_scalars() {
     (0..100).for_each(|index| _ = step.gradients(&format!("layer.{index}"), &[1.0, f32::NAN]));
     step.score(0.5).scalar("accuracy", 0.25);
     drop(step);
-    assert!(recorder.lost() == 3 && matches!(recorder.finish(), Err(Error::TooLarge { .. })));
+    assert!(recorder.lost() == 1 && matches!(recorder.finish(), Err(Error::TooLarge { .. })));
     let messages = read(&bytes);
-    assert!(all!(Update, messages).map(|it| it.score).eq([Some(0.5)]));
-    assert!(all!(Metrics, messages).flat_map(|it| &it.scalars).eq([&Scalar::new("accuracy", 0.25)]));
+    assert!(all!(Step, messages).map(|it| it.score).eq([Some(0.5)]));
+    assert!(all!(Step, messages).flat_map(|it| it.scalars.iter()).eq([("accuracy", 0.25)]));
 }
 
 #[test]
-fn details_have_norms_and_exponents_and_a_repeated_name_is_merged() {
+fn tensors_have_norms_and_exponents_and_a_repeated_name_is_merged() {
     let run = |recorder: &mut Recorder<&mut Vec<Message>>| {
         let mut step = recorder.step(0);
         step.gradients("a", &[3f32]).gradients("b", &[4f32]).activations("x", &[0.0, f32::NAN, -1e-9]);
         step.activations("x", &[1e5, f32::INFINITY]).summary(
-            Tensor::ACTIVATIONS,
+            TensorRole::ACTIVATIONS,
             "x",
             &summarize(&[f32::NAN], 20),
         );
         step.activations("x", &[1.0f32]);
     };
     let messages = record(Recorder::builder(), run);
-    let details = all!(TensorDetails, messages).next().unwrap();
-    assert_eq!((details.norms[0].tensor, details.norms[0].l2_norm), (Tensor::GRADIENTS, 5.0));
-    let [a, _, x] = &details.tensors[..] else { panic!("{details:?}") };
-    assert_eq!((a.l2_norm, a.first_exponent, &a.positive, &a.negative), (Some(3.0), 1, &vec![1], &vec![0]));
-    assert_eq!((x.count, x.zeros, x.nan, x.infinite, x.max), (4, 1, 2, 1, Some(1e5)));
-    assert_eq!((x.f16_underflow, x.f16_overflow, x.first_exponent), (Some(0.25), Some(0.25), -30));
-    let stats = &all!(Update, messages).next().unwrap().layers[0].activations;
-    assert!((stats.mean.unwrap() - 25_000.25).abs() < 1e-6);
-    assert_eq!(stats.histogram.as_ref().unwrap().counts.iter().sum::<u32>(), 4);
-    assert!(
-        all!(Metrics, messages).flat_map(|it| &it.non_finite).map(|it| (it.nan, it.infinite)).eq([(2, 1)])
-    );
+    let bytes = all!(Step, messages).next().unwrap().to_vec().unwrap();
+    let step = StepView::parse(&bytes).unwrap();
+    assert_eq!((step.model_norm(TensorRole::GRADIENTS), step.norms().len()), (Some(5.0), 0));
+    let [a, _, x] = Vec::from_iter(step.tensors())[..] else { panic!("{step:?}") };
+    assert!(a.positive().eq([1]) && a.negative().eq([0]));
+    assert_eq!((a.l2_norm(), a.first_exponent()), (Some(3.0), 1));
+    assert_eq!([x.count(), x.zeros(), x.nan(), x.infinite()], [4, 1, 2, 1].map(Some));
+    assert_eq!((x.f16_losses(), x.first_exponent(), x.max()), ([Some(0.25); 2], -30, Some(1e5)));
+    assert!((x.mean().unwrap() - 25_000.25).abs() < 1e-6);
+    assert_eq!(x.bins().sum::<u64>(), 4);
 
     let messages = record(Recorder::builder().exponents(false), run);
-    let x = &all!(TensorDetails, messages).next().unwrap().tensors[2];
-    assert_eq!((x.zeros, x.f16_underflow, x.positive.len()), (1, None, 0));
+    let x = all!(Step, messages).next().unwrap().tensors.iter().nth(2).unwrap();
+    assert_eq!((x.zeros(), x.f16_losses(), x.positive().len()), (Some(1), [None; 2], 0));
 }
 
 #[test]
@@ -144,7 +142,9 @@ fn a_resumed_run_keeps_its_ids_and_an_early_scalar_its_place() {
     let ids = |message: &Message| [message.origin().session_id, message.origin().worker_id].map(String::from);
     assert!(messages.iter().all(|message| ids(message) == ids(&messages[0])));
     let at = |name| {
-        Vec::from_iter(all!(Metrics, messages).filter(|it| it.scalars[0].name == name).map(|it| it.iteration))
+        Vec::from_iter(
+            all!(Step, messages).filter(|it| it.scalars.get(name).is_some()).map(|it| it.iteration),
+        )
     };
     assert_eq!((at("validation"), at("late")), (vec![0, 299, 349, 359], vec![1 << 40; 4]));
 }

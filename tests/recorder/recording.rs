@@ -3,29 +3,29 @@
 use std::io;
 use std::time::Duration;
 
-use statwire::Input;
 use statwire::collect::{BackgroundWriter, Destination, Detail, ManualClock, Recorder, RecorderBuilder};
 use statwire::io::{Error, Event, Framing, Writer};
 use statwire::report::*;
+use statwire::{Encode, Input};
 
 fn record(builder: RecorderBuilder, run: impl FnOnce(&mut Recorder<&mut Vec<Message>>)) -> Vec<Message> {
     let mut messages = Vec::new();
     let mut recorder = builder.build(&mut messages);
     run(&mut recorder);
     recorder.finish().unwrap();
-    messages.retain(|message| is_of_format_1(message.kind()));
+    messages.retain(|message| !is_mark(message.kind()));
     messages
 }
 
-/// `periods.rs` tests the other kinds.
-fn is_of_format_1(kind: Kind) -> bool {
-    kind <= Kind::TransferProfile
+/// `periods.rs` tests those.
+fn is_mark(kind: Kind) -> bool {
+    matches!(kind, Kind::RunStart | Kind::RunEnd)
 }
 
-fn updates(messages: &[Message]) -> Vec<&StatsReport> {
+fn steps(messages: &[Message]) -> Vec<&StepReport> {
     messages
         .iter()
-        .filter_map(|message| if let Message::Update(report) = message { Some(report) } else { None })
+        .filter_map(|message| if let Message::Step(step) = message { Some(step) } else { None })
         .collect()
 }
 
@@ -37,8 +37,8 @@ fn a_run_is_introduced_once_as_dl4js_ui_needs() {
     let [
         Message::StorageMetadata(metadata),
         Message::StaticInfo(info),
-        Message::Update(first),
-        Message::Update(_),
+        Message::Step(first),
+        Message::Step(_),
     ] = &messages[..]
     else {
         panic!("{messages:?}")
@@ -58,9 +58,9 @@ fn a_run_is_introduced_once_as_dl4js_ui_needs() {
             && !software.host.is_empty()
             && !software.host.contains('\n')
     );
-    let memory = first.memory.as_ref().unwrap();
-    assert!(memory.heap_current > 1 << 20 && first.timestamp_ms > 1_700_000_000_000);
-    assert_eq!((&memory.device_current, &memory.device_max), (&vec![0], &vec![1 << 30]));
+    assert!(first.memory.heap_current > Some(1 << 20) && first.timestamp_ms > 1_700_000_000_000);
+    assert_eq!((first.memory.off_heap_current, first.delta_time_ms), (None, None));
+    assert_eq!(first.devices, [DeviceMemory { current: None, max: Some(1 << 30) }]);
 }
 
 #[test]
@@ -79,14 +79,15 @@ fn each_detail_has_its_own_period() {
             recorder.step(iteration).score(1.0).parameters("w", &[1.0f32, 2.0, 3.0]);
         }
     });
-    let shape = |report: &&StatsReport| {
-        let stats = report.params.first().map(|param| param.parameters.clone()).unwrap_or_default();
-        (report.iteration, stats.mean, stats.histogram.map(|histogram| histogram.counts.to_vec()))
+    let shape = |step: &&StepReport| {
+        let tensor = step.tensors.iter().next();
+        let bins = tensor.filter(|it| it.histogram_range().is_some()).map(|it| Vec::from_iter(it.bins()));
+        (step.iteration, tensor.and_then(|it| it.mean()), bins)
     };
     let (mean, bins) = (Some(2.0), Some(vec![1, 2]));
     let expected =
         [(0, mean, bins.clone()), (3, mean, None), (4, None, None), (5, None, bins), (6, mean, None)];
-    assert_eq!(updates(&messages).iter().map(shape).collect::<Vec<_>>(), expected);
+    assert_eq!(steps(&messages).iter().map(shape).collect::<Vec<_>>(), expected);
 
     let never = Recorder::builder().scalars_every(0).summaries_every(0).histograms_every(0);
     assert_eq!(record(never, |recorder| _ = recorder.step(0).parameters("w", &[1.0f32])).len(), 2);
@@ -103,21 +104,107 @@ fn rates_and_sums_cover_the_steps_between_reports() {
             step.data_loading(Duration::from_nanos(milliseconds));
         }
     });
-    let [first, second] = updates(&messages)[..] else { panic!("{messages:?}") };
-    assert_eq!(first.performance, None);
-    let expected = Performance {
-        runtime_ms: 5112,
-        examples: 192,
-        minibatches: 3,
-        examples_per_second: 1142.8572,
-        minibatches_per_second: 17.857_143,
+    let [first, second] = steps(&messages)[..] else { panic!("{messages:?}") };
+    assert_eq!(first.performance, Progress::default());
+    let expected = Progress {
+        runtime_ms: Some(5112),
+        examples: Some(192),
+        minibatches: Some(3),
+        examples_per_second: Some(1142.8572),
+        minibatches_per_second: Some(17.857_143),
     };
-    assert_eq!(second.performance, Some(expected));
+    assert_eq!((&second.performance, second.data_loading_ns), (&expected, Some(56)));
     assert_eq!(second.gc, [Gc { name: "young".into(), count: 2, time_ms: 6 }]);
-    assert_eq!(second.memory.as_ref().unwrap().device_current, [0, 77]);
-    assert!(
-        matches!(messages.last(), Some(Message::Metrics(metrics)) if metrics.data_loading_ns == Some(56))
-    );
+    assert!(second.devices.iter().map(|device| device.current).eq([None, Some(77)]));
+}
+
+#[test]
+fn without_a_batch_size_there_are_no_examples_per_second() {
+    let time = ManualClock::default();
+    let messages = record(Recorder::builder().clock(time.clock()), |recorder| {
+        for (iteration, batch_size) in [(0, None), (1, None), (2, Some(8)), (3, None)] {
+            time.advance(Duration::from_secs(1));
+            let mut step = recorder.step(iteration);
+            batch_size.map(|examples| step.batch_size(examples));
+        }
+    });
+    let figures = steps(&messages).into_iter().skip(1).map(|step| {
+        (
+            step.performance.examples,
+            step.performance.examples_per_second,
+            step.performance.minibatches_per_second,
+        )
+    });
+    assert!(figures.eq([
+        (None, None, Some(1.0)),
+        (Some(8), Some(8.0), Some(1.0)),
+        (Some(8), None, Some(1.0))
+    ]));
+}
+
+#[test]
+fn iterations_and_counts_have_64_bits() {
+    let mut summary = statwire::collect::summarize(&[1.0f32, 2.0], 2);
+    (summary.count, summary.histogram) = (u64::MAX, vec![u64::MAX - 1, 1]);
+    let messages = record(Recorder::builder(), |recorder| {
+        assert!(
+            recorder.is_due(i64::MIN + 8, Detail::Tensors) && !recorder.is_due(i64::MAX, Detail::Tensors)
+        );
+        recorder.step(i64::MIN).score(1.0);
+        recorder.step(i64::MAX).summary(TensorRole::GRADIENTS, "w", &summary);
+    });
+    let [first, last] = steps(&messages)[..] else { panic!("{messages:?}") };
+    let tensor = last.tensors.get("w", TensorRole::GRADIENTS).unwrap();
+    assert_eq!((first.iteration, last.iteration, tensor.count()), (i64::MIN, i64::MAX, Some(u64::MAX)));
+    assert!(tensor.bins().eq([u64::MAX - 1, 1]));
+}
+
+#[test]
+fn a_step_holds_more_tensors_than_dl4js_layout() {
+    let messages = record(Recorder::builder().histograms_every(0), |recorder| {
+        let mut step = recorder.step(0);
+        (0..70_000).for_each(|index| _ = step.gradients(&index.to_string(), &[index as f32]));
+    });
+    let bytes = steps(&messages)[0].to_vec().unwrap();
+    let view = StepView::parse(&bytes).unwrap();
+    assert_eq!(view.tensor_at(69_999).map(|it| (it.name(), it.mean())), Some(("69999", Some(69_999.0))));
+    let error = statwire::dl4j::encode_step(&view).unwrap_err();
+    assert_eq!(error.to_string(), "Update.paramNames: 70000 entries exceed the limit of 65534");
+}
+
+#[test]
+fn each_recorder_numbers_its_messages_under_an_id_of_its_own() {
+    let [first, second] = [(); 2].map(|()| {
+        let mut messages = Vec::new();
+        let mut recorder = Recorder::builder().build(&mut messages);
+        recorder.step(0).score(1.0).record_scalar("a", 1.0);
+        recorder.record(StaticInfo::default());
+        recorder.record(OpProfile::default());
+        recorder.finish().unwrap();
+        let stamps = Vec::from_iter(messages.iter().filter_map(|message| match message {
+            Message::RunStart(it) => Some((it.writer?, it.sequence?)),
+            Message::Step(it) => Some((it.writer?, it.sequence?)),
+            Message::OpProfile(it) => Some((it.writer?, it.sequence?)),
+            Message::RunEnd(it) => Some((it.writer?, it.sequence?)),
+            _ => None,
+        }));
+        assert_eq!(stamps, [0, 1, 2, 3, 4].map(|sequence| (stamps[0].0, sequence)));
+        stamps[0].0
+    });
+    assert!(first != second && first < 1 << 53);
+}
+
+/// Format version 2 took an update and a `metrics` message, of 236 bytes without the ids and the names.
+#[test]
+fn a_step_of_scalars_is_no_larger_than_in_format_version_2() {
+    let time = ManualClock::default();
+    let messages = record(Recorder::builder().session_id("").worker_id("").clock(time.clock()), |recorder| {
+        for iteration in 0..2 {
+            time.advance(Duration::from_secs(1));
+            recorder.step(iteration).score(0.5).scalar("", 1.0).scalar("", 2.0);
+        }
+    });
+    assert!(steps(&messages)[1].encoded_len() <= 236 + 2 * STATS_LISTENER.len());
 }
 
 #[test]
@@ -127,45 +214,35 @@ fn fractions_of_a_millisecond_of_gc_add_up() {
             recorder.step(iteration).gc("young", 1, Duration::from_micros(700));
         }
     });
-    let times: Vec<_> = updates(&messages).iter().map(|report| report.gc[0].time_ms).collect();
+    let times: Vec<_> = steps(&messages).iter().map(|report| report.gc[0].time_ms).collect();
     assert_eq!(times, [1, 1, 2]);
 }
 
 #[test]
-fn a_tensor_of_an_unknown_role_adds_no_parameter() {
-    let messages = record(Recorder::builder(), |recorder| {
-        recorder.step(0).reduced(Tensor(9), "a", &Stats::new(1.0, 2.0, 3.0));
-    });
-    assert_eq!(updates(&messages)[0].params, []);
-}
-
-#[test]
 fn tensors_are_joined_by_name_and_nothing_lingers() {
-    let reduced = Stats::new(1.0, 2.0, 3.0).with_histogram(Histogram::new(0.0, 1.0, [7; 30]));
     let messages = record(Recorder::builder().bins(0), |recorder| {
         let mut step = recorder.step(0);
-        step.parameters("a", &[1.0f64]).parameters("b", &[2.0f32]).activations("a", &[3.0f32]);
-        step.reduced(Tensor::GRADIENTS, "a", &reduced).learning_rate("a", 0.5).learning_rate("b", 0.25f32);
+        step.activations("a", &[3.0f32]).parameters("a", &[1.0f64]).parameters("b", &[2.0f32]);
+        step.tensor(TensorRole(9), "a", &[5.0f32]).gradients("a", &[4.0f32]).learning_rate("b", 0.25f32);
         drop(step);
         recorder.step(10).updates("b", &[-4.0f32]);
     });
-    let [first, second] = updates(&messages)[..] else { panic!("{messages:?}") };
-    let single = |value: f64| Stats::new(value, 0.0, value.abs());
-    let a =
-        Param { learning_rate: Some(0.5), parameters: single(1.0), gradients: reduced, ..Param::new("a") };
+    let [first, second] = steps(&messages)[..] else { panic!("{messages:?}") };
+    let describe = |step: &StepReport| {
+        Vec::from_iter(
+            step.tensors.iter().map(|it| format!("{} {} {}", it.name(), it.role(), it.mean().unwrap())),
+        )
+    };
     assert_eq!(
-        first.params,
-        [a, Param { learning_rate: Some(0.25), parameters: single(2.0), ..Param::new("b") }]
+        describe(first),
+        ["a parameters 1", "a gradients 4", "b parameters 2", "a activations 3", "a 9 5"]
     );
-    assert_eq!(first.layers, [Layer::new("a", single(3.0))]);
-    assert_eq!(
-        (&second.params, second.layers.len()),
-        (&vec![Param { updates: single(-4.0), ..Param::new("b") }], 0)
-    );
+    assert!(first.learning_rates.iter().eq([("b", 0.25)]) && second.learning_rates.is_empty());
+    assert_eq!(describe(second), ["b updates -4"]);
 }
 
 #[test]
-fn what_an_update_has_no_room_for_follows_it() {
+fn a_step_is_one_message() {
     let messages = record(Recorder::builder().session_id("s"), |recorder| {
         recorder
             .step(20)
@@ -174,16 +251,13 @@ fn what_an_update_has_no_room_for_follows_it() {
             .gradients("w", &[f32::NAN, f32::INFINITY, f32::NAN]);
         recorder.record(OpProfile::default());
     });
-    let [_, _, Message::Update(update), Message::Metrics(metrics), Message::OpProfile(profile)] =
-        &messages[..]
-    else {
+    let [_, _, Message::Step(step), Message::OpProfile(profile)] = &messages[..] else {
         panic!("{messages:?}")
     };
-    assert_eq!(update.params, [Param::new("w")]);
-    assert_eq!((metrics.origin(), metrics.iteration, metrics.epoch), (update.origin(), 20, Some(3)));
-    assert_eq!(metrics.scalars, [Scalar::new("accuracy", 0.5)]);
-    let entry = &metrics.non_finite[0];
-    assert_eq!((&*entry.name, entry.tensor, entry.nan, entry.infinite), ("w", Tensor::GRADIENTS, 2, 1));
+    assert_eq!((step.iteration, step.epoch, step.scalars.get("accuracy")), (20, Some(3), Some(0.5)));
+    let counts =
+        TensorStats { count: Some(0), zeros: Some(0), nan: Some(2), infinite: Some(1), ..Default::default() };
+    assert_eq!(step.tensors.get("w", TensorRole::GRADIENTS).unwrap().stats(), counts);
     assert_eq!((&*profile.session_id, profile.iteration), ("s", 20));
 }
 
@@ -193,9 +267,10 @@ fn a_scalar_between_steps_is_written_whatever_the_period() {
         recorder.step(7).scalar("sampled", 1.0);
         recorder.record_scalar("validation", 0.25);
     });
-    let [_, _, Message::Metrics(metrics), ..] = &messages[..] else { panic!("{messages:?}") };
-    assert_eq!((&*metrics.session_id, metrics.iteration), ("s", 7));
-    assert_eq!(metrics.scalars, [Scalar::new("validation", 0.25)]);
+    let [_, _, Message::Step(step), ..] = &messages[..] else { panic!("{messages:?}") };
+    assert_eq!((&*step.session_id, step.iteration), ("s", 7));
+    assert!(step.scalars.iter().eq([("validation", 0.25)]));
+    assert!(!StepView::parse(&step.to_vec().unwrap()).unwrap().is_training_step());
 }
 
 fn allocations_once_warm<D: Destination>(destination: D, is_idle: fn(&D) -> bool) -> u64 {
@@ -252,7 +327,7 @@ fn a_failing_destination_does_not_stop_training() {
     assert_eq!(recorder.error_count(), 5);
     assert_eq!(recorder.finish().unwrap_err().to_string(), "4 to go");
     let kinds: Vec<_> = messages.iter().map(Message::kind).collect();
-    assert_eq!(kinds, [Kind::StorageMetadata, Kind::StaticInfo, Kind::Update, Kind::Update, Kind::RunEnd]);
+    assert_eq!(kinds, [Kind::StorageMetadata, Kind::StaticInfo, Kind::Step, Kind::Step, Kind::RunEnd]);
 }
 
 #[test]
@@ -262,7 +337,7 @@ fn a_log_can_be_read_during_the_run_and_continued_after_it() {
     let count = || {
         let (mut input, mut count) = (Input::open(&path).unwrap(), 0);
         while let Some(Event::Message(frame)) = input.next_event().unwrap() {
-            count += u32::from(is_of_format_1(frame.view.kind()));
+            count += u32::from(!is_mark(frame.view.kind()));
         }
         count
     };
@@ -286,20 +361,19 @@ fn a_device_beyond_the_limit_is_ignored() {
     let messages = record(Recorder::builder(), |recorder| {
         recorder.step(0).device_memory(254, 7).device_memory(255, 8).device_memory(u32::MAX, 9);
     });
-    let used = &updates(&messages)[0].memory.as_ref().unwrap().device_current;
-    assert_eq!((used.len(), used.last()), (255, Some(&7)));
+    let used = &steps(&messages)[0].devices;
+    assert_eq!((used.len(), used[254].current), (255, Some(7)));
 }
 
 #[test]
 fn non_finite_counts_get_their_step_reported() {
     let messages = record(Recorder::builder().scalars_every(10), |recorder| {
-        recorder.step(2).non_finite(Tensor::GRADIENTS, "0_W", 0, 0);
-        recorder.step(3).non_finite(Tensor::GRADIENTS, "0_W", 5, 1);
+        recorder.step(2).non_finite(TensorRole::GRADIENTS, "0_W", 0, 0);
+        recorder.step(3).non_finite(TensorRole::GRADIENTS, "0_W", 5, 1);
         recorder.step(4).score(0.5);
     });
-    let [_, _, Message::Update(report), Message::Metrics(metrics), ..] = &messages[..] else {
-        panic!("{messages:?}")
-    };
-    let counts = Vec::from_iter(metrics.non_finite.iter().map(|it| (&*it.name, it.nan, it.infinite)));
-    assert_eq!((report.iteration, metrics.iteration, counts), (3, 3, vec![("0_W", 5, 1)]));
+    let step = steps(&messages)[0];
+    let counts =
+        Vec::from_iter(step.tensors.iter().map(|it| (it.name(), it.count(), it.nan(), it.infinite())));
+    assert_eq!((step.iteration, counts), (3, vec![("0_W", None, Some(5), Some(1))]));
 }

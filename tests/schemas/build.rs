@@ -27,7 +27,7 @@ fn main() {
     let (mut modules, mut list) = (String::new(), String::new());
     let mut add = |name: &str, path: &Path, config: Config| {
         let (output, code) =
-            (out.join(format!("{name}.rs")), config.generate_from(&Schema::load(path).unwrap()).unwrap());
+            (out.join(format!("{name}.rs")), config.generate(&Schema::load(path).unwrap()).unwrap());
         modules += &format!("/// The schema `{name}`.\npub mod {name} {{ include!({output:?}); }}\n");
         if code.contains("pub enum Message") {
             list += &format!("{name} = {path:?},\n");

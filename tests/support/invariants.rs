@@ -3,9 +3,9 @@
 use std::fmt::Debug;
 
 use statwire::messages::dl4j;
-use statwire::report::{EntryMut, Histogram, Kind, ReportMut, Stats, Tensor};
+use statwire::report::{EntryMut, Histogram, Kind, ReportMut, Stats, TensorRole};
 use statwire::wire::{CountSink, EncodeErrorKind};
-use statwire::{DecodeError, Encode, Message, MessageView, ReportView, StatsReport};
+use statwire::{DecodeError, Encode, Message, MessageView, ReportView, StatsReport, StepReport, StepView};
 
 /// Equality in which NaN equals NaN.
 #[track_caller]
@@ -40,7 +40,11 @@ pub fn round_trip(message: &Message, mut reused: Message) {
     reused.decode_from(&zeroed).unwrap();
     assert_same(&reused, message);
     let json = serde_json::to_string(message).unwrap();
-    assert_same(&serde_json::from_str(&json).unwrap(), message);
+    let from_json: Message = serde_json::from_str(&json).unwrap();
+    assert_same(&from_json, message);
+    if message.kind() == Kind::Step {
+        assert_eq!(from_json.to_vec().unwrap(), zeroed, "{json}");
+    }
 }
 
 /// Runs every decoder and accessor. What they accept survives being written again.
@@ -77,12 +81,39 @@ pub fn read_everything(bytes: &[u8]) -> Result<Message, DecodeError> {
         assert!(report.params.last().is_none_or(|last| view.param(&last.name).is_some()));
         assert!(report.layers.last().is_none_or(|last| view.layer(&last.name).is_some()));
     }
+    if let (MessageView::Step(view), Message::Step(step)) = (view, &message) {
+        read_step(&view, step);
+    }
     match message.to_vec() {
         Ok(again) => assert_same(&Message::decode(&again).unwrap(), &message),
         // Readers accept counts that writers may not produce.
         Err(error) => assert!(matches!(error.kind(), EncodeErrorKind::TooMany { .. }), "{error}"),
     }
     Ok(message)
+}
+
+/// Every way to a tensor gives the same one, and no conversion panics.
+fn read_step(view: &StepView<'_>, step: &StepReport) {
+    assert_eq!(view.tensors().len(), step.tensors.iter().count());
+    for (index, (tensor, owned)) in view.tensors().zip(step.tensors.iter()).enumerate().take(20) {
+        let text = format!("{tensor:?}");
+        assert_eq!([&text; 2], [&format!("{:?}", view.tensor_at(index).unwrap()), &format!("{owned:?}")]);
+        assert_eq!(
+            tensor.bins().fold(0, u64::wrapping_add),
+            Vec::from_iter(tensor.bins()).into_iter().fold(0, u64::wrapping_add)
+        );
+        assert!(view.tensor(tensor.name(), tensor.role()).is_some());
+    }
+    assert!(view.tensor_at(view.tensors().len()).is_none());
+    assert!(view.update_ratios().count() <= view.tensors().len() / 2);
+    assert!(
+        view.model_norm(TensorRole::GRADIENTS).is_none() || view.has_statistics() || view.norms().len() > 0
+    );
+    if let Ok(Some(update)) = statwire::dl4j::encode_step(view) {
+        assert_eq!(i64::from(ReportView::parse(&update).unwrap().iteration()), view.iteration());
+    }
+    let again: StepReport = serde_json::from_str(&serde_json::to_string(step).unwrap()).unwrap();
+    assert_eq!((&again.session_id, again.tensors.iter().len()), (&step.session_id, view.tensors().len()));
 }
 
 /// The generated views share nothing with the walks over entries, so they are a witness for both.
@@ -116,7 +147,7 @@ fn assert_statistics_match_the_flyweights(bytes: &[u8], report: &StatsReport) {
 /// Changes every value of a valid update that can be changed in place, and the same in an owned
 /// copy, which the bytes then decode to.
 pub fn edit_everything(bytes: &mut [u8]) -> StatsReport {
-    fn change(entry: &mut EntryMut<'_>, tensor: Tensor, stats: &mut Stats, seed: u32) {
+    fn change(entry: &mut EntryMut<'_>, tensor: TensorRole, stats: &mut Stats, seed: u32) {
         let summaries = [&mut stats.mean, &mut stats.stdev, &mut stats.mean_magnitude];
         summaries.into_iter().flatten().zip(seed..).for_each(|(value, new)| *value = new.into());
         if let Some(histogram) = &mut stats.histogram {
@@ -139,12 +170,12 @@ pub fn edit_everything(bytes: &mut [u8]) -> StatsReport {
         assert_eq!(entry.name(), param.name);
         param.learning_rate = param.learning_rate.and(Some(seed as f32));
         assert_eq!(entry.set_learning_rate(seed as f32).is_ok(), param.learning_rate.is_some());
-        change(&mut entry, Tensor::PARAMETERS, &mut param.parameters, seed);
-        change(&mut entry, Tensor::GRADIENTS, &mut param.gradients, seed + 10);
-        change(&mut entry, Tensor::UPDATES, &mut param.updates, seed + 20);
+        change(&mut entry, TensorRole::PARAMETERS, &mut param.parameters, seed);
+        change(&mut entry, TensorRole::GRADIENTS, &mut param.gradients, seed + 10);
+        change(&mut entry, TensorRole::UPDATES, &mut param.updates, seed + 20);
     }
     for ((mut entry, layer), seed) in report.layers().zip(&mut owned.layers).zip(7..) {
-        change(&mut entry, Tensor::ACTIVATIONS, &mut layer.activations, seed);
+        change(&mut entry, TensorRole::ACTIVATIONS, &mut layer.activations, seed);
     }
     assert_same(&StatsReport::decode(bytes).unwrap(), &owned);
     owned

@@ -167,10 +167,21 @@ fn object(node: roxmltree::Node<'_, '_>) -> BoxedStrategy<Value> {
     members.prop_map(|members| members.into_iter().collect()).boxed()
 }
 
+/// From the fuzzer's generator, so that a new field of the schema is tested unasked.
+pub fn step() -> BoxedStrategy<StepReport> {
+    let draw = |(seed, score): (Vec<u8>, _)| {
+        let mut step: StepReport = arbitrary::Unstructured::new(&seed).arbitrary().unwrap();
+        step.score = score;
+        step
+    };
+    (vec(any::<u8>(), 0..2500), weighted(0.75, float())).prop_map(draw).boxed()
+}
+
 pub fn message() -> BoxedStrategy<Message> {
     let schema = roxmltree::Document::parse(include_str!("../../schema/statwire.xml")).unwrap();
     let of_kind = |kind: &'static Kind| match kind {
         Kind::Update => report().prop_map_into().boxed(),
+        Kind::Step => step().prop_map_into().boxed(),
         Kind::StaticInfo => with_origin(static_info(), Message::set_origin),
         Kind::StorageMetadata => with_origin(storage_metadata(), Message::set_origin),
         _ => {

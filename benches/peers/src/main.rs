@@ -1,11 +1,12 @@
-//! statwire beside `memcpy`, rkyv, bitcode and prost, and generated readers beside hand-written
-//! ones, as Markdown tables.
+//! statwire beside `memcpy` and its peers, on steps and in DL4J's layout, and generated readers beside
+//! hand-written ones, as Markdown tables.
 //!
 //! `cargo run --release --manifest-path benches/peers/Cargo.toml [PART OF A WORKLOAD'S NAME]...`
 
 mod generated;
 mod plain;
 mod run_time;
+mod step;
 #[path = "../../support/mod.rs"]
 mod support;
 mod with_bitcode;
@@ -16,9 +17,10 @@ mod with_statwire;
 use std::hint::black_box;
 
 use plain::Inline;
-use statwire::StatsReport;
+use statwire::{StatsReport, StepReport};
 use support::checksum::Checksum;
 use support::race::{Case, race};
+use support::steps::SHAPES;
 use support::workloads::all_shapes;
 
 const ROUNDS: usize = 100;
@@ -54,11 +56,12 @@ fn main() {
     }
     let mut workloads = all_shapes();
     workloads.retain(|(name, _)| is_wanted(name));
+    let steps = Vec::from_iter(SHAPES.iter().filter(|it| is_wanted(it.name)).map(|it| (it.name, it.record())));
 
     // One race for all, so that a busy spell of the machine cannot cover every round of a case.
     let mut cases = Vec::new();
-    let tables: Vec<_> =
-        workloads.iter().map(|(name, report)| Table::enter(name, report, &mut cases)).collect();
+    let mut tables = Vec::from_iter(steps.iter().map(|(name, step)| Table::of_step(name, step, &mut cases)));
+    tables.extend(workloads.iter().map(|(name, report)| Table::of_report(name, report, &mut cases)));
     let first_generated = cases.len();
     if is_wanted("generated") {
         cases.extend(generated::cases());
@@ -71,7 +74,12 @@ fn main() {
     println!("\n### statwire's time as a share of the best peer's\n");
     print_header("workload");
     for table in &tables {
-        println!("| {} | {} |", table.workload, cells(table.shares(&times), 1.0));
+        println!("| {} | {} |", table.workload, cells(table.shares(&times, |name| name != step::FLATTENED), 1.0));
+    }
+    println!("\n### The same beside rkyv with hand-flattened lists, which is not counted above\n");
+    print_header("workload");
+    for table in tables.iter().take(steps.len()) {
+        println!("| {} | {} |", table.workload, cells(table.shares(&times, |name| name == step::FLATTENED), 1.0));
     }
     println!("\n### Generated readers\n");
     println!("| message | generated, ns | by hand, ns | ratio |\n|---|--:|--:|--:|");
@@ -81,15 +89,19 @@ fn main() {
 }
 
 impl Table {
-    fn enter<'a>(workload: &'static str, report: &'a StatsReport, cases: &mut Vec<Case<'a>>) -> Self {
+    fn of_step<'a>(workload: &'static str, step: &'a StepReport, cases: &mut Vec<Case<'a>>) -> Self {
+        let bytes: &[u8] = step.to_vec().unwrap().leak();
+        Self::enter(workload, bytes, step::rows(step, bytes), cases)
+    }
+
+    fn of_report<'a>(workload: &'static str, report: &'a StatsReport, cases: &mut Vec<Case<'a>>) -> Self {
         let bytes: &[u8] = report.to_vec().unwrap().leak();
-        let expected = Checksum::in_two_passes(bytes);
         let [rkyv_inline, bitcode_inline] = match most_bins(report) {
             0..=20 => inline_rows::<20>(report),
             21..=32 => inline_rows::<32>(report),
             _ => inline_rows::<64>(report),
         };
-        let rows = [
+        let rows = vec![
             with_statwire::row(report, bytes),
             with_rkyv::row::<Vec<u32>>("rkyv", report),
             rkyv_inline,
@@ -97,17 +109,21 @@ impl Table {
             bitcode_inline,
             with_prost::row(report),
         ];
+        Self::enter(workload, bytes, rows, cases)
+    }
 
+    fn enter<'a>(workload: &'static str, bytes: &'a [u8], rows: Vec<Row<'a>>, cases: &mut Vec<Case<'a>>) -> Self {
+        let expected = rows[0].checksums[0];
         let (memcpy, mut copy) = (cases.len(), bytes.to_vec());
         cases.push(Case::new("memcpy", move || black_box(&mut copy).copy_from_slice(black_box(bytes))));
-        let rows = rows.map(|row| {
+        let rows = rows.into_iter().map(|row| {
             row.checksums.iter().for_each(|&sum| assert_eq!(sum, expected, "{} on {workload}", row.name));
             let place = |column| Some(cases.len() + row.cases.iter().position(|case| case.name == column)?);
             let places = COLUMNS.map(place);
             cases.extend(row.cases);
             (row.name, row.size, places)
         });
-        Self { workload, memcpy, rows: rows.into() }
+        Self { workload, memcpy, rows: rows.collect() }
     }
 
     fn print(&self, times: &[f64]) {
@@ -119,12 +135,13 @@ impl Table {
         }
     }
 
-    fn shares(&self, times: &[f64]) -> Times {
+    fn shares(&self, times: &[f64], counts: impl Fn(&str) -> bool) -> Times {
         let time = |row: usize, column: usize| Some(times[self.rows[row].2[column]?]);
         std::array::from_fn(|column| {
             // The peers have one way to check and read.
             let theirs = if COLUMNS[column] == "one pass" { column - 1 } else { column };
-            let best = (1..self.rows.len()).filter_map(|peer| time(peer, theirs)).reduce(f64::min);
+            let peers = (1..self.rows.len()).filter(|&peer| counts(self.rows[peer].0));
+            let best = peers.filter_map(|peer| time(peer, theirs)).reduce(f64::min);
             Some(time(0, column)? / best?)
         })
     }

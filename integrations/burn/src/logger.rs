@@ -23,7 +23,7 @@ pub struct Logger<D: Destination = LogWriter> {
     run: Run<D>,
     files: FileMetricLogger,
     /// The iteration of the next training batch.
-    next: i32,
+    next: i64,
     names: HashMap<MetricId, String>,
 }
 
@@ -40,7 +40,7 @@ impl<D: Destination> Logger<D> {
         if iteration < *next {
             return figures
                 .iter()
-                .for_each(|(tag, value)| recorder.record_scalar_at(iteration.into(), tag, *value));
+                .for_each(|(tag, value)| recorder.record_scalar_at(iteration, tag, *value));
         }
         *next = self.next;
         let mut step = recorder.step(iteration);
@@ -66,7 +66,7 @@ impl<D: Destination + Send> MetricLogger for Logger<D> {
             Some((format!("{prefix}/{name}"), entry.numeric_entry.as_ref()?.current()))
         }));
         if !is_batch {
-            let (iteration, recorder) = (i64::from(self.next - 1).max(0), &mut self.run.lock().recorder);
+            let (iteration, recorder) = ((self.next - 1).max(0), &mut self.run.lock().recorder);
             figures.iter().for_each(|(tag, value)| recorder.record_scalar_at(iteration, tag, *value));
         } else if is_training {
             self.record_batch(&figures, epoch);

@@ -16,14 +16,13 @@ pub struct Run<D: Destination = LogWriter>(Arc<Mutex<Shared<D>>>);
 pub(crate) struct Shared<D: Destination> {
     pub recorder: Recorder<D>,
     /// The iteration of the next step.
-    pub next: i32,
+    pub next: i64,
 }
 
 impl<D: Destination> Run<D> {
     /// Wraps a recorder. Steps are numbered from 0, or continue after the last step of a resumed log.
     pub fn new(recorder: Recorder<D>) -> Self {
-        let last = recorder.last_iteration();
-        let next = last.and_then(|last| i32::try_from(last.saturating_add(1)).ok()).unwrap_or(0);
+        let next = recorder.last_iteration().map_or(0, |last| last.saturating_add(1));
         Self(Arc::new(Mutex::new(Shared { recorder, next })))
     }
 

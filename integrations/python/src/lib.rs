@@ -19,10 +19,9 @@ mod _native {
     #[pymodule_export]
     use super::summary::Summary;
 
-    /// The most bins that a report can hold.
+    /// The most bins that a histogram has.
     #[pymodule_export]
-    const MAX_BINS: usize =
-        statwire::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts::MAX_COUNT;
+    const MAX_BINS: usize = statwire::collect::Summary::MAX_BINS;
 }
 
 /// The error's text. For a failure to open, it adds the cause, which the library's `Display` leaves out.

@@ -52,7 +52,9 @@ impl Source {
         let history = if selection.abandoned { History::All } else { History::Surviving };
         let scan = py.detach(|| Scan::open(Inputs::find(&paths)?.in_time_order().without_growth()));
         let scan = scan.map_err(|error| exception(error, paths.first().map(PathBuf::as_path)))?;
-        Ok(Self { scan: Mutex::new(scan.with_filter(filter).with_history(history)), paths })
+        // Only the tables need steps, and they join them themselves.
+        let scan = scan.with_filter(filter).with_history(history).without_joining();
+        Ok(Self { scan: Mutex::new(scan), paths })
     }
 
     fn files(&self) -> Vec<PathBuf> {

@@ -84,7 +84,7 @@ impl Recorder {
     }
 
     /// Ends any open step, and begins step `iteration` unless it is `None`. Returns the run's first error.
-    fn begin(&self, py: Python<'_>, iteration: Option<i32>) -> Option<String> {
+    fn begin(&self, py: Python<'_>, iteration: Option<i64>) -> Option<String> {
         self.with(py, |state| {
             let recorder = state.end_step()?;
             let error = recorder.first_error().map(describe);
@@ -100,7 +100,7 @@ impl Recorder {
 
     /// Whether tensors are due, and whether histograms are: in step `iteration` if it came next, or for
     /// `None` in the open step.
-    fn due(&self, py: Python<'_>, iteration: Option<i32>) -> [bool; 2] {
+    fn due(&self, py: Python<'_>, iteration: Option<i64>) -> [bool; 2] {
         let details = [Detail::Tensors, Detail::Histograms];
         let due = match iteration {
             Some(number) => self.ask(py, |recorder| details.map(|detail| recorder.is_due(number, detail))),

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::ReportView;
 use crate::io::{DL4J_STORE_MAGIC, Event, Framing, SliceReader};
+use crate::messages::native::step;
 use crate::report::Kind;
 
 /// Enough for the storage metadata or the static info that a run starts with.
@@ -33,8 +34,12 @@ impl Head {
     pub fn first_time(&self) -> Option<i64> {
         match SliceReader::new(&self.0).ok()?.next()? {
             Event::Message(frame) => Some(frame.view.origin().timestamp_ms),
-            // An update may be longer than the head, but has its time in front.
-            _ => Some(ReportView::peek(self.0.get(Framing::Log.header_len()..)?).ok()?.timestamp_ms),
+            // A step or an update may be longer than the head, but has its time in front.
+            _ => {
+                let message = self.0.get(Framing::Log.header_len()..)?;
+                let of_update = |_| ReportView::peek(message).map(|update| update.timestamp_ms);
+                step::peek(message).map(|step| step.timestamp_ms()).or_else(of_update).ok()
+            }
         }
     }
 }

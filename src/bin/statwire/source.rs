@@ -48,6 +48,8 @@ pub trait Consumer {
 #[derive(Clone, Copy, Default)]
 pub struct Reading {
     pub follows: bool,
+    /// Whether it takes steps, in place of the messages as they are stored.
+    pub joins: bool,
     /// Whether it leaves out the steps that a restart abandoned.
     pub is_historical: bool,
     /// Whether it can take a restart as it comes, so that a stream need not end first.
@@ -120,6 +122,7 @@ impl Source {
             Err(error @ Error::Open { .. }) => return Err(error.into()),
             scan => scan.with_context(|| name.clone())?,
         };
+        let scan = if reading.joins { scan } else { scan.without_joining() };
         Ok(Self {
             scan: scan.with_filter(args.filter.build()).with_history(history),
             name,

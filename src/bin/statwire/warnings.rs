@@ -66,7 +66,7 @@ impl Warnings {
                 self.health = Health::Damaged;
                 say(format_args!("error: {name}: {damage}"));
             }
-            Found::Unfilterable(error) => self.fail(&name, error),
+            Found::Lost(error) => self.fail(&name, error),
             Found::Other(event) => warn(format_args!("{name}: {event}")),
             _ => return,
         }

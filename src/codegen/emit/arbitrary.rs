@@ -8,19 +8,18 @@ use crate::sbe::model::{Charset, Field, Number, Primitive, Type, Uint};
 
 impl Emitter<'_> {
     pub(super) fn arbitrary_block(&mut self, name: &str, fields: &[(String, &Field)], getters: Getters) {
-        let values = fields.iter().map(|(_, field)| {
+        let values = fields.iter().filter(|(_, field)| !field.docs.hints.is_presence).map(|(_, field)| {
             let value = self.any_value(field, getters);
-            let or_null =
-                |_| format!("if u.ratio(3, 4)? {{ {value} }} else {{ {} }}", self.null(field, getters));
-            (*field, field.optional_null().map_or_else(|| value.clone(), or_null))
+            let mostly = format!("if u.ratio(3, 4)? {{ Some({value}) }} else {{ None }}");
+            (*field, if field.is_nullable() { mostly } else { value })
         });
-        let body = self.built("Self", values);
+        let body = self.built("Self", values, getters);
         let u = if body.contains("block") { "u" } else { "_" };
         let (statements, value) = body.rsplit_once('\n').unwrap_or(("", &body));
         self.code.put(format!("wire::arbitrary!({name}, |{u}| {{\n{statements}\nOk({value})\n}});\n"));
     }
 
-    pub fn any_value(&self, field: &Field, getters: Getters) -> String {
+    fn any_value(&self, field: &Field, getters: Getters) -> String {
         let Type::Primitive { primitive, length, .. } = field.ty else {
             return format!("u.arbitrary::<{}>()?", self.value_type(field, getters));
         };
@@ -47,7 +46,7 @@ impl Emitter<'_> {
         if let Some(name) = &level.header {
             self.code.put(format!("owned.{name} = u.arbitrary()?;"));
         }
-        for part in &level.parts {
+        for part in level.kept_parts() {
             self.code.put(format!(
                 "owned.{} = {};",
                 part.method,

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::names::setter;
 use super::plan::Level;
 use super::values::{Getters, rust_primitive, some_if};
-use crate::sbe::model::{Field, Number, Presence, Primitive, Type};
+use crate::sbe::model::{Field, Flag, Number, Presence, Primitive, Type};
 
 impl Emitter<'_> {
     /// `Block`, and `BlockRef` if the block grew over the schema's versions.
@@ -21,6 +21,10 @@ impl Emitter<'_> {
         let getters = Getters::CURRENT;
         self.block_methods("Block", len, &level.fields, getters);
         self.describe("Block", level.name, &getters.described(&level.fields, "this"));
+        self.code.put(format!(
+            "/// The fixed fields as a reader sees them, whichever version it is.\npub type Ref<'a> = {};\n",
+            level.block_ref()
+        ));
         self.headed(level);
         if level.is_versioned() {
             return self.block_ref(level);
@@ -107,7 +111,7 @@ impl Emitter<'_> {
         getters: Getters,
     ) {
         let initial = |(_, field): &(String, &Field)| {
-            let value = (getters.is_option(field) || field.composite().is_some())
+            let value = (field.optional_null().is_some() || field.composite().is_some())
                 .then(|| self.null(field, getters))?;
             Some(format!("{}.set(&mut bytes, {}, {value});\n", self.order(), field.offset))
         };
@@ -145,6 +149,9 @@ impl Emitter<'_> {
                     &format!(".filter(|&value| value != {})", self.literal(Number::Int(0), field, getters));
             }
         }
+        if let Some(Flag { offset, mask }) = field.flag {
+            value = format!("wire::is_set({bytes}, ({offset}, {mask})).then_some({value})");
+        }
         self.versioned_getter(getter, field, getters, value);
     }
 
@@ -161,7 +168,7 @@ impl Emitter<'_> {
             value = format!("{grown}({value}, self.1)");
         }
         if getters.may_lack(field) {
-            let present = some_if(field.optional_null().is_none(), value);
+            let present = some_if(!field.is_nullable(), value);
             value = format!("if self.1 >= {} {{ {present} }} else {{ None }}", field.since);
         }
         self.code.docs(&field.name, &field.docs);
@@ -183,15 +190,13 @@ impl Emitter<'_> {
             "#[inline]
             #[must_use]
             pub fn {}(mut self, value: {}) -> Self {{
-                {}.set(&mut self.0, {}, {});
+                {}
                 self
             }}
             ",
             setter(getter),
             self.getter_type(field, getters),
-            self.order(),
-            field.offset,
-            self.stored("value", field, getters),
+            self.assignment("&mut self.0", field, "value", getters),
         ));
     }
 
@@ -204,10 +209,14 @@ impl Emitter<'_> {
 
     /// Statements that build a `ty` with each field set to its value. They write in place, because in an
     /// unoptimised build a chain of setters keeps one copy of the block on the stack for each setter.
-    pub(super) fn built<'f>(&self, ty: &str, values: impl Iterator<Item = (&'f Field, String)>) -> String {
-        let set = |(field, value): (&Field, _)| {
-            format!("{}.set(&mut block.0, {}, {value});\n", self.order(), field.offset)
-        };
+    pub(super) fn built<'f>(
+        &self,
+        ty: &str,
+        values: impl Iterator<Item = (&'f Field, String)>,
+        getters: Getters,
+    ) -> String {
+        let set =
+            |(field, value): (&Field, String)| self.assignment("&mut block.0", field, &value, getters) + "\n";
         match values.filter(|(field, _)| !field.is_constant()).map(set).collect::<String>().as_str() {
             "" => format!("{ty}::new()"),
             statements => format!("let mut block = {ty}::new();\n{statements}block"),

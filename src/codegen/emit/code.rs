@@ -9,11 +9,11 @@ pub struct Code {
 }
 
 impl Code {
-    /// Adds lines and indents them. A line that ends with `{` or `(` opens a level, and one that starts with
-    /// `}` or `)` closes one.
+    /// Adds lines and indents them. A line that ends with a bracket opens a level, and one that starts with
+    /// one closes it.
     pub fn put(&mut self, lines: impl AsRef<str>) {
         for line in lines.as_ref().split('\n').map(str::trim) {
-            let closes = line.starts_with(['}', ')']);
+            let closes = line.starts_with(['}', ')', ']']);
             if closes && self.text.ends_with("\n\n") {
                 self.text.pop();
             }
@@ -26,7 +26,7 @@ impl Code {
             }
             self.text.push_str(line);
             self.text.push('\n');
-            self.depth += usize::from(line.ends_with(['{', '(']) && !line.starts_with("//"));
+            self.depth += usize::from(line.ends_with(['{', '(', '[']) && !line.starts_with("//"));
         }
     }
 

@@ -65,12 +65,7 @@ impl Emitter<'_> {
 
     fn edit_field(&mut self, method: &str, field: &Field, level: &Level<'_>) {
         let ty = self.getter_type(field, Getters::CURRENT);
-        let set = format!(
-            "self.0.set({}, {}, {});",
-            self.order(),
-            field.offset,
-            self.stored("value", field, Getters::CURRENT)
-        );
+        let set = self.assignment("self.0.block_mut()", field, "value", Getters::CURRENT);
         self.setter_docs(field);
         if !Getters::of(level).may_lack(field) && !field.has_grown {
             return self

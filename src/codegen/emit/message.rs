@@ -1,5 +1,6 @@
 //! `Message` and `OwnedMessage`: any message of the schema.
 
+use super::names::key;
 use super::plan::Level;
 use super::{Emitter, absolute};
 
@@ -45,7 +46,7 @@ impl Emitter<'_> {
             arms(messages, |variant, _| format!("Self::{variant}(view) => view.as_bytes(),")),
             template_id(messages),
         ));
-        if self.config.serde {
+        if self.config.serializes_views() {
             let arms = self.serialize_arms(messages, "fields.acting_version()", "()");
             self.code.put(absolute(&format!(
                 "wire::serialize!(impl Message<'_>, |this, serializer| match this {{\n{arms}}});\n"
@@ -134,8 +135,13 @@ impl Emitter<'_> {
             "::statwire::__private::owned!(variants OwnedMessage {{\n{}\n}});\n",
             arms(messages, |variant, module| format!("{variant}({module}::Owned),")),
         ));
-        if self.config.serde {
+        if self.config.serializes_views() {
             self.owned_enum_json(messages);
+        } else if self.config.serde {
+            self.code.put(format!(
+                "::statwire::__private::deserialize!(kinds OwnedMessage {{\n{}\n}});\n",
+                arms(messages, |variant, module| format!("{:?} => {variant}({module}::Owned),", key(module))),
+            ));
         }
         if self.config.arbitrary {
             self.code.put(format!(

@@ -5,7 +5,7 @@
 
 mod arbitrary;
 mod block;
-pub(crate) mod code;
+mod code;
 mod editor;
 mod encoder;
 mod json;
@@ -13,9 +13,10 @@ mod message;
 mod module;
 mod names;
 mod owned;
-pub(crate) mod plan;
+mod plan;
+mod rows;
 mod types;
-pub(crate) mod values;
+mod values;
 mod view;
 
 use super::Config;
@@ -26,13 +27,14 @@ use plan::{Level, TypeNames};
 /// Lints that a schema's names, sizes or unused messages set off, whatever the generator does.
 const ALLOW: &str = "#[allow(dead_code, deprecated, clippy::wrong_self_convention, clippy::should_implement_trait, \
     clippy::len_without_is_empty, clippy::module_inception, clippy::misnamed_getters, clippy::approx_constant, \
-    clippy::excessive_precision, clippy::disallowed_names, clippy::upper_case_acronyms, clippy::derivable_impls)]";
+    clippy::excessive_precision, clippy::disallowed_names, clippy::upper_case_acronyms, clippy::derivable_impls, \
+    clippy::needless_update)]";
 
-pub struct Emitter<'s> {
+struct Emitter<'s> {
     schema: &'s Schema,
     config: &'s Config,
     type_names: TypeNames<'s>,
-    pub code: Code,
+    code: Code,
 }
 
 pub fn schema(schema: &Schema, config: &Config) -> String {
@@ -53,7 +55,7 @@ pub fn schema(schema: &Schema, config: &Config) -> String {
 }
 
 impl<'s> Emitter<'s> {
-    pub fn new(schema: &'s Schema, config: &'s Config) -> Self {
+    fn new(schema: &'s Schema, config: &'s Config) -> Self {
         Self { schema, config, type_names: TypeNames::of(schema), code: Code::default() }
     }
 
@@ -66,7 +68,7 @@ impl<'s> Emitter<'s> {
         self.code.put(
             "
             const _: () = ::core::assert!(
-                ::statwire::__private::RUNTIME_VERSION == 2,
+                ::statwire::__private::RUNTIME_VERSION == 3,
                 \"use the same version of statwire in [dependencies] and [build-dependencies]\",
             );",
         );
@@ -121,7 +123,7 @@ impl<'s> Emitter<'s> {
 
     /// Implements `Debug`, and `Serialize` if asked for, from labels and expressions over `this`.
     fn describe(&mut self, ty: &str, name: &str, members: &[(&str, String)]) {
-        let serde = if self.config.serde { "serde " } else { "" };
+        let serde = if self.config.serializes_views() { "serde " } else { "" };
         self.members(&format!("describe!({serde}{ty}, {name:?}"), members);
     }
 

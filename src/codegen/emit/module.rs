@@ -28,6 +28,9 @@ impl Emitter<'_> {
         if self.config.has_owned() {
             self.owned(level);
         }
+        if self.config.rows {
+            self.rows(level);
+        }
         for group in level.groups() {
             self.module(group);
             self.code.put("");

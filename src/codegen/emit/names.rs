@@ -92,3 +92,8 @@ impl Names {
 pub fn setter(getter: &str) -> String {
     format!("with_{}", getter.trim_end_matches('_'))
 }
+
+/// A Rust name as a key or a column, which need not avoid keywords.
+pub fn key(name: &str) -> &str {
+    name.trim_end_matches('_')
+}

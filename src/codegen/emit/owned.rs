@@ -1,6 +1,7 @@
 //! `Owned`: a message or an entry as a plain struct.
 
 use super::Emitter;
+use super::code::plain_text;
 use super::plan::{Content, Level, Part};
 use super::values::{Getters, option_if, some_if};
 use crate::sbe::model::Field;
@@ -10,21 +11,17 @@ impl<'s> Level<'s> {
     pub(super) fn stored_fields(&self) -> impl Iterator<Item = (&str, &'s Field)> {
         self.fields
             .iter()
-            .filter(|(_, field)| !field.is_constant())
+            .filter(|(_, field)| !field.is_constant() && !field.docs.hints.is_skipped)
             .map(|(name, field)| (name.as_str(), *field))
+    }
+
+    /// The groups and data that `Owned` has.
+    pub(super) fn kept_parts(&self) -> impl Iterator<Item = &Part<'s>> {
+        self.parts.iter().filter(|part| !part.docs.hints.is_skipped)
     }
 
     pub fn may_lack(&self, part: &Part<'_>) -> bool {
         part.since > self.since
-    }
-
-    pub(super) fn owned_type(&self, part: &Part<'_>) -> String {
-        let ty = match &part.content {
-            Content::Group(group) => format!("wire::Vec<{}::Owned>", group.module),
-            Content::Data(data) if data.is_str() => "wire::String".into(),
-            Content::Data(_) => "wire::Vec<u8>".into(),
-        };
-        option_if(self.may_lack(part), ty)
     }
 
     /// A part of `self` as a slice or a `str`, which is empty if the part is `None`.
@@ -33,6 +30,17 @@ impl<'s> Level<'s> {
             _ if self.may_lack(part) => format!("self.{}.as_deref().unwrap_or_default()", part.method),
             Content::Data(data) if data.is_str() => format!("self.{}.as_str()", part.method),
             _ => format!("self.{}.as_slice()", part.method),
+        }
+    }
+}
+
+impl Part<'_> {
+    /// Its type in `Owned`, without any `Option`.
+    pub(super) fn owned_type(&self) -> String {
+        match &self.content {
+            Content::Group(group) => format!("wire::Vec<{}::Owned>", group.module),
+            Content::Data(data) if data.is_str() => "wire::String".into(),
+            Content::Data(_) => "wire::Vec<u8>".into(),
         }
     }
 }
@@ -49,6 +57,13 @@ impl Emitter<'_> {
             (_, true) => self.code.put("wire::owned!(entry Owned, View<'_>);\n"),
             _ => self.code.put(format!("wire::owned!(entry Owned, {});\n", source(level))),
         }
+        if level.has_view()
+            && level.header.is_none()
+            && !level.parts.is_empty()
+            && level.kept_parts().next().is_none()
+        {
+            self.owned_from_block(level);
+        }
         if self.config.serde {
             self.owned_json(level);
         }
@@ -59,10 +74,13 @@ impl Emitter<'_> {
 
     fn owned_struct(&mut self, level: &Level<'_>) {
         let getters = Getters::of(level);
-        self.code.put(format!(
-            "/// `{}` with its own copy of everything.\n#[derive(Clone, Debug, PartialEq)]\npub struct Owned {{",
-            level.name
-        ));
+        let hints = &level.docs.hints;
+        let name = hints.type_name.as_deref().unwrap_or("Owned");
+        match (&hints.type_name, hints.entry.as_deref().or(level.docs.description.as_deref())) {
+            (Some(_), Some(description)) => self.code.put(format!("/// {}", plain_text(description))),
+            _ => self.code.put(format!("/// `{}` with its own copy of everything.", level.name)),
+        }
+        self.code.put(format!("#[derive(Clone, Debug, PartialEq)]\npub struct {name} {{"));
         if let (Some(name), Some(ty)) = (&level.header, &self.type_names.header) {
             self.code.put(format!(
                 "/// The members that the header has beyond the standard's.\npub {name}: types::{ty},"
@@ -75,14 +93,22 @@ impl Emitter<'_> {
                 option_if(getters.is_option(field), self.value_type(field, getters))
             ));
         }
-        for part in &level.parts {
+        for part in level.kept_parts() {
             self.code.docs(part.name, part.docs);
-            self.code.put(format!("pub {}: {},", part.method, level.owned_type(part)));
+            self.code.put(format!(
+                "pub {}: {},",
+                part.method,
+                option_if(level.may_lack(part), part.owned_type())
+            ));
+        }
+        self.code.put("}\n");
+        if hints.type_name.is_some() {
+            self.code.put(format!(
+                "/// The name that every module has for its owned type.\npub type Owned = {name};\n"
+            ));
         }
         self.code.put(
-            "}
-
-            impl Default for Owned {
+            "impl Default for Owned {
                 fn default() -> Self {
                     Self::with_block(&Block::new())
                 }
@@ -99,19 +125,17 @@ impl Emitter<'_> {
             self.code.put(format!("{name}: wire::further::<Block>(&[]),"));
         }
         for (name, field) in level.stored_fields() {
-            let is_wrapped = getters.may_lack(field) && field.optional_null().is_none();
+            let is_wrapped = getters.may_lack(field) && !field.is_nullable();
             self.code.put(format!("{name}: {},", some_if(is_wrapped, format!("block.{name}()"))));
         }
-        for part in &level.parts {
+        for part in level.kept_parts() {
             self.code.put(format!(
                 "{}: {},",
                 part.method,
                 some_if(level.may_lack(part), "Default::default()".into())
             ));
         }
-        let values = level
-            .stored_fields()
-            .map(|(name, field)| (field, self.stored(&format!("self.{name}"), field, getters)));
+        let values = level.stored_fields().map(|(name, field)| (field, format!("self.{name}")));
         self.code.put(format!(
             "}}
             }}
@@ -122,7 +146,28 @@ impl Emitter<'_> {
                 {}
             }}
             ",
-            self.built("Block", values),
+            self.built("Block", values, getters),
+        ));
+    }
+
+    /// For a level that skips all its groups and data.
+    fn owned_from_block(&mut self, level: &Level<'_>) {
+        let getters = Getters::of(level);
+        let fields = level.stored_fields().map(|(name, field)| {
+            format!("{name}: {},\n", self.current(format!("block.{name}()"), field, getters))
+        });
+        self.code.put(format!(
+            "impl<'a> ::core::convert::From<{block}> for Owned {{
+                #[inline]
+                #[allow(unused_variables)]
+                fn from(block: {block}) -> Self {{
+                    Self {{
+                        {}}}
+                }}
+            }}
+            ",
+            String::from_iter(fields),
+            block = level.block_ref(),
         ));
     }
 
@@ -134,7 +179,7 @@ impl Emitter<'_> {
         lines.extend(level.stored_fields().map(|(name, field)| {
             format!("self.{name} = {};", self.current(format!("{block}.{name}()"), field, getters))
         }));
-        for part in &level.parts {
+        for part in level.kept_parts() {
             let (to, from) = (format!("&mut self.{}", part.method), format!("view.{}()", part.method));
             let (function, rest) = match &part.content {
                 Content::Group(Level { module, .. }) => {
@@ -153,7 +198,7 @@ impl Emitter<'_> {
             "#[inline]\npub(super) fn copy(&mut self, {}: {}, {}: &mut wire::Budget) {{\n{}\n}}\n",
             if lines.is_empty() { "_" } else { "view" },
             source(level),
-            if level.groups().next().is_some() { "budget" } else { "_" },
+            if lines.iter().any(|line| line.contains("budget.entries(")) { "budget" } else { "_" },
             lines.join("\n"),
         ));
     }
@@ -162,7 +207,10 @@ impl Emitter<'_> {
         let (mut len, mut steps) = (String::from("MIN_LEN"), String::new());
         for part in &level.parts {
             let (method, value) = (&part.method, level.borrowed(part));
-            if let Content::Group(Level { module, .. }) = &part.content {
+            if part.docs.hints.is_skipped {
+                let is_group = matches!(part.content, Content::Group(_));
+                steps += &format!("\n.{method}({})", if is_group { "|_| {}" } else { "Default::default()" });
+            } else if let Content::Group(Level { module, .. }) = &part.content {
                 len += &format!("\n+ {value}.iter().map({module}::Owned::size).sum::<usize>()");
                 steps +=
                     &format!("\n.{method}(|group| {value}.iter().for_each(|entry| entry.push_to(group)))");

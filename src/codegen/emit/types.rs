@@ -80,7 +80,7 @@ impl<'s> Emitter<'s> {
         self.block_methods(name, composite.size, &members, getters);
         self.describe(name, &composite.path, &getters.described(&members, "this"));
         if self.config.serde && self.config.has_owned() {
-            self.composite_from_json(name, composite, &members);
+            self.composite_json(name, composite, &members);
         }
     }
 
@@ -101,11 +101,10 @@ impl<'s> Emitter<'s> {
         self.code.put("}\n");
         self.describe(&grown, &composite.path, &getters.described(&members, "this"));
 
-        let values = members.iter().map(|(getter, member)| {
-            let value = self.current(format!("grown.{getter}()"), member, getters);
-            (*member, self.stored(&value, member, getters))
-        });
-        let built = self.built(name, values);
+        let values = members
+            .iter()
+            .map(|(getter, member)| (*member, self.current(format!("grown.{getter}()"), member, getters)));
+        let built = self.built(name, values, getters);
         let grown_name = if built.contains("grown.") { "grown" } else { "_" };
         self.code.put(format!(
             "/// The members that it lacks get their null value.

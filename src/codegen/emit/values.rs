@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::plan::Level;
 use crate::codegen::NullChar;
-use crate::sbe::model::{Charset, Constant, Definition, Field, Number, Presence, Primitive, Type};
+use crate::sbe::model::{Charset, Constant, Definition, Field, Flag, Number, Presence, Primitive, Type};
 
 /// The context in which getters are emitted: where they find types, and which fields may be absent.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl Getters {
     }
 
     pub fn is_option(self, field: &Field) -> bool {
-        self.may_lack(field) || field.optional_null().is_some()
+        self.may_lack(field) || field.is_nullable()
     }
 
     /// The labels and values of `fields`, read from `block`.
@@ -114,13 +114,24 @@ impl Emitter<'_> {
 
     /// The expression that is written to the block for `value`. If `reader` sees the field as an `Option`, it
     /// turns `None` into the null value.
-    pub(super) fn stored(&self, value: &str, field: &Field, getters: Getters) -> String {
+    fn stored(&self, value: &str, field: &Field, getters: Getters) -> String {
         match field.ty {
             _ if !getters.is_option(field) => value.into(),
             Type::Defined(Definition::Set(_) | Definition::Composite(_)) => {
                 format!("{value}.unwrap_or_default()")
             }
             _ => format!("{value}.unwrap_or({})", self.null(field, getters)),
+        }
+    }
+
+    /// The statement that writes `value`, of the type that `getters` gives the field, into the block `bytes`.
+    pub(super) fn assignment(&self, bytes: &str, field: &Field, value: &str, getters: Getters) -> String {
+        let (order, offset) = (self.order(), field.offset);
+        match field.flag {
+            Some(Flag { offset: byte, mask }) => {
+                format!("{order}.set_flagged({bytes}, {offset}, ({byte}, {mask}), {value});")
+            }
+            None => format!("{order}.set({bytes}, {offset}, {});", self.stored(value, field, getters)),
         }
     }
 

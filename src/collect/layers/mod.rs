@@ -7,7 +7,7 @@ use std::mem::take;
 use super::clock::Clock;
 use super::quantiles::Quantiles;
 use super::reduce::{Element, describe};
-use crate::report::{LayerProfile, LayerTiming, Signal, Tensor};
+use crate::report::{LayerProfile, LayerTiming, Signal, TensorRole};
 use crate::wire::reuse::set_text;
 pub use state::RestoreError;
 
@@ -15,12 +15,12 @@ pub use state::RestoreError;
 ///
 /// ```
 /// use statwire::collect::LayerMonitor;
-/// use statwire::report::Tensor;
+/// use statwire::report::TensorRole;
 ///
 /// let (mut dense, mut relu) = (LayerMonitor::new("dense"), LayerMonitor::new("relu"));
 /// let hidden = dense.forward(4, || [-1.0_f32, 2.0, -3.0, 4.0]);
 /// let output = relu.forward(4, || hidden.map(|value| value.max(0.0)));
-/// relu.observe(Tensor::ACTIVATIONS, &output);
+/// relu.observe(TensorRole::ACTIVATIONS, &output);
 ///
 /// relu.backward(4, |upstream| {
 ///     let gradient = hidden.map(|value| f32::from(value > 0.0));
@@ -77,12 +77,12 @@ impl LayerMonitor {
     /// Replaces the statistics of the layer's outputs, gradients or weights.
     ///
     /// The percentiles are exact, so this costs far more than [`summarize`](super::summarize).
-    pub fn observe<T: Element>(&mut self, tensor: Tensor, values: &[T]) {
+    pub fn observe<T: Element>(&mut self, tensor: TensorRole, values: &[T]) {
         self.observe_parts(tensor, &[values]);
     }
 
     /// Like [`observe`](Self::observe) for several buffers together, such as weights and biases.
-    pub fn observe_parts<T: Element>(&mut self, tensor: Tensor, parts: &[&[T]]) {
+    pub fn observe_parts<T: Element>(&mut self, tensor: TensorRole, parts: &[&[T]]) {
         self.set_signal(Signal { tensor, ..describe(parts) });
     }
 

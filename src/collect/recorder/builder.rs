@@ -9,10 +9,6 @@ use crate::io::{Error, LogWriter};
 use crate::net::Address;
 use crate::report::{Device, Model, StaticInfo};
 
-/// The most bins that a report can hold.
-const MAX_BINS: usize =
-    crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts::MAX_COUNT;
-
 /// The options of a [`Recorder`], from [`Recorder::builder`].
 ///
 /// A period of `n` selects each step at which the counter reaches or passes a multiple of `n`, and
@@ -26,16 +22,6 @@ pub struct RecorderBuilder {
     resumes: bool,
     schedule: Schedule,
     clock: Clock,
-}
-
-/// Defines a `with_` alias for each option, to match the option names of the crate's other types.
-macro_rules! with_names {
-    ($($new:ident = $old:ident($($argument:ident: $type:ty),*);)*) => {$(
-        #[doc = concat!("The same as [`", stringify!($old), "`](Self::", stringify!($old), ").")]
-        pub fn $new(self, $($argument: $type),*) -> Self {
-            self.$old($($argument),*)
-        }
-    )*};
 }
 
 impl RecorderBuilder {
@@ -122,9 +108,9 @@ impl RecorderBuilder {
         self
     }
 
-    /// The bins of a histogram, up to the 65,534 that a report can hold. The default is 20.
+    /// The bins of a histogram, up to [`Summary::MAX_BINS`](crate::collect::Summary::MAX_BINS). The default is 20.
     pub fn bins(mut self, bins: usize) -> Self {
-        self.schedule.distributions = self.schedule.distributions.with_bins(bins.min(MAX_BINS));
+        self.schedule.distributions = self.schedule.distributions.with_bins(bins);
         self
     }
 
@@ -138,20 +124,6 @@ impl RecorderBuilder {
     pub fn clock(mut self, clock: Clock) -> Self {
         self.clock = clock;
         self
-    }
-
-    with_names! {
-        with_session_id = session_id(id: impl Into<String>);
-        with_worker_id = worker_id(id: impl Into<String>);
-        with_model = model(model: Model);
-        with_setting = setting(key: impl Into<String>, value: impl ToString);
-        with_device = device(description: impl Into<String>, memory_bytes: u64);
-        with_scalars_every = scalars_every(period: u32);
-        with_summaries_every = summaries_every(period: u32);
-        with_histograms_every = histograms_every(period: u32);
-        with_bins = bins(bins: usize);
-        with_exponents = exponents(on: bool);
-        with_clock = clock(clock: Clock);
     }
 
     /// Records into a log, which is created or appended to.
@@ -191,8 +163,7 @@ impl RecorderBuilder {
     /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
     ///
     /// DL4J's UI needs the same parts in every update. So over HTTP, scalars and histograms take the period
-    /// of the summaries. The UI has no place for named scalars and profiles, so they are not sent, and
-    /// [`Delivery::left_out`](crate::net::Delivery::left_out) counts them.
+    /// of the summaries. Steps go in DL4J's layout, which has no place for named scalars or profiles.
     ///
     /// # Errors
     ///

@@ -1,13 +1,12 @@
 //! The recorder: a few calls per training step become reports.
 
 mod builder;
+mod output;
 mod pending;
-mod progress;
+mod rates;
 mod report;
 mod resume;
 mod schedule;
-mod scribe;
-mod slot;
 mod step;
 mod tensors;
 
@@ -16,13 +15,13 @@ use std::path::Path;
 
 use super::{Clock, Destination, host};
 use crate::io::{Error, LogWriter};
-use crate::report::{Memory, Message, Metrics, Origin, RunEnd, RunStart, Scalar, StaticInfo};
+use crate::report::{DeviceMemory, Message, Origin, RunEnd, RunStart, StaticInfo, StepReport};
 pub use builder::RecorderBuilder;
+use output::Output;
 use pending::Pending;
-use progress::Progress;
+use rates::Rates;
 use resume::Past;
 use schedule::Schedule;
-use scribe::Scribe;
 pub use step::{Detail, Step};
 
 const NS_PER_MS: u64 = 1_000_000;
@@ -30,7 +29,7 @@ const NS_PER_MS: u64 = 1_000_000;
 /// How many messages `record` may hold back until the first step.
 const MAX_EARLY: usize = 64;
 
-/// Turns the figures and tensors of each training step into DL4J-compatible reports.
+/// Turns the figures and tensors of each training step into a [`StepReport`].
 ///
 /// It does not allocate once it has seen a step of each shape. A failing destination never stops
 /// training: errors are counted, and [`finish`](Self::finish) returns the first. If the destination may
@@ -53,15 +52,14 @@ const MAX_EARLY: usize = 64;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Recorder<D: Destination = LogWriter> {
-    scribe: Scribe<D>,
+    output: Output<D>,
     info: StaticInfo,
     schedule: Schedule,
     clock: Clock,
-    progress: Progress,
-    memory: Memory,
+    throughput: Rates,
     memory_read_ns: Option<u64>,
     pending: Pending,
-    last_step: Option<i32>,
+    last_step: Option<i64>,
     past: Past,
     /// What was recorded before the first step of a run that may be resumed.
     early: Vec<Message>,
@@ -87,21 +85,20 @@ impl Recorder {
 impl<D: Destination> Recorder<D> {
     fn start(destination: D, info: StaticInfo, schedule: Schedule, clock: Clock, past: Past) -> Self {
         let hardware = info.hardware.clone().unwrap_or_default();
-        let device_max: Vec<_> = hardware.devices.iter().map(|device| device.memory_max).collect();
+        let mut step = StepReport::default();
+        step.set_origin(info.origin());
+        step.memory.heap_max = Some(hardware.heap_max).filter(|&bytes| bytes > 0);
+        step.devices.extend(
+            hardware.devices.iter().map(|it| DeviceMemory { current: None, max: Some(it.memory_max) }),
+        );
         Self {
-            scribe: Scribe::open(destination, &info),
+            output: Output::open(destination, &info),
             info,
             schedule,
-            progress: Progress::new(clock.now_ns()),
+            throughput: Rates::new(clock.now_ns()),
             clock,
-            memory: Memory {
-                heap_max: hardware.heap_max,
-                device_current: vec![0; device_max.len()],
-                device_max,
-                ..Memory::default()
-            },
             memory_read_ns: None,
-            pending: Pending::default(),
+            pending: Pending::new(step),
             last_step: None,
             past,
             early: Vec::new(),
@@ -109,11 +106,12 @@ impl<D: Destination> Recorder<D> {
     }
 
     /// Starts a step, which is recorded when it is dropped. Call this for every batch, so that
-    /// the throughput covers them all. The number is an `i32` because DL4J's update holds no more.
-    pub fn step(&mut self, iteration: i32) -> Step<'_, D> {
+    /// the throughput covers them all.
+    pub fn step(&mut self, iteration: impl Into<i64>) -> Step<'_, D> {
+        let iteration = iteration.into();
         let previous = self.last_step.replace(iteration);
         if previous.is_none_or(|previous| iteration < previous) {
-            self.mark_start(iteration.into());
+            self.mark_start(iteration);
         }
         self.pending.begin(iteration, self.schedule.due(previous, iteration));
         Step::new(self)
@@ -122,12 +120,12 @@ impl<D: Destination> Recorder<D> {
     /// Whether a step with that iteration, if it came next, would record `detail`. If not, there is
     /// no need to fetch its tensors. Unlike [`Step::is_due`], this cannot know of a score that is not
     /// finite, which makes the tensors due.
-    pub fn is_due(&self, iteration: i32, detail: Detail) -> bool {
-        self.schedule.due(self.last_step, iteration).has(detail)
+    pub fn is_due(&self, iteration: impl Into<i64>, detail: Detail) -> bool {
+        self.schedule.due(self.last_step, iteration.into()).has(detail)
     }
 
     /// Writes a profile or any other message, with this recorder's ids and the time. A message
-    /// of statwire's own schema also gets the iteration of the last step.
+    /// of statwire's own schema also gets the iteration of the last step, and a sequence number.
     ///
     /// Before the first step of a run that may be resumed, that iteration is not known yet. Up to
     /// 64 such messages then wait for the first step, and get the iteration before it.
@@ -158,7 +156,7 @@ impl<D: Destination> Recorder<D> {
 
     /// The first error of the destination, unless [`close`](Self::close) has returned it.
     pub fn first_error(&self) -> Option<&Error> {
-        self.scribe.first_error.as_ref()
+        self.output.first_error.as_ref()
     }
 
     /// The id of the run, which every message of this recorder carries.
@@ -168,18 +166,18 @@ impl<D: Destination> Recorder<D> {
 
     /// The destination, for example to read a background writer's counts.
     pub fn destination(&self) -> &D {
-        &self.scribe.destination
+        &self.output.destination
     }
 
     /// How many writes and flushes have failed.
     pub fn error_count(&self) -> u64 {
-        self.scribe.error_count
+        self.output.error_count
     }
 
     /// How many messages have not reached the destination: it did not take them, refused them, or
     /// failed while it held them. Those still on their way count only after [`close`](Self::close).
     pub fn lost(&self) -> u64 {
-        self.scribe.lost()
+        self.output.lost()
     }
 
     /// Like [`finish`](Self::finish), but keeps the recorder, so that [`lost`](Self::lost) and the
@@ -189,7 +187,7 @@ impl<D: Destination> Recorder<D> {
     ///
     /// As [`finish`](Self::finish). A second call does not return the error again.
     pub fn close(&mut self) -> Result<(), Error> {
-        if !self.scribe.is_closed {
+        if !self.output.is_closed {
             self.write_what_is_left();
             self.write_at(self.current_iteration(), RunEnd::default().into());
         }
@@ -202,11 +200,11 @@ impl<D: Destination> Recorder<D> {
     ///
     /// As [`finish`](Self::finish). A second call does not return the error again.
     pub fn abandon(&mut self) -> Result<(), Error> {
-        if !self.scribe.is_closed {
+        if !self.output.is_closed {
             self.write_what_is_left();
         }
-        self.scribe.close();
-        self.scribe.first_error.take().map_or(Ok(()), Err)
+        self.output.close();
+        self.output.first_error.take().map_or(Ok(()), Err)
     }
 
     /// Reports the last step's scalars, marks the run as finished, and closes the destination.
@@ -222,17 +220,15 @@ impl<D: Destination> Recorder<D> {
 
     fn current_iteration(&self) -> i64 {
         match (self.last_step, self.past) {
-            (Some(iteration), _) => iteration.into(),
-            (None, Past::EndedAt(iteration)) => iteration,
+            (Some(iteration), _) | (None, Past::EndedAt(iteration)) => iteration,
             (None, _) => 0,
         }
     }
 
     fn write_at(&mut self, iteration: i64, mut message: Message) {
         message.set_origin(Origin { timestamp_ms: host::unix_time_ms(), ..self.info.origin() });
-        message.set_native_iteration(iteration);
-        self.scribe.write(&message);
-        self.scribe.flush();
+        self.output.write_at(iteration, message);
+        self.output.flush();
     }
 
     fn write_early(&mut self, iteration: i64) {
@@ -259,8 +255,10 @@ impl<D: Destination> Drop for Recorder<D> {
     }
 }
 
-fn single(name: &str, value: f64) -> Metrics {
-    Metrics { scalars: vec![Scalar::new(name, value)], ..Metrics::default() }
+fn single(name: &str, value: f64) -> StepReport {
+    let mut step = StepReport::default();
+    step.scalars.push(name, value);
+    step
 }
 
 impl<D: Destination> fmt::Debug for Recorder<D> {

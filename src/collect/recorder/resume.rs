@@ -44,7 +44,7 @@ pub fn last_worker(
                 last.iteration = None;
             }
             set_text(&mut last.worker_id, origin.worker_id);
-            last.iteration = frame.view.report().map(|report| report.iteration().into()).or(last.iteration);
+            last.iteration = frame.view.training_iteration().or(last.iteration);
         }
     }
     Ok(last)

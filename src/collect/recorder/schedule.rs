@@ -23,12 +23,12 @@ pub struct Due {
 impl Schedule {
     /// A period is due when the counter reaches a multiple of it, or has passed one since `previous`.
     #[inline]
-    pub fn due(&self, previous: Option<i32>, iteration: i32) -> Due {
+    pub fn due(&self, previous: Option<i64>, iteration: i64) -> Due {
         let stride = previous
             .filter(|&previous| previous < iteration)
             .map_or(1, |previous| iteration.abs_diff(previous));
         let is_due = |period: u32| {
-            i64::from(iteration).checked_rem_euclid(period.into()).is_some_and(|past| past < stride.into())
+            iteration.checked_rem_euclid(period.into()).is_some_and(|past| past.unsigned_abs() < stride)
         };
         Due {
             scalars: is_due(self.scalars),

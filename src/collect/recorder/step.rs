@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Recorder, saturate};
 use crate::collect::{Destination, Element, Reduction, Summary};
 use crate::io::LogWriter;
-use crate::report::{Stats, TensorRole};
+use crate::report::{DeviceMemory, TensorRole};
 
 /// DL4J counts devices in one byte.
 const MAX_DEVICES: u32 = u8::MAX as u32;
@@ -88,19 +88,19 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// The loss.
     pub fn score(&mut self, score: impl Into<f64>) -> &mut Self {
-        self.recorder.pending.score = Some(self.check(None, score.into()));
+        self.recorder.pending.step.score = Some(self.check(None, score.into()));
         self
     }
 
     /// The number of examples in the batch.
     pub fn batch_size(&mut self, examples: usize) -> &mut Self {
-        self.recorder.pending.batch_size = examples as u64;
+        self.recorder.pending.batch_size = Some(examples as u64);
         self
     }
 
     /// The epoch, which counts the passes over the training data.
     pub fn epoch(&mut self, epoch: u32) -> &mut Self {
-        self.recorder.pending.metrics.epoch = Some(epoch);
+        self.recorder.pending.step.epoch = Some(epoch);
         self
     }
 
@@ -114,7 +114,7 @@ impl<'r, D: Destination> Step<'r, D> {
     /// reported. Use [`record_scalar`](Self::record_scalar) for a figure that must always be written.
     pub fn scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
         let value = self.check(Some(name), value.into());
-        self.recorder.pending.scalar(name, value);
+        self.recorder.pending.step.scalars.push(name, value);
         self
     }
 
@@ -139,19 +139,15 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// The memory in use on a device, counted from 0 in the order of
     /// [`RecorderBuilder::device`](super::RecorderBuilder::device). It holds until the next call.
-    /// Devices that were not declared get a capacity of 0. A number of 255 or more is ignored,
+    /// Devices that were not declared have no capacity. A number of 255 or more is ignored,
     /// since static info describes no more devices.
     pub fn device_memory(&mut self, device: u32, bytes: u64) -> &mut Self {
         if device >= MAX_DEVICES {
             return self;
         }
-        let memory = &mut self.recorder.memory;
-        let len = memory.device_max.len().max(device as usize + 1);
-        memory.device_current.resize(len, 0);
-        memory.device_max.resize(len, 0);
-        if let Some(used) = memory.device_current.get_mut(device as usize) {
-            *used = saturate(bytes);
-        }
+        let (devices, number) = (&mut self.recorder.pending.step.devices, device as usize);
+        devices.resize_with(devices.len().max(number + 1), DeviceMemory::default);
+        devices.get_mut(number).into_iter().for_each(|device| device.current = Some(saturate(bytes)));
         self
     }
 
@@ -198,32 +194,17 @@ impl<'r, D: Destination> Step<'r, D> {
 
     /// A tensor that was reduced elsewhere, such as on other threads or on a GPU.
     pub fn summary(&mut self, role: TensorRole, name: &str, summary: &Summary) -> &mut Self {
-        let pending = &mut self.recorder.pending;
-        if pending.due.has(Detail::Tensors)
-            && let Some(slot) = pending.tensors.slot(role, name)
-        {
-            slot.add(summary, pending.due);
+        if !self.is_due(Detail::Tensors) {
+            return self.non_finite(role, name, summary.nan, summary.infinite);
         }
-        self.non_finite(role, name, summary.nan, summary.infinite)
-    }
-
-    /// Like [`summary`](Self::summary), with only the statistics that DL4J's update holds. These have no
-    /// count of values, so they cannot be merged: they replace anything given earlier for this name and role,
-    /// and are left out of the whole model's norm.
-    pub fn reduced(&mut self, tensor: TensorRole, name: &str, stats: &Stats<impl AsRef<[u32]>>) -> &mut Self {
-        let pending = &mut self.recorder.pending;
-        if pending.due.has(Detail::Tensors)
-            && let Some(slot) = pending.tensors.slot(tensor, name)
-        {
-            slot.replace(stats, pending.due);
-        }
+        self.recorder.pending.tensors.add(role, name, summary);
         self
     }
 
-    /// The NaN and infinite values that [`reduced`](Self::reduced) statistics leave out. A count
-    /// above 0 gets this step reported, whatever the periods.
-    pub fn non_finite(&mut self, tensor: TensorRole, name: &str, nan: u64, infinite: u64) -> &mut Self {
-        self.recorder.pending.non_finite(tensor, name, nan, infinite);
+    /// Adds NaN and infinite values that were counted elsewhere. A count above 0 gets this step
+    /// reported, whatever the periods.
+    pub fn non_finite(&mut self, role: TensorRole, name: &str, nan: u64, infinite: u64) -> &mut Self {
+        self.recorder.pending.tensors.add_non_finite(role, name, nan, infinite);
         self
     }
 }

@@ -2,175 +2,165 @@
 
 use std::collections::HashMap;
 
-use super::slot::{Slot, describe};
-use crate::report::{Layer, ModelNorm, Origin, Param, Tensor, TensorDetail, TensorDetails};
-use crate::wire::reuse::set_text;
+use super::schedule::Due;
+use crate::StepReport;
+use crate::collect::Summary;
+use crate::report::{TensorRole, TensorStats, Tensors};
 
-/// The most names that a table remembers: twice what a report can hold. A trainer that keeps making up new
-/// names reaches it, and the table then starts afresh.
+/// The most names that are remembered beyond those of one step. A trainer that keeps making up new names
+/// reaches it, and the table then starts afresh.
 const MAX_REMEMBERED: usize = 1 << 17;
 
+/// One parameter or layer. It keeps its allocations from step to step.
 #[derive(Default)]
-struct Row<const N: usize>
-where
-    [Slot; N]: Default,
-{
+struct Row {
     name: String,
     is_used: bool,
-    /// Whether the row goes into the update. A row with only counts of NaN or infinite values does not.
-    is_listed: bool,
     learning_rate: Option<f32>,
-    slots: [Slot; N],
+    /// A parameter's by their role, or a layer's one.
+    slots: Vec<Slot>,
 }
 
 #[derive(Default)]
-struct Table<const N: usize>
-where
-    [Slot; N]: Default,
-{
-    rows: Vec<Row<N>>,
+struct Slot {
+    /// All parts that were given for the tensor, merged.
+    summary: Summary,
+    /// If not, only the counts of NaN and infinite values are known.
+    is_reduced: bool,
+}
+
+#[derive(Default)]
+struct Table {
+    rows: Vec<Row>,
     by_name: HashMap<String, usize>,
     /// The rows of this step, in the order that they were first named.
     used: Vec<usize>,
 }
 
-impl<const N: usize> Table<N>
-where
-    [Slot; N]: Default,
-{
+impl Table {
+    #[inline]
     fn clear(&mut self) {
-        for index in self.used.drain(..) {
-            if let Some(row) = self.rows.get_mut(index) {
-                row.is_used = false;
-            }
-        }
-        if self.rows.len() > MAX_REMEMBERED {
+        if self.rows.len() - self.used.len() > MAX_REMEMBERED {
             *self = Self::default();
+        }
+        for index in self.used.drain(..) {
+            self.rows.get_mut(index).into_iter().for_each(|row| row.is_used = false);
         }
     }
 
-    fn row(&mut self, name: &str, lists: bool) -> Option<&mut Row<N>> {
+    fn row(&mut self, name: &str) -> Option<&mut Row> {
         let index = self.by_name.get(name).copied().unwrap_or_else(|| {
             self.by_name.insert(name.into(), self.rows.len());
             self.rows.push(Row { name: name.into(), ..Row::default() });
             self.rows.len() - 1
         });
         let row = self.rows.get_mut(index)?;
-        if !row.is_used {
-            (row.is_used, row.is_listed, row.learning_rate) = (true, false, None);
-            row.slots.iter_mut().for_each(Slot::clear);
+        if !std::mem::replace(&mut row.is_used, true) {
+            row.learning_rate = None;
+            for Slot { summary, is_reduced } in &mut row.slots {
+                (summary.count, summary.nan, summary.infinite, *is_reduced) = (0, 0, 0, false);
+            }
             self.used.push(index);
         }
-        row.is_listed |= lists;
         Some(row)
     }
 
-    fn used(&self) -> impl Iterator<Item = &Row<N>> + Clone {
-        self.used.iter().filter_map(|&index| self.rows.get(index)).filter(|row| row.is_listed)
+    #[inline]
+    fn used(&self) -> impl Iterator<Item = &Row> {
+        self.used.iter().filter_map(|&index| self.rows.get(index))
     }
 }
 
 #[derive(Default)]
-pub struct Tensors {
-    params: Table<3>,
-    layers: Table<1>,
+pub struct Gathered {
+    params: Table,
+    layers: Table,
     /// Whether this step has tensor data that forces a report.
     pub is_due: bool,
-    details: TensorDetails,
-    spare_details: Vec<TensorDetail>,
 }
 
-impl Tensors {
+impl Gathered {
+    #[inline]
     pub fn clear(&mut self) {
         self.params.clear();
         self.layers.clear();
         self.is_due = false;
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.params.used.is_empty() && self.layers.used.is_empty()
-    }
-
-    /// `None` for a role from a newer schema, which an update has no place for.
-    pub fn slot(&mut self, tensor: Tensor, name: &str) -> Option<&mut Slot> {
-        self.is_due |= tensor.name().is_some();
-        self.find(tensor, name, true)
-    }
-
-    fn find(&mut self, tensor: Tensor, name: &str, lists: bool) -> Option<&mut Slot> {
-        match tensor {
-            Tensor::ACTIVATIONS => self.layers.row(name, lists)?.slots.first_mut(),
-            Tensor::PARAMETERS | Tensor::GRADIENTS | Tensor::UPDATES => {
-                self.params.row(name, lists)?.slots.get_mut(usize::from(tensor.0))
-            }
-            _ => None,
+    pub fn add(&mut self, role: TensorRole, name: &str, part: &Summary) {
+        if let Some(slot) = self.slot(role, name) {
+            slot.summary.merge(part);
+            slot.is_reduced = true;
         }
     }
 
-    /// The tensor's index in the step's list of non-finite tensors. A tensor without one is given `next`.
-    pub fn non_finite_index(&mut self, tensor: Tensor, name: &str, next: usize) -> usize {
-        self.find(tensor, name, false).map_or(next, |slot| *slot.non_finite_index.get_or_insert(next))
-    }
-
-    /// The `tensor_details` message that precedes the update, or `None` if no tensor has a `Summary`.
-    #[inline]
-    pub fn details(&mut self, origin: Origin<'_>, iteration: i32) -> Option<&TensorDetails> {
-        if !self.is_due {
-            return None;
+    pub fn add_non_finite(&mut self, role: TensorRole, name: &str, nan: u64, infinite: u64) {
+        if let Some(Slot { summary, .. }) = (nan | infinite > 0).then(|| self.slot(role, name)).flatten() {
+            (summary.nan, summary.infinite) =
+                (summary.nan.saturating_add(nan), summary.infinite.saturating_add(infinite));
         }
-        let Self { params, layers, details, spare_details, .. } = self;
-        // Reversed, so that `pop` gives each name the string that it had last time, which has room for it.
-        spare_details.extend(details.tensors.drain(..).rev());
-        details.norms.clear();
-        let of_params = params
-            .used()
-            .flat_map(|row| row.slots.iter().zip(0..).map(|(slot, role)| (&row.name, Tensor(role), slot)));
-        let of_layers =
-            layers.used().map(|Row { name, slots: [slot], .. }| (name, Tensor::ACTIVATIONS, slot));
-        let mut norms = [None; 4];
-        for (name, tensor, slot) in of_params.chain(of_layers) {
-            let Some(summary) = slot.summary() else { continue };
-            let mut detail = spare_details.pop().unwrap_or_default();
-            set_text(&mut detail.name, name);
-            detail.tensor = tensor;
-            describe(summary, &mut detail);
-            if let (Some(norm), Some(part)) = (norms.get_mut(usize::from(tensor.0)), detail.l2_norm) {
-                *norm = Some(part.hypot(norm.unwrap_or(0.0)));
-            }
-            details.tensors.push(detail);
-        }
-        let norms = norms
-            .into_iter()
-            .zip(0..)
-            .filter_map(|(norm, role)| Some(ModelNorm { tensor: Tensor(role), l2_norm: norm? }));
-        details.norms.extend(norms);
-        details.set_origin(origin);
-        details.iteration = iteration.into();
-        (!details.tensors.is_empty()).then_some(details)
     }
 
     pub fn set_learning_rate(&mut self, name: &str, rate: f32) {
-        if let Some(row) = self.params.row(name, true) {
-            row.learning_rate = Some(rate);
+        self.params.row(name).into_iter().for_each(|row| row.learning_rate = Some(rate));
+    }
+
+    fn slot(&mut self, role: TensorRole, name: &str) -> Option<&mut Slot> {
+        self.is_due = true;
+        let (table, index) = match role.0.checked_sub(TensorRole::ACTIVATIONS.0) {
+            Some(index) => (&mut self.layers, usize::from(index)),
+            None => (&mut self.params, usize::from(role.0)),
+        };
+        let slots = &mut table.row(name)?.slots;
+        slots.resize_with(slots.len().max(index + 1), Slot::default);
+        slots.get_mut(index)
+    }
+
+    /// Adds the parameters, with their learning rates, and then the layers.
+    #[inline]
+    pub fn add_to(&self, step: &mut StepReport, due: Due) {
+        for (table, first_role) in
+            [(&self.params, TensorRole::PARAMETERS), (&self.layers, TensorRole::ACTIVATIONS)]
+        {
+            for Row { name, learning_rate, slots, .. } in table.used() {
+                learning_rate.iter().for_each(|&rate| step.learning_rates.push(name, rate));
+                for (slot, role) in slots.iter().zip(first_role.0..=u8::MAX) {
+                    slot.add_to(&mut step.tensors, name, TensorRole(role), due);
+                }
+            }
         }
     }
+}
 
-    pub fn params(&self) -> impl Iterator<Item = Param<&str, &[u32]>> + Clone {
-        self.params.used().map(|row| {
-            let [parameters, gradients, updates] = row.slots.each_ref().map(Slot::stats);
-            Param {
-                name: row.name.as_str(),
-                learning_rate: row.learning_rate,
-                parameters,
-                gradients,
-                updates,
-            }
-        })
-    }
-
-    pub fn layers(&self) -> impl Iterator<Item = Layer<&str, &[u32]>> + Clone {
-        self.layers
-            .used()
-            .map(|Row { name, slots: [slot], .. }| Layer { name: name.as_str(), activations: slot.stats() })
+impl Slot {
+    fn add_to(&self, tensors: &mut Tensors, name: &str, role: TensorRole, due: Due) {
+        let it = &self.summary;
+        let mut stats =
+            TensorStats { nan: Some(it.nan), infinite: Some(it.infinite), ..TensorStats::default() };
+        if !self.is_reduced && it.nan | it.infinite == 0 {
+            return;
+        }
+        if self.is_reduced {
+            (stats.count, stats.zeros) = (Some(it.count), Some(it.zeros));
+        }
+        // A tensor without finite values has only its counts.
+        if it.count == 0 {
+            tensors.push(name, role, stats);
+            return;
+        }
+        [stats.l2_norm, stats.min, stats.max] = [it.l2_norm, it.min, it.max].map(Some);
+        [stats.mean, stats.stdev, stats.mean_magnitude] =
+            [it.mean, it.stdev, it.mean_magnitude].map(|figure| due.summaries.then_some(figure));
+        let mut tensor = tensors.push(name, role, stats);
+        if due.histograms && !it.histogram.is_empty() {
+            tensor.histogram(it.min, it.max, it.histogram.iter().copied());
+        }
+        let exponents = it.exponents.iter();
+        let first = exponents.clone().next().map_or(0, |(first, ..)| first);
+        tensor.exponents(
+            first,
+            exponents.clone().map(|(_, plus, _)| plus),
+            exponents.map(|(.., minus)| minus),
+        );
     }
 }

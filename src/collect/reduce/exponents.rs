@@ -8,7 +8,7 @@ use super::histogram::{WIDEST, count_bytes};
 
 /// The number of exponents that an `f32` can have. Reserving them at once keeps a reused summary from
 /// allocating.
-pub(in crate::collect) const USUAL_LEN: usize = 277;
+const USUAL_LEN: usize = 277;
 /// How many of a block's greatest exponents are counted with SIMD. Each lower exponent typically holds half
 /// as many values, so the rest are few and are counted one by one.
 const TOP: u16 = 12;

@@ -49,7 +49,7 @@ impl Summary {
     }
 
     /// Whether the exponents account for every value.
-    pub(in crate::collect) fn has_exponents(&self) -> bool {
+    fn has_exponents(&self) -> bool {
         self.exponents.count_in(..).saturating_add(self.zeros) == self.count
     }
 

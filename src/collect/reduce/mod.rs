@@ -16,7 +16,6 @@ use fearless_simd::Level;
 pub use element::Element;
 use element::Values;
 pub use exponents::Exponents;
-pub(super) use exponents::USUAL_LEN as USUAL_EXPONENTS;
 pub(super) use signal::describe;
 
 /// The statistics of a tensor. NaN and infinite values are counted apart and left out of the rest.

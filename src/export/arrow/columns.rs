@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow_array::builder::{
-    ArrayBuilder, Float64Builder, Int64Builder, ListBuilder, MapBuilder, StringBuilder,
-    StringDictionaryBuilder, TimestampMillisecondBuilder,
-};
-use arrow_array::types::Int32Type;
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::builder::{ArrayBuilder, MapBuilder, StringBuilder};
+use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, TimestampMillisecondArray};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
+
+use super::builders::{Lists, Names, Values};
+use crate::report::Origin;
+use crate::wire::rows::Cell;
 
 /// A batch ends at this many cells, list items and bytes of names, which is a few megabytes.
 const BATCH_WEIGHT: usize = 1 << 19;
@@ -26,11 +26,11 @@ pub enum Type {
 }
 
 enum Column {
-    Name(StringDictionaryBuilder<Int32Type>),
-    Integer(Int64Builder),
-    Float(Float64Builder),
-    Time(TimestampMillisecondBuilder),
-    Counts(ListBuilder<Int64Builder>),
+    Name(Names),
+    Integer(Values<i64>),
+    Float(Values<f64>),
+    Time(Values<i64>),
+    Counts(Lists),
     Settings(Box<MapBuilder<StringBuilder, StringBuilder>>),
 }
 
@@ -40,7 +40,7 @@ impl Column {
             Type::Name => Self::Name(Default::default()),
             Type::Integer => Self::Integer(Default::default()),
             Type::Float => Self::Float(Default::default()),
-            Type::Time => Self::Time(TimestampMillisecondBuilder::new().with_timezone("UTC")),
+            Type::Time => Self::Time(Default::default()),
             Type::Counts => Self::Counts(Default::default()),
             Type::Settings => {
                 Self::Settings(Box::new(MapBuilder::new(None, Default::default(), Default::default())))
@@ -48,23 +48,28 @@ impl Column {
         }
     }
 
-    fn finish(&mut self) -> ArrayRef {
-        match self {
-            Self::Name(column) => ArrayBuilder::finish(column),
-            Self::Integer(column) => ArrayBuilder::finish(column),
-            Self::Float(column) => ArrayBuilder::finish(column),
-            Self::Time(column) => ArrayBuilder::finish(column),
-            Self::Counts(column) => ArrayBuilder::finish(column),
+    fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        Ok(match self {
+            Self::Name(column) => Arc::new(column.finish()?),
+            Self::Integer(column) => Arc::new(column.finish::<_>().map(|array: Int64Array| array)?),
+            Self::Float(column) => Arc::new(column.finish::<_>().map(|array: Float64Array| array)?),
+            Self::Time(column) => {
+                Arc::new(column.finish().map(|array: TimestampMillisecondArray| array.with_timezone("UTC"))?)
+            }
+            Self::Counts(column) => Arc::new(column.finish()?),
             Self::Settings(column) => ArrayBuilder::finish(&mut **column),
-        }
+        })
     }
 }
 
 pub struct Columns {
     pub schema: SchemaRef,
     columns: Vec<Column>,
+    /// How many columns at the start say which message a row is from.
+    leading: usize,
+    /// The rows whose leading columns have yet to be filled.
+    open_rows: usize,
     weight: usize,
-    numbers: Vec<i64>,
 }
 
 /// Takes a row's cells in the order of the columns. A cell of the wrong type is left out, so that
@@ -72,28 +77,48 @@ pub struct Columns {
 pub struct Row<'a> {
     columns: std::slice::IterMut<'a, Column>,
     weight: &'a mut usize,
-    /// A list is gathered here, since a builder takes a slice much faster than single values.
-    numbers: &'a mut Vec<i64>,
 }
 
 impl Columns {
-    pub fn new(layout: &[(&str, Type)]) -> Self {
+    pub fn new(layout: &[(&str, Type)], leading: usize) -> Self {
         let mut columns = Vec::from_iter(layout.iter().map(|&(_, ty)| Column::new(ty)));
-        let fields = layout
-            .iter()
-            .zip(&mut columns)
-            .map(|((name, _), column)| Field::new(*name, column.finish().data_type().clone(), true));
+        let fields = layout.iter().zip(&mut columns).filter_map(|((name, _), column)| {
+            Some(Field::new(*name, column.finish().ok()?.data_type().clone(), true))
+        });
         Self {
             schema: Arc::new(Schema::new(Vec::from_iter(fields))),
             columns,
+            leading,
+            open_rows: 0,
             weight: 0,
-            numbers: Vec::new(),
         }
     }
 
+    /// Begins a row after its leading columns.
+    #[inline]
     pub fn row(&mut self) -> Row<'_> {
-        self.weight += self.columns.len();
-        Row { columns: self.columns.iter_mut(), weight: &mut self.weight, numbers: &mut self.numbers }
+        (self.weight, self.open_rows) = (self.weight + self.columns.len(), self.open_rows + 1);
+        Row {
+            columns: self.columns.get_mut(self.leading..).unwrap_or_default().iter_mut(),
+            weight: &mut self.weight,
+        }
+    }
+
+    /// Fills the leading columns of all rows since the last call: the ids, the attempt and, in a table of
+    /// steps, the iteration and the time.
+    pub fn end_message(&mut self, origin: Origin<'_>, attempt: u32, iteration: Option<i64>) {
+        let rows = std::mem::take(&mut self.open_rows);
+        let mut names = [origin.session_id, origin.worker_id].into_iter();
+        let mut numbers = [Some(attempt.into()), iteration, Some(origin.timestamp_ms)].into_iter();
+        for column in self.columns.iter_mut().take(if rows > 0 { self.leading } else { 0 }) {
+            match column {
+                Column::Name(column) => self.weight += column.repeat(names.next(), rows),
+                Column::Integer(column) | Column::Time(column) => {
+                    column.repeat(numbers.next().flatten(), rows)
+                }
+                _ => {}
+            }
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -104,8 +129,8 @@ impl Columns {
         if std::mem::take(&mut self.weight) == 0 {
             return Ok(None);
         }
-        RecordBatch::try_new(self.schema.clone(), self.columns.iter_mut().map(Column::finish).collect())
-            .map(Some)
+        let columns = self.columns.iter_mut().map(Column::finish).collect::<Result<_, _>>()?;
+        RecordBatch::try_new(self.schema.clone(), columns).map(Some)
     }
 }
 
@@ -113,8 +138,7 @@ impl Row<'_> {
     #[inline]
     pub fn name(&mut self, name: Option<&str>) -> &mut Self {
         if let Some(Column::Name(column)) = self.columns.next() {
-            *self.weight += name.map_or(0, |name| name.len() / 64);
-            column.append_option(name);
+            *self.weight += column.repeat(name, 1);
         }
         self
     }
@@ -122,11 +146,8 @@ impl Row<'_> {
     /// Also for a time, in milliseconds since 1970.
     #[inline]
     pub fn integer(&mut self, value: Option<impl Into<i128>>) -> &mut Self {
-        let value = value.map(|value| value.into().clamp(i64::MIN.into(), i64::MAX.into()) as i64);
-        match self.columns.next() {
-            Some(Column::Integer(column)) => column.append_option(value),
-            Some(Column::Time(column)) => column.append_option(value),
-            _ => {}
+        if let Some(Column::Integer(column) | Column::Time(column)) = self.columns.next() {
+            column.push(value.map(|value| value.into().clamp(i64::MIN.into(), i64::MAX.into()) as i64));
         }
         self
     }
@@ -134,22 +155,16 @@ impl Row<'_> {
     #[inline]
     pub fn float(&mut self, value: Option<f64>) -> &mut Self {
         if let Some(Column::Float(column)) = self.columns.next() {
-            column.append_option(value);
+            column.push(value);
         }
         self
     }
 
     #[inline]
-    pub fn counts(&mut self, counts: Option<impl ExactSizeIterator<Item: Into<u64>>>) -> &mut Self {
+    pub fn counts(&mut self, counts: Option<impl ExactSizeIterator<Item = u64>>) -> &mut Self {
         if let Some(Column::Counts(column)) = self.columns.next() {
-            let is_present = counts.is_some();
-            if let Some(counts) = counts {
-                *self.weight += counts.len();
-                self.numbers.clear();
-                counts.for_each(|count| self.numbers.push(count.into().try_into().unwrap_or(i64::MAX)));
-                column.values().append_slice(self.numbers);
-            }
-            column.append(is_present);
+            *self.weight += counts.as_ref().map_or(0, ExactSizeIterator::len);
+            column.push(counts);
         }
         self
     }
@@ -165,11 +180,25 @@ impl Row<'_> {
         self
     }
 
-    pub fn null(&mut self) -> &mut Self {
+    #[inline(always)]
+    pub fn cells(&mut self, cells: &[Cell<'_>]) {
+        for cell in cells {
+            match *cell {
+                Cell::Text(text) | Cell::Choice(_, Some(text)) => self.name(Some(text)),
+                Cell::Choice(number, None) => self.name(Some(&number.to_string())),
+                Cell::Integer(value) => self.integer(Some(value)),
+                Cell::Single(value) => self.float(Some(value.into())),
+                Cell::Double(value) => self.float(Some(value)),
+                Cell::Absent => self.null(),
+            };
+        }
+    }
+
+    fn null(&mut self) -> &mut Self {
         match self.columns.next() {
-            Some(Column::Name(column)) => column.append_null(),
-            Some(Column::Integer(column)) => column.append_null(),
-            Some(Column::Float(column)) => column.append_null(),
+            Some(Column::Name(column)) => _ = column.repeat(None, 1),
+            Some(Column::Integer(column)) => column.push(None),
+            Some(Column::Float(column)) => column.push(None),
             _ => {}
         }
         self

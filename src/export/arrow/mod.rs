@@ -1,5 +1,6 @@
 //! Runs as Arrow tables.
 
+mod builders;
 mod columns;
 mod rows;
 mod table;
@@ -42,7 +43,7 @@ pub struct Batches {
 impl Batches {
     /// It ends where the inputs end for now, even if the scan follows them.
     pub fn new(mut scan: Scan, table: Table) -> Self {
-        scan.track_attempts();
+        scan.prepare_for_analysis();
         Self { scan, rows: Rows::new(table), reports_problems: true, is_done: false }
     }
 
@@ -67,7 +68,9 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<Self::Item> {
         while !self.is_done && !self.rows.is_full() {
             let visited = self.scan.advance_for_now(|finding: Finding<'_>| {
-                self.rows.add(&finding.found);
+                if let Err(error) = self.rows.add(&finding.found) {
+                    return Some(error.to_string());
+                }
                 let is_reported = self.reports_problems
                     || matches!(finding.found, Found::Failure(Error::Io(_) | Error::Open { .. }));
                 finding

@@ -5,38 +5,26 @@ use std::collections::BTreeMap;
 use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, SchemaRef};
 
-use super::columns::{Columns, Row};
+use super::columns::Columns;
 use super::table::Table;
-use super::tensors::Steps;
 use crate::MessageView;
 use crate::analysis::{Found, Position, Standing, Worker};
 use crate::export::Tags;
-use crate::export::derived::Detailed;
-use crate::export::points::{Value, for_each_point};
-use crate::report::rows::{Cell, for_each_row};
+use crate::export::points::{Value, expect_joined, for_each_profile_row, for_each_scalar};
+use crate::io::Error;
+use crate::report::Origin;
 
 pub struct Rows {
     table: Table,
     columns: Columns,
     pub tags: Tags,
-    detailed: Detailed,
-    steps: Steps,
     /// By worker and attempt.
     attempts: BTreeMap<(usize, u32), Worker>,
 }
 
-/// A row with the columns that every table of steps starts with.
-pub(super) fn step_row<'a>(columns: &'a mut Columns, message: &MessageView<'_>, attempt: u32) -> Row<'a> {
-    let (mut row, origin) = (columns.row(), message.origin());
-    row.name(Some(origin.session_id)).name(Some(origin.worker_id)).integer(Some(attempt));
-    row.integer(message.iteration()).integer(Some(origin.timestamp_ms));
-    row
-}
-
 impl Rows {
     pub fn new(table: Table) -> Self {
-        let (tags, detailed, steps, attempts) = Default::default();
-        Self { table, columns: Columns::new(&table.columns()), tags, detailed, steps, attempts }
+        Self { table, columns: table.columns(), tags: Tags::default(), attempts: BTreeMap::new() }
     }
 
     pub fn schema(&self) -> SchemaRef {
@@ -51,31 +39,36 @@ impl Rows {
         self.columns.take_batch()
     }
 
-    pub fn add(&mut self, found: &Found<'_>) {
-        match (self.table, found) {
-            (Table::Runs, Found::Message(frame, at) | Found::LeftOut(frame, at)) => {
-                self.attempt(&frame.view, *at)
-            }
-            (Table::Scalars, Found::Message(frame, at)) => self.scalars(&frame.view, at.attempt),
-            (Table::Tensors, Found::Message(frame, at)) => {
-                self.steps.add(&frame.view, *at, &mut self.columns)
-            }
-            (_, Found::Message(frame, at)) => self.entries(&frame.view, at.attempt),
-            _ => {}
+    pub fn add(&mut self, found: &Found<'_>) -> Result<(), Error> {
+        let (Found::Message(frame, at) | Found::LeftOut(frame, at)) = found else { return Ok(()) };
+        let message = &frame.view;
+        expect_joined(message)?;
+        match (self.table, message) {
+            (Table::Runs, _) => self.attempt(message, *at),
+            _ if matches!(found, Found::LeftOut(..)) => {}
+            (Table::Scalars, _) => self.scalars(message),
+            (Table::Tensors, MessageView::Step(step)) => super::tensors::add(step, &mut self.columns),
+            (Table::Tensors, _) | (_, MessageView::Step(_)) => {}
+            (table, _) => for_each_profile_row(message, |of, cells| {
+                if table.entries().is_some_and(|wanted| wanted.name == of.name) {
+                    self.columns.row().cells(cells);
+                }
+            }),
         }
+        self.columns.end_message(message.origin(), at.attempt, message.iteration());
+        Ok(())
     }
 
     /// Adds the rows that had to wait for the end of the inputs.
     pub fn end(&mut self) {
-        self.steps.flush(&mut self.columns);
         for ((_, attempt), run) in std::mem::take(&mut self.attempts) {
             let mut row = self.columns.row();
-            row.name(Some(&run.session_id)).name(Some(&run.worker_id)).integer(Some(attempt));
             row.name(Some(&run.status.to_string())).name(run.model.as_deref()).name(run.host.as_deref());
             row.settings(&run.settings).integer(Some(run.steps));
             for span in [run.iterations, run.timestamps_ms] {
                 row.integer(span.map(|span| span.min)).integer(span.map(|span| span.max));
             }
+            self.columns.end_message(Origin::new(&run.session_id, &run.worker_id, 0), attempt, None);
         }
     }
 
@@ -98,43 +91,16 @@ impl Rows {
         self.attempts.entry(key).and_modify(|run| run.add(message, &[]));
     }
 
-    fn scalars(&mut self, message: &MessageView<'_>, attempt: u32) {
-        for_each_point(message, &mut self.detailed, |point| {
+    fn scalars(&mut self, message: &MessageView<'_>) {
+        for_each_scalar(message, |point| {
             let value = match point.value {
-                _ if point.is_of_one_tensor() => return,
                 Value::Integer(value) => value as f64,
                 Value::Single(value) => value.into(),
                 Value::Double(value) => value,
-                Value::Distribution(_) | Value::Exponents(_) => return,
+                Value::Histogram(_) | Value::Exponents(_) => return,
             };
             if let Some(tag) = self.tags.tag(point) {
-                step_row(&mut self.columns, message, attempt).name(Some(tag)).float(Some(value));
-            }
-        });
-    }
-
-    fn entries(&mut self, message: &MessageView<'_>, attempt: u32) {
-        let is_profile = matches!(
-            message,
-            MessageView::OpProfile(_) | MessageView::LayerProfile(_) | MessageView::TransferProfile(_)
-        );
-        let Some(wanted) = self.table.entries().filter(|_| is_profile) else { return };
-        for_each_row(message, |table, cells| {
-            if !std::ptr::eq(table, wanted) {
-                return;
-            }
-            let mut row = step_row(&mut self.columns, message, attempt);
-            for cell in cells {
-                match *cell {
-                    Cell::Absent => row.null(),
-                    Cell::Text(text) => row.name(Some(text)),
-                    Cell::Choice(choice) => {
-                        row.name(Some(&choice.name.map_or_else(|| choice.number.to_string(), String::from)))
-                    }
-                    Cell::Integer(value) => row.integer(Some(value)),
-                    Cell::Float(value) => row.float(Some(value)),
-                    Cell::Numbers(numbers) => row.counts(Some(numbers.iter())),
-                };
+                self.columns.row().name(Some(tag)).float(Some(value));
             }
         });
     }

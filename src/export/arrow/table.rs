@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::columns::Type;
-use crate::report::rows;
+use super::columns::{Columns, Type};
+use crate::report::{LayerTiming, OpTiming, Signal, Transfers};
+use crate::wire::rows::{self, Rows};
 
 /// A table of runs. Each starts with the columns `session_id`, `worker_id` and `attempt`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,21 +53,22 @@ impl Table {
     /// The group of `schema/statwire.xml` whose entries are its rows.
     pub(super) fn entries(self) -> Option<&'static rows::Table> {
         match self {
-            Self::Ops => Some(&rows::OP_PROFILE_OPS),
-            Self::Layers => Some(&rows::LAYER_PROFILE_LAYERS),
-            Self::Signals => Some(&rows::LAYER_PROFILE_SIGNALS),
-            Self::Transfers => Some(&rows::TRANSFER_PROFILE_TRANSFERS),
+            Self::Ops => Some(OpTiming::TABLE),
+            Self::Layers => Some(LayerTiming::TABLE),
+            Self::Signals => Some(Signal::TABLE),
+            Self::Transfers => Some(Transfers::TABLE),
             Self::Runs | Self::Scalars | Self::Tensors => None,
         }
     }
 
-    pub(super) fn columns(self) -> Vec<(&'static str, Type)> {
+    pub(super) fn columns(self) -> Columns {
         use Type::*;
 
         let mut columns = vec![("session_id", Name), ("worker_id", Name), ("attempt", Integer)];
         if self != Self::Runs {
             columns.extend([("iteration", Integer), ("timestamp", Time)]);
         }
+        let leading = columns.len();
         match self {
             Self::Runs => columns.extend([
                 ("status", Name),
@@ -80,19 +82,22 @@ impl Table {
                 ("end", Time),
             ]),
             Self::Scalars => columns.extend([("tag", Name), ("value", Float)]),
-            Self::Tensors => columns.extend(super::tensors::COLUMNS),
-            _ => columns.extend(self.entries().into_iter().flat_map(|table| table.columns).map(|column| {
-                let ty = match column.ty {
-                    rows::Type::Text | rows::Type::Choice => Name,
-                    rows::Type::Signed | rows::Type::Unsigned => Integer,
-                    rows::Type::Float => Float,
-                    rows::Type::Numbers => Counts,
-                };
-                (if column.name == "tensor" { "role" } else { column.name }, ty)
-            })),
+            Self::Tensors => columns.extend(super::tensors::columns()),
+            _ => columns.extend(self.entries().into_iter().flat_map(columns_of)),
         }
-        columns
+        Columns::new(&columns, leading)
     }
+}
+
+pub(super) fn columns_of(table: &rows::Table) -> impl Iterator<Item = (&'static str, Type)> {
+    table.columns.iter().map(|column| {
+        let ty = match column.ty {
+            rows::Type::Name => Type::Name,
+            rows::Type::Integer => Type::Integer,
+            rows::Type::Float => Type::Float,
+        };
+        (if column.name == "tensor" { "role" } else { column.name }, ty)
+    })
 }
 
 impl fmt::Display for Table {

@@ -1,6 +1,6 @@
 //! The few messages of TensorBoard's protocol that an export needs.
 
-use crate::report::StatsView;
+use crate::report::TensorView;
 use crate::wire::{Sink, copy_message};
 use crate::{Encode, EncodeError};
 
@@ -108,12 +108,10 @@ impl Encode for Event {
 }
 
 /// `None` for a histogram that TensorBoard could not draw.
-pub fn histogram(stats: &StatsView<'_>) -> Option<Histogram> {
-    let source = stats
-        .histogram
-        .filter(|bins| bins.min.is_finite() && bins.max.is_finite() && bins.min <= bins.max)?;
-    let (min, max) = (source.min, source.max);
-    let counts: Vec<f64> = source.counts.iter().map(f64::from).collect();
+pub fn histogram(tensor: &TensorView<'_>) -> Option<Histogram> {
+    let (min, max) =
+        tensor.histogram_range().filter(|(min, max)| min.is_finite() && max.is_finite() && min <= max)?;
+    let counts: Vec<f64> = tensor.bins().map(|count| count as f64).collect();
     // Weighting both ends cannot overflow, as their difference could.
     let at = |bins: f64| {
         let share = bins / counts.len() as f64;
@@ -129,8 +127,8 @@ pub fn histogram(stats: &StatsView<'_>) -> Option<Histogram> {
     let count: f64 = counts.iter().sum();
     let from_bins =
         |power| counts.iter().zip(0..).map(|(count, bin)| count * at(f64::from(bin) + 0.5).powi(power)).sum();
-    let sum = stats.mean.map_or_else(|| from_bins(1), |mean| count * mean);
-    let sum_squares = match stats.mean.zip(stats.stdev) {
+    let sum = tensor.mean().map_or_else(|| from_bins(1), |mean| count * mean);
+    let sum_squares = match tensor.mean().zip(tensor.stdev()) {
         Some((mean, stdev)) => (count - 1.0).max(0.0) * stdev * stdev + count * mean * mean,
         None => from_bins(2),
     };

@@ -10,10 +10,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::Tags;
-use super::derived::Detailed;
-use super::points::{Point, Value, exponents, for_each_point};
+use super::points::{Point, Value, expect_joined, exponents, for_each_point};
 use crate::MessageView;
-use crate::analysis::{Attempts, Position, Standing};
+use crate::analysis::Position;
 use crate::io::Error;
 use event::{Event, SessionLog, Summary, SummaryValue};
 use files::Files;
@@ -21,23 +20,22 @@ use files::Files;
 /// Writes one TensorBoard run for each session and worker, as `SESSION/WORKER/` in a folder.
 ///
 /// An id is percent-encoded where it is not a plain file name, so none leads outside the folder.
-/// An event file that an earlier export left in a run is replaced, also in a TensorBoard that is
-/// running. Settings go to the HParams tab. Where a worker restarts, TensorBoard is told to forget
+/// An event file that an earlier export left in a run is replaced. Settings go to the HParams tab. Where a worker restarts, TensorBoard is told to forget
 /// the steps that are abandoned.
 ///
 /// Dropping the exporter writes what is left but hides any error, so [`flush`](Self::flush) first.
 ///
 /// ```no_run
+/// use statwire::analysis::{Found, Inputs, Scan};
 /// use statwire::export::TensorBoardExporter;
-/// use statwire::io::Event;
 ///
-/// let mut input = statwire::Input::open("run.statwire")?;
+/// let mut scan = Scan::open(Inputs::find(["run.statwire"])?)?;
 /// let mut exporter = TensorBoardExporter::create("runs")?;
-/// while let Some(event) = input.next_event()? {
-///     match event {
-///         Event::Message(frame) => exporter.write(&frame.view)?,
-///         other => eprintln!("{other}"),
-///     }
+/// while let Some(written) = scan.advance(|finding| match finding.found {
+///     Found::Message(frame, position) => exporter.write(&frame.view, position),
+///     _ => Ok(finding.problem().iter().for_each(|problem| eprintln!("{problem}"))),
+/// }) {
+///     written?;
 /// }
 /// exporter.flush()?;
 /// # Ok::<(), statwire::io::Error>(())
@@ -46,8 +44,6 @@ use files::Files;
 pub struct TensorBoardExporter {
     folder: PathBuf,
     tags: Tags,
-    attempts: Attempts,
-    detailed: Detailed,
     /// By [`Position::worker`].
     runs: HashMap<usize, Run>,
     files: Files,
@@ -73,17 +69,8 @@ impl TensorBoardExporter {
     pub fn create(folder: impl Into<PathBuf>) -> Result<Self, Error> {
         let folder = folder.into();
         fs::create_dir_all(&folder).map_err(Error::opening(&folder))?;
-        let (tags, attempts, detailed, runs, files) = Default::default();
-        Ok(Self {
-            folder,
-            tags,
-            attempts,
-            detailed,
-            runs,
-            files,
-            skipped_histograms: 0,
-            overflowed_scalars: 0,
-        })
+        let (tags, runs, files) = Default::default();
+        Ok(Self { folder, tags, runs, files, skipped_histograms: 0, overflowed_scalars: 0 })
     }
 
     /// Which values to write. By default all.
@@ -92,26 +79,16 @@ impl TensorBoardExporter {
         Self { tags, ..self }
     }
 
-    /// Writes the values of a message, with its iteration as the step. A message that was delivered
-    /// twice is written once.
+    /// Writes the values of a message that a [`Scan`](crate::analysis::Scan) has found, with its iteration as
+    /// the step.
     ///
     /// # Errors
     ///
-    /// The run's file cannot be written.
-    pub fn write(&mut self, message: &MessageView<'_>) -> Result<(), Error> {
-        let position = self.attempts.place(message);
-        if position.standing == Standing::Repeated { Ok(()) } else { self.write_at(message, position) }
-    }
-
-    /// Like [`write`](Self::write), for a message that a [`Scan`](crate::analysis::Scan) has placed.
-    /// Use one or the other throughout.
-    ///
-    /// # Errors
-    ///
-    /// The run's file cannot be written.
-    pub fn write_at(&mut self, message: &MessageView<'_>, position: Position) -> Result<(), Error> {
+    /// The run's file cannot be written, or the message is only a part of a step.
+    pub fn write(&mut self, message: &MessageView<'_>, position: Position) -> Result<(), Error> {
+        expect_joined(message)?;
         let mut values = Vec::new();
-        for_each_point(message, &mut self.detailed, |point| {
+        for_each_point(message, |point| {
             let Some(tag) = self.tags.tag(point) else { return };
             self.overflowed_scalars += u64::from(
                 matches!(point.value, Value::Double(it) if it.is_finite() && (it as f32).is_infinite()),
@@ -189,8 +166,8 @@ fn value(tag: &str, point: Point<'_>) -> Option<SummaryValue> {
         Value::Integer(value) => (Some(value as f32), None),
         Value::Single(value) => (Some(value), None),
         Value::Double(value) => (Some(value as f32), None),
-        Value::Distribution(stats) => (None, Some(event::histogram(stats)?)),
-        Value::Exponents(detail) => (None, Some(event::of_exponents(exponents(detail)))),
+        Value::Histogram(tensor) => (None, Some(event::histogram(tensor)?)),
+        Value::Exponents(tensor) => (None, Some(event::of_exponents(exponents(tensor)))),
     };
     Some(SummaryValue { tag: tag.into(), simple_value, histogram, ..SummaryValue::default() })
 }

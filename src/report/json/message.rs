@@ -27,7 +27,7 @@ impl<'de> Visitor<'de> for ByKind {
         let key: String = map.next_key()?.ok_or_else(|| A::Error::missing_field("kind"))?;
         let kind = |name: String| <Kind as Deserialize>::deserialize(name.into_deserializer());
         match key.as_str() {
-            // Release 1 wrote a map with a `kind` key in compact formats too, and that stays readable.
+            // Format version 1 has a map with a `kind` key in compact formats too.
             "kind" => kind(map.next_value()?)?.deserialize(MapAccessDeserializer::new(map)),
             _ => map.next_value_seed(kind(key)?),
         }

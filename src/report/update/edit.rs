@@ -11,7 +11,7 @@ use crate::messages::dl4j::types::{StatsType, UpdateFieldsPresent as Flags};
 use crate::messages::dl4j::update;
 use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histogram_counts};
 use crate::messages::dl4j::update::per_parameter_stats::{self, summary_stat};
-use crate::report::{Stats, Tensor};
+use crate::report::{Stats, TensorRole};
 use crate::wire::DecodeError;
 use crate::wire::offsets::{GroupPlace, offset_in, update_block};
 
@@ -21,7 +21,7 @@ use crate::wire::offsets::{GroupPlace, offset_in, update_block};
 /// moves a byte, and none can make the message invalid.
 ///
 /// ```
-/// use statwire::report::{Param, ReportMut, Stats, Tensor};
+/// use statwire::report::{Param, ReportMut, Stats, TensorRole};
 /// use statwire::{ReportView, StatsReport};
 ///
 /// let weights = Param { gradients: Stats::new(0.0, 0.0, 0.0), ..Param::new("0_W") };
@@ -31,7 +31,7 @@ use crate::wire::offsets::{GroupPlace, offset_in, update_block};
 /// report.set_iteration(7);
 /// report.set_score(Some(0.25));
 /// for mut param in report.params() {
-///     param.set_stats(Tensor::GRADIENTS, &Stats::new(0.1, 0.5, 0.4))?;
+///     param.set_stats(TensorRole::GRADIENTS, &Stats::new(0.1, 0.5, 0.4))?;
 /// }
 ///
 /// let view = ReportView::parse(&bytes)?;
@@ -211,7 +211,11 @@ impl<'a> EntryMut<'a> {
     /// # Errors
     ///
     /// The message lacks one of them, or its histogram has another number of bins.
-    pub fn set_stats(&mut self, tensor: Tensor, stats: &Stats<impl AsRef<[u32]>>) -> Result<(), EditError> {
+    pub fn set_stats(
+        &mut self,
+        tensor: TensorRole,
+        stats: &Stats<impl AsRef<[u32]>>,
+    ) -> Result<(), EditError> {
         let (kind, bytes) = (StatsType(tensor.0), &*self.bytes);
         let entry = first_entry(bytes, self.place).ok_or(EditError::Absent { what: "entry" })?;
 

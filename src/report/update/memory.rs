@@ -12,12 +12,12 @@ const HOST: [MemoryType; 4] =
     [MemoryType::JVM_CURRENT, MemoryType::JVM_MAX, MemoryType::OFF_HEAP_CURRENT, MemoryType::OFF_HEAP_MAX];
 
 #[inline]
-pub fn encoded_len(memory: &Memory<&[i64]>) -> usize {
+pub fn encoded_len(memory: &Memory) -> usize {
     (HOST.len() + memory.device_current.len() + memory.device_max.len()) * MIN_LEN
 }
 
 #[inline]
-pub fn write<S: Sink>(group: &mut FixedEncoder<'_, S, Block>, memory: Option<Memory<&[i64]>>) {
+pub fn write<S: Sink>(group: &mut FixedEncoder<'_, S, Block>, memory: Option<&Memory>) {
     let Some(memory) = memory else { return };
     let entry = |kind, bytes| Block::new().with_memory_type(kind).with_memory_bytes(bytes);
     group.extend_from_slice(&[
@@ -26,10 +26,10 @@ pub fn write<S: Sink>(group: &mut FixedEncoder<'_, S, Block>, memory: Option<Mem
         entry(MemoryType::OFF_HEAP_CURRENT, memory.off_heap_current),
         entry(MemoryType::OFF_HEAP_MAX, memory.off_heap_max),
     ]);
-    for &bytes in memory.device_current {
+    for &bytes in &memory.device_current {
         group.push(entry(MemoryType::DEVICE_CURRENT, bytes));
     }
-    for &bytes in memory.device_max {
+    for &bytes in &memory.device_max {
         group.push(entry(MemoryType::DEVICE_MAX, bytes));
     }
 }

@@ -1,6 +1,5 @@
 //! The statistics of one training step: DL4J's `Update`.
 
-mod borrowed;
 mod copy;
 mod edit;
 mod entry;
@@ -18,12 +17,11 @@ use alloc::vec::Vec;
 use super::STATS_LISTENER;
 use super::owned::owned_message;
 use super::tensor::{Layer, Param};
-pub use borrowed::ReportRef;
 pub use edit::{EditError, EntryMut, ReportMut};
 pub use parse::Visitor;
 pub use view::{Peek, ReportView};
 
-/// The statistics of one training step.
+/// A training step in DL4J's layout, byte for byte. [`StepReport`](super::StepReport) holds more, and is faster.
 ///
 /// ```
 /// use statwire::StatsReport;
@@ -106,13 +104,6 @@ impl<D> Memory<D> {
     fn with_devices<E>(&self, device_current: E, device_max: E) -> Memory<E> {
         let Self { heap_current, heap_max, off_heap_current, off_heap_max, .. } = *self;
         Memory { heap_current, heap_max, off_heap_current, off_heap_max, device_current, device_max }
-    }
-}
-
-impl Memory {
-    #[inline]
-    pub(crate) fn as_borrowed(&self) -> Memory<&[i64]> {
-        self.with_devices(&*self.device_current, &*self.device_max)
     }
 }
 

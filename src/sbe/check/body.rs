@@ -1,6 +1,7 @@
 //! The fields, groups and variable-length data of a message or a group.
 
 use super::envelope::Envelope;
+use super::hints::resolve_flags;
 use super::types::{MAX_BLOCK_LEN, Types, note_growth, place};
 use super::{Unique, docs, since};
 use crate::sbe::error::Error;
@@ -47,6 +48,7 @@ pub fn body(
         }
         body.block_len = declared;
     }
+    resolve_flags(&mut body.fields, types.order, element)?;
     body.fields_len_by_version = Body::measure_versions(&body.fields);
     Ok(body)
 }

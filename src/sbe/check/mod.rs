@@ -4,6 +4,7 @@ mod body;
 mod choices;
 mod constant;
 mod envelope;
+mod hints;
 mod literal;
 mod types;
 
@@ -67,6 +68,7 @@ fn docs(element: &Element, version: u32) -> Result<Docs, Error> {
     Ok(Docs {
         description: element.description().map(Into::into),
         deprecated: version_attribute(element, "deprecated", version)?,
+        hints: hints::hints(element)?.into(),
     })
 }
 

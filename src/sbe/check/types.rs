@@ -235,6 +235,7 @@ impl<'x> Types<'x> {
         field.docs = Docs {
             description: own.description.or(field.docs.description.take()),
             deprecated: own.deprecated.or(field.docs.deprecated),
+            hints: own.hints,
         };
         field.since = field.since.max(since(element, self.version)?);
 
@@ -290,6 +291,7 @@ fn plain(ty: Type, null: Option<Number>) -> Field {
         null,
         nul_is_null,
         has_grown,
+        flag: None,
         min: None,
         max: None,
     }

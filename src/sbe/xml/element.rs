@@ -14,6 +14,7 @@ const DOCUMENTATION: [&str; 6] =
     ["description", "package", "semanticVersion", "semanticType", "epoch", "timeUnit"];
 
 const SBE_2_NAMESPACE: &str = "http://fixprotocol.io/2017/sbe";
+const HINT_NAMESPACE: &str = "urn:statwire:rust";
 
 /// Warnings are limited because finding the line of each one scans the file.
 const MAX_WARNINGS: usize = 100;
@@ -23,6 +24,7 @@ pub struct Element {
     pub tag: String,
     pub children: Vec<Element>,
     attributes: Vec<(String, String)>,
+    hints: Vec<(String, String)>,
     text: String,
     source: Rc<Source>,
     offset: usize,
@@ -48,7 +50,9 @@ impl Element {
             };
             Some((name.into(), attribute.value().into()))
         });
+        let hints = node.attributes().filter(|attribute| attribute.namespace() == Some(HINT_NAMESPACE));
         Self {
+            hints: hints.map(|hint| (hint.name().into(), hint.value().into())).collect(),
             tag: node.tag_name().name().into(),
             children: Vec::new(),
             attributes: attributes.collect(),
@@ -79,6 +83,10 @@ impl Element {
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| trim(value))
+    }
+
+    pub fn hints(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.hints.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub fn required(&self, name: &str) -> Result<&str, Error> {

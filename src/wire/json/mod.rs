@@ -1,11 +1,15 @@
 //! How values are written to JSON and read from it. A compact format (one that is not human-readable) does
 //! not describe itself, so it gets numbers as they are.
 
+mod keys;
 mod macros;
+mod members;
 mod number;
 mod read;
 mod write;
 
+pub use keys::{KeyReader, Keys, read_keys, required};
+pub use members::{Absent, MemberWriter, Members, write_members};
 pub use read::{
     FromJson, Given, Recode, deserialize_encoded, deserialize_enum, deserialize_object, deserialize_set,
     with_path,
@@ -21,5 +25,3 @@ pub trait Item {
     /// The most elements that an encoder accepts. Reading JSON stops just beyond it, before memory runs out.
     const LIMIT: usize = usize::MAX;
 }
-
-impl Item for u64 {}

@@ -102,7 +102,7 @@ pub enum Command {
         after_help = "Example:\n  statwire export run.statwire --to tensorboard -o runs && tensorboard --logdir runs"
     )]
     Export(Export),
-    /// Copy the messages of an input, unchanged, into a framing
+    /// Copy the messages of an input into a framing, unchanged or in DL4J's layout
     #[command(after_help = "Example:\n  statwire convert ui-stats.dl4j -o run.statwire")]
     Convert(Convert),
     /// Receive messages and append them to a log
@@ -226,6 +226,12 @@ pub struct Generate {
     /// Add owned types that implement Arbitrary
     #[arg(long)]
     pub arbitrary: bool,
+    /// Add owned types that give their values as rows of flat tables
+    #[arg(long)]
+    pub rows: bool,
+    /// Spell JSON as statwire's own messages are: flat, in snake_case, without what is absent
+    #[arg(long, requires = "serde")]
+    pub plain_json: bool,
     /// Only this message; may be repeated
     #[arg(long = "message", value_name = "NAME")]
     pub messages: Vec<String>,
@@ -249,8 +255,17 @@ pub struct Convert {
     #[command(flatten)]
     pub output: FramedOutput,
     /// Copy messages of other schemas too
-    #[arg(long)]
+    #[arg(long, conflicts_with = "layout")]
     pub keep_foreign: bool,
+    /// Write the steps in another layout, and leave out what that has no place for
+    #[arg(long, value_enum)]
+    pub layout: Option<Layout>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Layout {
+    /// Only DL4J's three messages, with each step as an update
+    Dl4j,
 }
 
 #[derive(Args)]

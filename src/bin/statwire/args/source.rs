@@ -26,7 +26,7 @@ pub struct Filter {
     /// Only this worker
     #[arg(help_heading = "Filters", long, value_name = "ID", allow_hyphen_values = true)]
     worker: Vec<String>,
-    /// Only these kinds of message
+    /// Only these kinds of message; update passes steps too
     #[arg(help_heading = "Filters", long, value_delimiter = ',', value_parser = kind())]
     kind: Vec<Kind>,
     /// Only these iterations, both included; either end may be left out
@@ -35,7 +35,7 @@ pub struct Filter {
     /// Only parameters and layers whose name matches, with * and ?
     #[arg(help_heading = "Filters", long, value_name = "PATTERN")]
     name: Vec<String>,
-    /// Only those updates that have statistics of tensors
+    /// Only those steps that have statistics of tensors
     #[arg(help_heading = "Filters", long)]
     tensors_only: bool,
     /// Which steps of a restarted run [default: all for decode, convert, send and CSV, else surviving]

@@ -13,8 +13,11 @@ use crate::source::{Health, Reading, Source};
 use crate::terminal::{counted, warn};
 
 pub fn run(args: &Compare, limit: usize) -> Result<Health> {
-    let mut source =
-        Source::open(&args.source, limit, Reading { is_historical: true, ..Reading::default() })?;
+    let mut source = Source::open(
+        &args.source,
+        limit,
+        Reading { is_historical: true, joins: true, ..Reading::default() },
+    )?;
     let mut output = Output::stdout(&source.paths())?;
     let ranking = ranking(args);
     let mut overview = Overview::default().with_scalars(ranking.scalars());
@@ -28,7 +31,7 @@ pub fn run(args: &Compare, limit: usize) -> Result<Health> {
     if overview.unlisted_reports > 0 {
         warn(format_args!(
             "left out {} of workers beyond the limit",
-            counted(overview.unlisted_reports, "report")
+            counted(overview.unlisted_reports, "message")
         ));
     }
     let mut text = Vec::new();

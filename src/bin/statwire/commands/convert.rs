@@ -2,22 +2,39 @@
 
 use std::io::Write;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use statwire::analysis::Position;
 use statwire::io::{Frame, Record, Writer};
+use statwire::report::Kind;
+use statwire::{MessageView, dl4j};
 
 use crate::args::{Convert, FramingArg};
 use crate::output::write_framed;
 use crate::source::{Consumer, Foreign, Health, Reading, Source};
+use crate::terminal::{counted, warn};
 
 pub fn run(args: &Convert, limit: usize) -> Result<Health> {
     let is_raw = matches!(args.output.framing, FramingArg::Raw);
     // Without a frame around it, a message of an unknown kind could not be told from damage.
-    let foreign = if is_raw { Foreign::None } else { Foreign::kept(args.keep_foreign) };
+    let foreign =
+        if is_raw || args.layout.is_some() { Foreign::None } else { Foreign::kept(args.keep_foreign) };
     let mut source = Source::open(&args.source, limit, Reading { foreign, ..Reading::default() })?;
     let input = &source.name.clone();
     write_framed(&args.output, &source.paths(), limit, |writer| {
-        source.feed(&mut Copier { writer, is_raw, input })
+        let mut copier = Copier { writer, is_raw, input };
+        if args.layout.is_none() {
+            return source.feed(&mut copier);
+        }
+        let mut converter = ToDl4j { copier, left_out: 0, scalars: 0 };
+        let health = source.feed(&mut converter)?;
+        if converter.left_out + converter.scalars > 0 {
+            let (messages, scalars) =
+                (counted(converter.left_out, "message"), counted(converter.scalars, "named scalar"));
+            warn(format_args!(
+                "{input}: left out {scalars} and {messages} that DL4J's layout has no place for"
+            ));
+        }
+        Ok(health)
     })
 }
 
@@ -47,5 +64,38 @@ impl<W: Write> Consumer for Copier<'_, W> {
 
     fn flush(&mut self) -> Result<()> {
         Ok(self.writer.flush()?)
+    }
+}
+
+/// Copies DL4J's messages, and makes an update of each step.
+struct ToDl4j<'a, W: Write> {
+    copier: Copier<'a, W>,
+    left_out: u64,
+    scalars: u64,
+}
+
+impl<W: Write> Consumer for ToDl4j<'_, W> {
+    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
+        match &frame.view {
+            MessageView::Step(step) => {
+                self.scalars += step.scalars().len() as u64;
+                let (input, iteration) = (self.copier.input, step.iteration());
+                let update = dl4j::encode_step(step).with_context(|| {
+                    format!("{input}: step {iteration} cannot be written in DL4J's layout")
+                })?;
+                update.map_or(Ok(()), |update| self.copier.message(&Frame::parse(&update)?, position))
+            }
+            view if matches!(view.kind(), Kind::Update | Kind::StaticInfo | Kind::StorageMetadata) => {
+                self.copier.message(frame, position)
+            }
+            _ => {
+                self.left_out += 1;
+                Ok(())
+            }
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.copier.flush()
     }
 }

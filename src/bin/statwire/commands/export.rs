@@ -18,6 +18,7 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
     let reading = Reading {
         follows: args.follow,
         is_historical,
+        joins: true,
         handles_restarts: matches!(args.to, ExportFormat::Tensorboard),
         ..Reading::default()
     };
@@ -107,7 +108,7 @@ impl<W: Write> Consumer for CsvExporter<W> {
 
 impl Consumer for TensorBoardExporter {
     fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
-        Ok(self.write_at(&frame.view, position)?)
+        Ok(TensorBoardExporter::write(self, &frame.view, position)?)
     }
 
     fn flush(&mut self) -> Result<()> {

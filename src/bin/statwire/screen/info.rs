@@ -41,7 +41,7 @@ fn heading(name: &str, overview: &Overview) -> Vec<String> {
     let steps = Some(overview.steps())
         .filter(|&steps| steps > 0)
         .map(|steps| format!(" in {}", counted(steps, "step")));
-    let reports = counted(overview.reports, "report");
+    let reports = counted(overview.reports, "message");
     let mut lines = vec![match overview.inputs {
         1 => format!("{}: {content}", fit(name, WIDTH - 2 - content.len())),
         _ => name.into(),

@@ -1,38 +1,44 @@
 //! Writing to a recorder's destination. Errors are counted and not returned, so that training goes on.
 
-use crate::collect::Destination;
+use crate::collect::{Destination, host};
 use crate::io::Error;
-use crate::report::{Encode, Message, StaticInfo, StorageMetadata};
+use crate::report::{StaticInfo, StorageMetadata};
+use crate::{Encode, Message, StepReport};
 
 /// The destination, and what has gone wrong with it.
-pub struct Scribe<D: Destination> {
+pub struct Output<D: Destination> {
     pub destination: D,
     /// The storage metadata and static info, which introduce the run, and how many of them are dealt with.
     introductions: Vec<Message>,
     introduced: usize,
+    /// The id of this recorder, and the number of its next message.
+    writer: u64,
+    sequence: u64,
     pub first_error: Option<Error>,
     pub error_count: u64,
     not_taken: u64,
     pub is_closed: bool,
 }
 
-impl<D: Destination> Scribe<D> {
+impl<D: Destination> Output<D> {
     /// Starts by writing the storage metadata and the static info.
     pub fn open(destination: D, info: &StaticInfo) -> Self {
         let mut metadata = StorageMetadata::new("", "");
         metadata.set_origin(info.origin());
-        let mut scribe = Self {
+        let mut output = Self {
             destination,
             introductions: vec![metadata.into(), info.clone().into()],
             introduced: 0,
+            writer: host::random_id(),
+            sequence: 0,
             first_error: None,
             error_count: 0,
             not_taken: 0,
             is_closed: false,
         };
-        scribe.introduce();
-        scribe.flush();
-        scribe
+        output.introduce();
+        output.flush();
+        output
     }
 
     fn note(&mut self, result: Result<(), Error>) {
@@ -55,8 +61,22 @@ impl<D: Destination> Scribe<D> {
         }
     }
 
-    /// Returns `false` if the message is over a limit, so that the caller can try a smaller one.
-    pub fn write(&mut self, message: &impl Encode) -> bool {
+    /// Numbers the step and writes it. Returns `false` if it is over a limit, so that the caller can try a
+    /// smaller one.
+    #[inline]
+    pub fn write_step(&mut self, step: &mut StepReport) -> bool {
+        (step.writer, step.sequence) = (Some(self.writer), Some(self.sequence));
+        self.sequence += 1;
+        self.write(&*step)
+    }
+
+    /// Writes a message, with the iteration and a number if it has a place for them.
+    pub fn write_at(&mut self, iteration: i64, mut message: Message) {
+        self.sequence += u64::from(message.stamp(iteration, self.writer, self.sequence));
+        self.write(&message);
+    }
+
+    fn write(&mut self, message: &impl Encode) -> bool {
         self.introduce();
         let result = self.destination.write(message);
         let fits = !matches!(result, Err(Error::TooLarge { .. } | Error::Encode(_)));

@@ -1,0 +1,273 @@
+//! Steps to and from DL4J's layout.
+
+use std::collections::HashMap;
+
+use crate::messages::native::step as schema;
+use crate::report::{
+    DeviceMemory, Gc, Histogram, HostMemory, Layer, Memory, Metadata, Param, Performance, Progress, Stats,
+    StatsView, StepFigures, TensorRole, TensorStats, TensorView, Tensors, hypot,
+};
+use crate::wire::EncodeErrorKind;
+use crate::wire::reuse::{set_all, set_each, set_option, set_text};
+use crate::{EncodeError, ReportView, StatsReport, StepReport, StepView};
+
+/// An update's statistics of each tensor, also where they are empty.
+#[inline]
+pub(crate) fn for_each_tensor<'a>(
+    update: &ReportView<'a>,
+    mut each: impl FnMut(&'a str, TensorRole, &StatsView<'a>),
+) {
+    for param in update.params() {
+        each(param.name, TensorRole::PARAMETERS, &param.parameters);
+        each(param.name, TensorRole::GRADIENTS, &param.gradients);
+        each(param.name, TensorRole::UPDATES, &param.updates);
+    }
+    for layer in update.layers() {
+        each(layer.name, TensorRole::ACTIVATIONS, &layer.activations);
+    }
+}
+
+/// The figures that an update gives or implies. The count comes from the histogram, and DL4J's figures mean
+/// nothing once a value is not finite.
+#[inline]
+pub(crate) fn implied(stats: &StatsView<'_>) -> TensorStats {
+    let Stats { mean, stdev, mean_magnitude, histogram } = *stats;
+    let given = TensorStats { mean, stdev, mean_magnitude, ..TensorStats::default() };
+    let Some(Histogram { min, max, counts }) = histogram else { return given };
+    let count: u64 = counts.iter().map(u64::from).sum();
+    if count == 0
+        || ![mean, stdev, mean_magnitude, Some(min), Some(max)].into_iter().flatten().all(f64::is_finite)
+    {
+        return given;
+    }
+    let norm =
+        |(mean, stdev): (f64, f64)| hypot(stdev * ((count - 1) as f64).sqrt(), mean * (count as f64).sqrt());
+    TensorStats {
+        count: Some(count),
+        min: Some(min),
+        max: Some(max),
+        l2_norm: mean.zip(stdev).map(norm),
+        ..given
+    }
+}
+
+/// Adds a tensor with `figures`, and with the histogram of `stats`.
+#[inline]
+pub(crate) fn push<'t>(
+    tensors: &'t mut Tensors,
+    (name, role): (&str, TensorRole),
+    figures: TensorStats,
+    stats: &StatsView<'_>,
+) -> crate::report::NewTensor<'t> {
+    let mut tensor = tensors.push(name, role, figures);
+    if let Some(Histogram { min, max, counts }) = stats.histogram {
+        tensor.histogram(min, max, counts.iter().map(u64::from));
+    }
+    tensor
+}
+
+/// Overwrites `step` with all of an update but its tensors, which it leaves empty.
+pub(crate) fn copy_all_but_tensors(update: &ReportView<'_>, step: &mut StepReport) {
+    step.figures = StepFigures {
+        iteration: update.iteration().into(),
+        score: update.score(),
+        // DL4J does not measure it, and leaves 0.
+        delta_time_ms: Some(update.delta_time_ms()).filter(|&ms| ms != 0),
+        collection_ms: Some(update.collection_ms()),
+        ..StepFigures::default()
+    };
+    step.set_origin(update.origin());
+    step.memory = HostMemory::default();
+    step.devices.clear();
+    if let Some(Memory {
+        heap_current,
+        heap_max,
+        off_heap_current,
+        off_heap_max,
+        mut device_current,
+        mut device_max,
+    }) = update.memory()
+    {
+        [step.memory.heap_current, step.memory.heap_max] = [heap_current, heap_max].map(Some);
+        [step.memory.off_heap_current, step.memory.off_heap_max] = [off_heap_current, off_heap_max].map(Some);
+        let devices = std::iter::repeat_with(|| DeviceMemory {
+            current: device_current.next(),
+            max: device_max.next(),
+        });
+        set_all(&mut step.devices, devices.take_while(|device| *device != DeviceMemory::default()));
+    }
+    step.performance = Progress::default();
+    if let Some(it) = update.performance() {
+        let to = &mut step.performance;
+        [to.runtime_ms, to.examples, to.minibatches] = [it.runtime_ms, it.examples, it.minibatches].map(Some);
+        [to.examples_per_second, to.minibatches_per_second] =
+            [it.examples_per_second, it.minibatches_per_second].map(Some);
+    }
+    set_each(&mut step.gc, update.gc(), |gc, view| {
+        set_text(&mut gc.name, view.name);
+        (gc.count, gc.time_ms) = (view.count, view.time_ms);
+    });
+    set_option(&mut step.metadata, update.metadata(), |metadata, view| {
+        set_text(&mut metadata.class, view.class);
+        set_each(&mut metadata.items, view.items, |item, blob| blob.copy_into(item));
+    });
+    step.learning_rates.clear();
+    for param in update.has_rates().then(|| update.params()).into_iter().flatten() {
+        step.learning_rates.push(param.name, param.learning_rate.unwrap_or_default());
+    }
+    step.scalars.clear();
+    step.norms.clear();
+    step.tensors.clear();
+}
+
+/// Gives a tensor with NaN or infinite values the figures that DL4J would, since its layout cannot count them.
+fn spoil(stats: &mut Stats) {
+    [stats.mean, stats.stdev, stats.mean_magnitude] = [Some(f64::NAN); 3];
+}
+
+/// Spoils these tensors of a report, and adds those that it lacks.
+pub(crate) fn spoil_all(report: &mut StatsReport, tensors: &[(&str, TensorRole)]) {
+    if tensors.is_empty() {
+        return;
+    }
+    let mut params = HashMap::<_, _>::from_iter(report.params.iter().map(|it| it.name.clone()).zip(0..));
+    let mut layers = HashMap::<_, _>::from_iter(report.layers.iter().map(|it| it.name.clone()).zip(0..));
+    for &(name, role) in tensors.iter().filter(|(_, role)| role.name().is_some()) {
+        let stats = if role == TensorRole::ACTIVATIONS {
+            let index = *layers.entry(name.into()).or_insert(report.layers.len());
+            report.layers.extend((index == report.layers.len()).then(|| Layer::new(name, Stats::default())));
+            report.layers.get_mut(index).map(|layer| &mut layer.activations)
+        } else {
+            let index = *params.entry(name.into()).or_insert(report.params.len());
+            report.params.extend((index == report.params.len()).then(|| Param::new(name)));
+            report
+                .params
+                .get_mut(index)
+                .into_iter()
+                .flat_map(|it| [&mut it.parameters, &mut it.gradients, &mut it.updates])
+                .nth(role.0.into())
+        };
+        stats.into_iter().for_each(spoil);
+    }
+}
+
+fn narrow<T: TryFrom<V>, V: TryInto<i64> + Copy>(
+    value: V,
+    element: &'static &'static str,
+) -> Result<T, EncodeError> {
+    let kind = || EncodeErrorKind::NotInDl4jLayout { value: value.try_into().unwrap_or(i64::MAX) };
+    T::try_from(value).map_err(|_| EncodeError::new(element, kind()))
+}
+
+fn stats(tensor: &TensorView<'_>) -> Result<Stats, EncodeError> {
+    let mut stats = Stats {
+        mean: tensor.mean(),
+        stdev: tensor.stdev(),
+        mean_magnitude: tensor.mean_magnitude(),
+        histogram: None,
+    };
+    if let Some((min, max)) = tensor.histogram_range() {
+        let counts = tensor.bins().map(|count| narrow(count, &schema::counts::SPEC.element));
+        stats.histogram = Some(Histogram { min, max, counts: counts.collect::<Result<_, _>>()? });
+    }
+    if tensor.nan().unwrap_or(0) | tensor.infinite().unwrap_or(0) > 0 {
+        spoil(&mut stats);
+    }
+    Ok(stats)
+}
+
+/// A step in DL4J's layout, which has no place for the epoch, the named scalars, the loading time, or a
+/// tensor's counts, norm and exponents. Memory and throughput that were not measured become 0, and a tensor
+/// with NaN or infinite values gets NaN for its mean, deviation and magnitude.
+///
+/// It fails for an iteration or a bin's count that needs more than 32 bits.
+impl TryFrom<StepView<'_>> for StatsReport {
+    type Error = EncodeError;
+
+    fn try_from(step: StepView<'_>) -> Result<Self, EncodeError> {
+        let (figures, host, progress) = (step.figures(), step.memory(), step.performance());
+        let mut report = Self {
+            iteration: narrow(figures.iteration, &"Step.iteration")?,
+            delta_time_ms: figures.delta_time_ms.unwrap_or(0),
+            collection_ms: figures.collection_ms.unwrap_or(0),
+            score: figures.score,
+            memory: (host != HostMemory::default() || step.devices().len() > 0).then(|| Memory {
+                heap_current: host.heap_current.unwrap_or(0),
+                heap_max: host.heap_max.unwrap_or(0),
+                off_heap_current: host.off_heap_current.unwrap_or(0),
+                off_heap_max: host.off_heap_max.unwrap_or(0),
+                device_current: step.devices().map(|device| device.current.unwrap_or(0)).collect(),
+                device_max: step.devices().map(|device| device.max.unwrap_or(0)).collect(),
+            }),
+            performance: (progress != Progress::default()).then(|| Performance {
+                runtime_ms: progress.runtime_ms.unwrap_or(0),
+                examples: progress.examples.unwrap_or(0),
+                minibatches: progress.minibatches.unwrap_or(0),
+                examples_per_second: progress.examples_per_second.unwrap_or(0.0),
+                minibatches_per_second: progress.minibatches_per_second.unwrap_or(0.0),
+            }),
+            gc: step
+                .gc()
+                .map(|Gc { name, count, time_ms }| Gc { name: name.into(), count, time_ms })
+                .collect(),
+            metadata: step
+                .metadata()
+                .map(|it| Metadata { class: it.class.into(), items: it.items.map(Vec::from).collect() }),
+            ..Self::default()
+        };
+        report.set_origin(step.origin());
+        let mut params = Params::default();
+        for tensor in step.tensors() {
+            let (name, stats) = (tensor.name(), stats(&tensor)?);
+            match tensor.role() {
+                TensorRole::PARAMETERS => params.set(name, stats, |param| &mut param.parameters),
+                TensorRole::GRADIENTS => params.set(name, stats, |param| &mut param.gradients),
+                TensorRole::UPDATES => params.set(name, stats, |param| &mut param.updates),
+                TensorRole::ACTIVATIONS => report.layers.push(Layer::new(name, stats)),
+                _ => {}
+            }
+        }
+        step.learning_rates()
+            .for_each(|(name, rate)| params.set(name, Some(rate), |param| &mut param.learning_rate));
+        Ok(Self { params: params.list, ..report })
+    }
+}
+
+#[derive(Default)]
+struct Params<'a> {
+    list: Vec<Param>,
+    latest: HashMap<&'a str, usize>,
+}
+
+impl<'a> Params<'a> {
+    /// Sets a part of the parameter of that name, or of a further one if that part is set already.
+    fn set<T: Default + PartialEq>(&mut self, name: &'a str, value: T, part: fn(&mut Param) -> &mut T) {
+        let known = self.latest.get(name).and_then(|&index| self.list.get_mut(index)).map(part);
+        if let Some(place) = known.filter(|place| **place == T::default()) {
+            *place = value;
+            return;
+        }
+        let mut param = Param::new(name);
+        *part(&mut param) = value;
+        self.latest.insert(name, self.list.len());
+        self.list.push(param);
+    }
+}
+
+/// The bytes of a step as DL4J's update, or `None` if it only adds figures that DL4J has no place for. The
+/// layout has a learning rate for every parameter or for none, so where only some have one, the others get NaN.
+///
+/// # Errors
+///
+/// The step does not fit the layout: a number needs more than 32 bits, or there are more than 65,534 tensors,
+/// bins, or bytes in a blob.
+pub fn encode_step(step: &StepView<'_>) -> Result<Option<Vec<u8>>, EncodeError> {
+    if !step.is_training_step() && step.tensors().len() + step.learning_rates().len() == 0 {
+        return Ok(None);
+    }
+    let mut report = StatsReport::try_from(*step)?;
+    if step.learning_rates().len() > 0 {
+        report.params.iter_mut().for_each(|param| _ = param.learning_rate.get_or_insert(f32::NAN));
+    }
+    report.to_vec().map(Some)
+}

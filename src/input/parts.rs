@@ -1,0 +1,115 @@
+//! Making one step of an update, its details and its metrics.
+
+use std::collections::HashMap;
+
+use crate::dl4j::layout::{self, for_each_tensor};
+use crate::messages::native::tensor_details::tensors::View as Detail;
+use crate::report::{MetricsView, ModelNorm, StatsView, TensorDetailsView, TensorRole, TensorStats, Tensors};
+use crate::{ReportView, StatsReport, StepReport};
+
+/// The messages of one step. DL4J writes only the update, and format version 1 no details.
+#[derive(Default)]
+pub struct Parts<'a> {
+    pub details: Option<TensorDetailsView<'a>>,
+    pub update: Option<ReportView<'a>>,
+    pub metrics: Option<MetricsView<'a>>,
+}
+
+type Key<'a> = (&'a str, TensorRole);
+
+/// What the details and the metrics say about a tensor.
+struct Further<'a> {
+    key: Key<'a>,
+    detail: Option<Detail<'a>>,
+    non_finite: (u64, u64),
+}
+
+impl<'a> Parts<'a> {
+    /// Overwrites `step`, reusing its allocations.
+    pub fn copy_into(&self, step: &mut StepReport) {
+        match &self.update {
+            Some(update) => layout::copy_all_but_tensors(update, step),
+            None => *step = StepReport::default(),
+        }
+        if let Some(details) = &self.details {
+            if self.update.is_none() {
+                step.set_origin(details.origin());
+                (step.iteration, step.writer, step.sequence) =
+                    (details.iteration(), details.writer(), details.sequence());
+            }
+            let norms =
+                details.norms().iter().map(|it| ModelNorm { tensor: it.tensor(), l2_norm: it.l2_norm() });
+            step.norms.extend(norms);
+        }
+        if let Some(metrics) = &self.metrics {
+            if self.update.is_none() && self.details.is_none() {
+                step.set_origin(metrics.origin());
+                (step.iteration, step.writer, step.sequence) =
+                    (metrics.iteration(), metrics.writer(), metrics.sequence());
+            }
+            (step.epoch, step.data_loading_ns) = (metrics.epoch(), metrics.data_loading_ns());
+            metrics.scalars().iter().for_each(|scalar| step.scalars.push(scalar.name(), scalar.value()));
+        }
+        let (mut further, places) = self.further();
+        if let Some(update) = &self.update {
+            for_each_tensor(update, |name, role, stats| {
+                let place = (!places.is_empty()).then(|| places.get(&(name, role))).flatten();
+                match place.and_then(|&index| further.get_mut(index)?.take()) {
+                    Some(further) => further.push_to(&mut step.tensors, stats),
+                    None if stats.is_empty() => {}
+                    None => _ = layout::push(&mut step.tensors, (name, role), layout::implied(stats), stats),
+                }
+            });
+        }
+        further.into_iter().flatten().for_each(|it| it.push_to(&mut step.tensors, &StatsView::default()));
+    }
+
+    /// The update as it is stored, except that the tensors with NaN or infinite values show it.
+    pub fn report(&self) -> Option<StatsReport> {
+        let mut report = StatsReport::from(self.update?);
+        let is_spoilt = |it: &Further<'_>| it.non_finite != (0, 0);
+        let spoilt =
+            Vec::from_iter(self.further().0.into_iter().flatten().filter(is_spoilt).map(|it| it.key));
+        layout::spoil_all(&mut report, &spoilt);
+        Some(report)
+    }
+
+    /// In the order of the messages, and each tensor's place in that list.
+    fn further(&self) -> (Vec<Option<Further<'a>>>, HashMap<Key<'a>, usize>) {
+        let (mut all, mut places) = (Vec::new(), HashMap::new());
+        for detail in self.details.iter().flat_map(|details| details.tensors()) {
+            let key = (detail.name(), detail.tensor());
+            places.entry(key).or_insert(all.len());
+            all.push(Some(Further {
+                key,
+                detail: Some(detail),
+                non_finite: (detail.nan(), detail.infinite()),
+            }));
+        }
+        for entry in self.metrics.iter().flat_map(|metrics| metrics.non_finite()) {
+            let (key, non_finite) = ((entry.name(), entry.tensor()), (entry.nan(), entry.infinite()));
+            let index = *places.entry(key).or_insert(all.len());
+            match all.get_mut(index) {
+                Some(Some(known)) => known.non_finite = non_finite,
+                _ => all.push(Some(Further { key, detail: None, non_finite })),
+            }
+        }
+        (all, places)
+    }
+}
+
+impl Further<'_> {
+    fn push_to(self, tensors: &mut Tensors, stats: &StatsView<'_>) {
+        let (nan, infinite) = (Some(self.non_finite.0), Some(self.non_finite.1));
+        let mut figures = TensorStats { nan, infinite, ..layout::implied(stats) };
+        let Some(it) = self.detail else {
+            layout::push(tensors, self.key, figures, stats);
+            return;
+        };
+        (figures.count, figures.zeros) = (Some(it.count()), Some(it.zeros()));
+        (figures.l2_norm, figures.min, figures.max) = (it.l2_norm(), it.min(), it.max());
+        let mut tensor = layout::push(tensors, self.key, figures, stats);
+        tensor.exponents(it.first_exponent(), it.positive().values(), it.negative().values());
+        tensor.f16_losses([it.f16_underflow(), it.f16_overflow()]);
+    }
+}

@@ -1,0 +1,253 @@
+//! Reading a step in place.
+
+use core::fmt;
+
+use super::named::with_names;
+use super::schema::{self, memory, performance, scalars};
+use super::tensor::Lists;
+use super::tensors::continues;
+use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
+use crate::report::{Gc, Metadata, Origin, TensorRole};
+use crate::wire::private::Block;
+use crate::wire::reuse::{set_all, set_bytes, set_each, set_option, set_text};
+use crate::wire::{DecodeError, Fixed};
+
+/// A checked [`StepReport`], read in place. No accessor fails or allocates.
+///
+/// ```
+/// use statwire::report::{TensorRole, TensorStats};
+/// use statwire::{StepReport, StepView};
+///
+/// let mut step = StepReport::new("run-1", "worker-0");
+/// step.tensors.push("0_W", TensorRole::GRADIENTS, TensorStats { nan: Some(998), ..TensorStats::default() });
+/// let bytes = step.to_vec()?;
+///
+/// let view = StepView::parse(&bytes)?;
+/// assert!(view.tensors().filter(|tensor| tensor.has_non_finite()).map(|tensor| tensor.name()).eq(["0_W"]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct StepView<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) block: schema::Ref<'a>,
+    pub(super) tensors: Lists<'a>,
+    pub(super) memory: Option<memory::Ref<'a>>,
+    pub(super) performance: Option<performance::Ref<'a>>,
+    pub(super) scalars: Fixed<'a, scalars::Block>,
+    pub(super) ids: [&'a str; 3],
+    /// Where the names of the scalars, the learning rates and the collectors start in the text.
+    pub(super) name_starts: [u32; 3],
+}
+
+impl<'a> StepView<'a> {
+    /// Checks the whole message at the start of `bytes`. What follows the message is ignored.
+    ///
+    /// # Errors
+    ///
+    /// The bytes are not a step, are cut short, or have an offset that overlaps, goes back, leaves its list
+    /// or splits a character. The error names the element and the byte.
+    #[inline]
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
+        super::check::check(schema::View::parse(bytes)?).map_err(|fault| fault.within(bytes))
+    }
+
+    /// The bytes of the message, without what followed it.
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Who wrote the message, and when.
+    #[inline]
+    pub fn origin(&self) -> Origin<'a> {
+        let [session_id, type_id, worker_id] = self.ids;
+        Origin::of(session_id, type_id, worker_id, self.block.timestamp_ms())
+    }
+
+    /// The training step.
+    #[inline]
+    pub fn iteration(&self) -> i64 {
+        self.block.iteration()
+    }
+
+    /// The loss.
+    #[inline]
+    pub fn score(&self) -> Option<f64> {
+        self.block.score()
+    }
+
+    /// All the single figures, such as the epoch, the writer and the sequence number.
+    #[inline]
+    pub fn figures(&self) -> StepFigures {
+        StepFigures::from(self.block)
+    }
+
+    /// The memory of the process.
+    #[inline]
+    pub fn memory(&self) -> HostMemory {
+        self.memory.map(HostMemory::from).unwrap_or_default()
+    }
+
+    /// Progress and throughput.
+    #[inline]
+    pub fn performance(&self) -> Progress {
+        self.performance.map(Progress::from).unwrap_or_default()
+    }
+
+    /// The named figures.
+    #[inline]
+    pub fn scalars(&self) -> impl ExactSizeIterator<Item = (&'a str, f64)> + Clone + use<'a> {
+        with_names(self.tensors.text, self.name_starts[0], self.scalar_entries())
+    }
+
+    /// The tensors in order. `nth` takes constant time.
+    #[inline]
+    pub fn tensors(&self) -> impl ExactSizeIterator<Item = TensorView<'a>> + Clone + use<'a> {
+        self.tensors.iter()
+    }
+
+    /// The tensor at `index`, in constant time.
+    #[inline]
+    pub fn tensor_at(&self, index: usize) -> Option<TensorView<'a>> {
+        self.tensors().nth(index)
+    }
+
+    /// The first tensor of that name and role, by a linear search.
+    pub fn tensor(&self, name: &str, role: TensorRole) -> Option<TensorView<'a>> {
+        self.tensors().find(|tensor| tensor.role() == role && tensor.name() == name)
+    }
+
+    /// The mean magnitude of each parameter's updates over that of its values, where the updates follow the
+    /// values as a recorder writes them. About 0.001 is healthy.
+    #[inline]
+    pub fn update_ratios(&self) -> impl Iterator<Item = (&'a str, f64)> + use<'a> {
+        let mut values: Option<(&str, f64)> = None;
+        self.tensors().filter_map(move |tensor| {
+            if !continues(TensorRole::PARAMETERS, tensor.role()) {
+                let magnitude = tensor
+                    .mean_magnitude()
+                    .filter(|&it| it != 0.0 && tensor.role() == TensorRole::PARAMETERS);
+                values = magnitude.map(|magnitude| (tensor.name(), magnitude));
+            }
+            let (name, magnitude) = values.take_if(|_| tensor.role() == TensorRole::UPDATES)?;
+            Some((name, tensor.mean_magnitude().filter(|_| tensor.name() == name)? / magnitude))
+        })
+    }
+
+    /// The L2 norm of all the model's tensors of one role, unless the norm of one of them is unknown.
+    #[cfg(feature = "std")]
+    pub fn model_norm(&self, role: TensorRole) -> Option<f64> {
+        if let Some(stated) = self.norms().find(|norm| norm.tensor == role) {
+            return Some(stated.l2_norm);
+        }
+        let is_part = |it: &TensorView<'_>| it.role() == role && it.count() != Some(0) && it.has_statistics();
+        let mut parts = self.tensors().filter(is_part).map(|tensor| tensor.l2_norm());
+        let first = parts.next()??;
+        parts.try_fold(first, |sum, part| Some(hypot(sum, part?)))
+    }
+
+    /// The norms that the message states. [`StepReport::norms`] says when it does.
+    pub fn norms(&self) -> impl ExactSizeIterator<Item = ModelNorm> + Clone + use<'a> {
+        self.group(schema::View::norms).iter().map(ModelNorm::from)
+    }
+
+    /// The learning rate of each parameter that has one.
+    #[inline]
+    pub fn learning_rates(&self) -> impl ExactSizeIterator<Item = (&'a str, f32)> + Clone + use<'a> {
+        with_names(self.tensors.text, self.name_starts[1], self.rate_entries())
+    }
+
+    /// The memory of each accelerator, by its number.
+    #[inline]
+    pub fn devices(&self) -> impl ExactSizeIterator<Item = DeviceMemory> + Clone + use<'a> {
+        self.group(schema::View::devices).iter().map(DeviceMemory::from)
+    }
+
+    /// One entry per garbage collector.
+    #[inline]
+    pub fn gc(&self) -> impl ExactSizeIterator<Item = Gc<&'a str>> + Clone + use<'a> {
+        let entries = self.group(schema::View::collectors).iter().map(|entry| (entry.name_end(), entry));
+        let named = with_names(self.tensors.text, self.name_starts[2], entries);
+        named.map(|(name, entry)| Gc { name, count: entry.count(), time_ms: entry.time_ms() })
+    }
+
+    /// Opaque data about the batch.
+    #[inline]
+    pub fn metadata(
+        &self,
+    ) -> Option<Metadata<&'a str, impl ExactSizeIterator<Item = &'a [u8]> + Clone + use<'a>>> {
+        let class = part(self.tensors.text, self.block.worker_end(), self.block.class_end()?);
+        let (bytes, mut start) = (self.group(schema::View::blob_bytes).raw_bytes(), 0);
+        let items = self.group(schema::View::blobs).iter().map(move |blob| {
+            let end = blob.end() as usize;
+            bytes.get(core::mem::replace(&mut start, end)..end).unwrap_or_default()
+        });
+        Some(Metadata { class, items })
+    }
+
+    /// Whether it comes from a pass of the training loop. If not, it only adds figures to its iteration, as
+    /// `Recorder::record_scalar` does.
+    #[inline]
+    pub fn is_training_step(&self) -> bool {
+        self.block.collection_ms().is_some()
+            || self.score().is_some()
+            || self.memory.is_some()
+            || self.performance.is_some()
+            || self.has_statistics()
+    }
+
+    /// Whether any tensor has more than counts of NaN and infinite values.
+    pub fn has_statistics(&self) -> bool {
+        self.tensors().any(|tensor| tensor.has_statistics())
+    }
+
+    /// Overwrites `step`, reusing its allocations.
+    pub fn copy_into(&self, step: &mut StepReport) {
+        (step.figures, step.memory, step.performance) = (self.figures(), self.memory(), self.performance());
+        step.set_origin(self.origin());
+        step.tensors.copy_from(self.tensors);
+        step.scalars.copy_from(self.tensors.text, self.name_starts[0], self.scalar_entries());
+        step.learning_rates.copy_from(self.tensors.text, self.name_starts[1], self.rate_entries());
+        set_all(&mut step.devices, self.devices());
+        set_all(&mut step.norms, self.norms());
+        set_each(&mut step.gc, self.gc(), |gc, view| {
+            set_text(&mut gc.name, view.name);
+            (gc.count, gc.time_ms) = (view.count, view.time_ms);
+        });
+        set_option(&mut step.metadata, self.metadata(), |metadata, view| {
+            set_text(&mut metadata.class, view.class);
+            set_each(&mut metadata.items, view.items, set_bytes);
+        });
+    }
+
+    #[inline]
+    fn scalar_entries(&self) -> impl ExactSizeIterator<Item = (u32, f64)> + Clone + use<'a> {
+        self.scalars.iter().map(|entry| (entry.name_end(), entry.value()))
+    }
+
+    #[inline]
+    fn rate_entries(&self) -> impl ExactSizeIterator<Item = (u32, f32)> + Clone + use<'a> {
+        self.group(schema::View::learning_rates).iter().map(|entry| (entry.name_end(), entry.value()))
+    }
+
+    /// Finds a group again, by stepping over the headers before it. Holding them all would double the size
+    /// of a view, which is moved for every message that is read.
+    #[inline]
+    fn group<B: Block>(&self, pick: impl FnOnce(&schema::View<'a>) -> Fixed<'a, B>) -> Fixed<'a, B> {
+        schema::View::parse(self.bytes).map(|view| pick(&view)).unwrap_or_default()
+    }
+}
+
+/// The standard one is slow, and needed only where the squares leave the range.
+#[cfg(feature = "std")]
+pub(crate) fn hypot(a: f64, b: f64) -> f64 {
+    Some(a * a + b * b).filter(|sum| sum.is_normal()).map_or_else(|| a.hypot(b), f64::sqrt)
+}
+
+impl fmt::Debug for StepView<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        StepReport::from(*self).fmt(f)
+    }
+}
+
+crate::wire::private::encode_view!(StepView<'_>);

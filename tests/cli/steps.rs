@@ -1,0 +1,82 @@
+//! Steps on the command line, and the logs that were written before there were any.
+
+use std::collections::BTreeSet;
+
+use statwire::collect::Recorder;
+
+use crate::support::cli::Folder;
+
+/// Twelve steps from `first` on, with tensors at every tenth and a figure between steps.
+fn recorded(first: i64) -> Folder {
+    let folder = Folder::new();
+    let mut recorder = Recorder::builder().session_id("s").worker_id("w").open(folder.path("log")).unwrap();
+    for iteration in first..first + 12 {
+        let mut step = recorder.step(iteration);
+        step.score(0.5)
+            .scalar("accuracy", 0.25)
+            .activations("out", &[1.0f32, -0.0])
+            .learning_rate("a", 0.001);
+        step.gradients("a", &[3.0, f32::NAN]).gradients("b", &[4.0f32]).parameters("b", &[-f32::NAN]);
+    }
+    recorder.record_scalar("late", -f64::NAN);
+    recorder.finish().unwrap();
+    folder
+}
+
+#[test]
+fn a_step_is_one_line_that_gives_back_its_bytes() {
+    let folder = recorded(1 << 40);
+    let json = folder.run("decode log").quiet();
+    assert_eq!(json.text().matches(r#"{"kind":"step","session_id":"s","#).count(), 13);
+    folder.pipe("encode - -o again", &json.stdout).quiet();
+    assert_eq!(folder.read("again"), folder.read("log"));
+    for kind in ["update", "step"] {
+        assert_eq!(folder.run(&format!("decode log --kind {kind}")).quiet().text().lines().count(), 13);
+    }
+    assert!(folder.run("export log --to csv -o -").quiet().text().contains("s,w,1099511627787,"));
+}
+
+#[test]
+fn a_filter_on_names_leaves_the_norm_of_the_whole_model() {
+    let folder = recorded(0);
+    folder.run("convert log --name a -o part").quiet();
+    for input in ["log --name a", "part"] {
+        let csv = folder.run(&format!("export {input} --to csv -o - --iterations 0")).quiet();
+        let ends = |end: &str| csv.text().lines().filter(|line| line.ends_with(end)).count();
+        assert_eq!(
+            [",,gradients.l2_norm,5.0", ",a,gradients.l2_norm,3.0", ",b,gradients.l2_norm,4.0"].map(ends),
+            [1, 1, 0]
+        );
+    }
+}
+
+#[test]
+fn convert_writes_dl4js_layout_or_says_why_not() {
+    let folder = recorded(0);
+    folder.run("convert log --layout dl4j -o dl4j").ends(0, "left out 13 named scalars and 2 messages");
+    let json = folder.run("decode dl4j").quiet();
+    let kinds = Vec::from_iter(json.text().lines().map(|line| line.split('"').nth(3).unwrap()));
+    assert_eq!(kinds, [&["storage_metadata", "static_info"][..], &["update"; 12]].concat());
+    assert!(json.text().contains(r#"{"name":"a","learning_rate":0.001,"gradients":{"mean":"NaN","#));
+    folder.run("convert dl4j --layout dl4j -o again").quiet();
+    assert_eq!(folder.read("again"), folder.read("dl4j"));
+
+    let folder = recorded((1 << 31) - 2);
+    folder
+        .run("convert log --layout dl4j -o dl4j")
+        .ends(1, "step 2147483648 cannot be written in DL4J's layout");
+    assert_eq!(folder.names(), ["log"]);
+}
+
+/// Each CSV is the export of the code that had format version 2.
+#[test]
+fn older_logs_give_every_figure_that_they_gave() {
+    for (log, csv) in [
+        (&include_bytes!("../fixtures/format-1.statwire")[..], include_str!("../fixtures/format-1.csv")),
+        (include_bytes!("../fixtures/format-2.statwire"), include_str!("../fixtures/format-2.csv")),
+    ] {
+        let export = Folder::new().pipe("export - --to csv --histograms --history all -o -", log).quiet();
+        let rows = BTreeSet::from_iter(export.text().lines());
+        assert_eq!(Vec::from_iter(csv.lines().filter(|row| !rows.contains(row))), [""; 0]);
+    }
+}
