@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use super::framing::{self, Framing, LOG_HEADER};
-use super::payload::{Measure, Payload, Start};
-use super::probe::{LOOKAHEAD, Probe, Prober};
-use super::reports::KnownMessages;
+use super::framing::{self, Framing, LOG_HEADER, LOG_TRAILER};
+use super::probe::find_header;
+use super::reports::{is_cut, may_start_message, message_len, starts_message};
 
 /// What an input looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,11 +93,12 @@ impl Detector {
         if head.first_chunk().is_some_and(|header| framing::sofh_len(header, usize::MAX).is_ok()) {
             return Some(Content::Framed(Framing::Sofh));
         }
-        let raw = Prober { framing: Framing::Raw, payload: &KnownMessages, limit };
-        match raw.probe(head, at_end) {
-            Probe::Record { .. } => return Some(Content::Framed(Framing::Raw)),
-            Probe::Incomplete { .. } if !at_end => return None,
-            _ => {}
+        if starts_message(head) {
+            match message_len(head.get(..limit).unwrap_or(head)) {
+                Ok(_) => return Some(Content::Framed(Framing::Raw)),
+                Err(error) if is_cut(error) && !at_end && head.len() <= limit => return None,
+                Err(_) => {}
+            }
         }
         let after_header = head.get(LOG_HEADER..).unwrap_or_default();
         if head.len() < LOG_HEADER + 6 && !at_end {
@@ -107,16 +107,17 @@ impl Detector {
         // This may be a log whose first header is damaged, and such bytes can resemble any format. So other
         // formats count only if no message starts where a log's first one would.
         if !starts_message(after_header)
-            && let Some(content) = first_message(head).or_else(|| magic(head))
+            && let Some(content) =
+                starts_message(head).then_some(Content::Framed(Framing::Raw)).or_else(|| magic(head))
         {
             return Some(content);
         }
         let unsearched = head.get(self.searched..).unwrap_or_default();
-        if has_record(Framing::Log, unsearched) {
+        if find_header(unsearched).is_some() {
             return Some(Content::Framed(Framing::Log));
         }
-        self.searched = head.len().saturating_sub(LOOKAHEAD);
-        (at_end || head.len() > limit.saturating_add(4 * LOOKAHEAD)).then(|| last_resort(head))
+        self.searched = head.len().saturating_sub(LOG_HEADER);
+        (at_end || head.len() > limit.saturating_add(4 * LOG_HEADER)).then(|| last_resort(head))
     }
 }
 
@@ -133,25 +134,11 @@ pub(super) fn foreign(head: &[u8]) -> Content {
     }
 }
 
-fn starts_message(bytes: &[u8]) -> bool {
-    KnownMessages.starts(bytes, Start::Certain)
-}
-
-fn has_record(framing: Framing, bytes: &[u8]) -> bool {
-    Prober { framing, payload: &KnownMessages, limit: usize::MAX }.find_start(bytes).is_some()
-}
-
-/// Where the first message starts tells the framing, even if that message is damaged.
-fn first_message(head: &[u8]) -> Option<Content> {
-    let starts_first = |framing: &Framing| head.get(framing.header_len()..).is_some_and(starts_message);
-    [Framing::Raw, Framing::Sofh].into_iter().find(starts_first).map(Content::Framed)
-}
-
 fn magic(head: &[u8]) -> Option<Content> {
     // A log header that ends before the magic number wins, as it would if the bytes arrived one by one.
     let matches = |offset, magic: &[u8]| {
         head.get(..offset + magic.len())
-            .is_some_and(|start| start.ends_with(magic) && !has_record(Framing::Log, start))
+            .is_some_and(|start| start.ends_with(magic) && find_header(start).is_none())
     };
     MAGIC.iter().find(|(offset, magic, _)| matches(*offset, magic)).map(|(.., content)| *content)
 }
@@ -175,7 +162,7 @@ fn fragment(head: &[u8]) -> Content {
         b"{}" | b"[]" => Content::Json,
         _ if !is_text && framing::may_start_log(head) => Content::Framed(Framing::Log),
         [_, _, _, _, 0xEB] | [_, _, _, _, 0xEB, 0x50, ..] => Content::Framed(Framing::Sofh),
-        _ if KnownMessages.starts(head, Start::Possible) => Content::Framed(Framing::Raw),
+        _ if may_start_message(head) => Content::Framed(Framing::Raw),
         _ => magic(head).unwrap_or_else(|| last_resort(head)),
     }
 }
@@ -184,18 +171,16 @@ fn fragment(head: &[u8]) -> Content {
 fn last_resort(head: &[u8]) -> Content {
     let unpadded = head.get(head.iter().take_while(|&&byte| byte == 0).count()..).unwrap_or_default();
     let after_header = head.get(LOG_HEADER..).unwrap_or_default();
-    let is_one_record = matches!(KnownMessages.measure(after_header), Measure::Message { len } if len + 4 <= after_header.len());
+    let is_one_record = message_len(after_header).is_ok_and(|len| len + LOG_TRAILER <= after_header.len());
     // Keeping only printable ASCII finds JSON behind a byte-order mark, and in UTF-16.
     let mut text = head.iter().take(4096).filter(|byte| byte.is_ascii_graphic());
     let is_text = head.iter().take(64).all(|&byte| byte == 0 || byte >= b'\t');
     if is_one_record {
         Content::Framed(Framing::Log)
-    } else if starts_message(unpadded) || KnownMessages.starts(head, Start::Near) {
+    } else if starts_message(unpadded) {
         Content::Framed(Framing::Raw)
     } else if is_text && matches!(text.next(), Some(b'{' | b'[')) {
         Content::Json
-    } else if has_record(Framing::Sofh, head) {
-        Content::Framed(Framing::Sofh)
     } else {
         Content::Unknown
     }

@@ -17,7 +17,8 @@ pub enum Event<'a> {
     /// An intact record that is of no kind that this version reads, such as a message of your own
     /// schema.
     Foreign(Record<'a>),
-    /// Bytes that cannot be read. Reading goes on after them.
+    /// Bytes that cannot be read. Reading goes on after them. A bad SOFH header or raw message leaves no way
+    /// to find the next one, so there the range reaches to the end of the input.
     Damaged(Damage),
     /// The input ends inside a message, as it does when its writer is killed or still busy.
     CutOff(Range<u64>),
@@ -66,7 +67,7 @@ impl fmt::Display for Event<'_> {
 pub enum RecordEvent<'a> {
     /// An intact record, whatever it holds.
     Record(Record<'a>),
-    /// Bytes that cannot be read. Reading goes on after them.
+    /// Bytes that cannot be read, as in [`Event::Damaged`].
     Damaged(Damage),
     /// The input ends inside a record.
     CutOff(Range<u64>),
@@ -161,16 +162,16 @@ pub struct Damage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The bytes where a record should start are not a record's header.
+    /// The bytes where a log's record should start are not a record's header.
     #[error("no valid record header")]
     Header,
     /// A record's content does not match its checksum.
     #[error("the checksum does not match")]
     Checksum,
-    /// A record's length reaches into the records after it.
+    /// The length of a log's record reaches into the records after it.
     #[error("a record overlaps those that follow it")]
     Overlap,
-    /// A message is over the size limit.
+    /// A message is over the size limit. If it is a raw one, reading stops.
     #[error("a message of at least {len} bytes exceeds the limit of {limit}")]
     TooLarge {
         /// The message's size in bytes, or a lower bound on it.
@@ -181,6 +182,12 @@ pub enum Cause {
     /// A record holds a message that is not valid.
     #[error(transparent)]
     Invalid(DecodeError),
+    /// The bytes where a SOFH frame should start are not a frame's header, so reading stops.
+    #[error("no valid SOFH header, so the frames from there on cannot be found")]
+    FrameHeader,
+    /// A raw message is invalid or of an unknown kind, so reading stops.
+    #[error("{0}, so the raw messages from there on cannot be found")]
+    RawMessage(DecodeError),
     /// A part of a DL4J store's structure is bad.
     #[error("{} {fault}", if *record == 0 { "the store".into() } else { format!("record {record} of the store") })]
     #[non_exhaustive]

@@ -32,7 +32,7 @@ impl fmt::Display for Framing {
 pub(super) const LOG_HEADER: usize = 12;
 pub(super) const LOG_TRAILER: usize = 4;
 pub(crate) const SOFH_HEADER: usize = 6;
-pub(super) const SOFH_LITTLE_ENDIAN: u16 = 0xEB50;
+const SOFH_LITTLE_ENDIAN: u16 = 0xEB50;
 const SOFH_BIG_ENDIAN: u16 = 0x5BE0;
 
 impl Framing {

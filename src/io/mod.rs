@@ -30,7 +30,6 @@ mod event;
 mod follow;
 mod framing;
 mod log_file;
-mod payload;
 mod probe;
 mod reader;
 mod recovery;

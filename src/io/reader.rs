@@ -6,9 +6,7 @@ use std::io::{Read, Seek};
 use std::path::Path;
 
 use super::follow::Follower;
-use super::payload::{Opaque, Payload};
-use super::probe::LOOKAHEAD;
-use super::reports::KnownMessages;
+use super::framing::LOG_HEADER;
 use super::splitter::{Splitter, Step};
 use super::system::Identity;
 use super::window::Window;
@@ -17,7 +15,7 @@ use super::{Content, Error, Event, Framing, RecordEvent};
 /// Reads any [`Framing`] from a file, a pipe or a socket, and lends views into its own buffer.
 ///
 /// The buffer starts at 256 KiB and doubles only while a single record nearly fills it. Raw
-/// messages, and damage among SOFH frames, may take a second one of that size.
+/// messages may take a second one of that size.
 pub struct Reader<R> {
     feed: Feed<R>,
     window: Window,
@@ -87,21 +85,19 @@ impl<R: Read> Reader<R> {
         let mut progress = Progress::default();
         loop {
             let offset = feed.splitter.offset;
-            if feed.splitter.candidate(window.from(offset)).is_some() {
+            if feed.splitter.expects_raw_message(window.from(offset)) {
                 if let Some(event) = feed.splitter.next_event(window.from(offset), progress.at_end) {
                     return Ok(Some(event));
                 }
                 spare.copy_from(window, offset);
                 *spare_is_current = true;
-                return Ok(feed
-                    .next_step(spare, &KnownMessages, progress)?
-                    .map(|(step, bytes)| step.into_event(bytes)));
+                return Ok(feed.next_step(spare, progress)?.map(|(step, bytes)| step.into_event(bytes)));
             }
-            if let Some(step) = feed.splitter.split(&KnownMessages, window.from(offset), progress.at_end) {
+            if let Some(step) = feed.splitter.split(window.from(offset), progress.at_end) {
                 return Ok(Some(step.into_event(window.from(offset))));
             }
             if !feed.read_on(window, &mut progress)? {
-                return Ok(None);
+                return Ok(feed.splitter.take_skipped().map(|step| step.into_event(&[])));
             }
         }
     }
@@ -116,9 +112,7 @@ impl<R: Read> Reader<R> {
         if !self.is_ready()? {
             return Ok(None);
         }
-        let payload: &dyn Payload =
-            if self.framing() == Some(Framing::Raw) { &KnownMessages } else { &Opaque };
-        let step = self.feed.next_step(&mut self.window, payload, Progress::default())?;
+        let step = self.feed.next_step(&mut self.window, Progress::default())?;
         Ok(step.map(|(step, bytes)| step.into_record(bytes)))
     }
 
@@ -147,7 +141,7 @@ impl<R: Read> Reader<R> {
             }
             if !self.feed.read_on(&mut self.window, &mut progress)? {
                 // A followed file has no end to wait for, so it is judged by what it holds now.
-                let head = Some(self.window.from(0)).filter(|head| head.len() >= LOOKAHEAD);
+                let head = Some(self.window.from(0)).filter(|head| head.len() >= LOG_HEADER);
                 return Ok(head.and_then(|head| self.feed.splitter.recognize(head, true)));
             }
         }
@@ -164,7 +158,7 @@ impl<R: Read> Reader<R> {
 impl<R: Read> Reader<R> {
     pub(crate) fn recognize_foreign(&mut self) -> Result<Option<Framing>, Error> {
         if self.framing().is_none() {
-            let is_enough = self.read_until(|head| head.len() >= LOOKAHEAD)?;
+            let is_enough = self.read_until(|head| head.len() >= LOG_HEADER)?;
             if !is_enough && (self.feed.follower.is_some() || self.window.from(0).is_empty()) {
                 return Ok(None);
             }
@@ -181,7 +175,7 @@ impl<R: Read> Reader<R> {
         let mut progress = Progress::default();
         while !is_enough(self.window.from(self.position())) {
             let (len, limit) = (self.window.from(self.position()).len(), self.feed.splitter.limit);
-            if len >= limit.max(LOOKAHEAD) {
+            if len >= limit.max(LOG_HEADER) {
                 return Err(Error::TooLarge { len: len as u64 + 1, limit });
             }
             if !self.feed.read_on(&mut self.window, &mut progress)? || progress.at_end {
@@ -204,16 +198,16 @@ impl<R: Read> Feed<R> {
     fn next_step<'w>(
         &mut self,
         window: &'w mut Window,
-        payload: &dyn Payload,
         mut progress: Progress,
     ) -> Result<Option<(Step, &'w [u8])>, Error> {
         loop {
             let offset = self.splitter.offset;
-            if let Some(step) = self.splitter.split(payload, window.from(offset), progress.at_end) {
+            if let Some(step) = self.splitter.split(window.from(offset), progress.at_end) {
                 return Ok(Some((step, window.from(offset))));
             }
             if !self.read_on(window, &mut progress)? {
-                return Ok(None);
+                // A followed file has no end to wait for, so what was passed over is reported now.
+                return Ok(self.splitter.take_skipped().map(|step| (step, &[][..])));
             }
         }
     }

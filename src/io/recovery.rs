@@ -1,4 +1,4 @@
-//! Searching a damaged record for intact ones, within a budget of bytes examined.
+//! Searching a log's damaged record for intact ones, within a budget of bytes examined.
 //!
 //! A record that was cut short and then followed by others overlaps them, so they have to be
 //! found inside it. A blob may hold a copy of a log, whose records must not be taken for ours.
@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::framing::LOG_HEADER;
-use super::payload::Measure;
-use super::probe::{Probe, Prober};
+use super::probe::{self, Probe};
+use super::reports::{ends_in_blob, message_len};
 
 /// Crafted input could make the search quadratic. So failed attempts may examine this many times the input so
 /// far, plus `RETRY_ALLOWANCE`.
@@ -31,7 +31,7 @@ impl Budget {
 
 /// A search for whole records inside a bad one, which starts at `offset` of the input.
 pub(super) struct Search<'a> {
-    pub prober: Prober<'a>,
+    pub limit: usize,
     pub offset: u64,
     pub budget: &'a mut Budget,
 }
@@ -54,7 +54,7 @@ impl Search<'_> {
             if !self.is_in_blob(tail, &run) {
                 return true;
             }
-            while let Probe::Record { len, .. } = self.probe(tail, run.end) {
+            while let Probe::Record { len } = self.probe(tail, run.end) {
                 run.end += len;
             }
             if !self.is_in_blob(tail, &run) {
@@ -81,10 +81,10 @@ impl Search<'_> {
     fn next_record(&mut self, bytes: &[u8], mut from: usize) -> Result<Option<Range<usize>>, GaveUp> {
         while self.budget.allows(self.offset) {
             let rest = bytes.get(from..).unwrap_or_default();
-            let gap = self.prober.find_start(rest);
+            let gap = probe::find_header(rest);
             self.budget.charge(gap.unwrap_or(rest.len()));
             let Some(start) = gap.map(|gap| from + gap) else { return Ok(None) };
-            if let Probe::Record { len, .. } = self.probe(bytes, start) {
+            if let Probe::Record { len } = self.probe(bytes, start) {
                 return Ok(Some(start..start + len));
             }
             from = start + 1;
@@ -93,18 +93,17 @@ impl Search<'_> {
     }
 
     fn probe(&mut self, bytes: &[u8], start: usize) -> Probe {
-        let probe = self.prober.probe(bytes.get(start..).unwrap_or_default(), true);
+        let probe = probe::record(bytes.get(start..).unwrap_or_default(), true, self.limit);
         self.budget.charge(probe.cost());
         probe
     }
 
     /// Whether `part` of `record` lies within one blob of that record's message.
     fn is_in_blob(&mut self, record: &[u8], part: &Range<usize>) -> bool {
-        let Prober { framing, payload, .. } = self.prober;
-        let message = record.get(framing.header_len()..part.end - 1).unwrap_or_default();
-        let Measure::Refused(error) = payload.measure(message) else { return false };
+        let message = record.get(LOG_HEADER..part.end - 1).unwrap_or_default();
+        let Err(error) = message_len(message) else { return false };
         self.budget.charge(error.offset());
-        framing.header_len() + error.offset() <= part.start && payload.ends_in_blob(message, error)
+        LOG_HEADER + error.offset() <= part.start && ends_in_blob(message, error)
     }
 }
 
@@ -136,15 +135,16 @@ mod tests {
         message
     }
 
-    fn record(framing: Framing) -> Vec<u8> {
+    fn record() -> Vec<u8> {
         let mut bytes = Vec::new();
-        Writer::new(&mut bytes, framing).write(&StatsReport::default()).unwrap();
+        Writer::new(&mut bytes, Framing::Log).write(&StatsReport::default()).unwrap();
         bytes
     }
 
     /// Examining everything from each header onwards would take thousands of times the input.
     #[track_caller]
-    fn assert_linear(framing: Framing, bytes: &[u8]) {
+    fn assert_linear(bytes: &[u8]) {
+        let framing = Framing::Log;
         let bound = 2 * RETRY_ALLOWANCE + 3 * RETRY_FACTOR * bytes.len() as u64;
         EXAMINED.set(0);
         assert!(SliceReader::framed(bytes, framing).any(|event| matches!(event, Event::Damaged(_))));
@@ -160,26 +160,27 @@ mod tests {
 
     #[test]
     fn overlapping_log_headers_take_linear_work() {
-        assert_linear(Framing::Log, &crafted(|_| log_header(LEN / 8 + 1)));
-        assert_linear(Framing::Log, &crafted(|_| log_header(12 * 50_000 - 4)));
-        assert_linear(Framing::Log, &crafted(|left| log_header(left.saturating_sub(16))));
-        assert_linear(Framing::Log, &crafted(|left| log_header(left.saturating_sub(30))));
-        assert_linear(Framing::Log, &crafted(|left| [log_header(left), log_header(left / 2)].concat()));
-        assert_linear(Framing::Log, &crafted(|left| [log_header(left), record(Framing::Log)].concat()));
+        assert_linear(&crafted(|_| log_header(LEN / 8 + 1)));
+        assert_linear(&crafted(|_| log_header(12 * 50_000 - 4)));
+        assert_linear(&crafted(|left| log_header(left.saturating_sub(16))));
+        assert_linear(&crafted(|left| log_header(left.saturating_sub(30))));
+        assert_linear(&crafted(|left| [log_header(left), log_header(left / 2)].concat()));
+        assert_linear(&crafted(|left| [log_header(left), record()].concat()));
     }
 
     #[test]
     fn overlapping_messages_take_linear_work() {
-        assert_linear(Framing::Raw, &crafted(|_| endless_message()));
-        let in_a_name = |framing, header: Vec<u8>| {
-            let mut piece = [record(framing), header, endless_message()].concat();
-            let name = piece.len() - 4;
-            piece[name..].copy_from_slice(&(name as u32).to_le_bytes());
-            piece
-        };
-        assert_linear(Framing::Raw, &crafted(|_| in_a_name(Framing::Raw, vec![])));
-        assert_linear(Framing::Log, &crafted(|_| in_a_name(Framing::Log, vec![0xFF; 12])));
-        let sofh = |left: usize| framing::sofh_header(left / 2).to_vec();
-        assert_linear(Framing::Sofh, &crafted(|left| in_a_name(Framing::Sofh, sofh(left))));
+        let mut piece = [record(), vec![0xFF; LOG_HEADER], endless_message()].concat();
+        let name = piece.len() - 4;
+        piece[name..].copy_from_slice(&(name as u32).to_le_bytes());
+        assert_linear(&crafted(|_| piece.clone()));
+    }
+
+    #[test]
+    fn overlapping_raw_messages_are_examined_once() {
+        let bytes = crafted(|_| endless_message());
+        EXAMINED.set(0);
+        assert_eq!(SliceReader::framed(&bytes, Framing::Raw).count(), 1);
+        assert!(EXAMINED.get() <= bytes.len() as u64, "{}", EXAMINED.get());
     }
 }

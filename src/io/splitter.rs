@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::detect::{Content, Detector};
-use super::framing::{self, Framing};
-use super::payload::Payload;
-use super::probe::{LOOKAHEAD, Probe, Prober};
+use super::framing::{self, Framing, LOG_HEADER, LOG_TRAILER, SOFH_HEADER};
+use super::probe::{self, Probe};
 use super::recovery::{Budget, Search};
-use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Event, Record, RecordEvent};
+use super::reports::{is_cut, message_len};
+use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Error, Event, Frame, Record, RecordEvent};
+use crate::MessageView;
 use crate::report::is_hello;
 
 pub(super) enum Step {
@@ -51,9 +52,12 @@ pub(super) struct Splitter {
     /// The first byte of the input that is still needed.
     pub offset: u64,
     detector: Detector,
-    /// Where the current stretch of damage began, and why.
+    /// In a log: where the current stretch of damage began, and why.
     damage: Option<(u64, Cause)>,
     budget: Budget,
+    /// In the other framings: the bytes that are being passed over. Once reading has stopped, they end at
+    /// `u64::MAX`.
+    skipping: Option<Damage>,
     /// The length of the last record.
     last_len: usize,
 }
@@ -67,6 +71,7 @@ impl Splitter {
             detector: Detector::default(),
             damage: None,
             budget: Budget::default(),
+            skipping: None,
             last_len: 0,
         }
     }
@@ -83,24 +88,27 @@ impl Splitter {
         self.framing.map(Content::Framed)
     }
 
-    /// The bytes that most likely hold the next SOFH or raw message, for a fast path. A caller who parses a
-    /// message there can [`accept`](Self::accept) it. A log gives `None`, since its checksum comes first.
+    /// Whether `bytes` most likely start with a whole raw message.
     #[inline]
-    pub fn candidate<'a>(&self, bytes: &'a [u8]) -> Option<(Framing, &'a [u8])> {
-        let framing = self.framing.filter(|_| self.damage.is_none())?;
-        let message = match framing {
-            Framing::Log => None,
-            Framing::Sofh => {
-                let (header, rest) = bytes.split_first_chunk()?;
-                rest.get(..framing::sofh_len(header, self.limit).ok()?)
-            }
-            Framing::Raw => {
-                let is_likely =
-                    self.last_len > 0 && bytes.len() >= self.last_len && bytes.first() != Some(&0);
-                is_likely.then(|| bytes.get(..self.limit).unwrap_or(bytes))
-            }
-        };
-        Some((framing, message?))
+    pub fn expects_raw_message(&self, bytes: &[u8]) -> bool {
+        self.framing == Some(Framing::Raw)
+            && self.skipping.is_none()
+            && (1..=bytes.len()).contains(&self.last_len)
+            && bytes.first() != Some(&0)
+    }
+
+    /// The next event, if `bytes` hold enough to tell.
+    #[inline(always)]
+    pub fn next_event<'a>(&mut self, bytes: &'a [u8], at_end: bool) -> Option<Event<'a>> {
+        // Only parsing finds the end of a raw message. Keeping the view saves parsing it again.
+        if self.expects_raw_message(bytes)
+            && let Ok(view) = MessageView::parse(bytes.get(..self.limit).unwrap_or(bytes))
+        {
+            let frame = Frame { view, bytes: view.as_bytes(), offset: self.offset };
+            self.accept(frame.bytes.len());
+            return Some(Event::Message(frame));
+        }
+        self.split(bytes, at_end).map(|step| step.into_event(bytes))
     }
 
     #[inline]
@@ -112,17 +120,65 @@ impl Splitter {
     /// The next record, damage or cut-off tail in `bytes`, which start at `self.offset`. `None` asks for more
     /// bytes or, with `at_end`, says that all is read.
     #[inline]
-    pub fn split(&mut self, payload: &dyn Payload, bytes: &[u8], at_end: bool) -> Option<Step> {
-        let framing = self.framing?;
-        let prober = Prober { framing, payload, limit: self.limit };
+    pub fn split(&mut self, bytes: &[u8], at_end: bool) -> Option<Step> {
+        match self.framing? {
+            Framing::Log => self.split_log(bytes, at_end),
+            framing => self.split_unchecked(framing, bytes, at_end),
+        }
+    }
+
+    /// Without checksums, bytes that look like a record may be any part of one. So this never searches for
+    /// the next record: it trusts each length, and stops where there is none.
+    #[inline]
+    fn split_unchecked(&mut self, framing: Framing, bytes: &[u8], at_end: bool) -> Option<Step> {
         let mut rest = bytes;
         loop {
-            let gap = match self.damage {
-                Some(_) => prober.find_start(rest),
-                None if framing == Framing::Raw => Some(rest.iter().take_while(|&&byte| byte == 0).count()),
-                None => Some(0),
+            if let Some(end) = self.skipping.as_ref().map(|damage| damage.range.end) {
+                self.offset = end.min(self.offset + rest.len() as u64);
+                return if at_end || self.offset == end { self.take_skipped() } else { None };
+            }
+            let found = if framing == Framing::Raw {
+                let padding = rest.iter().take_while(|&&byte| byte == 0).count();
+                self.advance(&mut rest, padding);
+                raw_record_len(rest, self.limit)
+            } else {
+                sofh_record_len(rest, self.limit)
             };
-            let undecided = if at_end { 0 } else { LOOKAHEAD };
+            let (start, position) = (self.offset, bytes.len() - rest.len());
+            match found {
+                // A `Hello` only opened the connection that these frames were captured from.
+                Ok(Some(len))
+                    if framing == Framing::Sofh && rest.get(SOFH_HEADER..len).is_some_and(is_hello) =>
+                {
+                    self.advance(&mut rest, len);
+                }
+                Ok(Some(len)) => {
+                    self.accept(len);
+                    let message = position + framing.header_len()..position + len;
+                    return Some(Step::Record { message, range: start..self.offset });
+                }
+                Ok(None) => return (at_end && !rest.is_empty()).then(|| self.cut_off(rest)),
+                Err((cause, len)) => {
+                    self.skipping = Some(Damage { range: start..start.saturating_add(len), cause });
+                }
+            }
+        }
+    }
+
+    /// The bytes that were passed over and not yet reported.
+    pub fn take_skipped(&mut self) -> Option<Step> {
+        let Damage { range, cause } = self.skipping.take()?;
+        self.skipping = (self.offset < range.end).then_some(Damage { range: self.offset..range.end, cause });
+        (range.start < self.offset)
+            .then_some(Step::Damaged(Damage { range: range.start..self.offset, cause }))
+    }
+
+    #[inline]
+    fn split_log(&mut self, bytes: &[u8], at_end: bool) -> Option<Step> {
+        let mut rest = bytes;
+        loop {
+            let gap = if self.damage.is_some() { probe::find_header(rest) } else { Some(0) };
+            let undecided = if at_end { 0 } else { LOG_HEADER };
             let skipped = gap.unwrap_or(rest.len().saturating_sub(undecided));
             self.advance(&mut rest, skipped);
             if gap.is_none() || rest.is_empty() {
@@ -131,38 +187,26 @@ impl Splitter {
 
             let (start, position) = (self.offset, bytes.len() - rest.len());
             let may_retry = self.budget.allows(start);
-            let probe = match prober.probe(rest, at_end) {
-                Probe::Bad { cause: Cause::Header, .. } if framing == Framing::Log && may_retry => {
-                    prober.probe_headless(rest, at_end)
+            let probe = match probe::record(rest, at_end, self.limit) {
+                Probe::Bad { cause: Cause::Header, .. } if may_retry => {
+                    probe::headless_record(rest, at_end, self.limit)
                 }
                 probe => probe,
             };
             let (cause, cost) = match probe {
                 Probe::Record { .. } if self.damage.is_some() => return self.end_damage(),
-                // A `Hello` only opened the connection that these frames were captured from, so skip it.
-                Probe::Record { message, len }
-                    if framing == Framing::Sofh && rest.get(message.clone()).is_some_and(is_hello) =>
-                {
-                    self.advance(&mut rest, len);
-                    continue;
-                }
-                Probe::Record { message, len } => {
+                Probe::Record { len } => {
                     self.accept(len);
-                    let message = position + message.start..position + message.end;
+                    let message = position + LOG_HEADER..position + len - LOG_TRAILER;
                     return Some(Step::Record { message, range: start..self.offset });
                 }
                 Probe::Incomplete { .. } if !at_end => return None,
-                Probe::Incomplete { cost } if self.search(prober).tail_hides_records(rest) => {
+                Probe::Incomplete { cost } if self.search().tail_hides_records(rest) => {
                     (Cause::Overlap, cost)
                 }
                 Probe::Incomplete { .. } if self.damage.is_some() => return self.end_damage(),
-                Probe::Incomplete { .. } => {
-                    self.offset += rest.len() as u64;
-                    return Some(Step::CutOff(start..self.offset));
-                }
-                Probe::Bad { cost, ends_there: true, .. }
-                    if self.search(prober).records_reach(rest, cost) =>
-                {
+                Probe::Incomplete { .. } => return Some(self.cut_off(rest)),
+                Probe::Bad { cost, ends_there: true, .. } if self.search().records_reach(rest, cost) => {
                     (Cause::Overlap, cost)
                 }
                 Probe::Bad { cause, cost, ends_there: true } => {
@@ -193,7 +237,40 @@ impl Splitter {
         self.damage.take().map(|(start, cause)| Step::Damaged(Damage { range: start..self.offset, cause }))
     }
 
-    fn search<'a>(&'a mut self, prober: Prober<'a>) -> Search<'a> {
-        Search { prober, offset: self.offset, budget: &mut self.budget }
+    fn cut_off(&mut self, tail: &[u8]) -> Step {
+        let start = self.offset;
+        self.offset += tail.len() as u64;
+        Step::CutOff(start..self.offset)
+    }
+
+    fn search(&mut self) -> Search<'_> {
+        Search { limit: self.limit, offset: self.offset, budget: &mut self.budget }
+    }
+}
+
+/// The length of a whole record, or `None` if more bytes are needed. An error has the number of bytes to pass
+/// over.
+type RecordLen = Result<Option<usize>, (Cause, u64)>;
+
+const TO_THE_END: u64 = u64::MAX;
+
+#[inline]
+fn sofh_record_len(bytes: &[u8], limit: usize) -> RecordLen {
+    let Some((header, rest)) = bytes.split_first_chunk() else { return Ok(None) };
+    match framing::sofh_len(header, limit) {
+        Ok(len) => Ok((len <= rest.len()).then_some(SOFH_HEADER + len)),
+        Err(Error::TooLarge { len, limit }) => {
+            Err((Cause::TooLarge { len, limit }, SOFH_HEADER as u64 + len))
+        }
+        Err(_) => Err((Cause::FrameHeader, TO_THE_END)),
+    }
+}
+
+fn raw_record_len(bytes: &[u8], limit: usize) -> RecordLen {
+    match message_len(bytes.get(..limit).unwrap_or(bytes)) {
+        Ok(len) => Ok(Some(len)),
+        Err(error) if !is_cut(error) => Err((Cause::RawMessage(error), TO_THE_END)),
+        Err(_) if bytes.len() <= limit => Ok(None),
+        Err(_) => Err((Cause::TooLarge { len: limit as u64 + 1, limit }, TO_THE_END)),
     }
 }

@@ -1,4 +1,4 @@
-//! Damage costs only the records that it touches.
+//! In a log, damage costs only the records that it touches. In the other framings it may stop reading.
 
 use std::slice;
 
@@ -100,36 +100,60 @@ fn records_that_outlast_a_cut_blob_are_not_part_of_it() {
 }
 
 #[test]
-fn a_cut_sofh_stream_followed_by_another_finds_its_frames() {
+fn a_cut_sofh_stream_followed_by_another_says_where_reading_stopped() {
     let (first, second) =
         (framed(Framing::Sofh, &[vector("activations-only")]), Sample::updates(Framing::Sofh, 6));
-    for len in 6..first.len() - 40 {
-        let seen = read(&[&first[..len], &second.bytes].concat());
-        // The cut frame and the end of the next can add up to a valid message.
-        let lost = second.messages.iter().filter(|message| !messages(&seen).contains(message)).count();
-        assert!(lost <= usize::from(matches!(seen[0], Seen::Message(..))), "cut at {len}");
+    for len in 6..first.len() {
+        let bytes = [&first[..len], &second.bytes].concat();
+        // The cut frame takes the bytes that it lacks from the second stream.
+        let expected = match second.ranges.iter().position(|range| len + range.start == first.len()) {
+            Some(next) => (second.messages[next..].to_vec(), vec![]),
+            None => (vec![], Vec::from_iter(Some(first.len()..bytes.len()))),
+        };
+        let seen = read(&bytes);
+        assert_eq!((messages(&seen[1..]), damage(&seen[1..])), expected, "cut at {len}");
     }
 }
 
-/// Without checksums a change can pass as data, or take the start of the next message with it.
+/// Without checksums a change can pass as data, but it never reaches back, and `read` accounts for every byte.
 #[test]
-fn a_changed_byte_in_sofh_or_raw_stays_local() {
-    for sample in [Framing::Sofh, Framing::Raw].map(|framing| Sample::updates(framing, 5)) {
-        for_each_change(&sample.bytes, |at, mask, seen| {
-            let (found, hit) = (messages(&seen), at / sample.ranges[0].len());
-            for (index, message) in sample.messages.iter().enumerate() {
-                let is_near = (hit..=hit + 1).contains(&index);
-                // A changed length can make a valid message out of several.
-                let is_read = |read: &Vec<u8>| read.windows(40).any(|start| message.starts_with(start));
-                assert!(is_near || found.iter().any(is_read), "byte {at} ^ {mask} cost {index}");
+fn a_changed_byte_in_sofh_or_raw_spares_the_messages_before_it() {
+    for framing in [Framing::Sofh, Framing::Raw] {
+        let sample = Sample::updates(framing, 3);
+        let (hit, mut bytes) = (sample.ranges[1].clone(), sample.bytes.clone());
+        for (at, mask) in hit.clone().flat_map(|at| (1..=255).map(move |mask| (at, mask))) {
+            bytes[at] ^= mask;
+            let seen = if mask == 1 << (at % 8) { read(&bytes) } else { read_slice(&bytes) };
+            bytes[at] ^= mask;
+            assert_eq!(seen[..1], sample.events_up_to(hit.start), "byte {at} ^ {mask}");
+            if framing == Framing::Sofh && at >= hit.start + 6 {
+                assert_eq!(seen.last(), sample.events_up_to(usize::MAX).last(), "byte {at} ^ {mask}");
             }
-        });
+        }
+    }
+}
+
+#[test]
+fn a_bad_sofh_header_or_raw_message_stops_reading() {
+    // In the encoding type, the schema id and a text.
+    for (framing, at, cause) in [
+        (Framing::Sofh, 4, "no valid SOFH header, so the frames from there on cannot be found"),
+        (Framing::Raw, 4, "so the raw messages from there on cannot be found"),
+        (Framing::Raw, 73, "not valid UTF-8, so the raw messages from there on cannot be found"),
+    ] {
+        let mut sample = Sample::updates(framing, 4);
+        let start = sample.ranges[1].start;
+        sample.bytes[start + at] = 0xFF;
+        let seen = read(&sample.bytes);
+        let [Seen::Message(..), Seen::Damaged(range, found)] = &seen[..] else { panic!("{seen:?}") };
+        assert_eq!(*range, start as u64..sample.bytes.len() as u64);
+        assert!(found.to_string().ends_with(cause), "{found}");
     }
 }
 
 #[test]
 fn many_damaged_messages_do_not_use_up_the_recovery() {
-    for framing in FRAMINGS {
+    for framing in [Framing::Log, Framing::Sofh] {
         let mut sample = Sample::updates(framing, 30_000);
         let header = sample.bytes.windows(8).position(|bytes| sample.messages[0].starts_with(bytes)).unwrap();
         for (index, range) in sample.ranges.iter().enumerate().skip(1).step_by(10) {
@@ -170,14 +194,12 @@ fn padding_and_newer_blocks_are_no_damage() {
 /// A writer would remove a tail, so only what a killed writer can leave counts as one.
 #[test]
 fn a_short_end_that_starts_no_record_is_damage_and_no_tail() {
-    for framing in [Framing::Log, Framing::Raw] {
-        for len in 5..30 {
+    // Fewer bytes than these could start a record.
+    for (framing, shortest) in [(Framing::Log, 5), (Framing::Sofh, 6), (Framing::Raw, 8)] {
+        for len in shortest..30 {
             let whole = framed(framing, &[update("w", 1)]);
             let seen = read(&[&whole[..], &vec![0xAA; len]].concat());
-            assert_eq!(
-                seen[1..],
-                [Seen::Damaged(whole.len() as u64..(whole.len() + len) as u64, Cause::Header)]
-            );
+            assert_eq!(damage(&seen), slice::from_ref(&(whole.len()..whole.len() + len)), "{framing}");
         }
     }
 }

@@ -7,7 +7,7 @@ use statwire::io::{Content, Error, Frame, Framing, LogWriter, Reader};
 use statwire::{Input, InputOptions};
 use tempfile::NamedTempFile;
 
-use crate::sample::Sample;
+use crate::sample::{Sample, damage};
 use crate::support::reading::{FRAMINGS, Seen, drain, messages, read, update};
 
 fn follower(file: &NamedTempFile) -> Reader<File> {
@@ -62,6 +62,21 @@ fn damage_is_reported_and_passed() {
             seen.extend(drain(&mut reader).unwrap());
         }
         assert_eq!(seen, read(&bytes), "byte {at}");
+    }
+}
+
+#[test]
+fn a_follower_that_has_stopped_reading_says_so_whenever_the_file_grows() {
+    for framing in [Framing::Sofh, Framing::Raw] {
+        let (mut file, mut sample) = (NamedTempFile::new().unwrap(), Sample::updates(framing, 4));
+        let [_, second, _, last] = &sample.ranges[..] else { panic!() };
+        sample.bytes[second.start + 4] = 0xFF;
+        let mut reader = follower(&file);
+        file.write_all(&sample.bytes[..last.start]).unwrap();
+        assert_eq!(drain(&mut reader).unwrap(), read(&sample.bytes[..last.start]));
+        assert_eq!(drain(&mut reader).unwrap(), []);
+        file.write_all(&sample.bytes[last.clone()]).unwrap();
+        assert_eq!(damage(&drain(&mut reader).unwrap()), std::slice::from_ref(last));
     }
 }
 

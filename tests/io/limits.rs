@@ -45,13 +45,22 @@ fn writers_take_a_message_at_the_limit_and_refuse_a_longer_one() {
 #[test]
 fn readers_skip_a_message_over_the_limit() {
     let (fits, too_long) = (update("w", 1), update("w2", 2));
-    for framing in FRAMINGS {
+    for framing in [Framing::Log, Framing::Sofh] {
         let bytes = framed(framing, &[&too_long, &fits, &too_long, &fits]);
         let seen = drain(&mut Reader::new(&bytes[..]).with_max_message_len(fits.len())).unwrap();
         assert_eq!(messages(&seen), [&fits[..], &fits]);
         let cause = Cause::TooLarge { len: too_long.len() as u64, limit: fits.len() };
         assert_eq!(seen[0], Seen::Damaged(0..framed(framing, &[&too_long]).len() as u64, cause));
     }
+}
+
+#[test]
+fn a_raw_message_over_the_limit_stops_reading() {
+    let (fits, too_long) = (update("w", 1), update("w2", 2));
+    let bytes = [&fits[..], &too_long, &fits].concat();
+    let seen = drain(&mut Reader::new(&bytes[..]).with_max_message_len(fits.len())).unwrap();
+    let cause = Cause::TooLarge { len: too_long.len() as u64, limit: fits.len() };
+    assert_eq!(seen[1..], [Seen::Damaged(fits.len() as u64..bytes.len() as u64, cause)]);
 }
 
 #[test]

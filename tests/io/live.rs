@@ -43,8 +43,8 @@ fn a_frame_with_parts_of_a_newer_schema_needs_no_byte_after_it() {
 
 #[test]
 fn damage_at_the_start_does_not_hold_up_the_rest() {
-    // In the length's checksum, the encoding type and the block length.
-    for (framing, at) in [(Framing::Log, 9), (Framing::Sofh, 4), (Framing::Raw, 0)] {
+    // In the length's checksum, and in the message's block length.
+    for (framing, at) in [(Framing::Log, 9), (Framing::Sofh, 6)] {
         let mut sample = Sample::updates(framing, 3);
         sample.bytes[at] ^= 0x30;
         assert_eq!(before_silence(&sample.bytes), sample.messages[1..], "{framing}");

@@ -88,6 +88,26 @@ fn raw_messages_may_start_with_padding() {
 }
 
 #[test]
+fn sofh_and_raw_need_their_first_header() {
+    for framing in [Framing::Sofh, Framing::Raw] {
+        let mut bytes = Sample::updates(framing, 3).bytes;
+        bytes[4] = 0xFF;
+        assert_eq!(read_in_steps(&bytes, None, 1), Err(Content::Unknown), "{framing}");
+    }
+}
+
+#[test]
+fn a_raw_message_is_recognised_by_its_ids_alone() {
+    let mut message = statwire::report::Metrics::new("run", "w").to_vec().unwrap();
+    // The block length and the version.
+    (message[0], message[6]) = (message[0] + 1, 9);
+    for len in 5..message.len() {
+        let reader = statwire::io::SliceReader::new(&message[..len]).unwrap();
+        assert_eq!(reader.framing(), Some(Framing::Raw), "cut at {len}");
+    }
+}
+
+#[test]
 fn a_log_of_one_record_needs_its_header_or_its_checksum() {
     let mut bytes = framed(Framing::Log, &[update("w", 1)]);
     bytes[9] ^= 1;
