@@ -1,5 +1,7 @@
 //! Schemas that try to exhaust the stack or the clock, and schemas with random damage.
 
+use std::time::{Duration, Instant};
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -101,12 +103,31 @@ proptest! {
     }
 }
 
+/// The least time that loading takes in three tries, and the bytes that it allocates.
+fn cost_of_loading(prologue: &str, description: &str, fields: usize) -> (Duration, u64) {
+    let ty = format!("<type name='t' primitiveType='uint8' description='{description}'/>");
+    let fields: String = (0..fields).map(|id| format!("<field name='f{id}' id='{id}' type='t'/>")).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("{prologue}{}", schema(&ty, &fields))).unwrap();
+    let load = |_| {
+        let start = Instant::now();
+        let memory = allocation_counter::measure(|| drop(statwire::sbe::Schema::load(&file).unwrap()));
+        (start.elapsed(), memory.bytes_total)
+    };
+    (0..3).map(load).min().unwrap()
+}
+
 #[test]
-fn a_long_prologue_and_a_long_description_are_not_repeated_for_each_element() {
-    let ty = format!("<type name='t' primitiveType='uint8' description='{}'/>", "x".repeat(1 << 20));
-    let fields: String = (0..30_000).map(|id| format!("<field name='f{id}' id='{id}' type='t'/>")).collect();
-    let text = "<!---->".repeat(150_000) + &schema(&ty, &fields);
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("schema.xml"), text).unwrap();
-    statwire::sbe::Schema::load(folder.path().join("schema.xml")).unwrap();
+fn a_long_description_is_not_copied_for_each_field() {
+    let description = "x".repeat(100_000);
+    let added = cost_of_loading("", &description, 1000).1 - cost_of_loading("", "x", 1000).1;
+    assert!(added < 50 * description.len() as u64, "{added} bytes");
+}
+
+#[test]
+fn a_long_prologue_is_not_walked_for_each_element() {
+    let prologue = "<!---->".repeat(50_000);
+    let apart = cost_of_loading(&prologue, "x", 1).0 + cost_of_loading("", "x", 5000).0;
+    let together = cost_of_loading(&prologue, "x", 5000).0;
+    assert!(together < 10 * apart, "{together:?} together, {apart:?} apart");
 }

@@ -1,6 +1,6 @@
 //! Connections that break.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::thread;
 
@@ -11,17 +11,49 @@ use crate::reading::{foreign, framed, update};
 use crate::window::{HELLO, ack};
 use crate::{Bytes, Running, host_and_port};
 
-/// Copies up to `limit` bytes, in pieces whose sizes `seed` decides. At the limit it cuts both ways.
-fn pump(mut from: &TcpStream, mut to: &TcpStream, mut limit: usize, mut seed: usize) {
-    let mut buffer = [0; 64];
+/// Copies `limit` bytes, in pieces of varying size. If `from` ends first, it passes that on and gives `false`.
+fn copy(mut from: &TcpStream, mut to: &TcpStream, mut limit: usize) -> bool {
+    let (mut buffer, mut seed) = ([0; 64], limit);
     while limit > 0 {
         seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345);
         match from.read(&mut buffer[..limit.min(1 + (seed >> 16) % 64)]) {
             Ok(len @ 1..) if to.write_all(&buffer[..len]).is_ok() => limit -= len,
-            _ => return drop(to.shutdown(Shutdown::Write)),
+            _ => {
+                let _ = to.shutdown(Shutdown::Write);
+                return false;
+            }
         }
     }
-    let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+    true
+}
+
+/// Whether the cut comes before the sender can hear anything from the listener.
+fn is_silent(up: usize, down: usize) -> bool {
+    up < HELLO.len() || down == 0
+}
+
+/// Connects `sender` to `listener` until `up` bytes have gone to the listener, or `down` have come back.
+fn forward(mut sender: &TcpStream, listener: &TcpStream, up: usize, down: usize) {
+    if is_silent(up, down) {
+        copy(sender, listener, up);
+        let _ = sender.shutdown(Shutdown::Write);
+        // Unread bytes would turn the close into a reset, which may or may not overtake it.
+        let _ = io::copy(&mut sender, &mut io::sink());
+        return;
+    }
+    // The greetings pass first, so that no outcome is left to timing.
+    let welcome = down.min(ack(0).len());
+    copy(sender, listener, HELLO.len());
+    copy(listener, sender, welcome);
+    let copy_and_cut = |from, to, limit| {
+        if copy(from, to, limit) {
+            let _ = (sender.shutdown(Shutdown::Both), listener.shutdown(Shutdown::Both));
+        }
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| copy_and_cut(sender, listener, up - HELLO.len()));
+        copy_and_cut(listener, sender, down - welcome);
+    });
 }
 
 /// Sends through a proxy that cuts its first connection after that many bytes up or down.
@@ -30,23 +62,21 @@ fn exchange(messages: &[Vec<u8>], up: usize, down: usize) {
     let (address, target) = (proxy.local_addr().unwrap(), host_and_port(&listener.tcp));
     thread::spawn(move || {
         for (up, down) in [(up, down), (usize::MAX, usize::MAX)] {
-            let (near, far) = (proxy.accept().unwrap().0, TcpStream::connect(&target).unwrap());
-            thread::scope(|scope| {
-                scope.spawn(|| pump(&near, &far, up, up));
-                pump(&far, &near, down, down);
-            });
+            let sender = proxy.accept().unwrap().0;
+            let Ok(listener) = TcpStream::connect(&target) else { return };
+            forward(&sender, &listener, up, down);
         }
     });
     let mut sender = Sender::connect(address.to_string().parse().unwrap()).unwrap();
     messages.iter().for_each(|message| sender.write(&Bytes(message)).unwrap());
     let (result, delivery, case) = (sender.close(), sender.delivery(), format!("up {up}, down {down}"));
-    if delivery.unconfirmed > 0 {
+    if is_silent(up, down) {
         // A peer that closes without a word is a plain socket for all that a sender can know.
-        assert!(result.is_ok() && delivery.unconfirmed == 3 && delivery.connections == 1, "{case}");
-        assert!(down == 0 || up < usize::MAX, "{case}");
+        assert!(result.is_ok(), "{case}: {result:?}");
+        assert_eq!((delivery.sent, delivery.unconfirmed, delivery.connections), (3, 3, 1), "{case}");
     } else {
         assert!(matches!(result, Err(Error::Undelivered { count: 1, .. })), "{case}: {result:?}");
-        assert_eq!((delivery.sent, delivery.dropped), (2, 1), "{case}");
+        assert_eq!((delivery.sent, delivery.dropped, delivery.unconfirmed), (2, 1, 0), "{case}");
         let (stored, mut firsts) = (listener.records(), Vec::new());
         for message in &stored {
             if !firsts.contains(&message) {
@@ -57,7 +87,10 @@ fn exchange(messages: &[Vec<u8>], up: usize, down: usize) {
         assert!(stored.len() as u64 <= 2 + delivery.repeated, "{case}");
         assert!(delivery.repeated == 0 || delivery.connections > 1, "{case}");
     }
-    drop(TcpStream::connect(address));
+    if delivery.connections == 1 {
+        // The proxy still waits for its second connection.
+        drop(TcpStream::connect(address));
+    }
     listener.stop();
 }
 
