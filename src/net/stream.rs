@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream, ToSocketAddrs};
 #[cfg(unix)]
-use std::os::unix::net::UnixStream;
+use std::os::{fd::OwnedFd, unix::net::UnixStream};
 use std::time::Duration;
 
 use super::Address;
@@ -12,26 +12,12 @@ use super::Address;
 /// listener may be waiting to get its answers out.
 const TICK: Duration = Duration::from_millis(50);
 
-#[derive(Debug)]
-pub enum Stream {
-    Tcp(TcpStream),
-    #[cfg(unix)]
-    Unix(UnixStream),
-}
-
-macro_rules! each {
-    ($stream:expr, |$socket:ident| $action:expr) => {
-        match $stream {
-            Stream::Tcp($socket) => $action,
-            #[cfg(unix)]
-            Stream::Unix($socket) => $action,
-        }
-    };
-}
+/// A Unix socket is held as a `TcpStream` too. Once connected, both take the same system calls.
+pub struct Stream(TcpStream);
 
 impl Stream {
     pub fn connect(address: &Address, timeout: Duration) -> io::Result<Self> {
-        let stream = match address {
+        let socket = match address {
             Address::Tcp(address) => {
                 let mut socket = Err(ErrorKind::AddrNotAvailable.into());
                 for address in address.to_socket_addrs()? {
@@ -43,54 +29,47 @@ impl Stream {
                     return Err(ErrorKind::ConnectionRefused.into());
                 }
                 socket.set_nodelay(true)?;
-                Self::Tcp(socket)
+                socket
             }
             #[cfg(unix)]
             Address::Unix(path) => {
                 // The standard library has no timeout for this, and it blocks while a backlog is full.
                 let (path, (done, result)) = (path.clone(), std::sync::mpsc::channel());
                 std::thread::Builder::new().spawn(move || done.send(UnixStream::connect(path)))?;
-                Self::Unix(result.recv_timeout(timeout.max(TICK)).or(Err(ErrorKind::TimedOut))??)
+                OwnedFd::from(result.recv_timeout(timeout.max(TICK)).or(Err(ErrorKind::TimedOut))??).into()
             }
             _ => return Err(unsupported("this system has no such sockets")),
         };
-        each!(&stream, |socket| socket
-            .set_read_timeout(Some(TICK))
-            .and(socket.set_write_timeout(Some(TICK))))?;
-        Ok(stream)
+        socket.set_read_timeout(Some(TICK))?;
+        socket.set_write_timeout(Some(TICK))?;
+        Ok(Self(socket))
     }
 
     /// `None` if the peer takes nothing for now.
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<Option<usize>> {
-        unless_idle(each!(self, |socket| socket.write(bytes)))
+        unless_idle(self.0.write(bytes))
     }
 
     /// `None` if nothing has come.
     pub fn read(&mut self, buffer: &mut [u8], waits: bool) -> io::Result<Option<usize>> {
-        unless_idle(each!(self, |socket| if waits {
-            socket.read(buffer)
-        } else {
-            socket.set_nonblocking(true)?;
-            let read = socket.read(buffer);
-            socket.set_nonblocking(false).and(read)
-        }))
+        if waits {
+            return unless_idle(self.0.read(buffer));
+        }
+        self.0.set_nonblocking(true)?;
+        let read = self.0.read(buffer);
+        unless_idle(self.0.set_nonblocking(false).and(read))
     }
 
     pub fn end_writing(&self) -> io::Result<()> {
-        each!(self, |socket| socket.shutdown(Shutdown::Write))
+        self.0.shutdown(Shutdown::Write)
     }
 }
 
 fn unless_idle(result: io::Result<usize>) -> io::Result<Option<usize>> {
+    use ErrorKind::{Interrupted, TimedOut, WouldBlock};
+
     match result {
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
-            ) =>
-        {
-            Ok(None)
-        }
+        Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => Ok(None),
         result => result.map(Some),
     }
 }
