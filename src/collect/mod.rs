@@ -17,8 +17,6 @@ mod reduce;
 mod throughput;
 mod transfers;
 
-#[doc(no_inline)]
-pub use crate::net::Delivery;
 pub use any_destination::AnyDestination;
 pub use background::BackgroundWriter;
 pub use clock::{Clock, ManualClock};

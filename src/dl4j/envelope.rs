@@ -73,8 +73,8 @@ impl Envelope {
     }
 
     /// Names the class as DL4J did before 1.0.0-beta7.
-    #[must_use]
-    pub fn with_old_class(self) -> Self {
+    #[cfg(feature = "http")]
+    pub(crate) fn with_old_class(self) -> Self {
         Self { class: self.class.replace(".ui.model.", ".ui."), ..self }
     }
 

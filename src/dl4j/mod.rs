@@ -12,6 +12,3 @@ pub use store::Store;
 #[cfg(feature = "http")]
 pub(crate) use ui::UiCheck;
 pub use ui::UiWarning;
-
-#[doc(no_inline)]
-pub use crate::io::StoreFault;

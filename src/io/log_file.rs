@@ -108,12 +108,9 @@ impl LogWriter {
         self.writer.flush()
     }
 
-    /// Begins a new log if the file is no longer at its path, as after a rotation.
-    ///
-    /// # Errors
-    ///
-    /// As [`open`](Self::open). The messages that wait in the buffer stay there.
-    pub fn reopen(&mut self) -> Result<(), Error> {
+    /// Begins a new log if the file is no longer at its path, as after a rotation. If that fails, the messages
+    /// that wait in the buffer stay there.
+    pub(crate) fn reopen(&mut self) -> Result<(), Error> {
         if self.identity.is_some_and(|identity| identity.has_left(&self.path)) {
             let (file, _) = prepare(&self.path, self.may_be_foreign)?;
             // `sync` will not reach the old log again, so sync it now for whoever moved it away.

@@ -48,11 +48,7 @@ impl SofhCodec {
 
     /// The length of the frame at the start of `buffer`, header included, or `None` if the
     /// header is not all there.
-    ///
-    /// # Errors
-    ///
-    /// As [`split`](Self::split).
-    pub fn frame_len(&self, buffer: &[u8]) -> Result<Option<usize>, Error> {
+    pub(crate) fn frame_len(&self, buffer: &[u8]) -> Result<Option<usize>, Error> {
         buffer
             .first_chunk()
             .map(|header| Ok(SOFH_HEADER + framing::sofh_len(header, self.limit)?))

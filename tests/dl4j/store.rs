@@ -2,8 +2,8 @@
 
 use std::io::Cursor;
 
-use statwire::dl4j::{Store, StoreFault};
-use statwire::io::{Cause, Content, Error, Event};
+use statwire::dl4j::Store;
+use statwire::io::{Cause, Content, Error, Event, StoreFault};
 use statwire::report::{Metadata, StaticInfo, StorageMetadata};
 use statwire::{Input, InputOptions, Message, StatsReport};
 

@@ -51,12 +51,7 @@ impl<R: Read + Seek> Store<R> {
 
     /// Like [`new`](Self::new), but records longer than `max_message_len` count as damage. The
     /// limit cannot be set later, since opening reads every record.
-    ///
-    /// # Errors
-    ///
-    /// As [`new`](Self::new).
-    #[doc(alias = "with_max_message_len")]
-    pub fn limited(source: R, max_message_len: usize) -> Result<Self, Error> {
+    pub(crate) fn limited(source: R, max_message_len: usize) -> Result<Self, Error> {
         let mut records = Records::open(source, max_message_len)?;
         let Index { problems, entries } = index::build(&mut records)?;
         let total = entries.len();
