@@ -147,14 +147,10 @@ impl Error {
             Self::Io(source) | Self::Open { source, .. } | Self::Bind { source, .. } => {
                 !matches!(source.kind(), InvalidData | InvalidInput | Unsupported)
             }
-            Self::HungUp { reason } => !reason.starts_with(Self::TOO_LARGE),
-            Self::Locked { .. } | Self::QueueFull => true,
+            Self::HungUp { .. } | Self::Locked { .. } | Self::QueueFull => true,
             _ => false,
         }
     }
-
-    /// How a listener's reason starts if a message is too long.
-    pub(crate) const TOO_LARGE: &str = "over the size limit";
 
     pub(crate) fn opening(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Open { path: path.into(), source }

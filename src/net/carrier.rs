@@ -25,7 +25,7 @@ pub struct Delivery {
     /// Connections made.
     pub connections: u64,
     /// How many of `sent` went over a socket and were not confirmed by its peer. After a successful close,
-    /// this is 0 unless the peer never acknowledges, like a plain socket or a listener of release 1.
+    /// this is 0 unless the peer never acknowledges, like a plain socket.
     pub unconfirmed: u64,
     /// Sent again after a broken connection, so that the listener may hold them twice.
     pub repeated: u64,

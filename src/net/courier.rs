@@ -56,18 +56,8 @@ impl Courier {
         self.connect(settings)?;
         self.was_welcomed |= settings.requires_acks;
         let Self { stream: Some(stream), window, was_welcomed, .. } = self else { return Ok(()) };
-        let mut result =
-            work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
+        let result = work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
         *was_welcomed |= window.is_welcomed();
-        // A listener of release 1 hangs up on a message that is too large, without saying which. Sending the
-        // window again would fail the same way for ever, so all that was written is dropped.
-        if let Err(Error::HungUp { reason }) = &result
-            && reason.starts_with(Error::TOO_LARGE)
-        {
-            let reason = format!("{reason}; it may have stored some of the messages before that one");
-            window.give_up(Error::HungUp { reason: reason.clone() });
-            result = Err(Error::HungUp { reason });
-        }
         result.inspect_err(|_| self.stream = None)
     }
 }

@@ -160,37 +160,28 @@ impl Window {
         }
     }
 
-    /// Counts as dropped every message that this connection has written, even in part.
-    pub fn give_up(&mut self, cause: Error) {
-        while self.link.written > 0 {
-            self.pop();
-            self.dropped += 1;
-        }
-        self.refusal = Some(cause);
-    }
-
     /// How many bytes of frames the window holds.
     pub fn size(&self) -> usize {
         self.frames.len()
     }
 
     /// How many of the window's bytes the current connection has not written yet.
-    pub fn backlog(&self) -> usize {
+    pub(super) fn backlog(&self) -> usize {
         self.frames.len() - self.link.written
     }
 
     /// How many messages were sent and are neither confirmed nor refused yet.
-    pub fn in_flight(&self) -> u64 {
+    pub(super) fn in_flight(&self) -> u64 {
         self.len - self.fresh
     }
 
     /// Whether the peer of this connection has shown that it acknowledges.
-    pub fn is_welcomed(&self) -> bool {
+    pub(super) fn is_welcomed(&self) -> bool {
         self.link.answered.is_some()
     }
 
     /// Takes the reason why a message was last dropped.
-    pub fn take_refusal(&mut self) -> Option<Error> {
+    pub(super) fn take_refusal(&mut self) -> Option<Error> {
         self.refusal.take()
     }
 

@@ -1,4 +1,4 @@
-//! What each side makes of the other, whichever release that is.
+//! What each side makes of the other, be that statwire or a plain socket.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -159,19 +159,15 @@ fn a_frozen_listener_is_a_failure_whether_or_not_it_has_spoken() {
 }
 
 #[test]
-fn an_old_listener_that_hangs_up_gives_its_reason() {
+fn a_listener_that_hangs_up_gives_its_reason() {
     let (mut sender, _) = with_peer(|mut socket| {
         read_all(&socket);
-        socket.write_all(b"statwire: over the size limit: \x1b[2J\n").unwrap();
+        socket.write_all(b"statwire: timed out: \x1b[2J\n").unwrap();
     });
     sender.write(&Bytes(&update("w", 1))).unwrap();
-    let error = sender.close().unwrap_err().to_string();
-    assert!(
-        error.starts_with(
-            r"1 message was not delivered: the listener hung up: over the size limit: \u{1b}[2J"
-        ),
-        "{error}"
-    );
+    let error = sender.close().unwrap_err();
+    assert_eq!(error.to_string(), r"1 message was not delivered: the listener hung up: timed out: \u{1b}[2J");
+    assert!(cause(error).1.is_retryable());
 }
 
 #[test]

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::io::Error;
-
 /// What a listener has done with its peers' messages.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,7 +30,7 @@ pub enum Rejection {
     #[error("not a router's request")]
     BadRequest,
     /// A message is too long.
-    #[error("{}", Error::TOO_LARGE)]
+    #[error("over the size limit")]
     TooLarge,
     /// The bytes where a frame should start are not a valid SOFH header.
     #[error("not a SOFH frame")]
