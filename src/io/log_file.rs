@@ -108,8 +108,8 @@ impl LogWriter {
         self.writer.flush()
     }
 
-    /// Begins a new log if the file is no longer at its path, as after a rotation. If that fails, the messages
-    /// that wait in the buffer stay there.
+    /// Begins a new log if the file is no longer at its path, as after a rotation. If that fails, the
+    /// messages that wait in the buffer stay there.
     pub(crate) fn reopen(&mut self) -> Result<(), Error> {
         if self.identity.is_some_and(|identity| identity.has_left(&self.path)) {
             let (file, _) = prepare(&self.path, self.may_be_foreign)?;

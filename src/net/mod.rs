@@ -16,8 +16,6 @@
 //! ```
 
 mod address;
-pub(crate) mod carrier;
-mod courier;
 #[cfg(feature = "listen")]
 mod listener;
 pub(crate) mod notice;
@@ -25,15 +23,17 @@ pub(crate) mod notice;
 mod poster;
 mod protocol;
 mod sender;
+mod socket;
 mod stream;
+pub(crate) mod transport;
 mod window;
 
 pub use address::{Address, AddressError};
-pub use carrier::Delivery;
 #[cfg(feature = "listen")]
 pub use listener::{Listener, ListenerBuilder, ListenerCounts, ListenerHandle, Rejection};
 pub use notice::Notice;
 pub use sender::Sender;
+pub use transport::Delivery;
 /// Public only so that the fuzzer can reach it.
 #[doc(hidden)]
 pub use window::Window;

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use super::carrier::{Carrier, Delivery, Introductions, Settings};
 use super::notice::{Notice, Observer};
 use super::protocol::shown;
+use super::transport::{Delivery, Introductions, Settings, Transport};
 use super::{HTTP_PATH, HTTP_SERVER};
 use crate::dl4j::{Envelope, UiCheck, UiWarning};
 use crate::io::{Error, Frame};
@@ -80,7 +80,7 @@ impl Poster {
     }
 }
 
-impl Carrier for Poster {
+impl Transport for Poster {
     fn take(&mut self, bytes: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
         let wrapped = Frame::parse(bytes).ok().and_then(|frame| Some((Envelope::wrap(&frame)?, frame.view)));
         let Some((envelope, view)) = wrapped else {

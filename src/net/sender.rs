@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use super::Address;
-use super::carrier::{self, Carrier, Delivery, Settings};
 use super::notice::{Notice, Observer};
+use super::transport::{self, Delivery, Settings, Transport};
 use crate::Encode;
 use crate::io::{DEFAULT_MAX_MESSAGE_LEN, Error, Framing, append_within, within};
 
@@ -25,14 +25,14 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// Dropping it closes it, but cannot report an error. If its last call gave up on the listener,
 /// dropping it does not try again.
 pub struct Sender {
-    line: Line,
+    retrier: Retrier,
     limit: usize,
     encoded: Vec<u8>,
 }
 
-/// A carrier with its retry policy.
-struct Line {
-    carrier: Box<dyn Carrier + Send>,
+/// A transport with its retry policy.
+struct Retrier {
+    transport: Box<dyn Transport + Send>,
     observer: Box<dyn FnMut(Notice<'_>) + Send>,
     settings: Settings,
     retries: u32,
@@ -61,12 +61,19 @@ impl Sender {
     ///
     /// As [`connect`](Self::connect).
     pub fn connect_timeout(address: Address, timeout: Duration) -> Result<Self, Error> {
-        let (mut carrier, settings) = (carrier::to(address)?, Settings::new(timeout, None));
-        carrier.connect(settings)?;
+        let (mut transport, settings) = (transport::to(address)?, Settings::new(timeout, None));
+        transport.connect(settings)?;
         let (observer, retries) = (Box::new(|_: Notice<'_>| {}), DEFAULT_RETRIES);
-        let line =
-            Line { carrier, observer, settings, retries, errors: 0, has_failed: false, is_untried: false };
-        Ok(Self { line, limit: DEFAULT_MAX_MESSAGE_LEN, encoded: Vec::new() })
+        let retrier = Retrier {
+            transport,
+            observer,
+            settings,
+            retries,
+            errors: 0,
+            has_failed: false,
+            is_untried: false,
+        };
+        Ok(Self { retrier, limit: DEFAULT_MAX_MESSAGE_LEN, encoded: Vec::new() })
     }
 
     /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`].
@@ -80,7 +87,7 @@ impl Sender {
     /// from 250 ms up to 30 s. The default is 5.
     #[must_use]
     pub fn with_retries(mut self, retries: u32) -> Self {
-        self.line.retries = retries;
+        self.retrier.retries = retries;
         self
     }
 
@@ -88,7 +95,7 @@ impl Sender {
     /// socket, and only [`Delivery::unconfirmed`] tells of it.
     #[must_use]
     pub fn with_acknowledgements_required(mut self) -> Self {
-        self.line.settings.requires_acks = true;
+        self.retrier.settings.requires_acks = true;
         self
     }
 
@@ -96,14 +103,14 @@ impl Sender {
     #[cfg(feature = "http")]
     #[must_use]
     pub fn with_old_dl4j_classes(mut self, on: bool) -> Self {
-        self.line.settings.old_classes = on;
+        self.retrier.settings.old_classes = on;
         self
     }
 
     /// Calls `observer` for each retry, each refused message and each warning about DL4J's UI.
     #[must_use]
     pub fn with_observer(mut self, observer: impl FnMut(Notice<'_>) + Send + 'static) -> Self {
-        self.line.observer = Box::new(observer);
+        self.retrier.observer = Box::new(observer);
         self
     }
 
@@ -115,13 +122,14 @@ impl Sender {
     /// The message is over a limit, or the listener cannot be reached. The message is then not queued.
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         within(message.encoded_len(), self.limit)?;
-        self.line.persist(|carrier, settings, observer| carrier.make_room(settings, observer))?;
-        if let Some(window) = self.line.carrier.window() {
-            return window.push_encoded(message, self.limit).inspect(|()| self.line.is_untried = true);
+        self.retrier.persist(|transport, settings, observer| transport.make_room(settings, observer))?;
+        if let Some(window) = self.retrier.transport.window() {
+            return window.push_encoded(message, self.limit).inspect(|()| self.retrier.is_untried = true);
         }
         self.encoded.clear();
         append_within(message, &mut self.encoded, self.limit)?;
-        self.line.persist(|carrier, settings, observer| carrier.take(&self.encoded, settings, observer))
+        self.retrier
+            .persist(|transport, settings, observer| transport.take(&self.encoded, settings, observer))
     }
 
     /// Sends every queued message, without waiting for acknowledgements.
@@ -130,7 +138,7 @@ impl Sender {
     ///
     /// The listener cannot be reached.
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.line.persist(|carrier, settings, observer| carrier.flush(settings, observer))
+        self.retrier.persist(|transport, settings, observer| transport.flush(settings, observer))
     }
 
     /// Waits until every message is confirmed or refused, and ends the connection. If the peer never
@@ -142,8 +150,8 @@ impl Sender {
     /// [`Error::Undelivered`], with the number of messages that are not known to be stored, and why.
     pub fn close(&mut self) -> Result<Delivery, Error> {
         let failure =
-            self.line.persist(|carrier, settings, observer| carrier.close(settings, observer)).err();
-        match (self.lost(), failure.or_else(|| self.line.carrier.take_refusal())) {
+            self.retrier.persist(|transport, settings, observer| transport.close(settings, observer)).err();
+        match (self.lost(), failure.or_else(|| self.retrier.transport.take_refusal())) {
             (0, None) => Ok(self.delivery()),
             (count, cause) => Err(Error::Undelivered { count, source: cause.map(Box::new) }),
         }
@@ -151,26 +159,26 @@ impl Sender {
 
     /// The counts so far.
     pub fn delivery(&self) -> Delivery {
-        Delivery { errors: self.line.errors, ..self.line.carrier.delivery() }
+        Delivery { errors: self.retrier.errors, ..self.retrier.transport.delivery() }
     }
 
     /// How many messages were refused, plus those that are still held if the last call failed.
     pub fn lost(&self) -> u64 {
         let Delivery { dropped, queued, .. } = self.delivery();
-        dropped + if self.line.has_failed { queued + self.line.carrier.awaited() } else { 0 }
+        dropped + if self.retrier.has_failed { queued + self.retrier.transport.awaited() } else { 0 }
     }
 }
 
-impl Line {
+impl Retrier {
     fn persist(
         &mut self,
-        mut attempt: impl FnMut(&mut dyn Carrier, Settings, Observer<'_>) -> Result<(), Error>,
+        mut attempt: impl FnMut(&mut dyn Transport, Settings, Observer<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (mut retries, mut pause) = (if self.has_failed { 0 } else { self.retries }, FIRST_PAUSE);
         loop {
-            let error = match attempt(&mut *self.carrier, self.settings, &mut *self.observer) {
+            let error = match attempt(&mut *self.transport, self.settings, &mut *self.observer) {
                 Ok(()) => {
-                    self.has_failed = self.has_failed && self.carrier.delivery().queued > 0;
+                    self.has_failed = self.has_failed && self.transport.delivery().queued > 0;
                     return Ok(());
                 }
                 Err(error) => error,
@@ -192,7 +200,7 @@ impl Line {
 impl Drop for Sender {
     fn drop(&mut self) {
         // The caller already knows of a failure, unless a later write has succeeded.
-        if !self.line.has_failed || self.line.is_untried {
+        if !self.retrier.has_failed || self.retrier.is_untried {
             let _ = self.close();
         }
     }

@@ -2,9 +2,9 @@
 
 use bytes::{Buf, BytesMut};
 
-use super::carrier::{Delivery, Introductions};
 use super::notice::{Notice, Observer};
 use super::protocol::{Reply, append_frame, append_hello};
+use super::transport::{Delivery, Introductions};
 use crate::Encode;
 use crate::io::{Error, SOFH_HEADER, SofhCodec};
 
@@ -24,12 +24,12 @@ pub struct Window {
     repeated: u64,
     introductions: Introductions,
     refusal: Option<Error>,
-    link: Link,
+    connection: Connection,
 }
 
 /// The state of the current connection, which `rewind` resets.
 #[derive(Debug, Default)]
-struct Link {
+struct Connection {
     /// The unwritten part of what opens a connection: the `hello` frame, then the introductions.
     opening: BytesMut,
     /// How many introductions the opening repeats. They take the connection's first frame indexes.
@@ -65,7 +65,7 @@ impl Window {
     /// Starts a new connection, on which every message in the window is written again.
     pub fn rewind(&mut self) {
         let mut start = 0;
-        while start < self.link.written {
+        while start < self.connection.written {
             start += frame_len(self.frames.get(start..).unwrap_or_default());
             self.repeated += 1;
         }
@@ -73,13 +73,13 @@ impl Window {
         append_hello(&mut opening);
         self.introductions.iter().for_each(|message| append_frame(message, &mut opening));
         self.repeated += count;
-        self.link = Link { opening, introductions: count, first: count, ..Link::default() };
+        self.connection = Connection { opening, introductions: count, first: count, ..Connection::default() };
     }
 
     /// The next bytes to write.
     pub fn unwritten(&self) -> &[u8] {
-        match &*self.link.opening {
-            [] => self.frames.get(self.link.written..).unwrap_or_default(),
+        match &*self.connection.opening {
+            [] => self.frames.get(self.connection.written..).unwrap_or_default(),
             opening => opening,
         }
     }
@@ -87,58 +87,58 @@ impl Window {
     /// Notes that `len` bytes of [`unwritten`](Self::unwritten) are written.
     pub fn wrote(&mut self, len: usize) {
         let len = len.min(self.unwritten().len());
-        if self.link.opening.is_empty() {
-            self.link.written += len
+        if self.connection.opening.is_empty() {
+            self.connection.written += len
         } else {
-            self.link.opening.advance(len)
+            self.connection.opening.advance(len)
         }
-        if self.link.written == self.frames.len() {
+        if self.connection.written == self.frames.len() {
             self.fresh = 0;
         }
     }
 
     /// Takes in bytes from the peer. After an error the connection is of no more use.
     pub fn hear(&mut self, bytes: &[u8], at_end: bool, observer: Observer<'_>) -> Result<(), Error> {
-        self.link.replies.extend_from_slice(bytes);
-        while let Some(reply) = Reply::split(&mut self.link.replies, at_end)? {
+        self.connection.replies.extend_from_slice(bytes);
+        while let Some(reply) = Reply::split(&mut self.connection.replies, at_end)? {
             match reply {
                 Reply::Ack(count) => self.confirm(count)?,
                 Reply::Refusal(index, reason) => self.refuse(index, reason, observer)?,
             }
         }
-        if at_end && !self.link.replies.is_empty() {
+        if at_end && !self.connection.replies.is_empty() {
             return Err(Error::HungUp { reason: "its answer is cut off".into() });
         }
         Ok(())
     }
 
     fn confirm(&mut self, count: u64) -> Result<(), Error> {
-        if self.link.answered.is_some_and(|answered| count < answered) {
+        if self.connection.answered.is_some_and(|answered| count < answered) {
             return Err(out_of_turn());
         }
-        while self.link.first < count {
-            let message = first_message(&self.frames, self.link.written).ok_or_else(out_of_turn)?;
+        while self.connection.first < count {
+            let message = first_message(&self.frames, self.connection.written).ok_or_else(out_of_turn)?;
             self.introductions.note(message);
             self.pop();
         }
-        self.link.answered = Some(count);
+        self.connection.answered = Some(count);
         Ok(())
     }
 
     fn refuse(&mut self, index: u64, reason: String, observer: Observer<'_>) -> Result<(), Error> {
         self.confirm(index)?;
-        if index == self.link.first {
-            let bytes = first_message(&self.frames, self.link.written).ok_or_else(out_of_turn)?;
+        if index == self.connection.first {
+            let bytes = first_message(&self.frames, self.connection.written).ok_or_else(out_of_turn)?;
             observer(Notice::Refused { number: self.taken - self.len + 1, bytes, reason: &reason });
             self.pop();
-        } else if index >= self.link.introductions && self.forgotten > 0 {
+        } else if index >= self.connection.introductions && self.forgotten > 0 {
             self.forgotten -= 1;
         } else {
             // An introduction that was only being repeated is no loss.
-            self.link.answered = Some(index + 1);
+            self.connection.answered = Some(index + 1);
             return Ok(());
         }
-        (self.dropped, self.link.answered) = (self.dropped + 1, Some(index + 1));
+        (self.dropped, self.connection.answered) = (self.dropped + 1, Some(index + 1));
         self.refusal = Some(Error::Refused { reason });
         Ok(())
     }
@@ -146,14 +146,15 @@ impl Window {
     fn pop(&mut self) {
         let len = frame_len(&self.frames);
         self.frames.advance(len);
-        (self.link.written, self.link.first) = (self.link.written.saturating_sub(len), self.link.first + 1);
+        (self.connection.written, self.connection.first) =
+            (self.connection.written.saturating_sub(len), self.connection.first + 1);
         self.len -= 1;
         self.fresh = self.fresh.min(self.len);
     }
 
     /// Releases the written messages as unconfirmed, for a peer that never acknowledges.
     pub fn forget(&mut self) {
-        while let Some(message) = first_message(&self.frames, self.link.written) {
+        while let Some(message) = first_message(&self.frames, self.connection.written) {
             self.introductions.note(message);
             self.pop();
             self.forgotten += 1;
@@ -167,7 +168,7 @@ impl Window {
 
     /// How many of the window's bytes the current connection has not written yet.
     pub(super) fn backlog(&self) -> usize {
-        self.frames.len() - self.link.written
+        self.frames.len() - self.connection.written
     }
 
     /// How many messages were sent and are neither confirmed nor refused yet.
@@ -177,7 +178,7 @@ impl Window {
 
     /// Whether the peer of this connection has shown that it acknowledges.
     pub(super) fn is_welcomed(&self) -> bool {
-        self.link.answered.is_some()
+        self.connection.answered.is_some()
     }
 
     /// Takes the reason why a message was last dropped.

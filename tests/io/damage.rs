@@ -115,7 +115,7 @@ fn a_cut_sofh_stream_followed_by_another_says_where_reading_stopped() {
     }
 }
 
-/// Without checksums a change can pass as data, but it never reaches back, and `read` accounts for every byte.
+/// Without checksums a change can pass as data, or cost all that follows it.
 #[test]
 fn a_changed_byte_in_sofh_or_raw_spares_the_messages_before_it() {
     for framing in [Framing::Sofh, Framing::Raw] {

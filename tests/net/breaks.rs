@@ -11,7 +11,7 @@ use crate::reading::{foreign, framed, update};
 use crate::window::{HELLO, ack};
 use crate::{Bytes, Running, host_and_port};
 
-/// Copies `limit` bytes, in pieces of varying size. If `from` ends first, it passes that on and gives `false`.
+/// Copies `limit` bytes, in uneven pieces. If `from` ends first, it passes that on and gives `false`.
 fn copy(mut from: &TcpStream, mut to: &TcpStream, mut limit: usize) -> bool {
     let (mut buffer, mut seed) = ([0; 64], limit);
     while limit > 0 {

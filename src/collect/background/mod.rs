@@ -1,6 +1,6 @@
 //! Writing on another thread, so that a stalled destination never stalls training.
 
-mod relay;
+mod transport;
 mod worker;
 
 use std::fmt;
@@ -12,9 +12,8 @@ use super::Destination;
 use crate::Encode;
 use crate::dl4j::UiWarning;
 use crate::io::Error;
-use crate::net::carrier;
-use crate::net::{Address, Delivery};
-use relay::Relay;
+use crate::net::{self, Address, Delivery};
+use transport::DestinationTransport;
 
 const DEFAULT_CAPACITY: usize = 64 << 20;
 const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -54,13 +53,13 @@ struct State {
     queue: Vec<u8>,
     /// The bytes in `queue`, and those that the thread has taken but not yet sent.
     unsent_bytes: usize,
-    /// How many messages the thread has not yet handed to its carrier.
+    /// How many messages the thread has not yet handed to its transport.
     queued: u64,
     /// How many messages `write` rejected, because the queue was full or they could not be encoded.
     turned_away: u64,
     errors: u64,
-    /// The carrier's counts, as of the thread's last attempt.
-    carried: Delivery,
+    /// The transport's counts, as of the thread's last attempt.
+    counts: Delivery,
     /// How many sent messages still need an answer, as of the same attempt.
     awaited: u64,
     /// Why delivery is failing now.
@@ -111,18 +110,18 @@ impl State {
     }
 
     fn delivery(&self) -> Delivery {
-        let Delivery { queued, dropped, errors, .. } = self.carried;
+        let Delivery { queued, dropped, errors, .. } = self.counts;
         Delivery {
             queued: queued + self.queued,
             dropped: dropped + self.turned_away,
             errors: errors + self.errors,
-            ..self.carried
+            ..self.counts
         }
     }
 
     /// How many accepted messages are still queued or awaiting an answer.
     fn outstanding(&self) -> u64 {
-        self.queued + self.carried.queued + self.awaited
+        self.queued + self.counts.queued + self.awaited
     }
 
     fn check_room(&self, len: usize, capacity: usize) -> Result<(), Error> {
@@ -164,7 +163,7 @@ impl BackgroundWriter {
     pub fn spawn<D: Destination>(
         connect: impl FnMut() -> Result<D, Error> + Send + 'static,
     ) -> Result<Self, Error> {
-        Self::start(move |shared| worker::run(shared, &mut Relay::new(connect)))
+        Self::start(move |shared| worker::run(shared, &mut DestinationTransport::new(connect)))
     }
 
     /// Sends to a listener, or posts to DL4J's UI. The receiver need not be running yet.
@@ -173,8 +172,8 @@ impl BackgroundWriter {
     ///
     /// The thread cannot be started, or the address is for HTTP and the feature `http` is off.
     pub fn connect(address: Address) -> Result<Self, Error> {
-        let mut carrier = carrier::to(address)?;
-        Self::start(move |shared| worker::run(shared, &mut *carrier))
+        let mut transport = net::transport::to(address)?;
+        Self::start(move |shared| worker::run(shared, &mut *transport))
     }
 
     /// Sends SOFH frames to `statwire listen --tcp`, which need not be up yet.
@@ -261,7 +260,7 @@ impl Destination for BackgroundWriter {
         self.shared.advance_to(Stage::Closing);
         let mut state = self.shared.wait_while(self.close_timeout, |state| state.stage < Stage::Abandoned);
         let count = state.delivery().dropped + state.outstanding();
-        let is_done = state.stage == Stage::Closed || state.carried.unconfirmed > 0;
+        let is_done = state.stage == Stage::Closed || state.counts.unconfirmed > 0;
         let failure = state.last_error.take().or(state.refusal.take());
         let silence = (state.awaited > 0).then(|| timed_out("the listener did not confirm them in time"));
         drop(state);
@@ -276,7 +275,7 @@ impl Destination for BackgroundWriter {
 
     fn lost(&self) -> u64 {
         let state = self.shared.state();
-        state.carried.dropped + if state.stage >= Stage::Abandoned { state.outstanding() } else { 0 }
+        state.counts.dropped + if state.stage >= Stage::Abandoned { state.outstanding() } else { 0 }
     }
 }
 

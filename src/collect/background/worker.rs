@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{LEN_PREFIX, Shared, Stage};
 use crate::io::Error;
 use crate::net::Notice;
-use crate::net::carrier::{Carrier, Settings};
+use crate::net::transport::{Settings, Transport};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -16,10 +16,10 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// How long closing waits for a first reply from a peer that may be a plain socket.
 const PLAIN_AFTER: Duration = Duration::from_secs(2);
 
-pub(super) fn run(shared: &Shared, carrier: &mut dyn Carrier) {
+pub(super) fn run(shared: &Shared, transport: &mut dyn Transport) {
     let mut worker = Worker {
         shared,
-        carrier,
+        transport,
         settings: Settings::new(TIMEOUT, Some(PLAIN_AFTER)),
         pause: FIRST_PAUSE,
         settled: 0,
@@ -33,7 +33,7 @@ pub(super) fn run(shared: &Shared, carrier: &mut dyn Carrier) {
 
 struct Worker<'a> {
     shared: &'a Shared,
-    carrier: &'a mut dyn Carrier,
+    transport: &'a mut dyn Transport,
     settings: Settings,
     pause: Duration,
     /// How many messages had been delivered at the last failure, to tell whether there was progress since.
@@ -50,16 +50,16 @@ impl Worker<'_> {
             while let Some((len, after)) = rest.split_first_chunk()
                 && let Some((message, after)) = after.split_at_checked(usize::from_ne_bytes(*len))
             {
-                self.persist(LEN_PREFIX + message.len(), |carrier, settings| {
-                    carrier.take(message, settings, &mut |_| {})
+                self.persist(LEN_PREFIX + message.len(), |transport, settings| {
+                    transport.take(message, settings, &mut |_| {})
                 })?;
                 rest = after;
             }
-            self.persist(0, |carrier, settings| carrier.flush(settings, &mut |_| {}))?;
+            self.persist(0, |transport, settings| transport.flush(settings, &mut |_| {}))?;
         }
         let shared = self.shared;
-        self.persist(0, |carrier, settings| {
-            carrier.close(settings, &mut |notice| {
+        self.persist(0, |transport, settings| {
+            transport.close(settings, &mut |notice| {
                 if let Notice::Ui(warning) = notice {
                     shared.state().ui_warnings.push(warning);
                 }
@@ -70,7 +70,7 @@ impl Worker<'_> {
     /// Waits a while for messages and takes them all. `false` if the writer has closed and none is left.
     fn take_batch(&mut self, batch: &mut Vec<u8>) -> bool {
         batch.clear();
-        let longest = if self.carrier.delivery().unconfirmed > 0 { POLL_INTERVAL } else { LONGEST_PAUSE };
+        let longest = if self.transport.delivery().unconfirmed > 0 { POLL_INTERVAL } else { LONGEST_PAUSE };
         let mut state =
             self.shared.wait_while(longest, |state| state.queue.is_empty() && state.stage == Stage::Open);
         self.settings.requires_acks = state.requires_acks;
@@ -85,20 +85,20 @@ impl Worker<'_> {
     fn persist(
         &mut self,
         len: usize,
-        attempt: impl Fn(&mut dyn Carrier, Settings) -> Result<(), Error>,
+        attempt: impl Fn(&mut dyn Transport, Settings) -> Result<(), Error>,
     ) -> Result<(), GaveUp> {
         loop {
-            let result = attempt(self.carrier, self.settings);
+            let result = attempt(self.transport, self.settings);
             let mut state = self.shared.state();
-            (state.carried, state.awaited) = (self.carrier.delivery(), self.carrier.awaited());
-            if let Some(refusal) = self.carrier.take_refusal() {
+            (state.counts, state.awaited) = (self.transport.delivery(), self.transport.awaited());
+            if let Some(refusal) = self.transport.take_refusal() {
                 state.refusal = Some(refusal);
             }
-            let settled = state.carried.sent - state.awaited;
+            let settled = state.counts.sent - state.awaited;
             let Err(error) = result else {
                 (state.unsent_bytes, state.queued) =
                     (state.unsent_bytes - len, state.queued - u64::from(len > 0));
-                if state.carried.queued + state.awaited == 0 {
+                if state.counts.queued + state.awaited == 0 {
                     state.last_error = None;
                 }
                 return if state.stage == Stage::Abandoned { Err(GaveUp) } else { Ok(()) };

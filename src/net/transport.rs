@@ -1,10 +1,10 @@
-//! The `Carrier` trait, behind which senders deliver by socket, by HTTP or to a destination.
+//! The `Transport` trait, behind which senders deliver by socket, by HTTP or to a destination.
 
 use std::time::Duration;
 
 use super::Address;
-use super::courier::Courier;
 use super::notice::Observer;
+use super::socket::SocketTransport;
 use super::window::Window;
 use crate::io::Error;
 use crate::report::Kind;
@@ -61,7 +61,7 @@ impl Settings {
 
 /// One way of delivering messages. Each call makes one attempt, and connects first if it has to. After an
 /// error the same call can be made again, and the caller decides how often.
-pub(crate) trait Carrier {
+pub(crate) trait Transport {
     fn connect(&mut self, _: Settings) -> Result<(), Error> {
         Ok(())
     }
@@ -96,13 +96,13 @@ pub(crate) trait Carrier {
     fn take_refusal(&mut self) -> Option<Error>;
 }
 
-pub(crate) fn to(address: Address) -> Result<Box<dyn Carrier + Send>, Error> {
+pub(crate) fn to(address: Address) -> Result<Box<dyn Transport + Send>, Error> {
     match address {
         #[cfg(feature = "http")]
         Address::Http(url) => Ok(Box::new(super::poster::Poster::new(&url)?)),
         #[cfg(not(feature = "http"))]
         Address::Http(_) => Err(super::stream::unsupported("posting needs statwire's feature `http`").into()),
-        socket => Ok(Box::new(Courier::new(socket))),
+        socket => Ok(Box::new(SocketTransport::new(socket))),
     }
 }
 

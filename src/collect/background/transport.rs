@@ -1,11 +1,11 @@
-//! The carrier for any `Destination`. It opens a new destination after each failure.
+//! The transport for any `Destination`. It opens a new destination after each failure.
 
 use crate::collect::Destination;
 use crate::io::{Error, Record};
-use crate::net::carrier::{Carrier, Delivery, Introductions, Settings};
 use crate::net::notice::Observer;
+use crate::net::transport::{Delivery, Introductions, Settings, Transport};
 
-pub struct Relay<C, D> {
+pub struct DestinationTransport<C, D> {
     connect: C,
     destination: Option<D>,
     introductions: Introductions,
@@ -15,7 +15,7 @@ pub struct Relay<C, D> {
     refusal: Option<Error>,
 }
 
-impl<C: FnMut() -> Result<D, Error>, D: Destination> Relay<C, D> {
+impl<C: FnMut() -> Result<D, Error>, D: Destination> DestinationTransport<C, D> {
     pub fn new(connect: C) -> Self {
         let (introductions, delivery) = Default::default();
         Self { connect, destination: None, introductions, delivery, is_holding_current: false, refusal: None }
@@ -56,7 +56,7 @@ impl<C: FnMut() -> Result<D, Error>, D: Destination> Relay<C, D> {
     }
 }
 
-impl<C: FnMut() -> Result<D, Error>, D: Destination> Carrier for Relay<C, D> {
+impl<C: FnMut() -> Result<D, Error>, D: Destination> Transport for DestinationTransport<C, D> {
     fn take(&mut self, message: &[u8], _: Settings, _: Observer<'_>) -> Result<(), Error> {
         self.is_holding_current = false;
         match self.send(message) {

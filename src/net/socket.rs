@@ -1,12 +1,12 @@
-//! The carrier for TCP and Unix sockets. It keeps its window of messages across reconnections.
+//! The transport for TCP and Unix sockets. It keeps its window of messages across reconnections.
 
 use std::io::{self, ErrorKind};
 use std::time::Instant;
 
 use super::Address;
-use super::carrier::{Carrier, Delivery, Settings};
 use super::notice::Observer;
 use super::stream::Stream;
+use super::transport::{Delivery, Settings, Transport};
 use super::window::Window;
 use crate::io::Error;
 
@@ -16,7 +16,7 @@ const WINDOW_SIZE: usize = 16 << 20;
 /// How many bytes may queue up before they are written without a flush.
 const BATCH_SIZE: usize = 128 << 10;
 
-pub struct Courier {
+pub struct SocketTransport {
     address: Address,
     stream: Option<Stream>,
     window: Window,
@@ -42,7 +42,7 @@ enum Heard {
     End,
 }
 
-impl Courier {
+impl SocketTransport {
     pub fn new(address: Address) -> Self {
         Self { address, stream: None, window: Window::default(), connections: 0, was_welcomed: false }
     }
@@ -62,7 +62,7 @@ impl Courier {
     }
 }
 
-impl Carrier for Courier {
+impl Transport for SocketTransport {
     fn connect(&mut self, settings: Settings) -> Result<(), Error> {
         if self.stream.is_none() {
             self.stream = Some(Stream::connect(&self.address, settings.timeout)?);
