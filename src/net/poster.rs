@@ -2,9 +2,9 @@
 
 use std::io;
 
-use super::carrier::{Carrier, Delivery, Introductions, Settings};
 use super::notice::{Notice, Observer};
 use super::protocol::shown;
+use super::transport::{Delivery, Introductions, Settings, Transport};
 use super::{HTTP_PATH, HTTP_SERVER};
 use crate::dl4j::{Envelope, UiCheck, UiWarning, encode_step};
 use crate::io::{Error, Frame};
@@ -87,7 +87,7 @@ impl Poster {
     }
 }
 
-impl Carrier for Poster {
+impl Transport for Poster {
     fn take(&mut self, bytes: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
         let stored = Frame::parse(bytes).ok();
         let step = stored.and_then(|frame| frame.view.step());

@@ -1,12 +1,12 @@
-//! The carrier for TCP and Unix sockets. It keeps its window of messages across reconnections.
+//! The transport for TCP and Unix sockets. It keeps its window of messages across reconnections.
 
 use std::io::{self, ErrorKind};
 use std::time::Instant;
 
 use super::Address;
-use super::carrier::{Carrier, Delivery, Settings};
 use super::notice::Observer;
 use super::stream::Stream;
+use super::transport::{Delivery, Settings, Transport};
 use super::window::Window;
 use crate::io::Error;
 
@@ -16,7 +16,7 @@ const WINDOW_SIZE: usize = 16 << 20;
 /// How many bytes may queue up before they are written without a flush.
 const BATCH_SIZE: usize = 128 << 10;
 
-pub struct Courier {
+pub struct SocketTransport {
     address: Address,
     stream: Option<Stream>,
     window: Window,
@@ -42,7 +42,7 @@ enum Heard {
     End,
 }
 
-impl Courier {
+impl SocketTransport {
     pub fn new(address: Address) -> Self {
         Self { address, stream: None, window: Window::default(), connections: 0, was_welcomed: false }
     }
@@ -56,23 +56,13 @@ impl Courier {
         self.connect(settings)?;
         self.was_welcomed |= settings.requires_acks;
         let Self { stream: Some(stream), window, was_welcomed, .. } = self else { return Ok(()) };
-        let mut result =
-            work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
+        let result = work(&mut Exchange { stream, window, observer, settings, was_welcomed: *was_welcomed });
         *was_welcomed |= window.is_welcomed();
-        // A listener of release 1 hangs up on a message that is too large, without saying which. Sending the
-        // window again would fail the same way for ever, so all that was written is dropped.
-        if let Err(Error::HungUp { reason }) = &result
-            && reason.starts_with(Error::TOO_LARGE)
-        {
-            let reason = format!("{reason}; it may have stored some of the messages before that one");
-            window.give_up(Error::HungUp { reason: reason.clone() });
-            result = Err(Error::HungUp { reason });
-        }
         result.inspect_err(|_| self.stream = None)
     }
 }
 
-impl Carrier for Courier {
+impl Transport for SocketTransport {
     fn connect(&mut self, settings: Settings) -> Result<(), Error> {
         if self.stream.is_none() {
             self.stream = Some(Stream::connect(&self.address, settings.timeout)?);
