@@ -37,7 +37,7 @@ def encode(messages: list[Json], log: Path) -> Path:
 
 def updates_in(jsonl: Path) -> list[Json]:
     messages = map(json.loads, jsonl.read_text(encoding="utf-8").splitlines())
-    return [message for message in messages if message["kind"] == "update"]
+    return [message for message in messages if message["kind"] in ("update", "step") and "score" in message]
 
 
 def histograms_in(update: Json) -> Iterator[tuple[str, Json]]:

@@ -1,4 +1,6 @@
-//! Fills `corpus/` with valid inputs for each target to start from.
+//! Fills `corpus/` with valid inputs for each target to start from. It is a target itself, so that it
+//! shares their build.
+#![no_main]
 
 #[allow(dead_code)]
 #[path = "../tests/support/store_builder.rs"]
@@ -51,7 +53,9 @@ fn store(message: &[u8]) -> Vec<u8> {
     [&file[..64], &file[32_864..][..16 + 8 * 256], &file[1 << 20..]].concat()
 }
 
-fn main() {
+libfuzzer_sys::fuzz_target!(init: write_seeds(), |_unused: &[u8]| {});
+
+fn write_seeds() {
     let mut messages = files("tests/vectors/exact", "sbe");
     let fixture = files("tests/fixtures", "statwire").concat();
     messages.extend(SliceReader::new(&fixture).unwrap().filter_map(|event| match event {

@@ -1,20 +1,21 @@
-//! A zero-copy codec for training statistics, byte-compatible with Deeplearning4j (DL4J).
+//! A zero-copy codec for training statistics, which also reads and writes the bytes of Deeplearning4j (DL4J).
 //!
-//! A report is written into a buffer whose exact size is known beforehand, and read in place
+//! A step is written into a buffer whose exact size is known beforehand, and read in place
 //! after one check. No input makes the library panic.
 //!
 //! ```
-//! use statwire::report::{Param, Stats};
-//! use statwire::{ReportView, StatsReport};
+//! use statwire::report::{TensorRole, TensorStats};
+//! use statwire::{StepReport, StepView};
 //!
-//! let weights = Param { gradients: Stats::new(0.0, 0.02, 0.015), ..Param::new("0_W") };
-//! let report = StatsReport { score: Some(0.42), params: vec![weights], ..StatsReport::new("run-1", "worker-0") };
-//! let mut buffer = vec![0; report.encoded_len()];
-//! report.encode(&mut buffer)?;
+//! let mut step = StepReport::new("run-1", "worker-0");
+//! (step.iteration, step.score) = (10, Some(0.42));
+//! step.tensors.push("0_W", TensorRole::GRADIENTS, TensorStats { stdev: Some(0.02), ..TensorStats::default() });
+//! let mut buffer = vec![0; step.encoded_len()];
+//! step.encode(&mut buffer)?;
 //!
-//! let view = ReportView::parse(&buffer)?;
+//! let view = StepView::parse(&buffer)?;
 //! assert_eq!(view.score(), Some(0.42));
-//! assert_eq!(view.param("0_W").unwrap().gradients.stdev, Some(0.02));
+//! assert_eq!(view.tensor("0_W", TensorRole::GRADIENTS).unwrap().stdev(), Some(0.02));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -24,7 +25,8 @@
 //!
 //! | To | Use | Feature |
 //! |---|---|---|
-//! | write and read single messages | [`StatsReport`], [`ReportView`], [`report`] | none: `no_std` with `alloc` |
+//! | write and read single steps | [`StepReport`], [`StepView`], [`report`] | none: `no_std` with `alloc` |
+//! | write and read DL4J's updates | [`StatsReport`], [`ReportView`] | none |
 //! | record a training run | `collect::Recorder` | `collect` (default) |
 //! | read a log, a stream or a DL4J file | `Input` | `std` (default) |
 //! | write logs and sockets | `io` | `std` (default), and `tokio` for a codec |
@@ -39,14 +41,11 @@
 //!
 //! # Stability
 //!
-//! The public API only grows, and every release reads what an earlier one stored.
+//! A program that follows a release's README and `docs/` keeps working, or `CHANGELOG.md` has its upgrade step.
+//! Anything else may change. Every release opens what an earlier one stored.
 //!
-//! - Types of these crates are part of the API: `arbitrary` 1, `arrow` 60, `bytes` 1, `half` 2, `serde` 1 and
-//!   `tokio-util` 0.7.
-//! - Items hidden from the docs are outside the promise, as are the `zerocopy` impls of generated
-//!   blocks.
-//! - [`StatsReport`] and the other plain structs of DL4J's messages are exhaustive, because that
-//!   schema is frozen. Those of statwire's own schema may gain fields.
+//! The structs of statwire's own schema may gain fields, so end their literals with `..Default::default()`.
+//! DL4J's schema is frozen.
 #![cfg_attr(not(any(feature = "std", feature = "codegen", test)), no_std)]
 #![forbid(unsafe_code)]
 #![cfg_attr(

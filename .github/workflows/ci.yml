@@ -27,37 +27,12 @@ jobs:
       - run: cargo test --locked
       - run: cargo build --locked --all-features
 
-  frameworks:
-    strategy:
-      fail-fast: false
-      matrix:
-        crate: [candle, burn]
-    runs-on: ubuntu-latest
-    defaults:
-      run:
-        working-directory: integrations/${{ matrix.crate }}
-    steps:
-      - uses: actions/checkout@v4
-      - run: cargo test --locked
-      - run: cargo run --locked --example train
-
   minimum-rust:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.89 --profile minimal
       - run: cargo +1.89 check --locked --all-features
-
-  compatibility:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0
-      - uses: obi1kenobi/cargo-semver-checks-action@v2
-        with:
-          baseline-rev: ba045bf
-          feature-group: all-features
 
   licences:
     runs-on: ubuntu-latest

@@ -265,6 +265,15 @@ impl Scan {
                     return Some(visit(Finding { input: &entry.name, progress, is_stream, found }));
                 }
             };
+            // A follower must not wait for a part that may never come.
+            if let Some(joiner) =
+                joiner.as_mut().filter(|_| inputs.options.follow && input.is_drained_stream())
+            {
+                joiner.finish(true);
+                if joiner.is_ready() {
+                    continue;
+                }
+            }
             let is_following = input.is_following();
             let has_grown = inputs.without_growth && entry.len.is_some_and(|len| input.position() >= len);
             let event = if has_grown { Ok(None) } else { input.next_event() };

@@ -22,7 +22,7 @@ const MAX_STREAMED_STORE: u64 = 1 << 30;
 #[must_use]
 pub struct InputOptions {
     max_message_len: usize,
-    follow: bool,
+    pub(crate) follow: bool,
 }
 
 impl InputOptions {
@@ -144,6 +144,12 @@ impl Input {
     /// file can be followed.
     pub fn is_following(&self) -> bool {
         matches!(&self.source, Source::File(reader) if reader.is_following())
+    }
+
+    /// Whether it is a stream that has given all that has arrived so far.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn is_drained_stream(&self) -> bool {
+        matches!(&self.source, Source::Stream(reader) if reader.is_drained())
     }
 
     /// How many bytes of the input have been consumed, for showing progress. A store is read out of order, so

@@ -71,6 +71,13 @@ impl<R: Read> Reader<R> {
         self.feed.splitter.offset
     }
 
+    /// Whether all that has been read is consumed, so that the next event may have to wait for the source.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn is_drained(&self) -> bool {
+        let window = if self.spare_is_current { &self.spare } else { &self.window };
+        window.from(self.position()).is_empty()
+    }
+
     /// The next event, or `None` at the end of the input.
     ///
     /// # Errors

@@ -3,13 +3,14 @@
 use super::framing::{agree, tally};
 use crate::messages::dl4j::storage_meta_data::extra_meta_data_bytes;
 use crate::messages::dl4j::update::data_set_meta_data_bytes::meta_data_bytes;
+use crate::messages::native::step::blob_bytes;
 use crate::report::Kind;
 use crate::wire::DecodeErrorKind;
 use crate::wire::private::GroupSpec;
 use crate::{DecodeError, MessageView};
 
 /// The groups whose entries are the bytes of a blob, which may hold a copy of a log.
-const BLOB_GROUPS: &[&GroupSpec] = &[&meta_data_bytes::SPEC, &extra_meta_data_bytes::SPEC];
+const BLOB_GROUPS: &[&GroupSpec] = &[&meta_data_bytes::SPEC, &extra_meta_data_bytes::SPEC, &blob_bytes::SPEC];
 
 /// The length of the message that `bytes` start with.
 pub(super) fn message_len(bytes: &[u8]) -> Result<usize, DecodeError> {

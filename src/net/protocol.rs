@@ -18,6 +18,13 @@ const MAX_REASON_LEN: usize = 512;
 pub fn append_hello(output: &mut BytesMut) {
     let mut message = Vec::new();
     let _ = hello::encode(AppendSink::new(&mut message), hello::Block::new().with_revision(1)).finish();
+    append_steering(message, output);
+}
+
+/// These frames have not changed since version 0 of the schema. They say so, since a peer may compare their
+/// bytes.
+fn append_steering(mut message: Vec<u8>, output: &mut BytesMut) {
+    message.get_mut(6..8).into_iter().for_each(|version| version.fill(0));
     append_frame(&message, output);
 }
 
@@ -45,7 +52,7 @@ impl Reply {
                 refusal::encode(sink, refusal::Block::new().with_index(*index)).reason(reason).finish()
             }
         };
-        append_frame(&message, output);
+        append_steering(message, output);
     }
 
     /// Takes the next reply off `input`. It is an error if the peer hangs up or is no listener.

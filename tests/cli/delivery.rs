@@ -28,7 +28,7 @@ fn four_recorders_lose_nothing_to_twenty_kills() {
         let writer = BackgroundWriter::tcp(&address).unwrap().with_close_timeout(PATIENCE);
         let (mut recorder, mut steps) = (Recorder::builder().worker_id(worker.to_string()).build(writer), 0);
         while !is_over.load(Ordering::Relaxed) {
-            (steps..steps + 10).for_each(|iteration| _ = recorder.step(iteration).score(0.5));
+            (steps..steps + 10).for_each(|iteration: i64| _ = recorder.step(iteration).score(0.5));
             steps += 10;
             thread::sleep(Duration::from_millis(2));
         }
@@ -51,7 +51,7 @@ fn four_recorders_lose_nothing_to_twenty_kills() {
     let (mut next, mut repeats) = ([0; 4], [0; 4]);
     for event in SliceReader::new(&folder.read("log")).unwrap() {
         let Event::Message(frame) = event else { panic!("{event}") };
-        let Some(report) = frame.view.report() else { continue };
+        let Some(report) = frame.view.step() else { continue };
         let worker: usize = report.origin().worker_id.parse().unwrap();
         assert!(report.iteration() <= next[worker], "worker {worker} lost step {}", next[worker]);
         if report.iteration() == next[worker] { next[worker] += 1 } else { repeats[worker] += 1 }

@@ -34,7 +34,7 @@ fn a_run_is_summed_up() {
     let (screen, json) = info((0..8).map(update).chain(others));
     let expected = "\
 log: a statwire log
-Valid, 13 reports in 8 steps
+Valid, 13 messages in 8 steps
 
   worker             host           updates      iterations duration  score
 session default, Net: unfinished, score 1.000
@@ -86,7 +86,7 @@ fn it_stays_one_clean_screen_for_many_tensors_and_workers() {
 
 #[test]
 fn empty_damaged_and_cut_inputs_are_said_in_words() {
-    assert_eq!(info([]).0, "log: an empty file\nValid, 0 reports\n");
+    assert_eq!(info([]).0, "log: an empty file\nValid, 0 messages\n");
 
     let folder = Folder::new();
     let mut log = folder.pipe("encode - -o -", "{} {} {}").quiet().stdout;

@@ -289,7 +289,7 @@ fn a_sweep_is_ranked_and_its_divergence_found() {
         folder.run("export sweep --to csv -o -").quiet().text().matches(",,gradients.l2_norm,").count(),
         {
             folder
-                .run("decode sweep --kind tensor_details")
+                .run("decode sweep --kind step")
                 .quiet()
                 .text()
                 .matches(r#"{"tensor":"gradients","l2_norm""#)

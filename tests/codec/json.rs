@@ -99,7 +99,7 @@ fn a_list_is_refused_at_its_limit_and_not_after_it_is_in_memory() {
     assert!(read(&json).unwrap_err().contains("exceed the limit of 65534"));
 }
 
-/// Release 1 gave every format the keys of JSON.
+/// Stored data may have that form.
 #[test]
 fn a_message_with_the_keys_of_json_is_read_from_a_binary_format() {
     let json = serde_json::json!({"kind": "metrics", "iteration": 3, "non_finite": [{"name": "w", "tensor": "updates"}]});

@@ -2,7 +2,7 @@
 
 use statwire::codegen::ErrorKind;
 
-use crate::support::{refusal, schema};
+use super::support::{refusal, schema};
 
 /// Each case of `diagnostics.txt`: a line that says where the XML goes, and the message below it.
 #[test]

@@ -1,6 +1,6 @@
 //! One schema, saved in the ways that editors save it.
 
-use crate::support::{ENVELOPES, code};
+use super::support::{ENVELOPES, code};
 
 fn original() -> String {
     format!(

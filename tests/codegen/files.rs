@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use statwire::codegen::{Config, Error, ErrorKind};
 use tempfile::TempDir;
 
-use crate::support::{code, schema};
+use super::support::{code, schema};
 
 /// A folder with `main.xml`, whose only type is in `first.xml`, and with `files`.
 fn project(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> TempDir {
@@ -53,7 +53,7 @@ fn an_include_is_relative_to_the_file_that_names_it() {
 fn cargo_is_told_to_watch_every_file() {
     // Only another process can see what a test prints.
     let output = Command::new(env::current_exe().unwrap())
-        .args(["--exact", "files::an_include_is_relative_to_the_file_that_names_it", "--nocapture"])
+        .args(["--exact", "codegen::files::an_include_is_relative_to_the_file_that_names_it", "--nocapture"])
         .output()
         .unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();

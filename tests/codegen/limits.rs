@@ -7,7 +7,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use statwire::codegen::Config;
 
-use crate::support::{code, refusal, schema};
+use super::support::{code, refusal, schema};
 
 #[track_caller]
 fn assert_refused(schema: String, rule: &str) {

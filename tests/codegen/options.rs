@@ -3,7 +3,7 @@
 use statwire::codegen::Config;
 use statwire::sbe::Schema;
 
-use crate::support::schema;
+use super::support::{refusal, schema};
 
 #[test]
 fn what_cannot_change_the_layout_is_a_warning_with_its_place() {
@@ -40,4 +40,18 @@ fn only_the_messages_named_are_generated_and_they_keep_their_names() {
     assert!(!code.contains("pub mod m {") && !code.contains("pub struct Old("));
     let error = Config::new().messages(["N"]).generate(&Schema::parse(&xml).unwrap()).unwrap_err();
     assert_eq!(error.to_string(), "<schema>: there is no message `N`");
+}
+
+#[test]
+fn an_attribute_of_ours_that_cannot_be_followed_is_refused() {
+    let set = "<set name='P' encodingType='uint8'><choice name='b'>0</choice></set>";
+    for (attributes, expected) in [
+        ("rs:colour='red'", "statwire has no attribute colour=\"red\""),
+        ("rs:type='View'", "statwire has no attribute type=\"View\""),
+        ("rs:presence='true'", "`a` has a bit for `b`, which is no required number beside it"),
+    ] {
+        let field = format!("<field xmlns:rs='urn:statwire:rust' name='a' id='1' type='P' {attributes}/>");
+        let error = refusal(schema(set, &field)).to_string();
+        assert!(error.ends_with(expected), "{error}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use crate::support::{code, schema};
+use super::support::{code, schema};
 
 #[test]
 fn the_stats_schema_matches_its_snapshot() {

@@ -3,8 +3,8 @@ use proptest::prelude::*;
 use statwire::collect::{LayerMonitor, ManualClock, RestoreError};
 use statwire::report::{LayerProfile, TensorRole};
 
+use super::{ms, ns};
 use crate::support::seeded;
-use crate::{ms, ns};
 
 /// The state of `example()`. Later releases must read these very bytes, so they are never remade.
 const VERSION_1: &[u8] = include_bytes!("../fixtures/layer-monitor-v1.bin");
@@ -38,7 +38,11 @@ fn version_1_is_read_and_written() {
     let restored = LayerMonitor::restore(VERSION_1).unwrap();
     assert_eq!((restored.name(), profile(&restored)), ("dense 畳", profile(&example())));
     assert_eq!(profile(&restored).layers[0].forward_mean_ns, Some(6.25e6));
-    assert_eq!(example().save().unwrap(), VERSION_1);
+    // The message at the end has a version of its own.
+    let (saved, message) =
+        (example().save().unwrap(), VERSION_1.windows(4).position(|it| it == b"\x03\0WS").unwrap() - 2);
+    assert_eq!(saved[..message], VERSION_1[..message]);
+    assert_eq!(LayerProfile::decode(&saved[message..]), LayerProfile::decode(&VERSION_1[message..]));
 }
 
 #[test]

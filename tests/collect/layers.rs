@@ -3,8 +3,8 @@ use proptest::prelude::*;
 use statwire::collect::{Element, LayerMonitor, ManualClock, f16};
 use statwire::report::{LayerProfile, LayerTiming, Signal, TensorRole};
 
+use super::{allocations, assert_close, ms, ns};
 use crate::support::seeded;
-use crate::{allocations, assert_close, ms, ns};
 
 fn monitor() -> (ManualClock, LayerMonitor) {
     let time = ManualClock::default();

@@ -3,7 +3,7 @@ use std::fmt;
 use statwire::collect::{ManualClock, OpProfiler, Pass};
 use statwire::report::{OpProfile, Phase};
 
-use crate::{allocations, assert_close, ms, ns};
+use super::{allocations, assert_close, ms, ns};
 
 struct Rig {
     time: ManualClock,

@@ -2,8 +2,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use statwire::collect::{Element, Summary, bf16, f16, summarize};
 
+use super::{allocations, assert_close};
 use crate::support::seeded;
-use crate::{allocations, assert_close};
 
 #[test]
 fn histograms_follow_the_dl4j_rule() {

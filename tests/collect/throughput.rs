@@ -3,7 +3,7 @@ use std::time::Duration;
 use statwire::collect::{Figure, GcTotals, Iteration, ManualClock, Throughput, ThroughputMeter};
 use statwire::report::Gc;
 
-use crate::{allocations, ms, ns};
+use super::{allocations, ms, ns};
 
 fn started(period: u32) -> (ManualClock, ThroughputMeter) {
     let time = ManualClock::default();

@@ -3,7 +3,7 @@ use std::time::Duration;
 use statwire::collect::{ManualClock, TransferTracker};
 use statwire::report::{Direction, TransferProfile};
 
-use crate::{allocations, assert_close, ms, ns};
+use super::{allocations, assert_close, ms, ns};
 
 const UP: Direction = Direction::HOST_TO_DEVICE;
 const DOWN: Direction = Direction::DEVICE_TO_HOST;

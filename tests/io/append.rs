@@ -5,7 +5,7 @@ use std::fs;
 use statwire::io::{Content, Error, Frame, Framing, LogWriter};
 use tempfile::NamedTempFile;
 
-use crate::sample::Sample;
+use super::sample::Sample;
 use crate::support::reading::{carrying, foreign, framed, messages, read, update};
 use crate::support::{vector, vectors};
 

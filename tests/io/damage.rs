@@ -4,7 +4,7 @@ use std::slice;
 
 use statwire::io::{Cause, Framing, SliceReader};
 
-use crate::sample::{Sample, damage};
+use super::sample::{Sample, damage};
 use crate::support::reading::{
     FRAMINGS, Seen, carrying, foreign, framed, messages, read, read_in_steps, update,
 };

@@ -7,7 +7,7 @@ use statwire::io::{Content, Error, Frame, Framing, LogWriter, Reader};
 use statwire::{Input, InputOptions};
 use tempfile::NamedTempFile;
 
-use crate::sample::{Sample, damage};
+use super::sample::{Sample, damage};
 use crate::support::reading::{FRAMINGS, Seen, drain, messages, read, update};
 
 fn follower(file: &NamedTempFile) -> Reader<File> {

@@ -7,7 +7,7 @@ use std::net::{TcpListener, TcpStream};
 use bytes::{Bytes, BytesMut};
 use statwire::io::{Error, Frame, Framing, Reader, SofhCodec};
 
-use crate::sample::Sample;
+use super::sample::Sample;
 use crate::support::reading::{Seen, check_decoder, drain, foreign, framed, read, update};
 
 #[test]

@@ -7,7 +7,7 @@ use bytes::BytesMut;
 use statwire::StatsReport;
 use statwire::io::{Cause, Error, Framing, LogWriter, Reader, SofhCodec, Writer};
 
-use crate::sample::Sample;
+use super::sample::Sample;
 use crate::support::own::Own;
 use crate::support::reading::{FRAMINGS, Seen, carrying, drain, framed, messages, update};
 

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use statwire::io::{Content, Error, Frame, Framing, Reader, Writer};
 
-use crate::sample::Sample;
+use super::sample::Sample;
 use crate::support::reading::{FRAMINGS, Seen, Trickle, drain, framed, messages, update};
 
 struct Silent;

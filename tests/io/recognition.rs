@@ -5,7 +5,7 @@ use std::io::Cursor;
 use statwire::io::{Content, Error, Framing};
 use statwire::{Input, InputOptions};
 
-use crate::sample::Sample;
+use super::sample::Sample;
 use crate::support::reading::{FRAMINGS, carrying, framed, messages, read, read_in_steps, update};
 use crate::support::vectors;
 

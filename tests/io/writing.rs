@@ -9,7 +9,7 @@ use bytes::BytesMut;
 use statwire::io::{Error, Frame, Framing, LogWriter, SofhCodec, Writer};
 use statwire::{Input, StatsReport};
 
-use crate::sample::Sample;
+use super::sample::Sample;
 use crate::support::own::Own;
 use crate::support::reading::{Seen, framed, messages, read, read_in_steps, update};
 use crate::support::{vector, vectors};
@@ -119,7 +119,7 @@ fn a_killed_writer_loses_nothing_that_it_flushed() {
 
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut writer = Command::new(env::current_exe().unwrap())
-        .args(["--exact", "writing::a_killed_writer_loses_nothing_that_it_flushed", "--nocapture"])
+        .args(["--exact", "io::writing::a_killed_writer_loses_nothing_that_it_flushed", "--nocapture"])
         .env(LOG, file.path())
         .stdout(Stdio::piped())
         .spawn()

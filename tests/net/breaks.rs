@@ -7,9 +7,9 @@ use std::thread;
 use statwire::io::{Error, Framing};
 use statwire::net::Sender;
 
-use crate::reading::{foreign, framed, update};
-use crate::window::{HELLO, ack};
-use crate::{Bytes, Running, host_and_port};
+use super::{Bytes, Running, host_and_port};
+use crate::support::reading::{foreign, framed, update};
+use crate::support::window::{HELLO, ack};
 
 /// Copies `limit` bytes, in uneven pieces. If `from` ends first, it passes that on and gives `false`.
 fn copy(mut from: &TcpStream, mut to: &TcpStream, mut limit: usize) -> bool {

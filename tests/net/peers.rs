@@ -10,9 +10,9 @@ use statwire::io::{Error, Framing};
 use statwire::net::{Listener, Notice, Rejection, Sender};
 use statwire::report::Metrics;
 
-use crate::reading::{carrying, foreign, framed, messages, read, update};
-use crate::window::{HELLO, ack};
-use crate::{Bytes, Running, host_and_port};
+use super::{Bytes, Running, host_and_port};
+use crate::support::reading::{carrying, foreign, framed, messages, read, update};
+use crate::support::window::{HELLO, ack};
 
 /// A sender, and a peer that does `work` with its one connection.
 fn with_peer<T: Send + 'static>(

@@ -8,7 +8,7 @@ use statwire::io::Error;
 use statwire::net::{Listener, Sender};
 use statwire::report::Kind;
 
-use crate::{Running, host_and_port};
+use super::{Running, host_and_port};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -10,7 +10,7 @@ use statwire::collect::{BackgroundWriter, Destination, Recorder};
 use statwire::io::{Error, Event, Framing, Reader, Writer};
 use statwire::report::{Kind, Message, StatsReport};
 
-use crate::own::Own;
+use crate::support::own::Own;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use statwire::codegen::{Config, NullChar};
+use statwire::codegen::{Config, JsonStyle, NullChar};
 use statwire::sbe::Schema;
 
 const SCHEMAS: [&str; 10] =
@@ -29,7 +29,7 @@ fn main() {
         let (output, code) =
             (out.join(format!("{name}.rs")), config.generate(&Schema::load(path).unwrap()).unwrap());
         modules += &format!("/// The schema `{name}`.\npub mod {name} {{ include!({output:?}); }}\n");
-        if code.contains("pub enum Message") {
+        if code.contains("pub enum Message") && name != "hints" {
             list += &format!("{name} = {path:?},\n");
         }
         fs::write(output, code).unwrap();
@@ -40,6 +40,7 @@ fn main() {
         let null_char = if name.starts_with("vendor_cme") { NullChar::Nul } else { NullChar::Digit };
         add(name, path, all.clone().null_char(null_char));
     }
+    add("hints", &own.join("hints.xml"), all.clone().json_style(JsonStyle::Plain).rows(true));
     add("char_null_nul", &own.join("published/char-null-zero.xml"), all.null_char(NullChar::Nul));
     modules += &format!(
         "/// Calls a macro with the module and the file of each schema that has messages.

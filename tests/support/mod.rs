@@ -1,4 +1,4 @@
-//! What the test binaries share. Each uses a part of it.
+//! What the suites share. Without all features, only a part of it is used.
 #![allow(dead_code)]
 
 #[cfg(feature = "cli")]
@@ -9,6 +9,7 @@ pub mod reading;
 pub mod store_builder;
 #[cfg(feature = "serde")]
 pub mod strategies;
+pub mod window;
 
 use std::path::{Path, PathBuf};
 

@@ -12,6 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let config = statwire::codegen::Config::new().serde(true).owned(true).arbitrary(true);
     config.compile("../../examples/orders/orders.xml", out.join("orders.rs"))?;
 
+    println!("cargo::rustc-env=COMPILER={}", std::env::var("RUSTC")?);
     println!("cargo::rerun-if-changed=../../README.md\ncargo::rerun-if-changed=../../docs");
     let mut pages =
         fs::read_dir("../../docs")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;

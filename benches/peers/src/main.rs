@@ -56,7 +56,8 @@ fn main() {
     }
     let mut workloads = all_shapes();
     workloads.retain(|(name, _)| is_wanted(name));
-    let steps = Vec::from_iter(SHAPES.iter().filter(|it| is_wanted(it.name)).map(|it| (it.name, it.record())));
+    let steps =
+        Vec::from_iter(SHAPES.iter().filter(|it| is_wanted(it.name)).map(|it| (it.name, it.record())));
 
     // One race for all, so that a busy spell of the machine cannot cover every round of a case.
     let mut cases = Vec::new();
@@ -74,12 +75,20 @@ fn main() {
     println!("\n### statwire's time as a share of the best peer's\n");
     print_header("workload");
     for table in &tables {
-        println!("| {} | {} |", table.workload, cells(table.shares(&times, |name| name != step::FLATTENED), 1.0));
+        println!(
+            "| {} | {} |",
+            table.workload,
+            cells(table.shares(&times, |name| name != step::FLATTENED), 1.0)
+        );
     }
     println!("\n### The same beside rkyv with hand-flattened lists, which is not counted above\n");
     print_header("workload");
     for table in tables.iter().take(steps.len()) {
-        println!("| {} | {} |", table.workload, cells(table.shares(&times, |name| name == step::FLATTENED), 1.0));
+        println!(
+            "| {} | {} |",
+            table.workload,
+            cells(table.shares(&times, |name| name == step::FLATTENED), 1.0)
+        );
     }
     println!("\n### Generated readers\n");
     println!("| message | generated, ns | by hand, ns | ratio |\n|---|--:|--:|--:|");
@@ -112,7 +121,12 @@ impl Table {
         Self::enter(workload, bytes, rows, cases)
     }
 
-    fn enter<'a>(workload: &'static str, bytes: &'a [u8], rows: Vec<Row<'a>>, cases: &mut Vec<Case<'a>>) -> Self {
+    fn enter<'a>(
+        workload: &'static str,
+        bytes: &'a [u8],
+        rows: Vec<Row<'a>>,
+        cases: &mut Vec<Case<'a>>,
+    ) -> Self {
         let expected = rows[0].checksums[0];
         let (memcpy, mut copy) = (cases.len(), bytes.to_vec());
         cases.push(Case::new("memcpy", move || black_box(&mut copy).copy_from_slice(black_box(bytes))));

@@ -89,10 +89,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     run.finish()?;
 
     let mut losses = Vec::new();
-    for report in statwire::Input::open(&log)?.reports() {
-        let report = report?;
+    for step in statwire::Input::open(&log)?.steps() {
+        let step = step?;
         // A log is appended to, so it may hold earlier runs.
-        losses.extend(report.score.filter(|_| report.session_id == session));
+        losses.extend(step.score.filter(|_| step.session_id == session));
     }
     println!("{log}: {} steps, loss from {:.4} to {:.4}", losses.len(), losses[0], losses[losses.len() - 1]);
     if losses.len() == 110 && losses.last() < losses.first() {

@@ -38,9 +38,7 @@ impl<D: Destination> Logger<D> {
         self.next = iteration.saturating_add(1);
         let Shared { recorder, next } = &mut *self.run.lock();
         if iteration < *next {
-            return figures
-                .iter()
-                .for_each(|(tag, value)| recorder.record_scalar_at(iteration, tag, *value));
+            return figures.iter().for_each(|(tag, value)| recorder.record_scalar_at(iteration, tag, *value));
         }
         *next = self.next;
         let mut step = recorder.step(iteration);

@@ -11,8 +11,9 @@ use burn::train::metric::{LearningRateMetric, LossMetric};
 use burn::train::{
     InferenceStep, Learner, LearnerSummary, RegressionOutput, SupervisedTraining, TrainOutput, TrainStep,
 };
+use statwire::Input;
 use statwire::collect::Recorder;
-use statwire::{Input, Message};
+use statwire::report::TensorRole;
 use statwire_burn::Run;
 
 /// Its loss is `weight * point`, so at a rate of 1 each batch takes its point off the weight.
@@ -76,16 +77,11 @@ fn each_batch_is_one_step_whoever_begins_it() {
         run.finish().unwrap();
 
         let (mut scores, mut gradients, mut scalars) = (Vec::new(), Vec::new(), Vec::new());
-        for message in Input::open(&log).unwrap().messages() {
-            match message.unwrap() {
-                Message::Update(report) => {
-                    scores.push((report.iteration.into(), report.score.unwrap()));
-                    gradients.extend(report.params.iter().map(|param| param.gradients.mean.unwrap()));
-                }
-                Message::Metrics(metrics) => scalars
-                    .extend(metrics.scalars.into_iter().map(|it| (it.name, metrics.iteration, it.value))),
-                _ => {}
-            }
+        for step in Input::open(&log).unwrap().steps().map(Result::unwrap) {
+            scores.extend(step.score.map(|score| (step.iteration, score)));
+            let tensors = step.tensors.iter().filter(|tensor| tensor.role() == TensorRole::GRADIENTS);
+            gradients.extend(tensors.map(|tensor| tensor.mean().unwrap()));
+            scalars.extend(step.scalars.iter().map(|(name, value)| (name.to_owned(), step.iteration, value)));
         }
         let series =
             |tag: &str| Vec::from_iter(scalars.iter().filter(|it| it.0 == tag).map(|it| (it.1, it.2)));

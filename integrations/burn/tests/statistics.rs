@@ -6,6 +6,7 @@ use burn::optim::GradientsParams;
 use burn::tensor::{DType, Device, Tensor};
 use statwire::Message;
 use statwire::collect::Recorder;
+use statwire::report::TensorRole;
 
 #[test]
 fn every_float_type_gives_its_values_and_gradients() {
@@ -28,14 +29,16 @@ fn check(dtype: DType) {
     });
     recorder.finish().unwrap();
 
-    let mut reports =
-        messages.iter().filter_map(|it| if let Message::Update(report) = it { Some(report) } else { None });
-    assert_eq!(reports.next().unwrap().params, []);
-    let [weight, bias] = &reports.next().unwrap().params[..] else { panic!("{messages:?}") };
-    assert_eq!([&weight.name, &bias.name], ["0.weight", "0.bias"]);
-    assert_eq!(
-        [weight.gradients.mean, weight.gradients.mean_magnitude, bias.gradients.mean],
-        [-0.5, 3.5, 1.0].map(Some)
-    );
-    assert_eq!([weight.parameters.mean, bias.parameters.mean], [1.25, 0.0].map(Some));
+    let mut steps =
+        messages.iter().filter_map(|it| if let Message::Step(step) = it { Some(step) } else { None });
+    assert!(steps.next().unwrap().tensors.is_empty());
+    let figures =
+        steps.next().unwrap().tensors.iter().map(|it| (it.name(), it.role(), it.mean(), it.mean_magnitude()));
+    let expected = [
+        ("0.weight", TensorRole::PARAMETERS, Some(1.25), Some(1.25)),
+        ("0.weight", TensorRole::GRADIENTS, Some(-0.5), Some(3.5)),
+        ("0.bias", TensorRole::PARAMETERS, Some(0.0), Some(0.0)),
+        ("0.bias", TensorRole::GRADIENTS, Some(1.0), Some(1.0)),
+    ];
+    assert_eq!(Vec::from_iter(figures), expected);
 }

@@ -53,10 +53,10 @@ fn train(log: &str) -> Result<String> {
 
 fn read_back(log: &str, session: &str) -> Result<()> {
     let mut losses = Vec::new();
-    for report in statwire::Input::open(log)?.reports() {
-        let report = report?;
+    for step in statwire::Input::open(log)?.steps() {
+        let step = step?;
         // A log is appended to, so it may hold earlier runs.
-        losses.extend(report.score.filter(|_| report.session_id == session));
+        losses.extend(step.score.filter(|_| step.session_id == session));
     }
     let means: Vec<_> =
         losses.chunks(50).map(|chunk| chunk.iter().sum::<f64>() / chunk.len() as f64).collect();

@@ -4,6 +4,7 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::{Init, Optimizer, SGD, VarMap};
 use statwire::Message;
 use statwire::collect::Recorder;
+use statwire::report::TensorRole;
 
 #[test]
 fn every_float_type_gives_its_values_gradients_and_updates() -> candle_core::Result<()> {
@@ -20,18 +21,19 @@ fn every_float_type_gives_its_values_gradients_and_updates() -> candle_core::Res
         }
         recorder.finish().unwrap();
 
-        let mut reports = messages
-            .iter()
-            .filter_map(|it| if let Message::Update(report) = it { Some(report) } else { None });
-        assert_eq!(reports.next().unwrap().params, []);
-        let [unused, used] = &reports.next().unwrap().params[..] else { panic!("{messages:?}") };
-        assert_eq!((unused.parameters.mean, unused.gradients.mean), (Some(7.0), None));
+        let mut steps =
+            messages.iter().filter_map(|it| if let Message::Step(step) = it { Some(step) } else { None });
+        assert!(steps.next().unwrap().tensors.is_empty());
+        let step = steps.next().unwrap();
+        let figures = step.tensors.iter().map(|it| (it.name(), it.role(), it.mean(), it.mean_magnitude()));
         // Two steps of [-1.5, 2] lead from [1, 1] to [-2, 5].
-        let magnitudes = [&used.parameters, &used.gradients, &used.updates].map(|stats| stats.mean_magnitude);
-        assert_eq!(
-            (magnitudes, used.updates.mean, used.learning_rate),
-            ([3.5, 3.5, 1.75].map(Some), Some(0.25), Some(0.5))
-        );
+        let expected = [
+            ("unused", TensorRole::PARAMETERS, Some(7.0), Some(7.0)),
+            ("used", TensorRole::PARAMETERS, Some(1.5), Some(3.5)),
+            ("used", TensorRole::GRADIENTS, Some(-0.5), Some(3.5)),
+            ("used", TensorRole::UPDATES, Some(0.25), Some(1.75)),
+        ];
+        assert_eq!((Vec::from_iter(figures), step.learning_rates.get("used")), (expected.into(), Some(0.5)));
     }
     Ok(())
 }

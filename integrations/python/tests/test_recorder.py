@@ -34,11 +34,11 @@ def test_any_array_gives_numpys_statistics(log, table, values):
     )
 
 
-def test_more_bins_than_a_report_holds_are_capped(log, table):
-    with statwire.Recorder(log, bins=100_000) as recorder, recorder.step(0) as step:
+def test_bins_beyond_the_limit_are_capped(log, table):
+    with statwire.Recorder(log, bins=2_000_000) as recorder, recorder.step(0) as step:
         step.gradients("w", BASE)
     counts = table("tensors")["histogram"][0]
-    assert (len(counts), counts.sum()) == (65_534, BASE.size)
+    assert (len(counts), counts.sum()) == (2**20, BASE.size)
 
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]

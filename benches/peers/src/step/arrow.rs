@@ -33,10 +33,12 @@ fn batch(tensors: &[Tensor<String>]) -> RecordBatch {
     columns.extend((0..4).map(|index| numbers::<UInt64Type>(all().map(|it| it.tallies[index]))));
     columns.extend((0..6).map(|index| numbers::<Float64Type>(all().map(|it| it.figures[index]))));
     columns.extend((0..3).map(|index| -> ArrayRef {
-        let lists = all().map(|it| Some([&it.bins, &it.positive, &it.negative][index].iter().copied().map(Some)));
+        let lists =
+            all().map(|it| Some([&it.bins, &it.positive, &it.negative][index].iter().copied().map(Some)));
         Arc::new(ListArray::from_iter_primitive::<UInt32Type, _, _>(lists))
     }));
-    RecordBatch::try_from_iter(columns.into_iter().enumerate().map(|(index, it)| (index.to_string(), it))).unwrap()
+    RecordBatch::try_from_iter(columns.into_iter().enumerate().map(|(index, it)| (index.to_string(), it)))
+        .unwrap()
 }
 
 fn read(batch: &RecordBatch) -> u64 {
@@ -55,8 +57,10 @@ fn read(batch: &RecordBatch) -> u64 {
         let list = |(offsets, counts): (&[i32], &[u32])| {
             sum(counts[offsets[row] as usize..offsets[row + 1] as usize].iter().map(|&count| count.into()))
         };
-        let (name, tallies, figures) = (names.value(row), tallies.map(|it| it[row]), figures.map(|it| it[row]));
-        tensor_sum(name, roles[row], exponents[row], tallies, figures, lists.map(list)).wrapping_add(rate_sum(name, rates[row]))
+        let (name, tallies, figures) =
+            (names.value(row), tallies.map(|it| it[row]), figures.map(|it| it[row]));
+        tensor_sum(name, roles[row], exponents[row], tallies, figures, lists.map(list))
+            .wrapping_add(rate_sum(name, rates[row]))
     }))
 }
 
@@ -76,7 +80,15 @@ pub fn row(step: &Step<String>) -> Row<'static> {
         let body = 8 + u32::from_le_bytes(bytes[4..8].try_into().unwrap()) as usize;
         let message = arrow_ipc::root_as_message(&bytes[8..body]).unwrap();
         let header = message.header_as_record_batch().unwrap();
-        read_record_batch(&bytes.slice(body), header, schema.clone(), &HashMap::new(), None, &message.version()).unwrap()
+        read_record_batch(
+            &bytes.slice(body),
+            header,
+            schema.clone(),
+            &HashMap::new(),
+            None,
+            &message.version(),
+        )
+        .unwrap()
     };
     let check_again = check.clone();
     Row {

@@ -48,8 +48,17 @@ pub fn row(step: &Step<String>) -> Row<'static> {
             flat.counts.extend(list);
             flat.counts.len() as u32
         });
-        let (tallies, figures, learning_rate, first_exponent) = (it.tallies, it.figures, it.learning_rate, it.first_exponent);
-        flat.rows.push(FlatRow { tallies, figures, name, lists, learning_rate, first_exponent, role: it.role });
+        let (tallies, figures, learning_rate, first_exponent) =
+            (it.tallies, it.figures, it.learning_rate, it.first_exponent);
+        flat.rows.push(FlatRow {
+            tallies,
+            figures,
+            name,
+            lists,
+            learning_rate,
+            first_exponent,
+            role: it.role,
+        });
     }
     any_rkyv_row!(NAME, Flat, flat, read)
 }
@@ -58,12 +67,22 @@ pub fn row(step: &Step<String>) -> Row<'static> {
 fn read(bytes: &[u8]) -> Checksum {
     let step = access::<Archived<Flat>, Failure>(bytes).unwrap();
     let tensors = step.rows.iter().map(|it| {
-        let (name, ends) = (it.name.map(|it| it.to_native() as usize), it.lists.map(|it| it.to_native() as usize));
-        let list = |index: usize| sum(step.counts[ends[index]..ends[index + 1]].iter().map(|it| it.to_native().into()));
+        let (name, ends) =
+            (it.name.map(|it| it.to_native() as usize), it.lists.map(|it| it.to_native() as usize));
+        let list = |index: usize| {
+            sum(step.counts[ends[index]..ends[index + 1]].iter().map(|it| it.to_native().into()))
+        };
         let (tallies, figures) = (it.tallies.map(|it| it.to_native()), it.figures.map(|it| it.to_native()));
         let name = &step.text[name[0]..name[1]];
-        tensor_sum(name, it.role, it.first_exponent.to_native(), tallies, figures, [list(0), list(1), list(2)])
-            .wrapping_add(rate_sum(name, it.learning_rate.to_native()))
+        tensor_sum(
+            name,
+            it.role,
+            it.first_exponent.to_native(),
+            tallies,
+            figures,
+            [list(0), list(1), list(2)],
+        )
+        .wrapping_add(rate_sum(name, it.learning_rate.to_native()))
     });
     Checksum(sum(tensors).wrapping_add(step.head.sum()))
 }

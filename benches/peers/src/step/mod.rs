@@ -25,7 +25,9 @@ pub fn rows<'a>(step: &'a StepReport, bytes: &'a [u8]) -> Vec<Row<'a>> {
             Case::new("encode", move || black_box(step).encode(black_box(&mut buffer)).unwrap()),
             Case::new("check", move || StepView::parse(black_box(bytes))),
             Case::new("check and read", move || read(black_box(bytes))),
-            Case::new("decode, reused", move || black_box(&mut reused).decode_from(black_box(bytes)).unwrap()),
+            Case::new("decode, reused", move || {
+                black_box(&mut reused).decode_from(black_box(bytes)).unwrap()
+            }),
             Case::new("decode, fresh", move || StepReport::decode(black_box(bytes)).unwrap()),
         ],
     };
@@ -40,8 +42,22 @@ fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
 
 /// What every codec makes of one tensor.
 #[inline(always)]
-fn tensor_sum(name: &str, role: u8, first_exponent: i16, tallies: [u64; 4], figures: [f64; 6], lists: [u64; 3]) -> u64 {
-    sum([name.len() as u64, role.into(), first_exponent as u64, sum(tallies), sum(figures.map(f64::to_bits)), sum(lists)])
+fn tensor_sum(
+    name: &str,
+    role: u8,
+    first_exponent: i16,
+    tallies: [u64; 4],
+    figures: [f64; 6],
+    lists: [u64; 3],
+) -> u64 {
+    sum([
+        name.len() as u64,
+        role.into(),
+        first_exponent as u64,
+        sum(tallies),
+        sum(figures.map(f64::to_bits)),
+        sum(lists),
+    ])
 }
 
 #[inline(always)]
@@ -79,7 +95,14 @@ fn read(bytes: &[u8]) -> Checksum {
         let tallies = [it.count(), it.zeros(), it.nan(), it.infinite()].map(|count| count.unwrap_or(0));
         let figures = [it.mean(), it.stdev(), it.mean_magnitude(), it.l2_norm(), it.min(), it.max()];
         let lists = [sum(it.bins()), sum(it.positive()), sum(it.negative())];
-        tensor_sum(it.name(), it.role().0, it.first_exponent(), tallies, figures.map(|it| it.unwrap_or(0.0)), lists)
+        tensor_sum(
+            it.name(),
+            it.role().0,
+            it.first_exponent(),
+            tallies,
+            figures.map(|it| it.unwrap_or(0.0)),
+            lists,
+        )
     });
     let origin = step.origin();
     Checksum(sum([

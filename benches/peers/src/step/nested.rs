@@ -63,7 +63,8 @@ impl Step<String> {
             learning_rate: step.learning_rates.get(it.name()).filter(|_| it.role().0 == 0).unwrap_or(0.0),
             first_exponent: it.first_exponent(),
             tallies: [it.count(), it.zeros(), it.nan(), it.infinite()].map(Option::unwrap),
-            figures: [it.mean(), it.stdev(), it.mean_magnitude(), it.l2_norm(), it.min(), it.max()].map(Option::unwrap),
+            figures: [it.mean(), it.stdev(), it.mean_magnitude(), it.l2_norm(), it.min(), it.max()]
+                .map(Option::unwrap),
             bins: narrow(&mut it.bins()),
             positive: narrow(&mut it.positive()),
             negative: narrow(&mut it.negative()),
@@ -94,13 +95,18 @@ impl ArchivedHead<String> {
     #[inline(always)]
     pub fn sum(&self) -> u64 {
         let scalars = named_sum(self.scalars.iter().map(|it| (&*it.name, it.value.to_native())));
-        sum([sum(self.ids.iter().map(|id| id.len() as u64)), sum(self.singles.map(|it| it.to_native())), scalars])
+        sum([
+            sum(self.ids.iter().map(|id| id.len() as u64)),
+            sum(self.singles.map(|it| it.to_native())),
+            scalars,
+        ])
     }
 }
 
 fn read<T: AsRef<str>>(step: &Step<T>) -> Checksum {
     let tensors = step.tensors.iter().map(|it| {
-        let lists = [&it.bins, &it.positive, &it.negative].map(|list| sum(list.iter().map(|&count| count.into())));
+        let lists =
+            [&it.bins, &it.positive, &it.negative].map(|list| sum(list.iter().map(|&count| count.into())));
         tensor_sum(it.name.as_ref(), it.role, it.first_exponent, it.tallies, it.figures, lists)
             .wrapping_add(rate_sum(it.name.as_ref(), it.learning_rate))
     });
@@ -127,7 +133,9 @@ macro_rules! any_rkyv_row {
         // Ample, so that the writer is a plain slice that never has to grow.
         let (mut buffer, mut arena) = (vec![0; 1 << 24], Arena::new());
         let mut encode = move |buffer: &mut [u8]| {
-            to_bytes_in_with_alloc::<_, _, Failure>(black_box(&value), Buffer::from(buffer), arena.acquire()).unwrap().len()
+            to_bytes_in_with_alloc::<_, _, Failure>(black_box(&value), Buffer::from(buffer), arena.acquire())
+                .unwrap()
+                .len()
         };
         let size = encode(&mut buffer);
         let bytes: &[u8] = buffer[..size].to_vec().leak();
@@ -163,7 +171,9 @@ pub fn wincode_row(step: &Step<String>) -> Row<'static> {
         size: bytes.len(),
         checksums: vec![borrow(), read(&decode())],
         cases: vec![
-            Case::new("encode", move || wincode::serialize_into(black_box(&mut buffer[..]), black_box(&step)).unwrap()),
+            Case::new("encode", move || {
+                wincode::serialize_into(black_box(&mut buffer[..]), black_box(&step)).unwrap()
+            }),
             Case::new("check and read", borrow),
             Case::new("decode, fresh", decode),
         ],

@@ -6,6 +6,7 @@ mod corpus;
 mod envelopes;
 mod evolution;
 mod features;
+mod hints;
 mod logs;
 mod names;
 mod owned;

@@ -8,4 +8,3 @@ mod limits;
 mod options;
 mod output;
 mod support;
-mod user_crate;

@@ -11,6 +11,4 @@ mod properties;
 mod recognition;
 mod sample;
 mod steps;
-#[path = "../support/mod.rs"]
-mod support;
 mod writing;

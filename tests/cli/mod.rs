@@ -19,5 +19,3 @@ mod schema;
 mod send;
 mod steps;
 mod stores;
-#[path = "../support/mod.rs"]
-mod support;

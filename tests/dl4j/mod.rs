@@ -2,5 +2,3 @@
 
 mod envelope;
 mod store;
-#[path = "../support/mod.rs"]
-mod support;

@@ -9,7 +9,5 @@ mod limits;
 mod properties;
 mod refusals;
 mod steps;
-#[path = "../support/mod.rs"]
-mod support;
 mod vectors;
 mod views;

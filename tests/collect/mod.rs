@@ -4,8 +4,6 @@ mod layer_state;
 mod layers;
 mod ops;
 mod reduce;
-#[path = "../support/mod.rs"]
-mod support;
 mod throughput;
 mod transfers;
 

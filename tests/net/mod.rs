@@ -2,18 +2,15 @@
 
 mod breaks;
 mod peers;
-#[allow(dead_code)]
-#[path = "../support/reading.rs"]
-mod reading;
 mod recorders;
-#[path = "../support/window.rs"]
-mod window;
 
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use statwire::io::{Error, Event, SliceReader};
 use statwire::net::{Address, Listener, ListenerBuilder, ListenerCounts, ListenerHandle};
+
+use crate::support::{reading, window};
 
 /// A listener on a thread, with one address for frames and one for HTTP.
 struct Running {
