@@ -196,8 +196,10 @@ impl<S: Sink, B: Block> FixedEncoder<'_, S, B> {
 
     #[inline]
     fn put_packed(&mut self, bytes: &[u8], count: usize) {
-        *self.0.count = self.0.count.saturating_add(count);
-        self.0.writer.sink.put(bytes);
+        if count > 0 {
+            *self.0.count = self.0.count.saturating_add(count);
+            self.0.writer.sink.put(bytes);
+        }
     }
 }
 

@@ -65,7 +65,7 @@ impl Exponents {
     }
 
     /// How many values have an exponent in `range`.
-    pub fn count_in(&self, range: impl std::ops::RangeBounds<i16>) -> u64 {
+    pub(super) fn count_in(&self, range: impl std::ops::RangeBounds<i16>) -> u64 {
         let within = self.iter().filter(|(exponent, ..)| range.contains(exponent));
         within.fold(0, |sum: u64, (_, plus, minus)| sum.saturating_add(plus).saturating_add(minus))
     }

@@ -79,11 +79,6 @@ impl Reduction {
     pub fn bins(self) -> usize {
         self.bins
     }
-
-    /// Whether exponents are counted.
-    pub fn has_exponents(self) -> bool {
-        self.exponents
-    }
 }
 
 /// Reduces a tensor, with the widest SIMD instructions that the processor has.

@@ -120,6 +120,12 @@ pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
         memory: wire.memory().get(0),
         performance: wire.performance().get(0),
         scalars: wire.scalars(),
+        rates: wire.learning_rates(),
+        has_rare_groups: wire.devices().len()
+            | wire.norms().len()
+            | wire.collectors().len()
+            | wire.blobs().len()
+            > 0,
         ids,
         name_starts,
     })

@@ -102,7 +102,14 @@ impl Iterator for Counts<'_> {
             }
             return total;
         }
-        self.low.iter().map(number).fold(total, step)
+        // The lists are short, so a vectorised loop would spend most of its time on its start and its tail.
+        let (eights, mut rest) = self.low.as_chunks::<8>();
+        for eight in eights {
+            total = eight.iter().map(number).fold(total, &mut step);
+        }
+        total = fold_first::<4, A>(&mut rest, total, &mut step);
+        total = fold_first::<2, A>(&mut rest, total, &mut step);
+        fold_first::<1, A>(&mut rest, total, &mut step)
     }
 }
 

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::named::with_names;
-use super::schema::{self, memory, performance, scalars};
+use super::schema::{self, learning_rates, memory, performance, scalars};
 use super::tensor::Lists;
 use super::tensors::continues;
 use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
@@ -34,6 +34,9 @@ pub struct StepView<'a> {
     pub(super) memory: Option<memory::Ref<'a>>,
     pub(super) performance: Option<performance::Ref<'a>>,
     pub(super) scalars: Fixed<'a, scalars::Block>,
+    pub(super) rates: Fixed<'a, learning_rates::Block>,
+    /// Whether it has devices, norms, collectors or blobs, which most steps do not.
+    pub(super) has_rare_groups: bool,
     pub(super) ids: [&'a str; 3],
     /// Where the names of the scalars, the learning rates and the collectors start in the text.
     pub(super) name_starts: [u32; 3],
@@ -227,14 +230,15 @@ impl<'a> StepView<'a> {
 
     #[inline]
     fn rate_entries(&self) -> impl ExactSizeIterator<Item = (u32, f32)> + Clone + use<'a> {
-        self.group(schema::View::learning_rates).iter().map(|entry| (entry.name_end(), entry.value()))
+        self.rates.iter().map(|entry| (entry.name_end(), entry.value()))
     }
 
-    /// Finds a group again, by stepping over the headers before it. Holding them all would double the size
+    /// Finds a rare group again, by stepping over the headers before it. Holding them all would double the size
     /// of a view, which is moved for every message that is read.
     #[inline]
     fn group<B: Block>(&self, pick: impl FnOnce(&schema::View<'a>) -> Fixed<'a, B>) -> Fixed<'a, B> {
-        schema::View::parse(self.bytes).map(|view| pick(&view)).unwrap_or_default()
+        let view = self.has_rare_groups.then(|| schema::View::parse(self.bytes));
+        view.and_then(Result::ok).map(|view| pick(&view)).unwrap_or_default()
     }
 }
 
