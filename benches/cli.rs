@@ -10,10 +10,11 @@ use std::process::{Command, Stdio};
 
 use statwire::collect::Recorder;
 use statwire::io::{Framing, Writer};
-use statwire::report::{Histogram, Stats};
-use statwire::{Input, StatsReport};
+use statwire::{Encode, Input, Message};
 use support::race::{Case, race};
-use support::workloads::{report, workloads};
+use support::steps::RESNET50;
+use support::steps::SHAPES;
+use support::workloads::workloads;
 
 /// Prints the seconds that `json.dumps` takes for the object in a file, at best.
 const PYTHON: &str = "
@@ -24,7 +25,7 @@ times, _ = timer.autorange()
 print(min(timer.repeat(3, times)) / times)";
 
 /// Gives the number of reports.
-fn write_log(path: &Path, report: &StatsReport, bytes: usize) -> usize {
+fn write_log(path: &Path, report: &Message, bytes: usize) -> usize {
     let (mut log, count) =
         (Writer::new(File::create(path).unwrap(), Framing::Log), bytes / report.encoded_len());
     (0..count).for_each(|_| log.write(report).unwrap());
@@ -80,32 +81,6 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
 
-/// Every figure and count differs from report to report, so that compression has nothing to repeat.
-fn write_varied_log(path: &Path, count: i32) {
-    let (mut log, mut report, mut state) =
-        (Writer::new(File::create(path).unwrap(), Framing::Log), report(161, 160), 1_u64);
-    let mut random = move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 11) as f64 / (1_u64 << 53) as f64
-    };
-    for iteration in 0..count {
-        report.iteration = iteration;
-        let of_params =
-            report.params.iter_mut().flat_map(|it| [&mut it.parameters, &mut it.gradients, &mut it.updates]);
-        for stats in of_params.chain(report.layers.iter_mut().map(|it| &mut it.activations)) {
-            let counts: [u32; 20] =
-                std::array::from_fn(|bin| (random() * 1e5 / 1.2_f64.powi((bin as i32 - 10).pow(2))) as u32);
-            *stats = Stats::new(random(), random(), random()).with_histogram(Histogram::new(
-                -random(),
-                random(),
-                counts,
-            ));
-        }
-        log.write(&report).unwrap();
-    }
-    log.flush().unwrap();
-}
-
 /// The CSV goes to the null device, which is in its favour.
 fn parquet() {
     let folder = tempfile::tempdir().unwrap();
@@ -118,14 +93,14 @@ fn parquet() {
         let (seconds, kilobytes) = text.trim().split_once(' ').unwrap();
         (seconds.parse::<f64>().unwrap(), kilobytes.parse::<u64>().unwrap() / 1000)
     };
-    for count in [1000, 10_000] {
-        write_varied_log(&log, count);
+    for count in [300, 3000] {
+        RESNET50.record_run(Writer::new(File::create(&log).unwrap(), Framing::Log), count);
         let (seconds, peak) = export(&["--to", "parquet"], &tables);
         let csv = export(&["--to", "csv", "--histograms"], "/dev/null".as_ref()).0;
         let size: u64 = tables.read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum();
         let share = size as f64 / log.metadata().unwrap().len() as f64;
         println!(
-            "{count:>6} reports  Parquet {seconds:.1} s, {:.1} x faster than CSV, {share:.2} of the log, peak {peak} MB",
+            "{count:>6} steps  Parquet {seconds:.1} s, {:.1} x faster than CSV, {share:.2} of the log, peak {peak} MB",
             csv / seconds
         );
     }
@@ -143,7 +118,9 @@ fn main() {
 fn info() {
     let folder = tempfile::tempdir().unwrap();
     let (log, json) = (folder.path().join("log"), folder.path().join("report.json"));
-    for (workload, report) in workloads() {
+    let steps = SHAPES[..4].iter().map(|shape| (shape.name, Message::from(shape.record())));
+    for (workload, report) in steps.chain(workloads().into_iter().map(|(name, report)| (name, report.into())))
+    {
         write_log(&log, &report, 1_000_000_000);
         let times = race(&mut [Case::new("scan", || scan(&log)), statwire("info", &log)], 3);
 
@@ -153,7 +130,7 @@ fn info() {
         let python = Command::new("python3").args(["-c", PYTHON]).arg(&json).output().unwrap();
         let python: f64 = str::from_utf8(&python.stdout).unwrap().trim().parse().unwrap();
         println!(
-            "{workload:<12} info {:.2} x a scan of {:.2} s; decode {:.1} x json.dumps, {:.0} reports/s",
+            "{workload:<18} info {:.2} x a scan of {:.2} s; decode {:.1} x json.dumps, {:.0} reports/s",
             times[1] / times[0],
             times[0] / 1e9,
             python / decode,
