@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use statwire::collect::Recorder;
 use statwire::io::{Framing, Writer};
-use statwire::{Encode, Input, Message};
+use statwire::{Input, Message};
 use support::race::{Case, race};
 use support::steps::RESNET50;
 use support::steps::SHAPES;

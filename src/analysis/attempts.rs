@@ -42,6 +42,13 @@ pub struct Position {
     pub(super) parts: [Option<Kind>; 3],
 }
 
+impl Position {
+    /// Whether the message is a step of training, and not only the details of one whose update is missing.
+    pub(crate) fn has_training_step(&self, message: &MessageView<'_>) -> bool {
+        message.training_iteration().is_some() && !matches!(self.parts, [Some(_), None, _])
+    }
+}
+
 /// Whether a message belongs to the surviving history.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

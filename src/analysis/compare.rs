@@ -196,9 +196,10 @@ fn steps(workers: &[&Worker], end: i64) -> u64 {
     let mut spans =
         Vec::from_iter(workers.iter().filter_map(|worker| Some((worker.iterations?, worker.steps))));
     spans.sort_by_key(|&(span, steps)| (span.min, std::cmp::Reverse(steps)));
-    let (mut total, mut covered) = (0, i64::MIN);
+    let (mut total, mut covered) = (0, i128::MIN);
     for (Span { min, max }, steps) in spans {
-        let beyond = max.min(end).saturating_sub(covered.max(min - 1)).max(0);
+        let [min, max, end] = [min, max, end].map(i128::from);
+        let beyond = (max.min(end) - covered.max(min - 1)).max(0);
         total += (steps as f64 * beyond as f64 / (max - min + 1) as f64).round() as u64;
         covered = covered.max(max);
     }

@@ -85,7 +85,7 @@ impl Filter {
         let is_kind =
             |&kind: &Kind| kind == message.kind() || (kind, message.kind()) == (Kind::Update, Kind::Step);
         let has_tensors = || match message {
-            MessageView::Step(step) => step.has_statistics(),
+            MessageView::Step(step) => step.has_statistics() || !step.is_training_step(),
             MessageView::Update(report) => report.has_tensors(),
             _ => true,
         };

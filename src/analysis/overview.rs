@@ -160,9 +160,9 @@ impl Overview {
         let Some(worker) = self.workers.get_mut(index) else { return self.unlisted_reports += stored };
         (worker.restarts, worker.last_restart) = (position.attempt, position.restart.or(worker.last_restart));
         if counts {
-            worker.add(view, &self.wanted);
+            worker.add(view, position, &self.wanted);
         } else if position.standing == Standing::Abandoned {
-            worker.abandoned_updates += u64::from(view.training_iteration().is_some());
+            worker.abandoned_updates += u64::from(position.has_training_step(view));
         }
     }
 }

@@ -265,10 +265,7 @@ impl Scan {
                     return Some(visit(Finding { input: &entry.name, progress, is_stream, found }));
                 }
             };
-            // A follower must not wait for a part that may never come.
-            if let Some(joiner) =
-                joiner.as_mut().filter(|_| inputs.options.follow && input.is_drained_stream())
-            {
+            if let Some(joiner) = joiner.as_mut().filter(|_| input.is_caught_up()) {
                 joiner.finish(true);
                 if joiner.is_ready() {
                     continue;
@@ -312,7 +309,9 @@ impl Scan {
                     joiner.iter_mut().for_each(|joiner| joiner.finish(is_following && failure.is_none()));
                     slot.take_if(|_| !is_following || failure.is_some());
                     let Some(error) = failure else {
-                        self.next_input();
+                        if !joiner.as_ref().is_some_and(Joiner::is_ready) {
+                            self.next_input();
+                        }
                         continue;
                     };
                     Found::Failure(error)

@@ -184,10 +184,10 @@ impl Worker {
 
     /// `wanted` names the scalars to keep beyond the limit.
     #[inline]
-    pub(crate) fn add(&mut self, message: &MessageView<'_>, wanted: &[String]) {
+    pub(crate) fn add(&mut self, message: &MessageView<'_>, at: super::Position, wanted: &[String]) {
         let mut slowest = Podium::new();
         match message {
-            MessageView::Step(step) => self.step(step, wanted),
+            MessageView::Step(step) => self.step(step, at.has_training_step(message), wanted),
             MessageView::StaticInfo(info) => self.static_info(info),
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
@@ -230,9 +230,9 @@ impl Worker {
     }
 
     #[inline]
-    fn step(&mut self, step: &StepView<'_>, wanted: &[String]) {
+    fn step(&mut self, step: &StepView<'_>, is_training_step: bool, wanted: &[String]) {
         let iteration = step.iteration();
-        if step.is_training_step() {
+        if is_training_step {
             self.training_step(step, iteration);
         }
         if step.tensors().len() > 0 {

@@ -29,6 +29,8 @@ mod emit;
 use std::fs;
 use std::path::Path;
 
+use heck::ToSnakeCase;
+
 use crate::sbe::Schema;
 pub use crate::sbe::{Error, ErrorKind};
 
@@ -152,15 +154,23 @@ impl Config {
     pub fn generate(&self, schema: &Schema) -> Result<String, Error> {
         let model = &schema.model;
         let is_known = |name: &&String| model.messages.iter().any(|message| message.name == **name);
-        match self.messages.iter().flatten().find(|name| !is_known(name)) {
-            Some(name) => Err(Error::new(
-                ErrorKind::Schema,
-                &model.file,
-                None,
-                &format!("there is no message `{name}`"),
-            )),
-            None => Ok(emit::schema(model, self)),
+        let refuse = |problem: String| Err(Error::new(ErrorKind::Schema, &model.file, None, &problem));
+        if let Some(name) = self.messages.iter().flatten().find(|name| !is_known(name)) {
+            return refuse(format!("there is no message `{name}`"));
         }
+        for message in
+            model.messages.iter().filter(|it| self.serde && self.is_plain() && self.selects(&it.name))
+        {
+            let body = &message.body;
+            let names = body.fields.iter().map(|it| &it.name).chain(body.groups.iter().map(|it| &it.name));
+            if names.chain(body.data.iter().map(|it| &it.name)).any(|name| name.to_snake_case() == "kind") {
+                return refuse(format!(
+                    "`{}` has a member `kind`, which plain JSON keeps for its name",
+                    message.name
+                ));
+            }
+        }
+        Ok(emit::schema(model, self))
     }
 
     fn has_owned(&self) -> bool {

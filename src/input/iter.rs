@@ -111,8 +111,9 @@ impl<T> Items<T> {
             Ok(Some(Event::Damaged(damage))) => self.error = Some(damage.into()),
             end => (self.error, self.input) = (end.err(), None),
         }
-        if self.error.is_some() || self.input.is_none() {
-            self.joiner.iter_mut().for_each(|joiner| joiner.finish(false));
+        let has_stopped = self.error.is_some() || self.input.is_none();
+        if has_stopped || self.input.as_ref().is_some_and(Input::is_caught_up) {
+            self.joiner.iter_mut().for_each(|joiner| joiner.finish(!has_stopped));
         }
         None
     }

@@ -42,6 +42,7 @@ pub struct Entry<T> {
 }
 
 /// What an entry holds.
+#[expect(clippy::large_enum_variant, reason = "it lives only on the stack, for one message")]
 pub enum Joined<'a> {
     Parts(Parts<'a>),
     Other(Frame<'a>),

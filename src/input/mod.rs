@@ -22,7 +22,7 @@ const MAX_STREAMED_STORE: u64 = 1 << 30;
 #[must_use]
 pub struct InputOptions {
     max_message_len: usize,
-    pub(crate) follow: bool,
+    follow: bool,
 }
 
 impl InputOptions {
@@ -58,6 +58,7 @@ impl Default for InputOptions {
 /// each message as it is stored, in place.
 pub struct Input {
     source: Source,
+    follow: bool,
 }
 
 enum Source {
@@ -102,15 +103,16 @@ impl Input {
         let reader = Reader::new(file).with_max_message_len(options.max_message_len);
         let mut reader = if options.follow { reader.following_path(path) } else { reader };
         if !is_store(&mut reader)? {
-            return Ok(Self { source: Source::File(reader) });
+            return Ok(Self { source: Source::File(reader), follow: options.follow });
         }
         let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
-        Ok(Self { source: Source::Store(store) })
+        Ok(Self { source: Source::Store(store), follow: options.follow })
     }
 
     /// Opens a pipe, a socket or any other stream. It blocks until enough has arrived to recognise the
-    /// format. A DL4J store is read into memory first, and may have at most 1 GiB. A stream cannot be
-    /// followed, so [`with_follow`](InputOptions::with_follow) is ignored.
+    /// format. A DL4J store is read into memory first, and may have at most 1 GiB. An update waits for
+    /// the rest of its step, so it comes with its worker's next message, or at once
+    /// [`with_follow`](InputOptions::with_follow).
     ///
     /// # Errors
     ///
@@ -119,7 +121,7 @@ impl Input {
         let stream: Box<dyn Read + Send> = Box::new(stream);
         let mut reader = Reader::new(stream).with_max_message_len(options.max_message_len);
         if !is_store(&mut reader)? {
-            return Ok(Self { source: Source::Stream(reader) });
+            return Ok(Self { source: Source::Stream(reader), follow: options.follow });
         }
         let (stream, mut bytes) = reader.into_parts();
         stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
@@ -128,7 +130,7 @@ impl Input {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
         let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
-        Ok(Self { source: Source::StreamedStore(store) })
+        Ok(Self { source: Source::StreamedStore(store), follow: options.follow })
     }
 
     /// What the input is, unless it is empty.
@@ -146,10 +148,10 @@ impl Input {
         matches!(&self.source, Source::File(reader) if reader.is_following())
     }
 
-    /// Whether it is a stream that has given all that has arrived so far.
-    #[cfg(feature = "analysis")]
-    pub(crate) fn is_drained_stream(&self) -> bool {
-        matches!(&self.source, Source::Stream(reader) if reader.is_drained())
+    /// Whether it is a followed stream that has given all that has arrived. Its reader must then not wait for
+    /// a part of a step, which may never come.
+    pub(crate) fn is_caught_up(&self) -> bool {
+        self.follow && matches!(&self.source, Source::Stream(reader) if reader.is_drained())
     }
 
     /// How many bytes of the input have been consumed, for showing progress. A store is read out of order, so

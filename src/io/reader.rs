@@ -72,7 +72,6 @@ impl<R: Read> Reader<R> {
     }
 
     /// Whether all that has been read is consumed, so that the next event may have to wait for the source.
-    #[cfg(feature = "analysis")]
     pub(crate) fn is_drained(&self) -> bool {
         let window = if self.spare_is_current { &self.spare } else { &self.window };
         window.from(self.position()).is_empty()

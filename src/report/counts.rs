@@ -38,11 +38,6 @@ enum Storage {
 }
 
 impl Counts {
-    /// Replaces the counts with `len` zeros, keeping any allocation.
-    pub fn reset(&mut self, len: usize) {
-        self.resized(len).fill(0);
-    }
-
     /// Sets the length to `new_len`. The caller has to overwrite the contents.
     #[inline]
     fn resized(&mut self, new_len: usize) -> &mut [u32] {

@@ -42,6 +42,8 @@ pub(crate) use message::{is_from_newer_release, is_hello};
 pub use native::*;
 pub use origin::Origin;
 pub use static_info::{Device, Hardware, Model, Software, StaticInfo, StaticInfoView};
+#[cfg(feature = "arrow")]
+pub(crate) use step::TensorCounts;
 #[cfg(feature = "std")]
 pub(crate) use step::hypot;
 pub use step::{

@@ -68,6 +68,37 @@ fn convert_writes_dl4js_layout_or_says_why_not() {
     assert_eq!(folder.names(), ["log"]);
 }
 
+#[test]
+fn convert_shows_the_nan_that_an_older_log_keeps_beside_its_update() {
+    let (folder, update) = (Folder::new(), r#"{"params":[{"name":"w","gradients":{"mean":0.1}}]}"#);
+    let metrics = r#"{"kind":"metrics","scalars":[{"name":"a","value":1}],"non_finite":[{"name":"w","tensor":"gradients","nan":998}]}"#;
+    folder.pipe("encode - -o log", [update, metrics].concat()).quiet();
+    folder.run("convert log --layout dl4j -o dl4j").ends(0, "left out 1 named scalar ");
+    assert!(folder.run("decode dl4j").quiet().text().contains(r#""gradients":{"mean":"NaN","#));
+}
+
+#[test]
+fn every_command_takes_the_least_and_the_greatest_iteration() {
+    let (folder, step) = (Folder::new(), |it| format!(r#"{{"kind":"step","iteration":{it},"score":1}}"#));
+    folder.pipe("encode - -o log", [i64::MIN, 0, i64::MAX].map(step).concat()).quiet();
+    assert!(folder.run("info log").quiet().text().contains("3 messages in 3 steps"));
+    assert!(folder.run("compare log --json").quiet().text().replace(' ', "").contains(r#""steps":3,"#));
+    for format in ["csv", "tensorboard", "parquet"] {
+        folder.run(&format!("export log --to {format} -o {format}")).quiet();
+    }
+}
+
+#[test]
+fn details_without_their_update_are_no_step_and_a_lone_scalar_passes_tensors_only() {
+    let details = r#"{"kind":"tensor_details","tensors":[{"name":"w","tensor":"gradients","count":1}]}"#;
+    let steps = r#"{"kind":"step","score":1} {"kind":"step","scalars":[{"name":"val","value":2}]}"#;
+    let folder = Folder::new();
+    folder.pipe("encode - -o log", [details, steps].concat()).quiet();
+    assert!(folder.run("info log --json").quiet().text().replace(' ', "").contains(r#""updates":1,"#));
+    let csv = folder.run("export log --to csv --tensors-only -o -").quiet();
+    assert!(csv.text().contains(",val,scalar,2") && !csv.text().contains("score"), "{}", csv.text());
+}
+
 /// Each CSV is the export of the code that had format version 2.
 #[test]
 fn older_logs_give_every_figure_that_they_gave() {

@@ -45,9 +45,8 @@ fn a_view_ends_with_its_message() {
 
 #[test]
 fn counts_behave_alike_inline_and_spilled() {
-    let mut counts = Counts::default();
     for len in [25, 3, 20, 21, 0, 40] {
-        counts.reset(len);
+        let mut counts = Counts::from(vec![0; len]);
         assert_eq!(counts, vec![0; len]);
         counts.iter_mut().zip(1..).for_each(|(count, value)| *count = value);
         assert_eq!(counts, (1..=len as u32).collect::<Counts>());
@@ -79,8 +78,7 @@ fn views_of_counts_and_blobs_know_their_content() {
 
 #[test]
 fn a_transfer_rate_needs_some_time() {
-    let mut transfers = statwire::report::Transfers::default();
-    transfers.bytes = 3000;
+    let mut transfers = statwire::report::Transfers { bytes: 3000, ..Default::default() };
     assert_eq!(transfers.bytes_per_second(), None);
     transfers.duration_ns = 2_000_000;
     assert_eq!(transfers.bytes_per_second(), Some(1.5e6));

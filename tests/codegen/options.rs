@@ -1,6 +1,6 @@
 //! Warnings, and the options that choose what is generated.
 
-use statwire::codegen::Config;
+use statwire::codegen::{Config, JsonStyle};
 use statwire::sbe::Schema;
 
 use super::support::{refusal, schema};
@@ -40,6 +40,13 @@ fn only_the_messages_named_are_generated_and_they_keep_their_names() {
     assert!(!code.contains("pub mod m {") && !code.contains("pub struct Old("));
     let error = Config::new().messages(["N"]).generate(&Schema::parse(&xml).unwrap()).unwrap_err();
     assert_eq!(error.to_string(), "<schema>: there is no message `N`");
+}
+
+#[test]
+fn plain_json_refuses_a_member_that_would_hide_the_kind() {
+    let schema = Schema::parse(schema("", "<field name='Kind' id='1' type='uint8'/>")).unwrap();
+    let error = Config::new().serde(true).json_style(JsonStyle::Plain).generate(&schema).unwrap_err();
+    assert!(error.to_string().contains("`M` has a member `kind`"), "{error}");
 }
 
 #[test]

@@ -10,6 +10,8 @@ use arrow_buffer::{NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field};
 use foldhash::HashMap;
 
+use crate::report::TensorCounts;
+
 /// Takes a vector's items, and leaves room for about as many, since batches are alike.
 fn take<T>(items: &mut Vec<T>) -> Vec<T> {
     std::mem::replace(items, Vec::with_capacity(items.len() + items.len() / 8))
@@ -100,17 +102,10 @@ pub struct Lists {
 
 impl Lists {
     #[inline]
-    pub fn push(&mut self, counts: Option<impl ExactSizeIterator<Item = u64>>) {
+    pub fn push(&mut self, counts: Option<TensorCounts<'_>>) {
         let start = self.items.len();
         match counts {
-            Some(counts) => {
-                self.items.resize(start + counts.len(), 0);
-                let places = self.items.get_mut(start..).unwrap_or_default().iter_mut();
-                let _ = counts.fold(places, |mut places, count| {
-                    places.next().into_iter().for_each(|place| *place = count.try_into().unwrap_or(i64::MAX));
-                    places
-                });
-            }
+            Some(counts) => counts.append_signed(&mut self.items),
             None => self.absent.push(self.lens.len()),
         }
         self.lens.push(self.items.len() - start);

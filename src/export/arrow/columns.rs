@@ -8,7 +8,7 @@ use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, TimestampMill
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 
 use super::builders::{Lists, Names, Values};
-use crate::report::Origin;
+use crate::report::{Origin, TensorCounts};
 use crate::wire::rows::Cell;
 
 /// A batch ends at this many cells, list items and bytes of names, which is a few megabytes.
@@ -161,7 +161,7 @@ impl Row<'_> {
     }
 
     #[inline]
-    pub fn counts(&mut self, counts: Option<impl ExactSizeIterator<Item = u64>>) -> &mut Self {
+    pub fn counts(&mut self, counts: Option<TensorCounts<'_>>) -> &mut Self {
         if let Some(Column::Counts(column)) = self.columns.next() {
             *self.weight += counts.as_ref().map_or(0, ExactSizeIterator::len);
             column.push(counts);

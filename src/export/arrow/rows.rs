@@ -88,7 +88,7 @@ impl Rows {
             }
             self.attempts.insert(key, run);
         }
-        self.attempts.entry(key).and_modify(|run| run.add(message, &[]));
+        self.attempts.entry(key).and_modify(|run| run.add(message, at, &[]));
     }
 
     fn scalars(&mut self, message: &MessageView<'_>) {

@@ -26,9 +26,10 @@ pub fn add(step: &StepView<'_>, columns: &mut Columns) {
         row.name(Some(tensor.name())).name(Some(role(tensor.role())));
         tensor.stats().rows(&mut |_, cells| row.cells(cells));
         let ([underflow, overflow], (min, max)) = (tensor.f16_losses(), tensor.histogram_range().unzip());
-        row.float(underflow).float(overflow).counts(min.map(|_| tensor.bins())).float(min).float(max);
-        let is_counted = tensor.positive().len() + tensor.negative().len() > 0;
+        let [bins, positive, negative] = tensor.lists();
+        row.float(underflow).float(overflow).counts(min.map(|_| bins)).float(min).float(max);
+        let is_counted = positive.len() + negative.len() > 0;
         row.integer(is_counted.then(|| tensor.first_exponent()));
-        row.counts(is_counted.then(|| tensor.positive())).counts(is_counted.then(|| tensor.negative()));
+        row.counts(is_counted.then_some(positive)).counts(is_counted.then_some(negative));
     }
 }

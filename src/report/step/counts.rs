@@ -62,6 +62,16 @@ impl Counts<'_> {
         let high = if self.high.is_empty() { self.high } else { self.high.get(start..).unwrap_or_default() };
         Self { low: self.low.get(start..end).unwrap_or_default(), high }
     }
+
+    /// Appends the counts in one vectorised copy, which an iterator cannot promise to `extend`.
+    #[cfg(feature = "arrow")]
+    #[inline]
+    pub fn append_signed(self, list: &mut Vec<i64>) {
+        match self.high {
+            [] => list.extend(self.low.iter().map(|word| number(word) as i64)),
+            _ => list.extend(self.map(|count| count.try_into().unwrap_or(i64::MAX))),
+        }
+    }
 }
 
 #[inline(always)]

@@ -19,6 +19,8 @@ use core::ops::{Deref, DerefMut};
 use super::owned::owned_message;
 use super::{Gc, Metadata, STATS_LISTENER};
 use crate::messages::native::step as schema;
+#[cfg(feature = "arrow")]
+pub(crate) use counts::Counts as TensorCounts;
 pub use named::NamedValues;
 pub use schema::StepFigures;
 pub use schema::devices::DeviceMemory;

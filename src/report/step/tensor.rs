@@ -136,7 +136,7 @@ impl<'a> TensorView<'a> {
     /// The histogram: counts in equally wide bins over [`histogram_range`](Self::histogram_range).
     #[inline]
     pub fn bins(&self) -> impl ExactSizeIterator<Item = u64> + Clone + use<'a> {
-        self.lists.counts.part(self.start, self.row.bins_end())
+        self.lists()[0]
     }
 
     /// The lower edge of the first bin and the upper edge of the last, if there is a histogram.
@@ -156,13 +156,21 @@ impl<'a> TensorView<'a> {
     /// Item `i` counts the values from `2^(first_exponent + i)` up to twice that.
     #[inline]
     pub fn positive(&self) -> impl ExactSizeIterator<Item = u64> + Clone + use<'a> {
-        self.lists.counts.part(self.row.bins_end(), self.row.positive_end())
+        self.lists()[1]
     }
 
     /// The same for the magnitudes of the negative values.
     #[inline]
     pub fn negative(&self) -> impl ExactSizeIterator<Item = u64> + Clone + use<'a> {
-        self.lists.counts.part(self.row.positive_end(), self.row.negative_end())
+        self.lists()[2]
+    }
+
+    /// The bins, and the positive and the negative counts.
+    #[inline]
+    pub(crate) fn lists(&self) -> [Counts<'a>; 3] {
+        let (bins, positive) = (self.row.bins_end(), self.row.positive_end());
+        let part = |start, end| self.lists.counts.part(start, end);
+        [part(self.start, bins), part(bins, positive), part(positive, self.row.negative_end())]
     }
 
     /// The shares of the values that `f16` would turn into zero (below 2^-25) and into infinity (from 2^16).
@@ -185,7 +193,7 @@ impl<'a> TensorView<'a> {
             };
             sum(start, middle).wrapping_add(sum(middle, end))
         };
-        let all = from(i16::MIN);
+        let all = self.lists.counts.part(start, end).fold(0, u64::wrapping_add);
         let share = |part: u64| (all.checked_add(zeros) == Some(count)).then(|| part as f64 / count as f64);
         [share(if self.first_exponent() < -25 { all.wrapping_sub(from(-25)) } else { 0 }), share(from(16))]
     }

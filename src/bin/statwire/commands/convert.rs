@@ -18,7 +18,11 @@ pub fn run(args: &Convert, limit: usize) -> Result<Health> {
     // Without a frame around it, a message of an unknown kind could not be told from damage.
     let foreign =
         if is_raw || args.layout.is_some() { Foreign::None } else { Foreign::kept(args.keep_foreign) };
-    let mut source = Source::open(&args.source, limit, Reading { foreign, ..Reading::default() })?;
+    let mut source = Source::open(
+        &args.source,
+        limit,
+        Reading { foreign, joins: args.layout.is_some(), ..Reading::default() },
+    )?;
     let input = &source.name.clone();
     write_framed(&args.output, &source.paths(), limit, |writer| {
         let mut copier = Copier { writer, is_raw, input };
@@ -67,7 +71,7 @@ impl<W: Write> Consumer for Copier<'_, W> {
     }
 }
 
-/// Copies DL4J's messages, and makes an update of each step.
+/// Makes an update of each step, and copies DL4J's other messages.
 struct ToDl4j<'a, W: Write> {
     copier: Copier<'a, W>,
     left_out: u64,
@@ -85,7 +89,7 @@ impl<W: Write> Consumer for ToDl4j<'_, W> {
                 })?;
                 update.map_or(Ok(()), |update| self.copier.message(&Frame::parse(&update)?, position))
             }
-            view if matches!(view.kind(), Kind::Update | Kind::StaticInfo | Kind::StorageMetadata) => {
+            view if matches!(view.kind(), Kind::StaticInfo | Kind::StorageMetadata) => {
                 self.copier.message(frame, position)
             }
             _ => {
