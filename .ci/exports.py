@@ -129,6 +129,7 @@ def check_restarts(folder: Path) -> None:
 
 scores, histograms, _ = check(ROOT / "tests/fixtures/format-1.statwire")
 assert scores == 1 and histograms > 0
+assert check(ROOT / "tests/fixtures/format-3.statwire") == (1, 2, 0)
 with tempfile.TemporaryDirectory() as scratch:
     flat = {"name": "0_b", "parameters": {"histogram": {"min": 0.5, "max": 0.5, "counts": [9, 0, 0]}}}
     update = {"kind": "update", "iteration": 1, "score": 1.0, "params": [flat]}
