@@ -94,7 +94,7 @@ fn empty_damaged_and_cut_inputs_are_said_in_words() {
     let outcome = folder.pipe("info -", &log[..log.len() - 1]).ends(1, "checksum");
     assert!(
         outcome.text().contains(
-            "Damaged: 121 bytes in 1 place; 1 report readable\nOther messages: the last is cut off"
+            "Damaged: 121 bytes in 1 place; 1 message readable\nOther messages: the last is cut off"
         )
     );
 }

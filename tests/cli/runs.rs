@@ -285,16 +285,12 @@ fn a_sweep_is_ranked_and_its_divergence_found() {
     ] {
         assert!(screen.text().contains(text), "{text}: {}", screen.text());
     }
+    let norms =
+        folder.run("export sweep --to csv -o -").quiet().text().matches(",,gradients.l2_norm,").count();
+    let steps = folder.run("decode sweep --kind step").quiet();
     assert_eq!(
-        folder.run("export sweep --to csv -o -").quiet().text().matches(",,gradients.l2_norm,").count(),
-        {
-            folder
-                .run("decode sweep --kind step")
-                .quiet()
-                .text()
-                .matches(r#"{"tensor":"gradients","l2_norm""#)
-                .count()
-        }
+        (norms, steps.text().lines().filter(|line| line.contains(r#""gradients":{"#)).count()),
+        (21, 21)
     );
     if let Some(copy) = std::env::var_os("STATWIRE_SWEEP_OUT") {
         assert!(folder.command("convert sweep --force -o").arg(copy).status().unwrap().success());

@@ -83,9 +83,9 @@ fn every_command_takes_the_least_and_the_greatest_iteration() {
     folder.pipe("encode - -o log", [i64::MIN, 0, i64::MAX].map(step).concat()).quiet();
     assert!(folder.run("info log").quiet().text().contains("3 messages in 3 steps"));
     assert!(folder.run("compare log --json").quiet().text().replace(' ', "").contains(r#""steps":3,"#));
-    for format in ["csv", "tensorboard", "parquet"] {
-        folder.run(&format!("export log --to {format} -o {format}")).quiet();
-    }
+    folder.run("export log --to csv -o csv").quiet();
+    folder.run("export log --to parquet -o tables").quiet();
+    folder.run("export log --to tensorboard -o runs").ends(0, "wrote 1 run");
 }
 
 #[test]
