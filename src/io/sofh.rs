@@ -13,13 +13,12 @@ use crate::Encode;
 /// ```
 /// use bytes::BytesMut;
 /// use statwire::io::SofhCodec;
-/// use statwire::report::SharedMessage;
 ///
 /// let (codec, mut buffer) = (SofhCodec::new(), BytesMut::new());
 /// codec.append(&statwire::StatsReport::new("run-1", "worker-0"), &mut buffer)?;
 ///
-/// let message = SharedMessage::parse(codec.split(&mut buffer)?.unwrap())?;
-/// assert_eq!(message.view().origin().worker_id, "worker-0");
+/// let message = codec.split(&mut buffer)?.unwrap();
+/// assert_eq!(statwire::MessageView::parse(&message)?.origin().worker_id, "worker-0");
 /// assert_eq!(codec.split(&mut buffer)?, None);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

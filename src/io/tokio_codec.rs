@@ -7,7 +7,7 @@ use super::{Error, SofhCodec};
 use crate::Encode;
 
 /// Yields each message unchecked, so that a bad one does not end the stream. Check it with
-/// [`SharedMessage::parse`](crate::report::SharedMessage::parse).
+/// [`MessageView::parse`](crate::MessageView::parse).
 impl Decoder for SofhCodec {
     type Item = Bytes;
     type Error = Error;

@@ -41,7 +41,7 @@ fn every_spelling_gives_the_same_bytes() {
 fn a_fault_names_its_line_and_key_and_leaves_no_output() {
     let folder = Folder::new();
     for (json, problem) in [
-        (&b"{\n\"scor\": 1}"[..], "line 3: unknown field `scor`"),
+        (&b"{\n\"scor\": 1}"[..], "line 3: `scor`: unknown field `scor`"),
         (b"{\"score\": 1,\n\"score\": 2}", "line 3: duplicate field `score`"),
         (b"{\"iteration\": 3000000000}", "line 2: `iteration`: invalid value"),
         (b"{\"score\": 1e999}", "line 2: `score`: number out of range"),

@@ -288,10 +288,12 @@ fn a_sweep_is_ranked_and_its_divergence_found() {
     let norms =
         folder.run("export sweep --to csv -o -").quiet().text().matches(",,gradients.l2_norm,").count();
     let steps = folder.run("decode sweep --kind step").quiet();
-    assert_eq!(
-        (norms, steps.text().lines().filter(|line| line.contains(r#""gradients":{"#)).count()),
-        (21, 21)
-    );
+    // A step whose gradients are all NaN has no norm.
+    let has_finite_gradients = |line: &&str| {
+        let step: Value = serde_json::from_str(line).unwrap();
+        step["params"].as_array().into_iter().flatten().any(|it| it["gradients"]["count"].as_u64() > Some(0))
+    };
+    assert_eq!((norms, steps.text().lines().filter(has_finite_gradients).count()), (21, 21));
     if let Some(copy) = std::env::var_os("STATWIRE_SWEEP_OUT") {
         assert!(folder.command("convert sweep --force -o").arg(copy).status().unwrap().success());
     }

@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 
 use serde::Deserializer;
 use serde::de::value::UnitDeserializer;
-use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 
 use super::{AsJson, FromJson};
 
@@ -78,11 +78,23 @@ impl<'de, T: Keys> Visitor<'de> for Object<T> {
                 reader.seen.clear();
                 object.read(&mut reader)?;
                 let known = reader.seen.join("`, `");
-                return Err(Error::custom(format_args!("unknown field `{key}`, expected one of `{known}`")));
+                let problem = alloc::format!("unknown field `{key}`, expected one of `{known}`");
+                return reader.map.next_value_seed(Refusal(problem)).map(|()| object);
             }
         }
         reader.pass = Pass::Missing;
         object.read(&mut reader).map(|()| object)
+    }
+}
+
+/// Fails in the place of a value, so that the error's path ends with the key.
+struct Refusal(String);
+
+impl<'de> DeserializeSeed<'de> for Refusal {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, _: D) -> Result<(), D::Error> {
+        Err(Error::custom(self.0))
     }
 }
 
