@@ -144,7 +144,7 @@
     <group name="norms" id="23" dimensionType="smallGroup" rs:skip="true" description="Empty, unless the tensors do not add up to the model's norm, as after a filter."
            rs:type="ModelNorm" rs:entry="The norm of all of a model's tensors of one role.">
       <field name="tensor" id="1" type="TensorRole" rs:required="true" rs:names="metric" description="The role."/>
-      <field name="l2Norm" id="2" type="double" description="The square root of the sum of the squares of their finite values."/>
+      <field name="l2Norm" id="2" type="double" description="The square root of the sum of the squares of their finite values. NaN if it is not known."/>
     </group>
     <group name="tensors" id="24" rs:skip="true"
            rs:type="TensorStats" rs:entry="The single figures of a tensor. All but the last two cover its finite values.">
@@ -313,11 +313,13 @@
     <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
   </sbe:message>
 
-  <sbe:message name="RunStart" id="5" rs:type="RunStart" description="A worker takes its first step, or goes back to an earlier one.">
+  <sbe:message name="RunStart" id="5" rs:type="RunStart" description="A recorder takes its first step, or is rewound.">
     <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" rs:metric="-" description="The step at which the worker starts. Its earlier records of this and later steps are abandoned."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The step at which the worker starts. What it recorded of this and later steps, since its counter last passed this one, is abandoned."/>
     <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
     <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
+    <field name="epoch" id="3" type="uint32" presence="optional" sinceVersion="1" rs:metric="-" description="The epoch of that step. A start in a later epoch abandons nothing."/>
+    <field name="notBeforeMs" id="4" type="int64" presence="optional" sinceVersion="1" rs:metric="-" description="A time after all that the log held of this worker. The writer's messages are sorted no earlier, even if its clock is behind."/>
     <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
     <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>

@@ -78,15 +78,15 @@ pub struct Comparison {
     pub differing_settings: Vec<String>,
 }
 
-/// A session, with all its workers.
+/// A session, with the workers of its latest launch. Those that [were replaced](Worker::is_replaced) have no
+/// part in it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Run {
     /// Its name.
     pub session_id: String,
-    /// Diverged if any worker is, and finished if all are. An unfinished worker that stopped before
-    /// another began, as when a job is started again, counts neither here nor for a last value.
+    /// Diverged if any worker is, and finished if all are.
     pub status: Status,
     /// How many workers it has.
     pub workers: usize,
@@ -100,6 +100,8 @@ pub struct Run {
     pub duration_ms: Option<u64>,
     /// The most restarts of any worker.
     pub restarts: u32,
+    /// How many messages of its workers are in no input.
+    pub missing: u64,
     /// Where workers disagree, the later one's value counts.
     pub settings: BTreeMap<String, String>,
     /// The loss.
@@ -131,7 +133,7 @@ impl Overview {
     /// Joins each session's workers into a run, and ranks the runs.
     pub fn compare(&self, ranking: &Ranking) -> Comparison {
         let (mut sessions, mut indexes) = (Vec::<Vec<&Worker>>::new(), HashMap::new());
-        for worker in &self.workers {
+        for worker in self.workers.iter().filter(|worker| !worker.is_replaced) {
             let index = *indexes.entry(&worker.session_id).or_insert(sessions.len());
             match sessions.get_mut(index) {
                 Some(workers) => workers.push(worker),
@@ -156,30 +158,22 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
         ends.fold(None, |mut span, end| Some(Span::widen(&mut span, end)))
     };
     let timestamps_ms = span(|worker| worker.timestamps_ms);
-    let latest_start = workers.iter().filter_map(|worker| Some(worker.timestamps_ms?.min)).max();
-    let is_replaced = |worker: &Worker| {
-        worker.status == Status::Unfinished && worker.timestamps_ms.map(|it| it.max) < latest_start
-    };
-    let current = Vec::from_iter(workers.iter().copied().filter(|worker| !is_replaced(worker)));
     let status = [Status::Diverged, Status::Unfinished]
         .into_iter()
-        .find(|&bad| current.iter().any(|it| it.status == bad));
-    let figure = |tag: &str| {
-        let all = outcome(workers.iter().filter_map(|worker| series(worker, tag)), ranking.goal(tag))?;
-        let latest = outcome(current.iter().filter_map(|worker| series(worker, tag)), ranking.goal(tag));
-        Some(Outcome { last: latest.unwrap_or(all).last, ..all })
-    };
-    let end = current.iter().filter_map(|worker| Some(worker.iterations?.max)).max();
+        .find(|&bad| workers.iter().any(|it| it.status == bad));
+    let figure =
+        |tag: &str| outcome(workers.iter().filter_map(|worker| series(worker, tag)), ranking.goal(tag));
     let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
     Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
         status: status.unwrap_or(Status::Finished),
         workers: workers.len(),
-        steps: steps(workers, end.unwrap_or(i64::MAX)),
+        steps: steps(workers),
         iterations: span(|worker| worker.iterations),
         timestamps_ms,
         duration_ms: timestamps_ms.map(|time| time.max.abs_diff(time.min)),
         restarts: workers.iter().map(|worker| worker.restarts).max().unwrap_or(0),
+        missing: workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.missing)),
         settings: workers.iter().flat_map(|worker| worker.settings.clone()).collect(),
         score: figure(SCORE),
         scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), figure(tag)?))).collect(),
@@ -191,15 +185,15 @@ fn series<'w>(worker: &'w Worker, tag: &str) -> Option<&'w Series> {
     if tag == SCORE { Some(&worker.score) } else { worker.scalars.get(tag) }
 }
 
-/// A worker adds the share of its steps that lies beyond those before it, and not beyond `end`.
-fn steps(workers: &[&Worker], end: i64) -> u64 {
+/// A worker adds the share of its steps that lies beyond those before it.
+fn steps(workers: &[&Worker]) -> u64 {
     let mut spans =
         Vec::from_iter(workers.iter().filter_map(|worker| Some((worker.iterations?, worker.steps))));
     spans.sort_by_key(|&(span, steps)| (span.min, std::cmp::Reverse(steps)));
     let (mut total, mut covered) = (0, i128::MIN);
     for (Span { min, max }, steps) in spans {
-        let [min, max, end] = [min, max, end].map(i128::from);
-        let beyond = (max.min(end) - covered.max(min - 1)).max(0);
+        let [min, max] = [min, max].map(i128::from);
+        let beyond = (max - covered.max(min - 1)).max(0);
         total += (steps as f64 * beyond as f64 / (max - min + 1) as f64).round() as u64;
         covered = covered.max(max);
     }

@@ -1,12 +1,12 @@
 //! What runs say: where one diverged, how it was resumed, and which was best.
 //!
-//! [`Inputs`] finds the files, a [`Scan`] reads them through a [`Filter`], and an [`Overview`] sums
-//! them up. A scan tells the steps that survive from those that a restart abandoned.
+//! [`Inputs`] finds the files, a [`Scan`] reads them as one history through a [`Filter`], and an [`Overview`]
+//! sums that up.
 //!
 //! ```no_run
 //! use statwire::analysis::{Inputs, Overview, Ranking, Scan};
 //!
-//! let mut scan = Scan::open(Inputs::find(["sweep"])?.in_time_order())?;
+//! let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
 //! let mut overview = Overview::default();
 //! overview.read(&mut scan, |finding| finding.problem().iter().for_each(|it| eprintln!("{it}")))?;
 //! for run in overview.compare(&Ranking::default()).runs {
@@ -15,24 +15,26 @@
 //! # Ok::<(), statwire::io::Error>(())
 //! ```
 
-mod attempts;
 mod compare;
 mod filter;
+mod finding;
+mod history;
 mod inputs;
 mod overview;
 pub(crate) mod patterns;
 mod podium;
 mod scan;
 mod series;
+mod spool;
 mod worker;
 
-use attempts::Attempts;
-pub use attempts::{Position, Standing};
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
 pub use filter::Filter;
+pub use finding::{Finding, Found};
+pub use history::{Position, Standing};
 pub use inputs::Inputs;
 pub use overview::{DamagedPlace, Overview};
 pub use podium::Ranked;
-pub use scan::{Finding, Found, History, Scan};
+pub use scan::{History, Scan};
 pub use series::Series;
 pub use worker::{FirstNonFinite, Source, Span, Status, Worker};

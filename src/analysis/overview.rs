@@ -1,9 +1,11 @@
 //! What is gathered about whole inputs, in bounded memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Finding, Found, History, Position, Scan, Standing, Worker};
+use foldhash::HashMap;
+
+use super::{Finding, Found, Position, Scan, Standing, Worker};
 use crate::io::{Content, Error, Event, Frame};
 use crate::report::Kind;
 
@@ -78,33 +80,58 @@ impl Overview {
         Self { wanted: names.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Adds all that the scan has for now. It counts the surviving history, unless the scan was told
-    /// [`History::All`]. After a restart that takes a second pass, of which `observer` sees nothing.
+    /// Adds all that the scan has for now. `observer` sees each problem once.
     ///
     /// # Errors
     ///
     /// An input that could be read once cannot be read again.
     pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Finding<'_>)) -> Result<(), Error> {
+        // Most inputs are in order and have no restart, so it starts over only if it finds otherwise.
         scan.prepare_for_analysis();
-        self.pass(scan, |finding| observer(&finding));
-        // A log that is being written may restart during any pass, so this does not insist.
-        if scan.is_outdated() && scan.history() == History::Surviving {
-            let (inputs, mut failure) = (self.inputs, None);
+        scan.begin_unprepared();
+        let mut failures = Vec::new();
+        self.pass(scan, |finding| {
+            observer(&finding);
+            failures.extend(matches!(finding.found, Found::Failure(_)).then(|| finding.input.to_owned()));
+        });
+        // A log that is being followed may restart during any pass, so this does not insist.
+        let mut failure = None;
+        if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };
-            scan.rewind();
-            self.pass(scan, |finding| {
-                if let Found::Failure(error) = finding.found {
-                    failure = Some(error);
+            *scan = scan.replay();
+            self.pass(scan, |finding| match finding.found {
+                Found::Failure(error) if !failures.iter().any(|known| known == finding.input) => {
+                    failure = Some(error)
                 }
+                _ => {}
             });
-            return failure.filter(|_| self.inputs < inputs).map_or(Ok(()), Err);
         }
-        Ok(())
+        self.mark_launches();
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// How many messages of all the workers are in no input.
+    pub fn missing(&self) -> u64 {
+        self.workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.missing))
     }
 
     /// How many steps all the workers have.
     pub fn steps(&self) -> u64 {
         self.workers.iter().map(|worker| worker.steps).sum()
+    }
+
+    /// Marks the workers that had stopped before a later launch of their session began. Only a worker with a
+    /// score begins one, unless none has, so that an evaluation after the training does not replace it.
+    pub(crate) fn mark_launches(&mut self) {
+        let mut launches = HashMap::default();
+        for worker in self.workers.iter().filter(|worker| worker.updates > 0) {
+            let latest = launches.entry(worker.session_id.clone()).or_insert((false, None));
+            *latest = (!worker.score.is_empty(), worker.began_ms()).max(*latest);
+        }
+        for worker in &mut self.workers {
+            let launch = launches.get(&worker.session_id).and_then(|&(_, time)| time);
+            worker.is_replaced = launch.is_some_and(|time| worker.had_stopped_before(time));
+        }
     }
 
     fn pass(&mut self, scan: &mut Scan, mut observer: impl FnMut(Finding<'_>)) {
@@ -116,14 +143,19 @@ impl Overview {
     }
 
     #[inline]
-    fn add(&mut self, found: &Found<'_>) {
+    pub(crate) fn add(&mut self, found: &Found<'_>) {
         match found {
             Found::Opened(content) => {
                 (self.content, self.inputs) = (self.content.or(*content), self.inputs + 1)
             }
             Found::Message(frame, position) => self.message(frame, *position, true),
             Found::LeftOut(frame, position) => self.message(frame, *position, false),
-            Found::FilteredOut(_) => self.filtered_out += 1,
+            Found::FilteredOut(position) => {
+                self.filtered_out += 1;
+                let worker =
+                    self.indexes.0.get(&position.worker).and_then(|&index| self.workers.get_mut(index));
+                worker.into_iter().for_each(|worker| worker.missing = position.missing);
+            }
             Found::Other(Event::Damaged(damage)) => {
                 let Range { start, end } = damage.range;
                 self.damaged_ranges += 1;
@@ -134,7 +166,7 @@ impl Overview {
             }
             Found::Other(Event::CutOff(range)) => self.cut_off = Some(range.clone()),
             Found::Other(_) => self.foreign += 1,
-            Found::Failure(_) | Found::Lost(_) | Found::Idle => {}
+            Found::Failure(_) | Found::Lost(_) | Found::Working | Found::Idle => {}
         }
     }
 
@@ -159,6 +191,7 @@ impl Overview {
         *latest = Some((position.worker, index));
         let Some(worker) = self.workers.get_mut(index) else { return self.unlisted_reports += stored };
         (worker.restarts, worker.last_restart) = (position.attempt, position.restart.or(worker.last_restart));
+        worker.missing = position.missing;
         if counts {
             worker.add(view, position, &self.wanted);
         } else if position.standing == Standing::Abandoned {

@@ -8,11 +8,11 @@ const MAX_BUCKETS: usize = 64;
 pub struct Series {
     /// How many values there were.
     pub count: u64,
-    /// The first to arrive.
+    /// The first that was written.
     pub first: f64,
-    /// The value of the greatest iteration.
+    /// The last that was written.
     pub last: f64,
-    /// That iteration.
+    /// Its iteration.
     pub last_iteration: i64,
     /// The least and the greatest of the finite values.
     pub range: Option<(f64, f64)>,
@@ -27,9 +27,7 @@ impl Series {
         if self.count == 0 {
             self.first = value;
         }
-        if self.count == 0 || iteration >= self.last_iteration {
-            (self.last, self.last_iteration) = (value, iteration);
-        }
+        (self.last, self.last_iteration) = (value, iteration);
         self.count += 1;
         if value.is_finite() {
             self.range =

@@ -9,7 +9,6 @@ use crate::report::{StaticInfoView, TensorRole};
 use crate::{MessageView, StepView};
 
 const MAX_SCALARS: usize = 64;
-const MAX_SETTINGS: usize = 1024;
 const MAX_TEXT: usize = 512;
 
 /// Bounds the memory that a name can take.
@@ -18,7 +17,7 @@ pub(super) fn clipped(text: &str) -> &str {
     (0..=MAX_TEXT).rev().find_map(|len| text.get(..len.min(text.len()))).unwrap_or_default()
 }
 
-/// One worker's history, summed up. Texts are cut to 512 bytes. The fields are its JSON keys.
+/// One worker's history, summed up. Names within it are cut to 512 bytes. The fields are its JSON keys.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -29,11 +28,13 @@ pub struct Worker {
     pub worker_id: String,
     /// How it ended.
     pub status: Status,
+    /// Whether it had stopped before a later launch of its session began. It then has no part in the run.
+    pub is_replaced: bool,
     /// The model's class, from static info.
     pub model: Option<String>,
     /// The machine, from static info.
     pub host: Option<String>,
-    /// The first 1,024 settings of static info. Later values replace earlier ones.
+    /// The settings of static info. Later values replace earlier ones.
     pub settings: BTreeMap<String, String>,
     /// How many training steps count.
     pub updates: u64,
@@ -51,6 +52,8 @@ pub struct Worker {
     pub last_restart: Option<i64>,
     /// The updates that restarts abandoned.
     pub abandoned_updates: u64,
+    /// How many of its messages are in no input, by their sequence numbers.
+    pub missing: u64,
     /// The loss.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Series::is_empty"))]
     pub score: Series,
@@ -81,9 +84,14 @@ pub struct Worker {
 struct Ending {
     is_marked: bool,
     last_update: Option<i64>,
-    /// The latest step with values of parameters, and with some that are not finite.
-    parameters_seen: Option<i64>,
-    parameters_spoiled: Option<i64>,
+    /// By the count of steps: the latest with values of parameters, the latest with some that are not finite,
+    /// and that of the first fault.
+    parameters_seen: Option<u64>,
+    parameters_spoiled: Option<u64>,
+    first_fault: u64,
+    /// The times of its last static info, and of its latest message.
+    introduced_ms: Option<i64>,
+    stopped_ms: Option<i64>,
 }
 
 /// How a run or a worker ended.
@@ -179,13 +187,24 @@ display_in_lower_case!(Status, Source);
 
 impl Worker {
     pub(crate) fn new(session: &str, worker: &str) -> Self {
-        Self { session_id: clipped(session).into(), worker_id: clipped(worker).into(), ..Self::default() }
+        Self { session_id: session.into(), worker_id: worker.into(), ..Self::default() }
+    }
+
+    /// When its latest process began.
+    pub(super) fn began_ms(&self) -> Option<i64> {
+        self.ending.introduced_ms.or(self.timestamps_ms.map(|time| time.min))
+    }
+
+    pub(super) fn had_stopped_before(&self, time: i64) -> bool {
+        let Ending { stopped_ms, is_marked, .. } = self.ending;
+        self.began_ms() < Some(time) && (stopped_ms < Some(time) || (is_marked && stopped_ms == Some(time)))
     }
 
     /// `wanted` names the scalars to keep beyond the limit.
     #[inline]
     pub(crate) fn add(&mut self, message: &MessageView<'_>, at: super::Position, wanted: &[String]) {
         let mut slowest = Podium::new();
+        self.ending.stopped_ms = self.ending.stopped_ms.max(Some(message.origin().timestamp_ms));
         match message {
             MessageView::Step(step) => self.step(step, at.has_training_step(message), wanted),
             MessageView::StaticInfo(info) => self.static_info(info),
@@ -222,11 +241,9 @@ impl Worker {
         let text = |text: &str| Some(clipped(text.trim()).to_owned()).filter(|text| !text.is_empty());
         self.model = info.model().and_then(|model| text(model.class)).or(self.model.take());
         self.host = info.software().and_then(|software| text(software.host)).or(self.host.take());
-        for (key, value) in info.software().into_iter().flat_map(|software| software.environment) {
-            if self.settings.len() < MAX_SETTINGS || self.settings.contains_key(clipped(key)) {
-                self.settings.insert(clipped(key).into(), clipped(value).into());
-            }
-        }
+        let settings = info.software().into_iter().flat_map(|software| software.environment);
+        self.settings.extend(settings.map(|(key, value)| (key.into(), value.into())));
+        self.ending.introduced_ms = Some(info.origin().timestamp_ms).filter(|&time| time != 0);
     }
 
     #[inline]
@@ -252,7 +269,7 @@ impl Worker {
         // measured: DL4J's first covers the time since 1970, and a run without batch sizes has 0.
         let progress = step.performance();
         let is_measured = |rate: &f64| progress.runtime_ms.is_none_or(|ms| rate * ms as f64 >= 500.0);
-        let is_native = step.figures().writer.is_some();
+        let is_native = step.writer().is_some();
         if let Some(rate) =
             progress.examples_per_second.map(f64::from).filter(|it| is_native || is_measured(it))
         {
@@ -261,17 +278,17 @@ impl Worker {
         if let Some(score) = step.score() {
             self.score.push(iteration, score);
             if !score.is_finite() {
-                self.went_non_finite(iteration, Source::Score, None);
+                self.went_non_finite(step, Source::Score, None);
             }
         }
     }
 
     fn tensors(&mut self, step: &StepView<'_>, iteration: i64) {
         if step.tensors().any(|tensor| tensor.role() == TensorRole::PARAMETERS && tensor.has_statistics()) {
-            self.ending.parameters_seen = Some(iteration);
+            self.ending.parameters_seen = Some(self.steps);
         }
         for tensor in step.tensors().filter(|tensor| tensor.has_non_finite()) {
-            self.went_non_finite(iteration, tensor.role().into(), Some(tensor.name()));
+            self.went_non_finite(step, tensor.role().into(), Some(tensor.name()));
         }
         let (mut highest, mut lowest) = (Podium::new(), Podium::new());
         for (name, ratio) in step.update_ratios() {
@@ -299,22 +316,25 @@ impl Worker {
                 self.has_unlisted_scalars = true;
             }
             if !value.is_finite() {
-                self.went_non_finite(iteration, Source::Scalar, Some(name));
+                self.went_non_finite(step, Source::Scalar, Some(name));
             }
         }
     }
 
-    /// Among equals, the first that was given stays.
+    /// Within a step, the one that is nearest to the cause stays. Between steps it is the first that was written,
+    /// or the least iteration for messages without a writer.
     #[cold]
-    fn went_non_finite(&mut self, iteration: i64, what: Source, name: Option<&str>) {
+    fn went_non_finite(&mut self, step: &StepView<'_>, what: Source, name: Option<&str>) {
         if what == Source::Parameters {
-            self.ending.parameters_spoiled = self.ending.parameters_spoiled.max(Some(iteration));
+            self.ending.parameters_spoiled = Some(self.steps);
         }
-        if self
-            .first_non_finite
-            .as_ref()
-            .is_none_or(|known| (iteration, what) < (known.iteration, known.what))
-        {
+        let iteration = step.iteration();
+        let is_earlier = |known: &FirstNonFinite| {
+            let is_same_step = (known.iteration, self.ending.first_fault) == (iteration, self.steps);
+            (iteration, what) < (known.iteration, known.what) && (is_same_step || step.writer().is_none())
+        };
+        if self.first_non_finite.as_ref().is_none_or(is_earlier) {
+            self.ending.first_fault = self.steps;
             self.first_non_finite =
                 Some(FirstNonFinite { iteration, what, name: name.map(|name| clipped(name).into()) });
         }

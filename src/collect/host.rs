@@ -13,7 +13,6 @@ pub fn software() -> Software {
         runtime_name: "statwire".into(),
         runtime_version: env!("CARGO_PKG_VERSION").into(),
         host: host_name(),
-        runtime_uid: random_uuid(),
         ..Software::default()
     }
 }

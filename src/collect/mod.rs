@@ -25,6 +25,6 @@ pub use half::{bf16, f16};
 pub use layers::{LayerMonitor, RestoreError, Upstream};
 pub use ops::{OpGuard, OpProfiler, Pass};
 pub use recorder::{Detail, Recorder, RecorderBuilder, Step};
-pub use reduce::{Element, Exponents, Reduction, Summary, summarize};
+pub use reduce::{AnyTensor, Element, Exponents, Reduction, Summary, summarize, summarize_all};
 pub use throughput::{Figure, GcTotals, Iteration, Throughput, ThroughputMeter};
 pub use transfers::{TransferGuard, TransferTracker};

@@ -22,7 +22,7 @@ const MAX_STREAMED_STORE: u64 = 1 << 30;
 #[must_use]
 pub struct InputOptions {
     max_message_len: usize,
-    follow: bool,
+    pub(crate) follow: bool,
 }
 
 impl InputOptions {
@@ -96,7 +96,10 @@ impl Input {
     /// As [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, options: InputOptions) -> Result<Self, Error> {
         let path = path.as_ref();
-        let file = File::open(path).map_err(Error::opening(path))?;
+        Self::from_file(File::open(path).map_err(Error::opening(path))?, path, options)
+    }
+
+    pub(crate) fn from_file(file: File, path: &Path, options: InputOptions) -> Result<Self, Error> {
         if !file.metadata()?.is_file() {
             return Self::from_stream(file, options);
         }
@@ -152,6 +155,15 @@ impl Input {
     /// a part of a step, which may never come.
     pub(crate) fn is_caught_up(&self) -> bool {
         self.follow && matches!(&self.source, Source::Stream(reader) if reader.is_drained())
+    }
+
+    /// The length of a record's header, if the input is a framed file. A message then lies that far behind its
+    /// offset.
+    #[cfg(feature = "analysis")]
+    #[inline]
+    pub(crate) fn header_len(&self) -> Option<usize> {
+        let Source::File(reader) = &self.source else { return None };
+        reader.framing().map(crate::io::Framing::header_len)
     }
 
     /// How many bytes of the input have been consumed, for showing progress. A store is read out of order, so

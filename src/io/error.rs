@@ -74,8 +74,8 @@ pub enum Error {
         /// The file's length now, in bytes.
         len: u64,
     },
-    /// A file that is being followed no longer holds what was read from it.
-    #[error("the file was replaced or rewritten while it was being followed, after {position} bytes")]
+    /// A file no longer holds what was read from it.
+    #[error("the file was replaced or rewritten while it was being read, after {position} bytes")]
     #[non_exhaustive]
     Replaced {
         /// How many bytes of the file had been read.

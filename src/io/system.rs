@@ -46,7 +46,11 @@ pub(crate) struct Identity(u64, u64);
 
 impl Identity {
     pub fn of(file: &File) -> Option<Self> {
-        inode(&file.metadata().ok().filter(Metadata::is_file)?).map(|(identity, _)| identity)
+        Self::from_metadata(&file.metadata().ok()?)
+    }
+
+    pub fn from_metadata(file: &Metadata) -> Option<Self> {
+        inode(file).filter(|_| file.is_file()).map(|(identity, _)| identity)
     }
 
     /// Whether `path` now leads to no file, or to another.

@@ -19,6 +19,12 @@ macro_rules! step {
     (dl4j::$template:ident, $iteration:expr) => {
         None
     };
+    (numbers native, $view:expr) => {
+        $view.writer().zip($view.sequence())
+    };
+    (numbers dl4j, $view:expr) => {
+        None
+    };
     (set native, $assignment:expr) => {
         $assignment
     };
@@ -184,6 +190,15 @@ macro_rules! kinds {
             pub fn iteration(&self) -> Option<i64> {
                 match self {
                     $(Self::$kind(_view) => step!($schema::$template, _view.iteration()),)*
+                }
+            }
+
+            /// The writer and the sequence number.
+            #[cfg(feature = "analysis")]
+            #[inline]
+            pub(crate) fn numbering(&self) -> Option<(u64, u64)> {
+                match self {
+                    $(Self::$kind(_view) => step!(numbers $schema, _view),)*
                 }
             }
 

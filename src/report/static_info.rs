@@ -50,7 +50,7 @@ pub struct Software<T = String, E = Vec<(String, String)>> {
     pub data_type: T,
     /// The host name.
     pub host: T,
-    /// Identifies the process.
+    /// Identifies the process. A recorder gives its writer id.
     pub runtime_uid: T,
     /// Free-form settings, as keys and values.
     pub environment: E,
@@ -220,6 +220,12 @@ impl<'a> StaticInfoView<'a> {
     /// Who wrote the message, and when.
     pub fn origin(&self) -> Origin<'a> {
         Origin::of(self.0.session_id(), self.0.type_id(), self.0.worker_id(), self.0.time())
+    }
+
+    /// The id of the recorder that wrote it. DL4J's layout has no field for that, so it stands in `runtime_uid`.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn writer(&self) -> Option<u64> {
+        self.software().filter(|it| it.runtime_name == env!("CARGO_PKG_NAME"))?.runtime_uid.parse().ok()
     }
 
     /// What the worker runs on.

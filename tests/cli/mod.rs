@@ -6,6 +6,7 @@ mod encode;
 mod export;
 mod filters;
 #[cfg(unix)]
+mod history;
 mod http;
 mod info;
 mod json_input;

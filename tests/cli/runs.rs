@@ -5,7 +5,7 @@ use statwire::io::{Event, SliceReader};
 
 use crate::support::cli::{Folder, Running};
 
-fn encode(folder: &Folder, name: &str, messages: impl IntoIterator<Item = Value>) {
+pub fn encode(folder: &Folder, name: &str, messages: impl IntoIterator<Item = Value>) {
     folder.pipe(&format!("encode - -o {name}"), Value::from_iter(messages).to_string()).quiet();
 }
 
@@ -13,7 +13,7 @@ fn steps(steps: &[(i32, f64)]) -> Vec<Value> {
     steps.iter().map(|(iteration, score)| json!({"iteration": iteration, "score": score})).collect()
 }
 
-fn json(folder: &Folder, command: &str) -> Value {
+pub fn json(folder: &Folder, command: &str) -> Value {
     folder.run(&format!("{command} --json")).quiet().text().parse().unwrap()
 }
 
@@ -39,11 +39,8 @@ fn a_restart_abandons_the_steps_that_it_repeats() {
 
     let lines =
         |command: &str| folder.pipe(command, folder.read("log")).quiet().text().matches("score").count();
-    assert_eq!(["decode log", "export log --to csv -o -"].map(lines), [7, 7]);
-    assert_eq!(
-        ["decode - --history surviving", "export log --to csv -o - --history surviving"].map(lines),
-        [5, 5]
-    );
+    assert_eq!(["decode log", "export log --to csv -o - --history all"].map(lines), [7, 7]);
+    assert_eq!(["decode - --history surviving", "export log --to csv -o -"].map(lines), [5, 5]);
 }
 
 #[test]
@@ -71,11 +68,11 @@ fn a_repeat_is_known_across_a_restart_and_a_replaced_worker_is_not_the_last() {
     };
     encode(&folder, "again", [run("0", 0..10, 1), run("0", 5..8, 2), run("0", 0..10, 1)].concat());
     encode(&folder, "replaced", [run("old", 0..10, 1), run("new", 5..8, 2)].concat());
-    for (log, restarts) in [("again", 1), ("replaced", 0)] {
+    for (log, steps, restarts) in [("again", 8, 1), ("replaced", 3, 0)] {
         let run = &json(&folder, &format!("compare {log}"))["runs"][0];
         assert_eq!(
             [&run["score"]["last"], &run["steps"], &run["restarts"]],
-            [&json!(2.0), &json!(8), &json!(restarts)]
+            [&json!(2.0), &json!(steps), &json!(restarts)]
         );
     }
 }
@@ -285,8 +282,12 @@ fn a_sweep_is_ranked_and_its_divergence_found() {
     ] {
         assert!(screen.text().contains(text), "{text}: {}", screen.text());
     }
-    let norms =
-        folder.run("export sweep --to csv -o -").quiet().text().matches(",,gradients.l2_norm,").count();
+    let norms = folder
+        .run("export sweep --to csv -o - --history all")
+        .quiet()
+        .text()
+        .matches(",,gradients.l2_norm,")
+        .count();
     let steps = folder.run("decode sweep --kind step").quiet();
     // A step whose gradients are all NaN has no norm.
     let has_finite_gradients = |line: &&str| {

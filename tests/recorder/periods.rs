@@ -68,7 +68,7 @@ fn a_run_has_marks_and_only_finishing_gives_the_last() {
             .join(", ")
     };
     let builder = || Recorder::builder().scalars_every(2);
-    let expected = "run_start 5, step 6, run_start 3, step 3";
+    let expected = "run_start 5, step 6, step 3";
     assert_eq!(describe(&record(builder(), |recorder| _ = run(recorder))), format!("{expected}, run_end 3"));
     let mut messages = Vec::new();
     run(&mut builder().build(&mut messages));
@@ -133,6 +133,9 @@ fn a_resumed_run_keeps_its_ids_and_an_early_scalar_its_place() {
     let log = folder.path().join("log");
     for steps in [0..300, 300..400, 350..360, 0..0] {
         let mut recorder = Recorder::builder().resume().open(&log).unwrap();
+        if steps.start == 350 {
+            recorder.rewind(350);
+        }
         recorder.record_scalar("validation", 0.7);
         steps.for_each(|iteration| _ = recorder.step(iteration).score(0.5));
         recorder.record_scalar_at(1 << 40, "late", 0.1);

@@ -2,6 +2,7 @@
 
 mod read;
 mod record;
+mod steps;
 mod summary;
 
 use std::error::Error as _;
@@ -17,11 +18,7 @@ mod _native {
     #[pymodule_export]
     use super::record::Recorder;
     #[pymodule_export]
-    use super::summary::Summary;
-
-    /// The most bins that a histogram has.
-    #[pymodule_export]
-    const MAX_BINS: usize = statwire::collect::Summary::MAX_BINS;
+    use super::summary::{Summary, summarize_all};
 }
 
 /// The error's text. For a failure to open, it adds the cause, which the library's `Display` leaves out.

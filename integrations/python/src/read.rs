@@ -23,7 +23,8 @@ struct Selection {
     kind: Vec<String>,
     name: Vec<String>,
     iterations: Option<(i64, i64)>,
-    abandoned: bool,
+    /// `None` for the messages as they are stored.
+    abandoned: Option<bool>,
 }
 
 #[pyclass(frozen, module = "statwire._native")]
@@ -49,8 +50,10 @@ impl Source {
             .iterations
             .into_iter()
             .fold(filter, |it, (first, last)| it.with_iterations(first..=last));
-        let history = if selection.abandoned { History::All } else { History::Surviving };
-        let scan = py.detach(|| Scan::open(Inputs::find(&paths)?.in_time_order().without_growth()));
+        let history = selection
+            .abandoned
+            .map_or(History::Stored, |all| if all { History::All } else { History::Surviving });
+        let scan = py.detach(|| Scan::open(Inputs::find(&paths)?));
         let scan = scan.map_err(|error| exception(error, paths.first().map(PathBuf::as_path)))?;
         // Only the tables need steps, and they join them themselves.
         let scan = scan.with_filter(filter).with_history(history).without_joining();
@@ -61,13 +64,19 @@ impl Source {
         self.scan().inputs().names().map(PathBuf::from).collect()
     }
 
-    /// Reads all inputs once to find the restarts, and returns the warnings for the user.
+    /// The files in groups that can be read apart.
+    fn independent_files(&self, py: Python<'_>) -> Vec<Vec<PathBuf>> {
+        py.detach(|| self.scan().independent_inputs())
+    }
+
+    /// Reads all inputs once, which spares each table that pass, and returns the warnings for the user.
     fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         py.detach(|| {
-            let (mut warnings, mut scan) = (Vec::new(), self.scan());
-            while scan.advance(|finding| note(finding, &self.paths, &mut warnings)).transpose()?.is_some() {}
-            scan.rewind();
-            Ok(warnings)
+            let (mut warnings, mut failure) = (Vec::new(), None);
+            self.scan().look_ahead(|finding| {
+                failure = failure.take().or(note(finding, &self.paths, &mut warnings).err())
+            });
+            failure.map_or(Ok(warnings), Err)
         })
     }
 

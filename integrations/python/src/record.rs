@@ -1,53 +1,26 @@
-//! A recorder whose step stays open between calls.
+//! The recorder as a Python class.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use self_cell::{MutBorrow, self_cell};
-use statwire::collect::{self, AnyDestination, BackgroundWriter, Detail};
+use statwire::collect::{self, Detail, Reduction};
 use statwire::report::{Model, TensorRole};
 
+use crate::steps::{Batch, Step, Steps};
 use crate::summary::Summary;
 use crate::{describe, exception};
-
-type Inner = collect::Recorder<AnyDestination>;
-type Step<'r> = collect::Step<'r, AnyDestination>;
-
-self_cell!(
-    struct OpenStep {
-        owner: MutBorrow<Inner>,
-        #[not_covariant]
-        dependent: Step,
-    }
-);
-
-#[derive(Default)]
-enum State {
-    Idle(Box<Inner>),
-    InStep(OpenStep),
-    #[default]
-    Closed,
-}
-
-impl State {
-    fn end_step(&mut self) -> Option<Inner> {
-        match std::mem::take(self) {
-            Self::Idle(recorder) => Some(*recorder),
-            Self::InStep(step) => Some(step.into_owner().into_inner()),
-            Self::Closed => None,
-        }
-    }
-}
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Options {
     session_id: Option<String>,
+    default_session_id: Option<String>,
     worker_id: Option<String>,
     resume: bool,
+    score: Option<String>,
     settings: Vec<(String, String)>,
     model: Option<String>,
     devices: Vec<(String, u64)>,
@@ -58,8 +31,18 @@ struct Options {
 
 #[pyclass(frozen, module = "statwire._native")]
 pub struct Recorder {
-    state: Mutex<State>,
+    #[pyo3(get)]
+    session_id: String,
+    #[pyo3(get)]
+    worker_id: String,
+    state: Option<Mutex<State>>,
     process: u32,
+}
+
+struct State {
+    steps: Steps,
+    is_closed: bool,
+    has_told_problem: bool,
 }
 
 #[pymethods]
@@ -75,156 +58,188 @@ impl Recorder {
             .exponents(options.exponents)
             .model(Model { class: options.model.unwrap_or_default(), ..Model::default() });
         builder = options.session_id.into_iter().fold(builder, |it, id| it.session_id(id));
+        builder = options.default_session_id.into_iter().fold(builder, |it, id| it.default_session_id(id));
         builder = options.worker_id.into_iter().fold(builder, |it, id| it.worker_id(id));
         builder = options.settings.into_iter().fold(builder, |it, (name, value)| it.setting(name, value));
         builder = options.devices.into_iter().fold(builder, |it, (name, bytes)| it.device(name, bytes));
         builder = if options.resume { builder.resume() } else { builder };
         let recorder = py.detach(|| builder.open_any(target)).map_err(|error| exception(error, None))?;
-        Ok(Self { state: Mutex::new(State::Idle(Box::new(recorder))), process: std::process::id() })
-    }
-
-    /// Ends any open step, and begins step `iteration` unless it is `None`. Returns the run's first error.
-    fn begin(&self, py: Python<'_>, iteration: Option<i64>) -> Option<String> {
-        self.with(py, |state| {
-            let recorder = state.end_step()?;
-            let error = recorder.first_error().map(describe);
-            *state = match iteration {
-                Some(number) => {
-                    State::InStep(OpenStep::new(MutBorrow::new(recorder), |it| it.borrow_mut().step(number)))
-                }
-                None => State::Idle(Box::new(recorder)),
-            };
-            error
+        Ok(Self {
+            session_id: recorder.session_id().into(),
+            worker_id: recorder.worker_id().into(),
+            state: Some(Mutex::new(State {
+                steps: Steps::new(recorder, options.score),
+                is_closed: false,
+                has_told_problem: false,
+            })),
+            process: std::process::id(),
         })
     }
 
-    /// Whether tensors are due, and whether histograms are: in step `iteration` if it came next, or for
-    /// `None` in the open step.
-    fn due(&self, py: Python<'_>, iteration: Option<i64>) -> [bool; 2] {
-        let details = [Detail::Tensors, Detail::Histograms];
-        let due = match iteration {
-            Some(number) => self.ask(py, |recorder| details.map(|detail| recorder.is_due(number, detail))),
-            None => self.in_step(py, |step| details.map(|detail| step.is_due(detail))),
-        };
-        due.unwrap_or_default()
+    fn lost(&self, py: Python<'_>) -> u64 {
+        self.with_state(py, |state| state.steps.recorder.lost())
     }
 
-    fn make_due(&self, py: Python<'_>, distributions: bool) {
-        self.in_step(py, |step| {
-            _ = step.make_due(if distributions { Detail::Tensors } else { Detail::Summaries })
-        });
+    /// The run's first error, once.
+    fn take_problem(&self, py: Python<'_>) -> Option<String> {
+        self.with_state(py, |state| {
+            let problem =
+                state.steps.recorder.first_error().filter(|_| !state.has_told_problem).map(describe);
+            state.has_told_problem |= problem.is_some();
+            problem
+        })
     }
 
-    fn score(&self, py: Python<'_>, value: f64) {
-        self.in_step(py, |step| _ = step.score(value));
+    fn log(&self, py: Python<'_>, figures: Vec<(String, f64)>, iteration: Option<i64>) -> PyResult<()> {
+        self.with(py, |steps| steps.log(&figures, iteration))
     }
 
-    fn scalar(&self, py: Python<'_>, name: &str, value: f64) {
-        self.in_step(py, |step| _ = step.scalar(name, value));
+    fn record_scalar(&self, py: Python<'_>, iteration: Option<i64>, name: &str, value: f64) -> PyResult<()> {
+        self.with(py, |steps| match iteration {
+            Some(iteration) => steps.recorder.record_scalar_at(iteration, name, value),
+            None => steps.recorder.record_scalar(name, value),
+        })
     }
 
-    fn learning_rate(&self, py: Python<'_>, name: &str, rate: f64) {
-        self.in_step(py, |step| _ = step.learning_rate(name, rate));
+    fn rewind(&self, py: Python<'_>, iteration: i64) -> PyResult<()> {
+        self.with(py, |steps| steps.rewind(iteration))
     }
 
-    fn batch_size(&self, py: Python<'_>, examples: usize) {
-        self.in_step(py, |step| _ = step.batch_size(examples));
+    fn is_due(&self, py: Python<'_>, iteration: i64) -> bool {
+        self.with(py, |steps| steps.recorder.is_due(iteration, Detail::Tensors)).unwrap_or(false)
     }
 
-    fn epoch(&self, py: Python<'_>, epoch: u32) {
-        self.in_step(py, |step| _ = step.epoch(epoch));
+    /// Gives the ticket by which the methods below know the step.
+    fn begin(&self, py: Python<'_>, iteration: i64) -> PyResult<u64> {
+        self.with(py, |steps| steps.begin(iteration))
     }
 
-    fn data_loading(&self, py: Python<'_>, seconds: f64) -> PyResult<()> {
-        let time =
-            Duration::try_from_secs_f64(seconds).map_err(|error| PyValueError::new_err(error.to_string()))?;
-        self.in_step(py, |step| _ = step.data_loading(time));
-        Ok(())
+    fn end(&self, py: Python<'_>, step: u64) {
+        self.with_state(py, |state| state.steps.end(step));
     }
 
-    fn device_memory(&self, py: Python<'_>, device: u32, bytes: u64) {
-        self.in_step(py, |step| _ = step.device_memory(device, bytes));
+    fn reduction(&self, py: Python<'_>, step: u64) -> PyResult<Option<(usize, bool)>> {
+        self.in_step(py, step, |step| step.is_due(Detail::Tensors).then(|| parts(step.reduction())))
     }
 
-    fn summary(&self, py: Python<'_>, role: &str, name: &str, summary: &Summary) -> PyResult<()> {
-        let role: TensorRole = role.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
-        self.in_step(py, |step| _ = step.summary(role, name, &summary.0));
-        Ok(())
+    fn score(&self, py: Python<'_>, step: u64, value: f64) -> PyResult<()> {
+        self.in_step(py, step, |step| _ = step.score(value))
     }
 
-    fn record_scalar(&self, py: Python<'_>, iteration: Option<i64>, name: &str, value: f64) {
-        self.with(py, |state| {
-            match (state, iteration) {
-                (State::Idle(recorder), Some(at)) => recorder.record_scalar_at(at, name, value),
-                (State::Idle(recorder), None) => recorder.record_scalar(name, value),
-                (State::InStep(open), Some(at)) => {
-                    open.with_dependent_mut(|_, step| _ = step.record_scalar_at(at, name, value))
-                }
-                (State::InStep(open), None) => {
-                    open.with_dependent_mut(|_, step| _ = step.record_scalar(name, value))
-                }
-                (State::Closed, _) => {}
+    fn scalar(&self, py: Python<'_>, step: u64, name: &str, value: f64) -> PyResult<()> {
+        self.in_step(py, step, |step| _ = step.scalar(name, value))
+    }
+
+    fn learning_rate(&self, py: Python<'_>, step: u64, name: &str, rate: f64) -> PyResult<()> {
+        self.in_step(py, step, |step| _ = step.learning_rate(name, rate))
+    }
+
+    fn batch_size(&self, py: Python<'_>, step: u64, examples: usize) -> PyResult<()> {
+        self.in_step(py, step, |step| _ = step.batch_size(examples))
+    }
+
+    fn epoch(&self, py: Python<'_>, step: u64, epoch: u32) -> PyResult<()> {
+        self.in_step(py, step, |step| _ = step.epoch(epoch))
+    }
+
+    fn data_loading(&self, py: Python<'_>, step: u64, seconds: f64) -> PyResult<()> {
+        let time = Duration::try_from_secs_f64(seconds).map_err(invalid)?;
+        self.in_step(py, step, |step| _ = step.data_loading(time))
+    }
+
+    fn device_memory(&self, py: Python<'_>, step: u64, device: u32, bytes: u64) -> PyResult<()> {
+        self.in_step(py, step, |step| _ = step.device_memory(device, bytes))
+    }
+
+    fn summary(&self, py: Python<'_>, step: u64, role: &str, name: &str, summary: &Summary) -> PyResult<()> {
+        let role: TensorRole = role.parse().map_err(invalid)?;
+        self.in_step(py, step, |step| _ = step.summary(role, name, &summary.0))
+    }
+
+    fn count_from(&self, py: Python<'_>, iteration: i64) -> PyResult<()> {
+        self.with(py, |steps| steps.count_from(iteration))
+    }
+
+    fn next_batch(&self, py: Python<'_>, is_number_ahead: bool) -> PyResult<()> {
+        self.with(py, |steps| steps.next_batch(is_number_ahead))
+    }
+
+    fn late_reduction(&self, py: Python<'_>) -> PyResult<Option<(usize, bool)>> {
+        self.with(py, |steps| steps.late_reduction().map(parts))
+    }
+
+    fn batch_reduction(&self, py: Python<'_>) -> PyResult<Option<(usize, bool)>> {
+        self.with(py, |steps| steps.batch_reduction().map(parts))
+    }
+
+    fn add_batch(
+        &self,
+        py: Python<'_>,
+        tensors: Vec<(String, String, Bound<'_, Summary>)>,
+        rates: Vec<(String, f64)>,
+        incomplete: Vec<String>,
+    ) -> PyResult<()> {
+        let incomplete =
+            incomplete.iter().map(|role| role.parse().map_err(invalid)).collect::<PyResult<_>>()?;
+        let tensors = tensors
+            .into_iter()
+            .map(|(role, name, it)| Ok((role.parse().map_err(invalid)?, name, it.get().0.clone())));
+        let tensors = tensors.collect::<PyResult<_>>()?;
+        self.with(py, |steps| steps.add_batch(Batch { tensors, rates, incomplete }))
+    }
+
+    /// Returns the run's first error.
+    fn close(&self, py: Python<'_>, is_finished: bool) -> Option<String> {
+        self.with_state(py, |State { steps, is_closed, .. }| {
+            if !std::mem::replace(is_closed, true) {
+                steps.finish();
             }
-            Some(())
-        });
-    }
-
-    /// The session id, the last iteration and the number of lost messages.
-    fn facts(&self, py: Python<'_>) -> Option<(String, Option<i64>, u64)> {
-        self.ask(py, |recorder| (recorder.session_id().into(), recorder.last_iteration(), recorder.lost()))
-    }
-
-    /// Returns the numbers of lost and of unconfirmed messages, and the run's first error.
-    fn close(&self, py: Python<'_>, is_finished: bool) -> (u64, u64, Option<String>) {
-        let outcome = self.with(py, |state| {
-            let mut recorder = state.end_step()?;
-            let error = if is_finished { recorder.close() } else { recorder.abandon() }.err();
-            let writer = recorder.destination().downcast_ref::<BackgroundWriter>();
-            Some((
-                recorder.lost(),
-                writer.map_or(0, |it| it.delivery().unconfirmed),
-                error.as_ref().map(describe),
-            ))
-        });
-        outcome.unwrap_or_default()
+            let closed = if is_finished { steps.recorder.close() } else { steps.recorder.abandon() };
+            closed.err().as_ref().map(describe)
+        })
     }
 }
 
 impl Recorder {
-    /// Runs `action` under the lock, with the GIL released. It does nothing in a forked process, whose
-    /// copy of the lock may never be released.
-    fn with<T: Send>(
+    /// Runs `action` under the lock, with the GIL released.
+    fn with_state<T: Default + Send>(
         &self,
         py: Python<'_>,
-        action: impl FnOnce(&mut State) -> Option<T> + Send,
-    ) -> Option<T> {
-        if self.process != std::process::id() {
-            return None;
-        }
-        py.detach(|| action(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner)))
+        action: impl FnOnce(&mut State) -> T + Send,
+    ) -> T {
+        let locked = |state: &Mutex<State>| action(&mut state.lock().unwrap_or_else(PoisonError::into_inner));
+        py.detach(|| self.state.as_ref().map(locked).unwrap_or_default())
     }
 
-    fn in_step<T: Send>(&self, py: Python<'_>, action: impl FnOnce(&mut Step<'_>) -> T + Send) -> Option<T> {
-        self.with(py, |state| match state {
-            State::InStep(open) => Some(open.with_dependent_mut(|_, step| action(step))),
-            _ => None,
-        })
+    fn with<T: Send>(&self, py: Python<'_>, action: impl FnOnce(&mut Steps) -> T + Send) -> PyResult<T> {
+        let result = self.with_state(py, |state| (!state.is_closed).then(|| action(&mut state.steps)));
+        result.ok_or_else(|| PyRuntimeError::new_err("the recorder is closed"))
     }
 
-    fn ask<T: Send>(&self, py: Python<'_>, question: impl FnOnce(&Inner) -> T + Send) -> Option<T> {
-        self.with(py, |state| match state {
-            State::Idle(recorder) => Some(question(recorder)),
-            State::InStep(open) => Some(open.with_dependent(|_, step| question(step.recorder()))),
-            State::Closed => None,
-        })
+    fn in_step<T: Send>(
+        &self,
+        py: Python<'_>,
+        step: u64,
+        action: impl FnOnce(&mut Step<'_>) -> T + Send,
+    ) -> PyResult<T> {
+        self.with(py, |steps| steps.in_step(step, action))?
+            .ok_or_else(|| PyRuntimeError::new_err("its step has ended"))
     }
 }
 
-/// A forked process leaks the library's recorder, because dropping it would write to the parent's log.
+/// A forked process leaks its parent's recorder, because dropping it would write in the parent's name.
 impl Drop for Recorder {
     fn drop(&mut self) {
         if self.process != std::process::id() {
-            std::mem::forget(std::mem::take(&mut self.state));
+            std::mem::forget(self.state.take());
         }
     }
+}
+
+fn parts(reduction: Reduction) -> (usize, bool) {
+    (reduction.bins(), reduction.has_exponents())
+}
+
+fn invalid(error: impl ToString) -> PyErr {
+    PyValueError::new_err(error.to_string())
 }

@@ -4,14 +4,36 @@ use half::slice::HalfBitsSliceExt;
 use half::{bf16, f16};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use statwire::collect::{self, Reduction};
+use statwire::collect::{self, AnyTensor, Reduction};
 
 /// A flat array. NumPy has no `bf16`, so both 16-bit types come as their bits.
 #[derive(FromPyObject)]
-enum Flat<'py> {
+pub enum Flat<'py> {
     Single(PyReadonlyArray1<'py, f32>),
     Double(PyReadonlyArray1<'py, f64>),
     Bits(PyReadonlyArray1<'py, u16>),
+}
+
+/// Each array comes with whether it holds `bf16`.
+#[pyfunction]
+pub fn summarize_all(
+    py: Python<'_>,
+    arrays: Vec<(Flat<'_>, bool)>,
+    bins: usize,
+    exponents: bool,
+    threads: usize,
+) -> PyResult<Vec<Summary>> {
+    let tensors = arrays.iter().map(|(array, is_bf16)| {
+        Ok(match array {
+            Flat::Single(values) => AnyTensor::F32(values.as_slice()?),
+            Flat::Double(values) => AnyTensor::F64(values.as_slice()?),
+            Flat::Bits(bits) if *is_bf16 => AnyTensor::Bf16(bits.as_slice()?.reinterpret_cast::<bf16>()),
+            Flat::Bits(bits) => AnyTensor::F16(bits.as_slice()?.reinterpret_cast::<f16>()),
+        })
+    });
+    let tensors = tensors.collect::<PyResult<Vec<_>>>()?;
+    let reduction = Reduction::default().with_bins(bins).with_exponents(exponents);
+    Ok(py.detach(|| collect::summarize_all(&tensors, reduction, threads)).into_iter().map(Summary).collect())
 }
 
 #[pyclass(frozen, module = "statwire._native")]
@@ -35,21 +57,23 @@ impl Summary {
         Self(it)
     }
 
-    #[staticmethod]
-    fn of(py: Python<'_>, values: Flat<'_>, is_bf16: bool, bins: usize, exponents: bool) -> PyResult<Self> {
-        fn reduce<T: collect::Element + Sync>(py: Python<'_>, values: &[T], reduction: Reduction) -> Summary {
-            let mut summary = collect::Summary::default();
-            py.detach(|| summary.summarize_with(values, reduction));
-            Summary(summary)
+    /// Of the same values times `factor`, which is positive. Only a power of two keeps the counts by exponent.
+    fn scaled(&self, factor: f64) -> Self {
+        let mut it = self.0.clone();
+        for figure in
+            [&mut it.mean, &mut it.stdev, &mut it.mean_magnitude, &mut it.l2_norm, &mut it.min, &mut it.max]
+        {
+            *figure *= factor;
         }
+        let (exponents, shift) = (std::mem::take(&mut it.exponents), factor.log2());
+        for (exponent, plus, minus) in exponents.iter().filter(|_| shift.fract() == 0.0) {
+            it.exponents.add(exponent.saturating_add(shift as i16), plus, minus);
+        }
+        Self(it)
+    }
 
-        let reduction = Reduction::default().with_bins(bins).with_exponents(exponents);
-        Ok(match values {
-            Flat::Single(values) => reduce(py, values.as_slice()?, reduction),
-            Flat::Double(values) => reduce(py, values.as_slice()?, reduction),
-            Flat::Bits(bits) if is_bf16 => reduce(py, bits.as_slice()?.reinterpret_cast::<bf16>(), reduction),
-            Flat::Bits(bits) => reduce(py, bits.as_slice()?.reinterpret_cast::<f16>(), reduction),
-        })
+    fn has_non_finite(&self) -> bool {
+        self.0.nan | self.0.infinite > 0
     }
 
     /// The summary's contents, in the form of the constructor's arguments.

@@ -2,68 +2,122 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
 
-use crate::io::Error;
+use crate::analysis::spool::Spool;
+use crate::input::join::PARTS;
+use crate::io::system::Identity;
+use crate::io::{Error, Event};
 use crate::{Input, InputOptions};
 
 pub struct Entry {
     pub name: PathBuf,
+    /// Absolute, since the process may change its directory.
+    pub path: PathBuf,
     /// `None` for anything but a regular file.
     pub len: Option<u64>,
+    identity: Option<Identity>,
     stream: Option<Box<dyn Read + Send>>,
-    copy: Option<StreamCopy>,
-    was_opened: bool,
+    /// What a stream has given, once it is open.
+    copy: Option<Spool>,
+    is_copy_complete: bool,
+    keeps_copy: bool,
 }
 
-/// What a stream gave, in a temporary file.
-#[derive(Clone)]
-struct StreamCopy {
-    file: Arc<File>,
-    /// Why the file does not have all of it.
-    failure: Arc<OnceLock<io::Error>>,
-}
+/// The time, sequence number, iteration and kind of a message, and its checksum.
+type Beginning = (i64, Option<u64>, Option<i64>, Option<usize>, u32);
 
 impl Entry {
     pub fn new(name: PathBuf, stream: Option<Box<dyn Read + Send>>) -> Self {
-        let file = stream.is_none().then(|| name.metadata().ok()).flatten();
-        let len = file.filter(|file| file.is_file()).map(|file| file.len());
-        Self { name, len, stream, copy: None, was_opened: false }
+        let file = stream.is_none().then(|| name.metadata().ok()).flatten().filter(|file| file.is_file());
+        let (len, identity) =
+            (file.as_ref().map(|file| file.len()), file.as_ref().and_then(Identity::from_metadata));
+        let path = std::path::absolute(&name).unwrap_or_else(|_| name.clone());
+        Self { name, path, len, identity, stream, copy: None, is_copy_complete: false, keeps_copy: true }
     }
 
-    /// The same file for another scan. A stream fails to open there.
-    pub fn again(&self) -> Self {
-        Self { name: self.name.clone(), len: self.len, stream: None, copy: None, was_opened: true }
-    }
-
-    pub fn open(&mut self, options: InputOptions, keeps_streams: bool) -> Result<Input, Error> {
-        if self.len.is_some() {
-            return Input::open_with(&self.name, options);
+    /// The same input for another pass. With `grows`, a file is read as far as it reaches by now.
+    pub fn again(&self, grows: bool) -> Self {
+        let grown = self.path.metadata().ok().filter(|_| grows).map(|file| file.len());
+        Self {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            len: self.len.map(|len| len.max(grown.unwrap_or(0))),
+            stream: None,
+            copy: self.copy.clone(),
+            is_copy_complete: true,
+            ..*self
         }
-        if std::mem::replace(&mut self.was_opened, true) {
-            return Input::from_stream(self.rewound_copy()?, options);
+    }
+
+    /// For a stream that is read just once.
+    pub fn keep_no_copy(&mut self) {
+        self.keeps_copy = self.is_copy_complete;
+        self.copy.iter().filter(|_| !self.keeps_copy).for_each(Spool::close);
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.stream.is_none() && self.copy.is_none() && !self.path.exists()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.len.is_none() && !self.is_copy_complete
+    }
+
+    pub fn open(&mut self, options: &InputOptions) -> Result<Input, Error> {
+        if self.len.is_some() {
+            return Input::from_file(self.file_from(0)?, &self.path, options.clone());
+        }
+        if let Some(copy) = &self.copy {
+            return Input::from_stream(copy.read_from(0), options.clone());
         }
         let stream = match self.stream.take() {
             Some(stream) => stream,
-            None => Box::new(File::open(&self.name).map_err(Error::opening(&self.name))?),
+            None => Box::new(File::open(&self.path).map_err(Error::opening(&self.name))?),
         };
-        // Most streams are read once, so a copy that cannot be made matters only when it is needed.
-        let Some(file) = keeps_streams.then(tempfile::tempfile).and_then(Result::ok) else {
-            return Input::from_stream(stream, options);
-        };
-        let copy = self.copy.insert(StreamCopy { file: file.into(), failure: Arc::default() }).clone();
-        Input::from_stream(Tee { stream, copy }, options)
+        let copy = self.copy.insert(Spool::default()).clone();
+        if !self.keeps_copy {
+            copy.close();
+        }
+        Input::from_stream(Tee { stream, copy }, options.clone())
     }
 
-    fn rewound_copy(&self) -> io::Result<Arc<File>> {
-        let lost = |cause: &dyn fmt::Display| io::Error::other(format!("it cannot be read again: {cause}"));
-        let mut copy = self.copy.clone().ok_or_else(|| lost(&"no copy was kept"))?;
-        match copy.failure.get() {
-            Some(failure) => Err(lost(failure)),
-            None => copy.file.rewind().map(|()| copy.file),
+    /// It fails if the file is no longer the one that was found, since what was learnt of that would not fit.
+    pub fn file_from(&self, offset: u64) -> Result<File, Error> {
+        let mut file = File::open(&self.path).map_err(Error::opening(&self.name))?;
+        let now = file.metadata()?;
+        if Identity::from_metadata(&now) != self.identity {
+            return Err(Error::Replaced { position: offset });
         }
+        file.seek(SeekFrom::Start(offset))?;
+        Ok(file)
+    }
+
+    /// Sorts inputs by their content alone: by the first message that introduces no run, and then longest first.
+    /// It reads a stream to its end. What fails here fails again when the input is read.
+    pub fn rank(&mut self, options: &InputOptions) -> (Option<Beginning>, i128) {
+        let mut beginning = None;
+        let mut input = self.open(&options.clone().with_follow(false));
+        while let Ok(Ok(Some(event))) = input.as_mut().map(Input::next_event) {
+            let Event::Message(crate::io::Frame { view, bytes, .. }) = event else { continue };
+            if beginning.is_none_or(|(_, _, iteration, ..): Beginning| iteration.is_none()) {
+                let part = PARTS.iter().position(|&kind| kind == view.kind());
+                let sequence = view.numbering().map(|(_, sequence)| sequence);
+                beginning = Some((
+                    view.origin().timestamp_ms,
+                    sequence,
+                    view.iteration(),
+                    part,
+                    crc32c::crc32c(bytes),
+                ));
+            }
+            if view.iteration().is_some() && !self.is_live() {
+                break;
+            }
+        }
+        self.is_copy_complete = true;
+        (beginning, -i128::from(self.len.or(self.copy.as_ref().map(Spool::len)).unwrap_or(0)))
     }
 }
 
@@ -75,19 +129,18 @@ impl fmt::Debug for Entry {
 
 struct Tee {
     stream: Box<dyn Read + Send>,
-    copy: StreamCopy,
+    copy: Spool,
 }
 
 impl Read for Tee {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.stream.read(buffer)?;
-        let StreamCopy { file, failure } = &mut self.copy;
-        if failure.get().is_none()
-            && let Err(error) = file.write_all(buffer.get(..len).unwrap_or_default())
-        {
-            // Emptying it gives the space back, since the disk may be full.
-            let _ = (failure.set(error), file.set_len(0));
+        let read = self.stream.read(buffer);
+        match &read {
+            // Most streams are read once, so a copy that cannot be made matters only when it is needed.
+            Ok(len) => _ = self.copy.append(buffer.get(..*len).unwrap_or_default()),
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => self.copy.fail_at_end(error),
+            Err(_) => {}
         }
-        Ok(len)
+        read
     }
 }

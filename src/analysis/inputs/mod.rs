@@ -1,26 +1,25 @@
 //! The files and streams that a scan reads.
 
 mod entry;
-mod head;
+mod folder;
+mod pass;
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
 
 use crate::InputOptions;
 use crate::io::Error;
-use entry::Entry;
-use head::Head;
+pub(super) use entry::Entry;
+pub(super) use pass::{Pass, Piece, Place};
 
-/// Files and streams to read one after another.
+/// Files and streams to read as one. A file is read as far as it reached when it was added, unless it is
+/// followed.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Inputs {
-    pub(super) entries: Vec<Entry>,
-    pub(super) options: InputOptions,
-    pub(super) without_growth: bool,
-    pub(super) keeps_streams: bool,
+    entries: Vec<Entry>,
+    options: InputOptions,
+    is_sorted: bool,
 }
 
 impl Inputs {
@@ -33,55 +32,38 @@ impl Inputs {
         paths.into_iter().try_fold(Self::default(), |inputs, path| inputs.with_path(path))
     }
 
-    /// Adds a file or a folder, as [`find`](Self::find) does. Within a folder, files go by name, and
-    /// hidden ones are passed over. So is any other whose name does not end in `.statwire` and whose
-    /// first bytes are not those of a report or a store.
+    /// Adds a file or a folder, as [`find`](Self::find) does. Within a folder, hidden files are passed over. So
+    /// is any other whose name does not end in `.statwire` and whose first bytes are not those of a report or a
+    /// store.
     ///
     /// # Errors
     ///
     /// As [`find`](Self::find).
     pub fn with_path(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (path, before) = (path.as_ref(), self.entries.len());
-        if !path.is_dir() {
-            self.entries.push(Entry::new(path.into(), None));
-            return Ok(self);
-        }
-        let is_shown = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
-            let file = entry.map_err(|error| Error::opening(path)(error.into()))?.into_path();
-            let is_named = file.extension().is_some_and(|extension| extension == "statwire")
-                && !file
-                    .file_name()
-                    .is_some_and(|name| name.as_encoded_bytes().starts_with(b"events.out.tfevents."));
-            // One that cannot be read is kept, so that its error is not missed.
-            if file.is_file() && (is_named || Head::read(&file).map_or(true, |head| head.holds_reports())) {
-                self.entries.push(Entry::new(file, None));
-            }
-        }
-        if self.entries.len() == before {
-            let problem = "the folder holds no log and no DL4J store";
-            return Err(Error::opening(path)(io::Error::new(io::ErrorKind::NotFound, problem)));
-        }
-        Ok(self)
+        let path = path.as_ref();
+        let files = if path.is_dir() { folder::search(path)? } else { vec![path.into()] };
+        self.entries.extend(files.into_iter().map(|file| Entry::new(file, None)));
+        Ok(Self { is_sorted: false, ..self })
     }
 
     /// Adds a pipe or a socket, with a name for messages about it.
     pub fn with_stream(mut self, name: impl Into<PathBuf>, stream: impl Read + Send + 'static) -> Self {
         self.entries.push(Entry::new(name.into(), Some(Box::new(stream))));
-        self
+        Self { is_sorted: false, ..self }
     }
 
-    /// Sorts the files by the time of their first message. Otherwise a rotated log that is read
-    /// after its successor would look like a restart.
+    /// Sorts the inputs by their first step, as a scan does before it reads. A stream among several is read to
+    /// its end for that, into a temporary file.
     pub fn in_time_order(mut self) -> Self {
-        if self.entries.len() > 1 {
-            self.entries.sort_by_cached_key(|entry| {
-                entry.len.and_then(|_| Head::read(&entry.name).ok()?.first_time())
-            });
+        if !self.is_sorted && self.entries.len() > 1 && !self.follows_stream() {
+            self.entries = {
+                let mut ranked =
+                    Vec::from_iter(self.entries.drain(..).map(|mut it| (it.rank(&self.options), it)));
+                ranked.sort_by_key(|(rank, _)| *rank);
+                ranked.into_iter().map(|(_, entry)| entry).collect()
+            };
         }
-        self
+        Self { is_sorted: true, ..self }
     }
 
     /// As [`InputOptions::with_max_message_len`].
@@ -89,27 +71,9 @@ impl Inputs {
         Self { options: self.options.with_max_message_len(limit), ..self }
     }
 
-    /// Whether to follow the files as they grow. A scan then never ends.
+    /// Whether to follow the files as they grow, so that a scan never ends, and to take streams as they come.
     pub fn with_follow(self, on: bool) -> Self {
         Self { options: self.options.with_follow(on), ..self }
-    }
-
-    /// Leaves out what is appended to a file after it was added, which may be the reader's own doing.
-    pub fn without_growth(self) -> Self {
-        Self { without_growth: true, ..self }
-    }
-
-    /// Keeps a copy of each stream in a temporary file, so that a scan can be rewound.
-    pub fn with_streams_kept(self) -> Self {
-        Self { keeps_streams: true, ..self }
-    }
-
-    pub(super) fn files_again(&self) -> Self {
-        Self {
-            entries: self.entries.iter().map(Entry::again).collect(),
-            options: self.options.clone(),
-            ..*self
-        }
     }
 
     /// The path of each file, and the name of each stream.
@@ -120,5 +84,19 @@ impl Inputs {
     /// The bytes of all the files, unless there is a stream among them.
     pub fn total_len(&self) -> Option<u64> {
         self.entries.iter().map(|entry| entry.len).sum()
+    }
+
+    pub(super) fn entry(&self, index: usize) -> Option<&Entry> {
+        self.entries.get(index)
+    }
+
+    /// Such an input may never end, so nothing can wait for that.
+    pub(super) fn follows_stream(&self) -> bool {
+        self.options.follow && self.entries.iter().any(|entry| entry.is_live() && !entry.is_missing())
+    }
+
+    pub(super) fn again(&self) -> Self {
+        let entries = self.entries.iter().map(|entry| entry.again(self.options.follow)).collect();
+        Self { entries, options: self.options.clone(), is_sorted: self.is_sorted }
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use statwire::analysis::{Finding, Found, History, Inputs, Overview, Position, Scan};
+use statwire::analysis::{Finding, Found, Inputs, Overview, Scan};
 use statwire::io::{Error, Event, Frame, Record};
 
 use crate::args::SourceArgs;
@@ -26,11 +26,13 @@ pub enum Health {
 
 /// What a command does with its inputs.
 pub trait Consumer {
-    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()>;
-
-    /// Gets a message that is no part of the surviving history.
-    fn left_out(&mut self, _: &Frame<'_>, _: Position) -> Result<()> {
+    fn message(&mut self, _: &Frame<'_>) -> Result<()> {
         Ok(())
+    }
+
+    /// Gets all that the scan finds, for a command that needs more than the messages.
+    fn found(&mut self, found: &Found<'_>) -> Result<()> {
+        if let Found::Message(frame, _) = found { self.message(frame) } else { Ok(()) }
     }
 
     /// Gets a message of an unknown kind, if the source keeps those.
@@ -52,10 +54,6 @@ pub struct Reading {
     pub joins: bool,
     /// Whether it leaves out the steps that a restart abandoned.
     pub is_historical: bool,
-    /// Whether it can take a restart as it comes, so that a stream need not end first.
-    pub handles_restarts: bool,
-    /// Whether it ignores what is appended to a file meanwhile, which may be its own doing.
-    pub without_growth: bool,
     pub foreign: Foreign,
 }
 
@@ -86,7 +84,6 @@ pub struct Source {
     pub scan: Scan,
     /// Of all the inputs together.
     pub name: String,
-    looks_ahead: bool,
     /// The length of the progress bar, if there is to be one.
     shown_len: Option<u64>,
     warnings: Warnings,
@@ -95,7 +92,7 @@ pub struct Source {
 impl Source {
     pub fn open(args: &SourceArgs, limit: usize, reading: Reading) -> Result<Self> {
         let mut inputs = Inputs::default().with_max_message_len(limit).with_follow(reading.follows);
-        let most = redirected_len().filter(|_| reading.without_growth).unwrap_or(u64::MAX);
+        let most = redirected_len().filter(|_| !reading.follows).unwrap_or(u64::MAX);
         for path in &args.inputs {
             inputs = if is_standard(path) {
                 inputs.with_stream(STANDARD_INPUT, io::stdin().take(most))
@@ -109,10 +106,6 @@ impl Source {
             [only] => only.display().to_string(),
             ref several => counted(several.len() as u64, "input"),
         };
-        let looks_ahead = history == History::Surviving && (len.is_some() || !reading.handles_restarts);
-        inputs = if history == History::Ignored { inputs } else { inputs.in_time_order() };
-        inputs = if looks_ahead { inputs.with_streams_kept() } else { inputs };
-        inputs = if reading.without_growth { inputs.without_growth() } else { inputs };
         let opened = if len >= Some(SLOW_TO_OPEN) {
             spinning("opening", || Scan::open(inputs))
         } else {
@@ -126,7 +119,6 @@ impl Source {
         Ok(Self {
             scan: scan.with_filter(args.filter.build()).with_history(history),
             name,
-            looks_ahead,
             shown_len: len.filter(|_| !reading.follows),
             warnings: Warnings::new(reading),
         })
@@ -151,16 +143,12 @@ impl Source {
         let Self { scan, name, shown_len, warnings, .. } = self;
         let mut progress = Progress::new(*shown_len);
         let (is_only_input, foreign) = (scan.inputs().names().len() == 1, warnings.reading.foreign);
-        if self.looks_ahead {
-            scan.look_ahead(|finding| progress.show(finding.progress));
-            progress = Progress::new(*shown_len);
-        }
+        scan.look_ahead(|finding| progress.show(finding.progress));
+        progress = Progress::new(*shown_len);
         let mut visit = |finding: Finding<'_>| -> Result<()> {
             progress.show(finding.progress);
             warnings.note(&finding);
             match finding.found {
-                Found::Message(frame, position) => consumer.message(frame, position)?,
-                Found::LeftOut(frame, position) => consumer.left_out(frame, position)?,
                 Found::Other(Event::Foreign(record)) if foreign.keeps(record) => consumer.foreign(record)?,
                 Found::Idle => consumer.flush().map(|()| std::thread::sleep(POLL_INTERVAL))?,
                 // An error, so that a partial output does not take the place of a file.
@@ -168,7 +156,7 @@ impl Source {
                     return consumer.flush().and(Err(error).context(name.clone()));
                 }
                 Found::Failure(error) => warnings.fail(&finding.input.display(), &error),
-                _ => {}
+                found => consumer.found(&found)?,
             }
             // The next read of a pipe may block for as long as its writer likes.
             if finding.is_stream { consumer.flush() } else { Ok(()) }

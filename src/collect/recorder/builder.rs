@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::resume::{Past, last_worker};
+use super::resume::Past;
 use super::{Recorder, Schedule};
 use crate::collect::{AnyDestination, BackgroundWriter, Clock, Destination, Reduction, host};
 use crate::io::{Error, LogWriter};
@@ -51,6 +51,13 @@ impl RecorderBuilder {
     /// Names the run. The default is the environment variable `STATWIRE_SESSION`, or a random UUID.
     pub fn session_id(mut self, id: impl Into<String>) -> Self {
         self.session_id = Some(id.into());
+        self
+    }
+
+    /// Names the run, unless [`session_id`](Self::session_id), the environment or a resumed log does. It is for
+    /// a launcher's ranks, which have to agree on a new id.
+    pub fn default_session_id(mut self, id: impl Into<String>) -> Self {
+        self.info.session_id = id.into();
         self
     }
 
@@ -149,15 +156,14 @@ impl RecorderBuilder {
     }
 
     fn open_as<D: Destination>(mut self, log: &Path, wrap: fn(LogWriter) -> D) -> Result<Recorder<D>, Error> {
-        let (writer, mut past) = (LogWriter::open(log)?, Past::Nothing);
+        let (writer, mut past) = (LogWriter::open(log)?, None);
         if self.resumes || self.session_id.is_some() {
-            let last = last_worker(log, self.session_id.as_deref(), self.worker_id.as_deref())?;
-            past = last.as_ref().and_then(|last| last.iteration).map_or(past, Past::EndedAt);
-            if let Some(last) = last.filter(|_| self.resumes) {
-                (self.session_id, self.worker_id) = (Some(last.session_id), Some(last.worker_id));
-            }
+            past = Past::read(log, self.session_id.as_deref(), self.worker_id.as_deref())?;
         }
-        Ok(self.start(wrap(writer), past))
+        if let Some(past) = past.as_ref().filter(|_| self.resumes) {
+            (self.session_id, self.worker_id) = (Some(past.session_id.clone()), Some(past.worker_id.clone()));
+        }
+        Ok(self.start(wrap(writer), past.unwrap_or_default()))
     }
 
     /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
@@ -193,8 +199,7 @@ impl RecorderBuilder {
 
     /// Records into any destination.
     pub fn build<D: Destination>(self, destination: D) -> Recorder<D> {
-        let past = if self.session_id.is_some() { Past::Unknown } else { Past::Nothing };
-        self.start(destination, past)
+        self.start(destination, Past::default())
     }
 
     fn start<D: Destination>(self, destination: D, past: Past) -> Recorder<D> {
@@ -204,6 +209,9 @@ impl RecorderBuilder {
             worker_id: self.worker_id.unwrap_or(self.info.worker_id),
             ..self.info
         };
+        // Another worker of the session is no predecessor, but stepless figures go on from its iteration.
+        let is_own = past.worker_id == info.worker_id;
+        let past = if is_own { past } else { Past { iteration: past.iteration, ..Past::default() } };
         Recorder::start(destination, info, self.schedule, self.clock, past)
     }
 }

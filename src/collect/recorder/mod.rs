@@ -13,7 +13,7 @@ mod tensors;
 use std::fmt;
 use std::path::Path;
 
-use super::{Clock, Destination, host};
+use super::{Clock, Destination, Reduction, host};
 use crate::io::{Error, LogWriter};
 use crate::report::{DeviceMemory, Message, Origin, RunEnd, RunStart, StaticInfo, StepReport};
 pub use builder::RecorderBuilder;
@@ -25,9 +25,6 @@ use schedule::Schedule;
 pub use step::{Detail, Step};
 
 const NS_PER_MS: u64 = 1_000_000;
-
-/// How many messages `record` may hold back until the first step.
-const MAX_EARLY: usize = 64;
 
 /// Turns the figures and tensors of each training step into a [`StepReport`].
 ///
@@ -61,8 +58,8 @@ pub struct Recorder<D: Destination = LogWriter> {
     pending: Pending,
     last_step: Option<i64>,
     past: Past,
-    /// What was recorded before the first step of a run that may be resumed.
-    early: Vec<Message>,
+    /// Whether it has written where it starts.
+    has_started: bool,
 }
 
 impl Recorder {
@@ -101,7 +98,7 @@ impl<D: Destination> Recorder<D> {
             pending: Pending::new(step),
             last_step: None,
             past,
-            early: Vec::new(),
+            has_started: false,
         }
     }
 
@@ -109,12 +106,28 @@ impl<D: Destination> Recorder<D> {
     /// the throughput covers them all.
     pub fn step(&mut self, iteration: impl Into<i64>) -> Step<'_, D> {
         let iteration = iteration.into();
+        self.end_open_step();
         let previous = self.last_step.replace(iteration);
-        if previous.is_none_or(|previous| iteration < previous) {
-            self.mark_start(iteration);
-        }
         self.pending.begin(iteration, self.schedule.due(previous, iteration));
         Step::new(self)
+    }
+
+    /// The last step again, to give it more. If it has been written, what it gets is written as a further message.
+    pub fn last_step(&mut self) -> Option<Step<'_, D>> {
+        self.last_step.map(|_| Step::new(self))
+    }
+
+    /// Says that training goes back to `iteration`, as when a checkpoint is loaded. Readers then leave out what
+    /// was recorded of that step and the later ones. Without this, a counter that goes back hides nothing.
+    ///
+    /// A new recorder's first step says the same, but what is recorded before that step needs this call to get
+    /// the iteration before it.
+    pub fn rewind(&mut self, iteration: impl Into<i64>) {
+        let iteration = iteration.into();
+        self.end_open_step();
+        self.write_start(iteration, None);
+        self.last_step = None;
+        self.past.iteration = (iteration > 0).then(|| iteration - 1);
     }
 
     /// Whether a step with that iteration, if it came next, would record `detail`. If not, there is
@@ -124,16 +137,21 @@ impl<D: Destination> Recorder<D> {
         self.schedule.due(self.last_step, iteration.into()).has(detail)
     }
 
+    /// The distributions that a step has when its histograms are due.
+    pub fn distributions(&self) -> Reduction {
+        if self.schedule.histograms > 0 { self.schedule.distributions } else { Reduction::default() }
+    }
+
     /// Writes a profile or any other message, with this recorder's ids and the time. A message
-    /// of statwire's own schema also gets the iteration of the last step, and a sequence number.
-    ///
-    /// Before the first step of a run that may be resumed, that iteration is not known yet. Up to
-    /// 64 such messages then wait for the first step, and get the iteration before it.
+    /// of statwire's own schema also gets the [last iteration](Self::last_iteration), and a sequence number.
     pub fn record(&mut self, message: impl Into<Message>) {
-        self.early.push(message.into());
-        if self.last_step.is_some() || self.past == Past::Nothing || self.early.len() > MAX_EARLY {
-            self.write_early(self.current_iteration());
-        }
+        self.record_at(self.last_iteration().unwrap_or(0), message);
+    }
+
+    /// Like [`record`](Self::record), for any iteration.
+    pub fn record_at(&mut self, iteration: i64, message: impl Into<Message>) {
+        self.start_if_stepped();
+        self.write_at(iteration, message.into());
     }
 
     /// Writes a named figure, whatever the period, as [`record`](Self::record) does. Use it for a figure that
@@ -142,16 +160,21 @@ impl<D: Destination> Recorder<D> {
         self.record(single(name, value.into()));
     }
 
-    /// Writes a named figure at once, for any iteration. An iteration in the past, such as that of a
-    /// checkpoint which was validated late, does not count as a restart.
+    /// Writes a named figure for any iteration, such as that of a checkpoint which was validated late.
     pub fn record_scalar_at(&mut self, iteration: i64, name: &str, value: impl Into<f64>) {
-        self.write_at(iteration, single(name, value.into()).into());
+        self.record_at(iteration, single(name, value.into()));
     }
 
     /// The iteration of the last step. Before the first step, it is the last iteration in the log of the
     /// session that is being continued, if there is one.
     pub fn last_iteration(&self) -> Option<i64> {
-        (self.last_step.is_some() || matches!(self.past, Past::EndedAt(_))).then(|| self.current_iteration())
+        self.last_step.or(self.past.iteration)
+    }
+
+    /// The single figures and the named ones of the last step with a score that the log held of this worker, for
+    /// going on as the run began.
+    pub fn resumed_step(&self) -> Option<&StepReport> {
+        self.past.scored.as_ref()
     }
 
     /// The first error of the destination, unless [`close`](Self::close) has returned it.
@@ -162,6 +185,11 @@ impl<D: Destination> Recorder<D> {
     /// The id of the run, which every message of this recorder carries.
     pub fn session_id(&self) -> &str {
         &self.info.session_id
+    }
+
+    /// The id of this process within the run.
+    pub fn worker_id(&self) -> &str {
+        &self.info.worker_id
     }
 
     /// The destination, for example to read a background writer's counts.
@@ -189,7 +217,7 @@ impl<D: Destination> Recorder<D> {
     pub fn close(&mut self) -> Result<(), Error> {
         if !self.output.is_closed {
             self.write_what_is_left();
-            self.write_at(self.current_iteration(), RunEnd::default().into());
+            self.record(RunEnd::default());
         }
         self.abandon()
     }
@@ -218,32 +246,32 @@ impl<D: Destination> Recorder<D> {
         self.close()
     }
 
-    fn current_iteration(&self) -> i64 {
-        match (self.last_step, self.past) {
-            (Some(iteration), _) | (None, Past::EndedAt(iteration)) => iteration,
-            (None, _) => 0,
-        }
-    }
-
     fn write_at(&mut self, iteration: i64, mut message: Message) {
         message.set_origin(Origin { timestamp_ms: host::unix_time_ms(), ..self.info.origin() });
         self.output.write_at(iteration, message);
         self.output.flush();
     }
 
-    fn write_early(&mut self, iteration: i64) {
-        std::mem::take(&mut self.early).into_iter().for_each(|message| self.write_at(iteration, message));
+    /// The start waits until the first step ends or writes, so that it can have that step's epoch.
+    #[inline]
+    fn start_if_stepped(&mut self) {
+        if let Some(iteration) = self.last_step.filter(|_| !self.has_started) {
+            self.write_start(iteration, self.pending.step.epoch);
+        }
     }
 
     #[cold]
-    fn mark_start(&mut self, iteration: i64) {
-        self.write_at(iteration, RunStart::default().into());
-        self.write_early(if iteration > 0 { iteration - 1 } else { iteration });
+    fn write_start(&mut self, iteration: i64, epoch: Option<u32>) {
+        self.has_started = true;
+        self.write_at(
+            iteration,
+            RunStart { epoch, not_before_ms: self.past.not_before_ms, ..RunStart::default() }.into(),
+        );
     }
 
     fn write_what_is_left(&mut self) {
-        self.write_early(self.current_iteration());
-        if self.schedule.reports_last_step && self.schedule.scalars > 0 {
+        self.end_open_step();
+        if self.last_step.is_some() && self.schedule.reports_last_step && self.schedule.scalars > 0 {
             self.report_step();
         }
     }

@@ -25,11 +25,13 @@ impl<D: Destination> Output<D> {
     pub fn open(destination: D, info: &StaticInfo) -> Self {
         let mut metadata = StorageMetadata::new("", "");
         metadata.set_origin(info.origin());
+        let (writer, mut info) = (host::random_id(), info.clone());
+        info.software.get_or_insert_default().runtime_uid = writer.to_string();
         let mut output = Self {
             destination,
-            introductions: vec![metadata.into(), info.clone().into()],
+            introductions: vec![metadata.into(), info.into()],
             introduced: 0,
-            writer: host::random_id(),
+            writer,
             sequence: 0,
             first_error: None,
             error_count: 0,

@@ -19,8 +19,12 @@ pub struct Pending {
     /// Its ids, memory and collectors carry over from step to step.
     pub step: StepReport,
     pub due: Due,
-    /// When the step ended, until it is reported.
+    pub is_open: bool,
+    /// When the step first ended.
     pub ended_ns: Option<u64>,
+    pub is_reported: bool,
+    /// What a step gets beyond its report.
+    addition: StepReport,
     /// Hashes of the names of the figures that are not finite, in this step and in the one before.
     faults: Vec<u64>,
     earlier_faults: Vec<u64>,
@@ -36,12 +40,15 @@ pub struct Pending {
 
 impl Pending {
     pub fn new(step: StepReport) -> Self {
-        Self { step, ..Self::default() }
+        let mut addition = StepReport::default();
+        addition.set_origin(step.origin());
+        Self { step, addition, ..Self::default() }
     }
 
     #[inline]
     pub fn begin(&mut self, iteration: i64, due: Due) {
         (self.due, self.ended_ns, self.batch_size, self.collection_ns) = (due, None, None, 0);
+        self.is_reported = false;
         std::mem::swap(&mut self.faults, &mut self.earlier_faults);
         self.faults.clear();
         (self.step.iteration, self.step.score, self.step.epoch) = (iteration, None, None);
@@ -82,8 +89,31 @@ impl Pending {
         self.tensors.add_to(&mut self.step, self.due);
     }
 
+    /// Moves what has not been written into a message of its own, unless that is nothing.
+    pub fn take_addition(&mut self, with_tensors: bool) -> Option<&mut StepReport> {
+        let Self { step, addition, .. } = self;
+        (addition.iteration, addition.score, addition.epoch) =
+            (step.iteration, step.score.take(), step.epoch.take());
+        std::mem::swap(&mut addition.scalars, &mut step.scalars);
+        step.scalars.clear();
+        addition.tensors.clear();
+        addition.norms.clear();
+        addition.learning_rates.clear();
+        if with_tensors {
+            self.tensors.add_to(addition, self.due);
+            self.tensors.clear();
+        }
+        let has_figures =
+            addition.score.is_some() || addition.epoch.is_some() || !addition.scalars.is_empty();
+        (has_figures || !addition.tensors.is_empty() || !addition.learning_rates.is_empty())
+            .then_some(addition)
+    }
+
     #[inline]
     pub fn reported(&mut self) {
+        (self.is_reported, self.step.score, self.step.epoch) = (true, None, None);
+        self.step.scalars.clear();
+        self.tensors.clear();
         (self.loading_ns, self.loading_steps) = (0, 0);
         self.step.tensors.clear();
         self.step.learning_rates.clear();

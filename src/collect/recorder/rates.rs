@@ -28,13 +28,21 @@ impl Rates {
     }
 
     #[inline]
-    pub fn count(&mut self, batch_size: Option<u64>, now_ns: u64) {
-        let add = |sum: Option<u64>| batch_size.map(|size| size.saturating_add(sum.unwrap_or(0))).or(sum);
-        (self.examples, self.batches) = (add(self.examples), self.batches + 1);
+    pub fn count(&mut self, now_ns: u64) {
+        self.batches += 1;
         self.window = Some(match self.window {
-            Some(it) => Window { examples: add(it.examples), batches: it.batches + 1, ..it },
+            Some(it) => Window { batches: it.batches + 1, ..it },
             None => Window { start_ns: now_ns, examples: None, batches: 0 },
         });
+    }
+
+    /// Of the batch that was counted last.
+    #[inline]
+    pub fn add_examples(&mut self, batch_size: Option<u64>) {
+        let add =
+            |sum: &mut Option<u64>| *sum = batch_size.map(|it| it.saturating_add(sum.unwrap_or(0))).or(*sum);
+        add(&mut self.examples);
+        self.window.iter_mut().filter(|_| self.batches > 1).for_each(|window| add(&mut window.examples));
     }
 
     /// `None` if no time has passed in the window, which then stays open.

@@ -31,7 +31,8 @@ impl Schedule {
             iteration.checked_rem_euclid(period.into()).is_some_and(|past| past.unsigned_abs() < stride)
         };
         Due {
-            scalars: is_due(self.scalars),
+            // Readers have to see where the counter went back, or a restart would abandon too much.
+            scalars: is_due(self.scalars) || (self.scalars > 0 && previous > Some(iteration)),
             summaries: is_due(self.summaries),
             histograms: is_due(self.histograms),
         }

@@ -34,11 +34,27 @@ pub enum Detail {
 #[derive(Debug)]
 pub struct Step<'r, D: Destination = LogWriter> {
     recorder: &'r mut Recorder<D>,
+    stays_open: bool,
 }
 
 impl<'r, D: Destination> Step<'r, D> {
     pub(super) fn new(recorder: &'r mut Recorder<D>) -> Self {
-        Self { recorder }
+        recorder.pending.is_open = true;
+        Self { recorder, stays_open: false }
+    }
+
+    /// Lets go of the step without ending it, for code that cannot hold a borrow, such as callbacks.
+    /// [`Recorder::last_step`] gives it back. It ends at the latest with the next step, or with the recorder.
+    pub fn keep_open(mut self) {
+        self.stays_open = true;
+    }
+
+    /// Writes the score and the named figures now, if they are due. The tensors wait for the end of the step.
+    pub fn flush(&mut self) -> &mut Self {
+        if self.is_due(Detail::Scalars) {
+            self.recorder.report_addition(false);
+        }
+        self
     }
 
     /// Whether this step records `detail`. If not, there is no need to fetch its tensors.
@@ -58,11 +74,6 @@ impl<'r, D: Destination> Step<'r, D> {
             }
         }
         self
-    }
-
-    /// The recorder, for its ids and counts.
-    pub fn recorder(&self) -> &Recorder<D> {
-        self.recorder
     }
 
     /// The distributions that are due in this step. Reduce a tensor with these for
@@ -121,12 +132,6 @@ impl<'r, D: Destination> Step<'r, D> {
     /// Writes a named figure of this step at once, whatever the period.
     pub fn record_scalar(&mut self, name: &str, value: impl Into<f64>) -> &mut Self {
         self.recorder.record_scalar(name, value);
-        self
-    }
-
-    /// As [`Recorder::record_scalar_at`].
-    pub fn record_scalar_at(&mut self, iteration: i64, name: &str, value: impl Into<f64>) -> &mut Self {
-        self.recorder.record_scalar_at(iteration, name, value);
         self
     }
 
@@ -201,6 +206,13 @@ impl<'r, D: Destination> Step<'r, D> {
         self
     }
 
+    /// Says that this step has only some of the model's tensors of that role, so that their norm does not pass
+    /// for the model's.
+    pub fn incomplete(&mut self, role: TensorRole) -> &mut Self {
+        self.recorder.pending.tensors.set_incomplete(role);
+        self
+    }
+
     /// Adds NaN and infinite values that were counted elsewhere. A count above 0 gets this step
     /// reported, whatever the periods.
     pub fn non_finite(&mut self, role: TensorRole, name: &str, nan: u64, infinite: u64) -> &mut Self {
@@ -211,6 +223,8 @@ impl<'r, D: Destination> Step<'r, D> {
 
 impl<D: Destination> Drop for Step<'_, D> {
     fn drop(&mut self) {
-        self.recorder.end_step();
+        if !self.stays_open {
+            self.recorder.end_step();
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::schedule::Due;
 use crate::StepReport;
 use crate::collect::Summary;
-use crate::report::{TensorRole, TensorStats, Tensors};
+use crate::report::{ModelNorm, TensorRole, TensorStats, Tensors};
 
 /// The most names that are remembered beyond those of one step. A trainer that keeps making up new names
 /// reaches it, and the table then starts afresh.
@@ -75,6 +75,7 @@ impl Table {
 pub struct Gathered {
     params: Table,
     layers: Table,
+    incomplete: Vec<TensorRole>,
     /// Whether this step has tensor data that forces a report.
     pub is_due: bool,
 }
@@ -84,7 +85,12 @@ impl Gathered {
     pub fn clear(&mut self) {
         self.params.clear();
         self.layers.clear();
+        self.incomplete.clear();
         self.is_due = false;
+    }
+
+    pub fn set_incomplete(&mut self, role: TensorRole) {
+        self.incomplete.extend((!self.incomplete.contains(&role)).then_some(role));
     }
 
     pub fn add(&mut self, role: TensorRole, name: &str, part: &Summary) {
@@ -119,6 +125,8 @@ impl Gathered {
     /// Adds the parameters, with their learning rates, and then the layers.
     #[inline]
     pub fn add_to(&self, step: &mut StepReport, due: Due) {
+        step.norms.clear();
+        step.norms.extend(self.incomplete.iter().map(|&tensor| ModelNorm { tensor, l2_norm: f64::NAN }));
         for (table, first_role) in
             [(&self.params, TensorRole::PARAMETERS), (&self.layers, TensorRole::ACTIVATIONS)]
         {

@@ -6,6 +6,7 @@ mod exponents;
 mod histogram;
 mod merge;
 mod moments;
+mod parallel;
 mod select;
 mod signal;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use fearless_simd::Level;
 pub use element::Element;
 use element::Values;
 pub use exponents::Exponents;
+pub use parallel::{AnyTensor, summarize_all};
 pub(super) use signal::describe;
 
 /// The statistics of a tensor. NaN and infinite values are counted apart and left out of the rest.
@@ -73,6 +75,11 @@ impl Reduction {
     /// Whether to count the values by sign and binary exponent.
     pub fn with_exponents(self, on: bool) -> Self {
         Self { exponents: on, ..self }
+    }
+
+    /// Whether it counts by exponent.
+    pub fn has_exponents(self) -> bool {
+        self.exponents
     }
 
     /// The number of bins.

@@ -26,8 +26,7 @@ pub use table::{Table, UnknownTable};
 /// use statwire::analysis::{Inputs, Scan};
 /// use statwire::export::{Batches, Table};
 ///
-/// let mut scan = Scan::open(Inputs::find(["sweep"])?.in_time_order())?;
-/// scan.look_ahead(|_| {}); // so that it knows which steps were abandoned
+/// let scan = Scan::open(Inputs::find(["sweep"])?)?;
 /// for batch in Batches::new(scan, Table::Scalars) {
 ///     println!("{} rows", batch?.num_rows());
 /// }
@@ -72,7 +71,10 @@ impl Iterator for Batches {
                     return Some(error.to_string());
                 }
                 let is_reported = self.reports_problems
-                    || matches!(finding.found, Found::Failure(Error::Io(_) | Error::Open { .. }));
+                    || matches!(
+                        finding.found,
+                        Found::Failure(Error::Io(_) | Error::Open { .. } | Error::Replaced { .. })
+                    );
                 finding
                     .problem()
                     .filter(|_| is_reported)

@@ -61,13 +61,17 @@ impl Rows {
 
     /// Adds the rows that had to wait for the end of the inputs.
     pub fn end(&mut self) {
-        for ((_, attempt), run) in std::mem::take(&mut self.attempts) {
+        let mut before = (0, 0);
+        for ((worker, attempt), run) in std::mem::take(&mut self.attempts) {
             let mut row = self.columns.row();
             row.name(Some(&run.status.to_string())).name(run.model.as_deref()).name(run.host.as_deref());
             row.settings(&run.settings).integer(Some(run.steps));
             for span in [run.iterations, run.timestamps_ms] {
                 row.integer(span.map(|span| span.min)).integer(span.map(|span| span.max));
             }
+            // The count runs on through a worker's attempts.
+            row.integer(Some(run.missing - if before.0 == worker { before.1 } else { 0 }));
+            before = (worker, run.missing);
             self.columns.end_message(Origin::new(&run.session_id, &run.worker_id, 0), attempt, None);
         }
     }
@@ -78,9 +82,7 @@ impl Rows {
         }
         let key = (at.worker, at.attempt);
         if !self.attempts.contains_key(&key) {
-            let mut run = Worker::default();
-            (run.session_id, run.worker_id) =
-                (message.origin().session_id.into(), message.origin().worker_id.into());
+            let mut run = Worker::new(message.origin().session_id, message.origin().worker_id);
             // A process that goes back by itself does not introduce itself again.
             if let Some((_, earlier)) = self.attempts.range((at.worker, 0)..key).next_back() {
                 (run.model, run.host, run.settings) =
@@ -88,7 +90,10 @@ impl Rows {
             }
             self.attempts.insert(key, run);
         }
-        self.attempts.entry(key).and_modify(|run| run.add(message, at, &[]));
+        self.attempts.entry(key).and_modify(|run| {
+            run.add(message, at, &[]);
+            run.missing = at.missing;
+        });
     }
 
     fn scalars(&mut self, message: &MessageView<'_>) {

@@ -80,6 +80,7 @@ impl Table {
                 ("last_iteration", Integer),
                 ("start", Time),
                 ("end", Time),
+                ("missing", Integer),
             ]),
             Self::Scalars => columns.extend([("tag", Name), ("value", Float)]),
             Self::Tensors => columns.extend(super::tensors::columns()),

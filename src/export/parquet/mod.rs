@@ -26,8 +26,7 @@ use crate::io::Error;
 /// use statwire::analysis::{Inputs, Scan};
 /// use statwire::export::ParquetExporter;
 ///
-/// let mut scan = Scan::open(Inputs::find(["sweep"])?.in_time_order())?;
-/// scan.look_ahead(|finding| finding.problem().iter().for_each(|it| eprintln!("{it}")));
+/// let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
 /// let mut exporter = ParquetExporter::create("tables")?;
 /// while scan.advance(|finding| exporter.write(&finding.found)).transpose()?.is_some() {}
 /// exporter.finish()?;

@@ -1,11 +1,11 @@
 //! A run's settings, as TensorBoard's HParams tab reads them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use prost::Message;
 
 use super::event::{Metadata, PluginData, SummaryValue, Tensor};
-use crate::report::StaticInfoView;
+use crate::analysis::Run;
 
 #[derive(Message)]
 struct Content {
@@ -32,18 +32,23 @@ struct Setting {
     text: Option<String>,
 }
 
-/// `None` without settings. Numbers stay numbers, so that the tab can sort and plot them.
-pub fn encode(info: &StaticInfoView<'_>) -> Option<Vec<u8>> {
-    let setting = |text: &str| {
-        // A seed or a hash may have more digits than a double.
-        let number = text.parse().ok().filter(|number: &f64| number.abs() < 2_f64.powi(53));
-        Setting { number, text: number.is_none().then(|| text.into()) }
+/// The content for each session that has settings. A setting stays a number, so that the tab can plot it, unless
+/// it is text in any run: the tab can neither sort nor filter a mixture.
+pub fn encode(runs: &[Run]) -> HashMap<&str, Vec<u8>> {
+    // A seed or a hash may have more digits than a double.
+    let number = |text: &str| text.parse().ok().filter(|number: &f64| number.abs() < 2_f64.powi(53));
+    let all = runs.iter().flat_map(|run| &run.settings);
+    let texts = BTreeSet::from_iter(all.filter(|(_, text)| number(text).is_none()).map(|(name, _)| name));
+    let setting = |(name, text): (&String, &String)| {
+        let number = number(text).filter(|_| !texts.contains(name));
+        (name.clone(), Setting { number, text: number.is_none().then(|| text.clone()) })
     };
-    let settings: BTreeMap<_, _> =
-        info.software()?.environment.map(|(name, text)| (name.into(), setting(text))).collect();
-    let (group, time_secs) = (info.origin().session_id.into(), info.origin().timestamp_ms as f64 / 1000.0);
-    (!settings.is_empty())
-        .then(|| Content { start: Some(SessionStart { settings, group, time_secs }) }.encode_to_vec())
+    let content = |run: &Run| {
+        let (settings, group) = (run.settings.iter().map(setting).collect(), run.session_id.clone());
+        let time_secs = run.timestamps_ms.map_or(0.0, |time| time.min as f64 / 1000.0);
+        Content { start: Some(SessionStart { settings, group, time_secs }) }.encode_to_vec()
+    };
+    runs.iter().filter(|run| !run.settings.is_empty()).map(|run| (&*run.session_id, content(run))).collect()
 }
 
 pub fn value(content: Vec<u8>) -> SummaryValue {

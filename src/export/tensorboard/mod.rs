@@ -5,14 +5,14 @@ mod files;
 mod folder;
 mod hparams;
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
+
 use super::Tags;
 use super::points::{Point, Value, expect_joined, exponents, for_each_point};
-use crate::MessageView;
-use crate::analysis::Position;
+use crate::analysis::{Found, Overview, Ranking};
 use crate::io::Error;
 use event::{Event, SessionLog, Summary, SummaryValue};
 use files::Files;
@@ -20,23 +20,21 @@ use files::Files;
 /// Writes one TensorBoard run for each session and worker, as `SESSION/WORKER/` in a folder.
 ///
 /// An id is percent-encoded where it is not a plain file name, so none leads outside the folder.
-/// An event file that an earlier export left in a run is replaced. Settings go to the HParams tab. Where a worker restarts, TensorBoard is told to forget
-/// the steps that are abandoned.
+/// An event file that an earlier export left in a run is replaced. The HParams tab gets each session's settings,
+/// as a [`Comparison`](crate::analysis::Comparison) has them.
+///
+/// TensorBoard hides a chart's values from any step on that comes again. So where a counter goes back without a
+/// restart, its values go on from the chart's last step.
 ///
 /// Dropping the exporter writes what is left but hides any error, so [`flush`](Self::flush) first.
 ///
 /// ```no_run
-/// use statwire::analysis::{Found, Inputs, Scan};
+/// use statwire::analysis::{Inputs, Scan};
 /// use statwire::export::TensorBoardExporter;
 ///
 /// let mut scan = Scan::open(Inputs::find(["run.statwire"])?)?;
 /// let mut exporter = TensorBoardExporter::create("runs")?;
-/// while let Some(written) = scan.advance(|finding| match finding.found {
-///     Found::Message(frame, position) => exporter.write(&frame.view, position),
-///     _ => Ok(finding.problem().iter().for_each(|problem| eprintln!("{problem}"))),
-/// }) {
-///     written?;
-/// }
+/// while scan.advance(|finding| exporter.write(&finding.found)).transpose()?.is_some() {}
 /// exporter.flush()?;
 /// # Ok::<(), statwire::io::Error>(())
 /// ```
@@ -44,9 +42,13 @@ use files::Files;
 pub struct TensorBoardExporter {
     folder: PathBuf,
     tags: Tags,
-    /// By [`Position::worker`].
+    /// By the worker's number.
     runs: HashMap<usize, Run>,
     files: Files,
+    overview: Overview,
+    /// Whether a run or a setting has come since the settings were last written.
+    has_news: bool,
+    moved_values: u64,
     skipped_histograms: u64,
     overflowed_scalars: u64,
 }
@@ -55,9 +57,10 @@ pub struct TensorBoardExporter {
 struct Run {
     /// A worker gets its file with its first step.
     file: Option<PathBuf>,
-    settings: Option<Vec<u8>>,
-    /// A restart that a message without a step has announced.
-    restart: Option<i64>,
+    session_id: String,
+    has_settings: bool,
+    /// By tag, the last iteration and the step that it was shown at.
+    charts: HashMap<Box<str>, (i64, i64)>,
 }
 
 impl TensorBoardExporter {
@@ -69,8 +72,23 @@ impl TensorBoardExporter {
     pub fn create(folder: impl Into<PathBuf>) -> Result<Self, Error> {
         let folder = folder.into();
         fs::create_dir_all(&folder).map_err(Error::opening(&folder))?;
-        let (tags, runs, files) = Default::default();
-        Ok(Self { folder, tags, runs, files, skipped_histograms: 0, overflowed_scalars: 0 })
+        Ok(Self { folder, ..Self::empty() })
+    }
+
+    fn empty() -> Self {
+        let (folder, tags, runs, files, overview) = Default::default();
+        let [moved_values, skipped_histograms, overflowed_scalars] = [0; 3];
+        Self {
+            folder,
+            tags,
+            runs,
+            files,
+            overview,
+            has_news: false,
+            moved_values,
+            skipped_histograms,
+            overflowed_scalars,
+        }
     }
 
     /// Which values to write. By default all.
@@ -79,70 +97,78 @@ impl TensorBoardExporter {
         Self { tags, ..self }
     }
 
-    /// Writes the values of a message that a [`Scan`](crate::analysis::Scan) has found, with its iteration as
-    /// the step.
+    /// Writes the values of what a [`Scan`](crate::analysis::Scan) has found, with the iteration as the step.
     ///
     /// # Errors
     ///
     /// The run's file cannot be written, or the message is only a part of a step.
-    pub fn write(&mut self, message: &MessageView<'_>, position: Position) -> Result<(), Error> {
+    pub fn write(&mut self, found: &Found<'_>) -> Result<(), Error> {
+        self.overview.add(found);
+        let Found::Message(frame, position) = found else { return Ok(()) };
+        let (message, origin) = (&frame.view, frame.view.origin());
         expect_joined(message)?;
-        let mut values = Vec::new();
+        self.has_news |= position.is_news || message.iteration().is_none();
+        let Some(iteration) = message.iteration() else { return Ok(()) };
+        let blank = |step| Event { wall_time: origin.timestamp_ms as f64 / 1000.0, step, ..Event::default() };
+        let start = |step| Event { session_log: Some(SessionLog::START), ..blank(step) };
+        let (run, mut events) = (self.runs.entry(position.worker).or_default(), Vec::new());
+        if run.file.is_none() {
+            let folder =
+                self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
+            run.file = Some(files::start(&folder).map_err(Error::opening(&folder))?);
+            (run.session_id, self.has_news) = (origin.session_id.into(), true);
+            events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
+            // TensorBoard ignores the first start that it sees. The second clears an earlier export.
+            events.extend([start(iteration.min(0)), start(iteration.min(0))]);
+        }
+        events.extend(position.restart.filter(|&step| position.is_news && run.forget_from(step)).map(start));
+        let first_summary = events.len();
         for_each_point(message, |point| {
             let Some(tag) = self.tags.tag(point) else { return };
             self.overflowed_scalars += u64::from(
                 matches!(point.value, Value::Double(it) if it.is_finite() && (it as f32).is_infinite()),
             );
-            match value(tag, point) {
-                Some(value) => values.push(value),
-                None => self.skipped_histograms += 1,
+            let Some(value) = value(tag, point) else { return self.skipped_histograms += 1 };
+            let step = run.step_of(tag, iteration);
+            self.moved_values += u64::from(step != iteration);
+            if events.len() == first_summary || events.last().is_some_and(|event| event.step != step) {
+                events.push(blank(step));
             }
+            events
+                .last_mut()
+                .into_iter()
+                .zip([value])
+                .for_each(|(it, value)| it.summary.get_or_insert_default().values.push(value));
         });
-        let (run, origin) = (self.runs.entry(position.worker).or_default(), message.origin());
-        run.restart = position.restart.or(run.restart);
-        if let MessageView::StaticInfo(info) = message {
-            run.settings = hparams::encode(info).or(run.settings.take());
-        }
-        let Some(step) = message.iteration() else { return Ok(()) };
-
-        let blank = |step| Event { wall_time: origin.timestamp_ms as f64 / 1000.0, step, ..Event::default() };
-        let start = |step| Event { session_log: Some(SessionLog::START), ..blank(step) };
-        let mut events = Vec::new();
-        let (is_new, restart) = (run.file.is_none(), run.restart.take());
-        if is_new {
-            events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
-            // TensorBoard ignores the first start that it sees. The second clears an earlier export.
-            events.extend([start(step.min(0)), start(step.min(0))]);
-        }
-        events.extend(restart.map(start));
-        if let Some(settings) =
-            run.settings.clone().filter(|_| is_new || restart.is_some_and(|step| step <= 0))
-        {
-            events.push(Event {
-                summary: Some(Summary { values: vec![hparams::value(settings)] }),
-                ..blank(0)
-            });
-        }
-        events
-            .extend((!values.is_empty()).then(|| Event { summary: Some(Summary { values }), ..blank(step) }));
-        let file = match &run.file {
-            Some(file) => file,
-            None => {
-                let folder =
-                    self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
-                run.file.insert(files::start(&folder).map_err(Error::opening(&folder))?)
-            }
-        };
-        events.iter().try_for_each(|event| self.files.write(file, event))
+        run.file.iter().try_for_each(|file| events.iter().try_for_each(|event| self.files.write(file, event)))
     }
 
-    /// Hands every event to the operating system, where TensorBoard sees it.
+    /// Hands every event to the operating system, where TensorBoard sees it. A run's settings go with its first
+    /// flush, since TensorBoard reads them only once.
     ///
     /// # Errors
     ///
     /// A run's file cannot be written.
     pub fn flush(&mut self) -> Result<(), Error> {
+        if std::mem::take(&mut self.has_news) {
+            self.overview.mark_launches();
+            let comparison = self.overview.compare(&Ranking::default());
+            let settings = hparams::encode(&comparison.runs);
+            for run in self.runs.values_mut().filter(|run| !run.has_settings) {
+                let Some((file, content)) = run.file.as_ref().zip(settings.get(&*run.session_id)) else {
+                    continue;
+                };
+                let summary = Some(Summary { values: vec![hparams::value(content.clone())] });
+                self.files.write(file, &Event { summary, ..Event::default() })?;
+                run.has_settings = true;
+            }
+        }
         self.files.flush()
+    }
+
+    /// How many values are shown at a later step than their own, since their counter had gone back.
+    pub fn moved_values(&self) -> u64 {
+        self.moved_values
     }
 
     /// The number of runs so far.
@@ -158,6 +184,29 @@ impl TensorBoardExporter {
     /// How many finite values became infinite, since TensorBoard's scalars are `f32`.
     pub fn overflowed_scalars(&self) -> u64 {
         self.overflowed_scalars
+    }
+}
+
+impl Run {
+    fn step_of(&mut self, tag: &str, iteration: i64) -> i64 {
+        let Some((last, step)) = self.charts.get_mut(tag) else {
+            self.charts.insert(tag.into(), (iteration, iteration));
+            return iteration;
+        };
+        if std::mem::replace(last, iteration) != iteration {
+            *step = iteration.max(step.saturating_add(1));
+        }
+        *step
+    }
+
+    /// Whether TensorBoard may forget all from that step on. It would forget too much once values were moved.
+    fn forget_from(&mut self, step: i64) -> bool {
+        let is_plain = self.charts.values().all(|(last, shown)| last == shown);
+        if is_plain {
+            self.charts.retain(|_, (last, _)| *last < step);
+            self.has_settings &= step > 0;
+        }
+        is_plain
     }
 }
 

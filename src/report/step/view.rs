@@ -73,13 +73,25 @@ impl<'a> StepView<'a> {
         self.block.iteration()
     }
 
+    /// The random id of the recorder that wrote the message.
+    #[inline]
+    pub fn writer(&self) -> Option<u64> {
+        self.block.writer()
+    }
+
+    /// The message's number among those of its writer.
+    #[inline]
+    pub fn sequence(&self) -> Option<u64> {
+        self.block.sequence()
+    }
+
     /// The loss.
     #[inline]
     pub fn score(&self) -> Option<f64> {
         self.block.score()
     }
 
-    /// All the single figures, such as the epoch, the writer and the sequence number.
+    /// All the single figures, such as the epoch.
     #[inline]
     pub fn figures(&self) -> StepFigures {
         StepFigures::from(self.block)
@@ -141,7 +153,7 @@ impl<'a> StepView<'a> {
     #[cfg(feature = "std")]
     pub fn model_norm(&self, role: TensorRole) -> Option<f64> {
         if let Some(stated) = self.norms().find(|norm| norm.tensor == role) {
-            return Some(stated.l2_norm);
+            return Some(stated.l2_norm).filter(|norm| !norm.is_nan());
         }
         let is_part = |it: &TensorView<'_>| it.role() == role && it.count() != Some(0) && it.has_statistics();
         let mut parts = self.tensors().filter(is_part).map(|tensor| tensor.l2_norm());

@@ -4,8 +4,9 @@ import sys
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._native import Summary
+from ._native import Summary, summarize_all
 
 
 class Reduction(NamedTuple):
@@ -27,19 +28,25 @@ def number(value: Any) -> float:
 
 
 def summarize(values: Any, reduction: Reduction) -> Summary:
-    """Computes the statistics. Contiguous floats are read in place, and other values are copied first."""
+    if is_tensor(values) and values.device.type != "cpu":
+        from ._watch.device import fetch, reduce_on_device
+
+        summary: Summary = fetch([pending := reduce_on_device(values, reduction)])[id(pending)]
+        return summary
+    return summarize_all([flatten(values)], *reduction, 1)[0]
+
+
+def dense(tensor: Any) -> Any:
+    if tensor.is_complex():
+        raise TypeError("complex values have no statistics")
+    return tensor.detach() if tensor.layout == sys.modules["torch"].strided else tensor.detach().to_dense()
+
+
+def flatten(values: Any) -> tuple[NDArray[Any], bool]:
+    """An array for the library, and whether it holds bfloat16. Only contiguous floats are read without a copy."""
     is_bf16 = False
     if is_tensor(values):
-        torch = sys.modules["torch"]
-        tensor = values.detach()
-        if tensor.layout != torch.strided:
-            tensor = tensor.to_dense()
-        if tensor.is_complex():
-            raise TypeError("complex values have no statistics")
-        if tensor.device.type != "cpu":
-            from ._device import summarize_on_device
-
-            return summarize_on_device(tensor, reduction)
+        torch, tensor = sys.modules["torch"], dense(values)
         if tensor.is_floating_point() and tensor.element_size() == 1:
             tensor = tensor.float()
         is_bf16 = tensor.dtype == torch.bfloat16
@@ -52,4 +59,4 @@ def summarize(values: Any, reduction: Reduction) -> Summary:
         raise TypeError(f"values of type {array.dtype} have no statistics")
     size = array.dtype.itemsize if array.dtype.kind == "f" else 8
     flat = np.require(array.ravel(order="K"), f"=f{min(size, 8)}", ["ALIGNED", "C_CONTIGUOUS"])
-    return Summary.of(flat.view(np.uint16) if size == 2 else flat, is_bf16, *reduction)
+    return flat.view(np.uint16) if size == 2 else flat, is_bf16

@@ -24,7 +24,7 @@ class Selection(TypedDict):
     kind: list[str]
     name: list[str]
     iterations: tuple[int, int] | None
-    abandoned: bool
+    abandoned: bool | None
 
 
 class Table:
@@ -55,7 +55,7 @@ def read(
     """One table of logs, folders of logs and DL4J stores, for pandas, polars, DuckDB or pyarrow.
 
     `name` chooses tensors and `tag` scalars, with the wildcards `*` and `?`. `iterations` includes both ends. With
-    `abandoned`, the earlier records of steps that were repeated after a restart are kept too.
+    `abandoned`, the steps that a restart abandoned are kept too.
 
     A damaged file gives a `StatwireWarning`, and the table has everything that could be read. A file of another format
     raises `ValueError`, or gives a warning if it was found in a folder.
@@ -78,7 +78,7 @@ def messages(
     iterations: Iterations = None,
 ) -> Iterator[dict[str, Any]]:
     """Every message in its JSON form, but with NaN and the infinities as floats. The filters are those of `read`."""
-    source = _native.Source(listed(paths), select(session, worker, kind, name, iterations, abandoned=True))
+    source = _native.Source(listed(paths), select(session, worker, kind, name, iterations, abandoned=None))
 
     def each() -> Iterator[dict[str, Any]]:
         while any(batch := source.next_messages()):
@@ -101,7 +101,7 @@ def select(
     kind: Texts = (),
     name: Texts = (),
     iterations: Iterations = None,
-    abandoned: bool = False,
+    abandoned: bool | None = False,
 ) -> Selection:
     first, last = iterations or (None, None)
     ends = (-(2**63) if first is None else first, 2**63 - 1 if last is None else last)

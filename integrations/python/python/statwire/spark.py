@@ -1,4 +1,4 @@
-"""A Spark data source with one partition for each file.
+"""A Spark data source with one partition for each group of files that share workers.
 
 spark.dataSource.register(statwire.spark.StatwireDataSource)
 spark.read.format("statwire").option("table", "tensors").load("/shared/runs")
@@ -48,7 +48,7 @@ class _Reader(DataSourceReader):
             self._arguments["iterations"] = (int(first) if first else None, int(last) if last else None)
 
     def partitions(self) -> list[InputPartition]:
-        return [InputPartition(str(file.resolve())) for file in _native.Source(self._paths, select()).files()]
+        return [InputPartition(files) for files in _native.Source(self._paths, select()).independent_files()]
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
         batches = pa.RecordBatchReader.from_stream(read(partition.value, **self._arguments))

@@ -38,14 +38,14 @@ pub struct Filter {
     /// Only those steps that have statistics of tensors
     #[arg(help_heading = "Filters", long)]
     tensors_only: bool,
-    /// Which steps of a restarted run [default: all for decode, convert, send and CSV, else surviving]
+    /// Which steps of a restarted run [default: all for decode, convert and send, else surviving]
     #[arg(help_heading = "Filters", long, value_enum)]
     history: Option<HistoryArg>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum HistoryArg {
-    /// Every message
+    /// Abandoned steps too
     All,
     /// Without abandoned steps and repeated messages
     Surviving,
@@ -56,7 +56,7 @@ impl SourceArgs {
         match (self.filter.history, is_historical) {
             (Some(HistoryArg::Surviving), _) | (None, true) => History::Surviving,
             (Some(HistoryArg::All), true) => History::All,
-            (_, false) => History::Ignored,
+            (_, false) => History::Stored,
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
-use statwire::analysis::Position;
 use statwire::io::{Frame, Record, Writer};
 use statwire::report::Kind;
 use statwire::{MessageView, dl4j};
@@ -50,7 +49,7 @@ struct Copier<'a, W: Write> {
 }
 
 impl<W: Write> Consumer for Copier<'_, W> {
-    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
         let mut unknown = frame.bytes.iter().skip(frame.view.as_bytes().len());
         ensure!(
             !self.is_raw || unknown.all(|&byte| byte == 0),
@@ -79,7 +78,7 @@ struct ToDl4j<'a, W: Write> {
 }
 
 impl<W: Write> Consumer for ToDl4j<'_, W> {
-    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
         match &frame.view {
             MessageView::Step(step) => {
                 self.scalars += step.scalars().len() as u64;
@@ -87,10 +86,10 @@ impl<W: Write> Consumer for ToDl4j<'_, W> {
                 let update = dl4j::encode_step(step).with_context(|| {
                     format!("{input}: step {iteration} cannot be written in DL4J's layout")
                 })?;
-                update.map_or(Ok(()), |update| self.copier.message(&Frame::parse(&update)?, position))
+                update.map_or(Ok(()), |update| self.copier.message(&Frame::parse(&update)?))
             }
             view if matches!(view.kind(), Kind::StaticInfo | Kind::StorageMetadata) => {
-                self.copier.message(frame, position)
+                self.copier.message(frame)
             }
             _ => {
                 self.left_out += 1;

@@ -4,7 +4,6 @@ use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use statwire::Message;
-use statwire::analysis::Position;
 use statwire::io::Frame;
 
 use crate::args::Decode;
@@ -28,7 +27,7 @@ struct Printer {
 }
 
 impl Consumer for Printer {
-    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
         frame.view.copy_into(&mut self.message);
         Ok(write_json_line(&mut self.output, &self.message)?)
     }

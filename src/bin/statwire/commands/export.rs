@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use statwire::analysis::{Found, Position};
+use statwire::analysis::Found;
 use statwire::export::{CsvExporter, CsvOptions, ParquetExporter, Table, Tags, TensorBoardExporter};
 use statwire::io::Frame;
 
@@ -14,14 +14,7 @@ use crate::source::{Consumer, Health, Reading, Source};
 use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
-    let is_historical = !matches!(args.to, ExportFormat::Csv);
-    let reading = Reading {
-        follows: args.follow,
-        is_historical,
-        joins: true,
-        handles_restarts: matches!(args.to, ExportFormat::Tensorboard),
-        ..Reading::default()
-    };
+    let reading = Reading { follows: args.follow, is_historical: true, joins: true, ..Reading::default() };
     let source = Source::open(&args.source, limit, reading)?;
     let tags = Tags::matching(&args.tag);
     let health = match args.to {
@@ -60,6 +53,12 @@ fn tensorboard(args: &Export, mut source: Source, tags: Tags) -> Result<Health> 
     );
     let mut exporter = TensorBoardExporter::create(&args.output)?.with_tags(tags);
     let health = source.feed(&mut exporter)?;
+    if exporter.moved_values() > 0 {
+        warn(format_args!(
+            "moved {} to later steps, since a counter went back and TensorBoard would hide what came before",
+            counted(exporter.moved_values(), "value")
+        ));
+    }
     if exporter.skipped_histograms() > 0 {
         warn(format_args!(
             "left out {} without bins or a finite range",
@@ -87,17 +86,13 @@ fn parquet(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
 }
 
 impl Consumer for ParquetExporter {
-    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
-        Ok(self.write(&Found::Message(frame, position))?)
-    }
-
-    fn left_out(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
-        Ok(self.write(&Found::LeftOut(frame, position))?)
+    fn found(&mut self, found: &Found<'_>) -> Result<()> {
+        Ok(self.write(found)?)
     }
 }
 
 impl<W: Write> Consumer for CsvExporter<W> {
-    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
         Ok(self.write(&frame.view)?)
     }
 
@@ -107,8 +102,8 @@ impl<W: Write> Consumer for CsvExporter<W> {
 }
 
 impl Consumer for TensorBoardExporter {
-    fn message(&mut self, frame: &Frame<'_>, position: Position) -> Result<()> {
-        Ok(TensorBoardExporter::write(self, &frame.view, position)?)
+    fn found(&mut self, found: &Found<'_>) -> Result<()> {
+        Ok(self.write(found)?)
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use statwire::analysis::Position;
 use statwire::dl4j::UiWarning;
 use statwire::io::{Error, Frame, Record};
 use statwire::net::{Address, Delivery, Notice, Sender};
@@ -13,8 +12,7 @@ use crate::source::{Consumer, Foreign, Health, Reading, Source};
 use crate::terminal::{SHOWN_OF_A_KIND, counted, say, warn};
 
 pub fn run(args: &Send, limit: usize) -> Result<Health> {
-    let reading =
-        Reading { foreign: Foreign::kept(args.keep_foreign), without_growth: true, ..Reading::default() };
+    let reading = Reading { foreign: Foreign::kept(args.keep_foreign), ..Reading::default() };
     let mut source = Source::open(&args.source, limit, reading)?;
     let cannot = || format!("cannot send to {}", args.url);
     let connected = match args.timeout {
@@ -93,7 +91,7 @@ impl Outbox<'_> {
 }
 
 impl Consumer for Outbox<'_> {
-    fn message(&mut self, frame: &Frame<'_>, _: Position) -> Result<()> {
+    fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
         let written = self.sender.write(frame);
         self.check(written, || format!("the {} at byte {} or any after it", frame.view.kind(), frame.offset))
     }

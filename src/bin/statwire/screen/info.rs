@@ -1,6 +1,7 @@
 //! An overview in at most 24 lines of 80 columns.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::iter::Peekable;
 
 use statwire::analysis::{Overview, Ranked, Ranking, Run, Worker};
@@ -20,11 +21,12 @@ const LEAST_TABLE: usize = 4;
 pub fn render(name: &str, overview: &Overview) -> String {
     let mut lines = heading(name, overview);
     let mut runs = overview.compare(&Ranking::default()).runs;
-    let appearance =
-        |run: &Run| overview.workers.iter().position(|worker| worker.session_id == run.session_id);
-    runs.sort_by_cached_key(|run| Reverse((run.timestamps_ms.map(|time| time.max), appearance(run))));
+    let appearance = HashMap::<_, _>::from_iter(overview.workers.iter().map(|it| &it.session_id).zip(0..));
+    runs.sort_by_cached_key(|run| {
+        Reverse((run.timestamps_ms.map(|it| it.max), appearance.get(&run.session_id).copied()))
+    });
     let mut workers: Vec<_> = overview.workers.iter().collect();
-    workers.sort_by_key(|worker| Reverse(worker.updates));
+    workers.sort_by_key(|worker| (worker.is_replaced, Reverse(worker.updates)));
     if let Some(shown) =
         runs.first().and_then(|latest| workers.iter().find(|it| it.session_id == latest.session_id))
     {
@@ -57,6 +59,7 @@ fn heading(name: &str, overview: &Overview) -> Vec<String> {
     let notes = [
         overview.cut_off.as_ref().map(|_| "the last is cut off".to_owned()),
         (overview.repeated > 0).then(|| format!("{} repeated", overview.repeated)),
+        (overview.missing() > 0).then(|| format!("{} missing", overview.missing())),
         (overview.foreign > 0).then(|| format!("{} foreign skipped", overview.foreign)),
         (overview.filtered_out > 0).then(|| format!("{} filtered out", overview.filtered_out)),
         (overview.unlisted_reports > 0).then(|| format!("{} of further workers", overview.unlisted_reports)),
@@ -108,7 +111,7 @@ fn table(runs: &[Run], workers: &[&Worker], height: usize) -> Vec<String> {
                 &worker.updates.to_string(),
                 &iterations,
                 &time,
-                &sparkline(&worker.score, 10),
+                &if worker.is_replaced { "(replaced)".into() } else { sparkline(&worker.score, 10) },
             ]));
             shown += 1;
         }
@@ -199,7 +202,10 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
 
 /// The fault of the run that is shown, or else of any, since that may be the one that failed.
 fn verdict(shown: &Worker, all: &[&Worker]) -> Vec<String> {
-    let faults = all.iter().filter_map(|worker| Some((worker, worker.first_non_finite.as_ref()?)));
+    let faults = all
+        .iter()
+        .filter(|it| !it.is_replaced)
+        .filter_map(|worker| Some((worker, worker.first_non_finite.as_ref()?)));
     let first = faults
         .min_by_key(|(worker, fault)| (worker.session_id != shown.session_id, fault.iteration, fault.what));
     let Some((culprit, fault)) = first else {

@@ -1,0 +1,1 @@
+"""What `statwire.torch.watch` is made of."""

@@ -1,0 +1,306 @@
+//! Which step a figure, or a watched batch, belongs to. Python keeps none of this.
+
+use std::collections::HashSet;
+
+use statwire::StepReport;
+use statwire::collect::{AnyDestination, Detail, Recorder, Reduction, Summary};
+use statwire::report::TensorRole;
+
+pub type Step<'r> = statwire::collect::Step<'r, AnyDestination>;
+
+/// The first of these that a run logs is its score. The first is no named figure then.
+const SCORE_KEYS: [&str; 4] = ["score", "loss", "train/loss", "train_loss"];
+const EPOCH_KEY: &str = "epoch";
+
+/// What a watch measured around one step of its optimisers. It is empty if nothing was due.
+#[derive(Default)]
+pub struct Batch {
+    pub tensors: Vec<(TensorRole, String, Summary)>,
+    pub rates: Vec<(String, f64)>,
+    /// The roles of which it has only some tensors.
+    pub incomplete: Vec<TensorRole>,
+}
+
+/// Who began the last step.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Opener {
+    #[default]
+    Nobody,
+    /// `Recorder.step`.
+    Caller,
+    Log,
+    /// A batch that was given no number.
+    Watch,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Current {
+    opener: Opener,
+    /// Whether a batch that ends now belongs to it.
+    is_open: bool,
+    /// Whether its period made its tensors due.
+    was_due: bool,
+    has_score: bool,
+    has_batch: bool,
+    has_tensors: bool,
+}
+
+pub struct Steps {
+    pub recorder: Recorder<AnyDestination>,
+    score_key: Option<String>,
+    current: Current,
+    /// Counts the steps, so that a `Step` object can tell that its own has ended.
+    ticket: u64,
+    /// How far the caller's numbers advance, once it has given one.
+    stride: Option<i64>,
+    /// The number of the next step that gets none, if it is not the last one plus 1.
+    next: Option<i64>,
+    /// Whether a resumed run has only the numbers that it counted on from its log.
+    is_guessing: bool,
+    /// A batch that has ended, and whose number may still come.
+    waiting: Option<Batch>,
+    /// The tensors that batches have given the last step.
+    measured: HashSet<(TensorRole, String)>,
+    /// Whether a due step had no batch, so that the next batch makes up for it.
+    is_owed: bool,
+}
+
+impl Steps {
+    pub fn new(recorder: Recorder<AnyDestination>, score_key: Option<String>) -> Self {
+        let earlier = recorder.resumed_step().and_then(|step| {
+            let is_score = |value: f64| Some(value.to_bits()) == step.score.map(f64::to_bits);
+            SCORE_KEYS
+                .into_iter()
+                .find(|&key| step.scalars.iter().any(|(name, it)| name == key && is_score(it)))
+        });
+        Self {
+            score_key: score_key.or(earlier.map(String::from)),
+            is_guessing: recorder.last_iteration().is_some(),
+            recorder,
+            current: Current::default(),
+            ticket: 0,
+            stride: None,
+            next: None,
+            waiting: None,
+            measured: HashSet::new(),
+            is_owed: false,
+        }
+    }
+
+    /// Begins a step that stays open until [`end`](Self::end) gets the ticket that this returns.
+    pub fn begin(&mut self, iteration: i64) -> u64 {
+        self.note_number(iteration);
+        self.begin_by(Opener::Caller, iteration);
+        self.ticket
+    }
+
+    pub fn end(&mut self, ticket: u64) {
+        if self.is_held(ticket) {
+            self.end_current();
+        }
+    }
+
+    /// `None` if that step has ended.
+    pub fn in_step<T>(&mut self, ticket: u64, action: impl FnOnce(&mut Step<'_>) -> T) -> Option<T> {
+        self.is_held(ticket).then(|| self.peek(action))?
+    }
+
+    /// Writes the figures.
+    pub fn log(&mut self, figures: &[(String, f64)], number: Option<i64>) {
+        let find = |key: &str| figures.iter().find(|(name, _)| name == key).map(|&(_, value)| value);
+        if self.score_key.is_none() {
+            self.score_key = SCORE_KEYS.into_iter().find(|key| find(key).is_some()).map(String::from);
+        }
+        let score = self.score_key.as_deref().and_then(find);
+        let aside = self.go_to(number, score.is_some());
+        let (key, is_held) = (self.score_key.as_deref(), self.is_held(self.ticket));
+        let named = figures.iter().filter(|(name, _)| key != Some(name) || name != SCORE_KEYS[0]);
+        let mut apart = StepReport::default();
+        match aside.is_none().then(|| self.recorder.last_step()).flatten() {
+            None => {
+                apart.score = score;
+                named.for_each(|(name, value)| apart.scalars.push(name, *value));
+            }
+            Some(mut step) => {
+                score.into_iter().for_each(|score| _ = step.score(score));
+                find(EPOCH_KEY)
+                    .filter(|epoch| *epoch >= 0.0)
+                    .into_iter()
+                    .for_each(|it| _ = step.epoch(it as u32));
+                // Only the score follows the period. A figure that is logged now and then must not be missed.
+                let is_reported = step.is_due(Detail::Scalars);
+                for (name, value) in named {
+                    match is_reported || key == Some(name) {
+                        true => _ = step.scalar(name, *value),
+                        false => apart.scalars.push(name, *value),
+                    }
+                }
+                if is_held {
+                    step.flush();
+                    step.keep_open();
+                }
+                self.current.has_score |= score.is_some();
+            }
+        }
+        if apart.score.is_some() || !apart.scalars.is_empty() {
+            self.recorder.record_at(aside.or(self.recorder.last_iteration()).unwrap_or(0), apart);
+        }
+    }
+
+    /// Makes the last step the one that such figures belong to. If they belong to none, it gives their iteration.
+    fn go_to(&mut self, number: Option<i64>, has_score: bool) -> Option<i64> {
+        let (last, Current { opener, has_batch, .. }) = (self.recorder.last_iteration(), self.current);
+        let is_last = opener != Opener::Nobody && number.is_none_or(|number| Some(number) == last);
+        // An evaluation of a run that has its scores must not pass for a restart.
+        let is_evaluation =
+            opener == Opener::Nobody && self.waiting.is_none() && self.recorder.resumed_step().is_some();
+        if is_evaluation && !has_score {
+            return number.or(last).or(Some(0));
+        }
+        let is_further = !(has_score && self.current.has_score) && !(has_batch && self.waiting.is_some());
+        match number {
+            _ if is_last && self.is_held(self.ticket) => {}
+            Some(_) if is_last && is_further => self.attach_waiting(),
+            None if is_last && !has_score && self.stride.is_some() => {}
+            None => {
+                self.begin_by(Opener::Log, self.next_iteration(1));
+                self.current.is_open = has_score || self.current.has_batch;
+            }
+            Some(number) => {
+                if opener != Opener::Nobody && Some(number) <= last {
+                    if has_score && self.is_guessing {
+                        self.recorder.rewind(number);
+                    } else if !is_last && (!has_score || opener == Opener::Watch) {
+                        // They are late, or numbered by another counter, such as the epoch.
+                        return Some(number);
+                    }
+                }
+                self.note_number(number);
+                self.begin_by(Opener::Log, number);
+            }
+        }
+        None
+    }
+
+    pub fn rewind(&mut self, iteration: i64) {
+        self.finish();
+        self.recorder.rewind(iteration);
+        (self.current, self.next, self.is_guessing) = (Current::default(), Some(iteration), false);
+    }
+
+    pub fn count_from(&mut self, iteration: i64) {
+        (self.next, self.is_guessing) = (Some(iteration), false);
+    }
+
+    /// A watch has seen another batch. `is_number_ahead` says that the last score may be this batch's.
+    pub fn next_batch(&mut self, is_number_ahead: bool) {
+        let Current { opener, has_score, has_batch, .. } = self.current;
+        if opener == Opener::Log && (has_batch || (has_score && !is_number_ahead)) {
+            self.end_current();
+        }
+        if self.waiting.is_some() {
+            self.begin_by(Opener::Watch, self.next_iteration(1));
+            self.end_current();
+        }
+    }
+
+    /// What to compute of each tensor in the batch that is under way, if they are due.
+    pub fn batch_reduction(&mut self) -> Option<Reduction> {
+        let next =
+            self.next_iteration(self.stride.filter(|_| self.current.opener != Opener::Watch).unwrap_or(1));
+        let details = [Detail::Tensors, Detail::Histograms];
+        let [has_tensors, has_histograms] = match self.current.is_open {
+            _ if self.is_owed => [true; 2],
+            true => self.peek(|step| details.map(|detail| step.is_due(detail)))?,
+            false => details.map(|detail| self.recorder.is_due(next, detail)),
+        };
+        has_tensors.then(|| if has_histograms { self.recorder.distributions() } else { Reduction::default() })
+    }
+
+    /// The same for a batch that has ended, if a figure that is not finite has made its step due since.
+    pub fn late_reduction(&mut self) -> Option<Reduction> {
+        let Current { is_open, was_due, has_batch, has_tensors, .. } = self.current;
+        let is_unmeasured = is_open && has_batch && !was_due && !has_tensors;
+        is_unmeasured.then(|| self.peek(|step| step.is_due(Detail::Tensors).then(|| step.reduction())))??
+    }
+
+    pub fn add_batch(&mut self, batch: Batch) {
+        let waiting = self.waiting.get_or_insert_default();
+        waiting.tensors.extend(batch.tensors);
+        waiting.rates.extend(batch.rates);
+        waiting.incomplete.extend(batch.incomplete);
+        if self.current.is_open {
+            self.attach_waiting();
+            if !self.is_held(self.ticket) {
+                drop(self.recorder.last_step());
+            }
+        }
+    }
+
+    /// Writes all that waits.
+    pub fn finish(&mut self) {
+        self.end_current();
+        self.next_batch(false);
+    }
+
+    fn is_held(&self, ticket: u64) -> bool {
+        ticket == self.ticket && self.current.opener == Opener::Caller && self.current.is_open
+    }
+
+    fn next_iteration(&self, stride: i64) -> i64 {
+        self.next.or(self.recorder.last_iteration().map(|last| last.saturating_add(stride))).unwrap_or(0)
+    }
+
+    fn note_number(&mut self, number: i64) {
+        let last = self.recorder.last_iteration().filter(|_| self.stride.is_some());
+        self.stride = Some(last.map_or(1, |last| number.saturating_sub(last).max(1)));
+        self.is_guessing = false;
+    }
+
+    fn begin_by(&mut self, opener: Opener, iteration: i64) {
+        self.end_current();
+        let was_due = self.recorder.is_due(iteration, Detail::Tensors);
+        self.recorder.step(iteration).keep_open();
+        self.measured.clear();
+        self.current = Current { opener, is_open: true, was_due, ..Current::default() };
+        (self.ticket, self.next) = (self.ticket + 1, None);
+        self.attach_waiting();
+    }
+
+    fn attach_waiting(&mut self) {
+        let Some(Batch { mut tensors, rates, incomplete }) = self.waiting.take() else { return };
+        self.current.has_batch = true;
+        // An optimiser may step several times within one step. Only activations add up.
+        tensors.retain(|(role, name, _)| {
+            *role == TensorRole::ACTIVATIONS || self.measured.insert((*role, name.clone()))
+        });
+        if tensors.is_empty() {
+            return;
+        }
+        (self.current.has_tensors, self.is_owed) = (true, false);
+        let has_bins = tensors.iter().any(|(.., summary)| !summary.histogram.is_empty());
+        self.peek(|step| {
+            if !step.is_due(Detail::Tensors) {
+                step.make_due(if has_bins { Detail::Tensors } else { Detail::Summaries });
+            }
+            tensors.iter().for_each(|(role, name, summary)| _ = step.summary(*role, name, summary));
+            rates.iter().for_each(|(name, rate)| _ = step.learning_rate(name, *rate));
+            incomplete.iter().for_each(|role| _ = step.incomplete(*role));
+        });
+    }
+
+    fn end_current(&mut self) {
+        if std::mem::take(&mut self.current.is_open) {
+            let is_due = self.recorder.last_step().is_some_and(|step| step.is_due(Detail::Tensors));
+            self.is_owed |= is_due && !self.current.has_tensors;
+        }
+    }
+
+    /// Works on the last step without writing it.
+    fn peek<T>(&mut self, action: impl FnOnce(&mut Step<'_>) -> T) -> Option<T> {
+        let mut step = self.recorder.last_step()?;
+        let result = action(&mut step);
+        step.keep_open();
+        Some(result)
+    }
+}

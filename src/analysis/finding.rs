@@ -1,0 +1,56 @@
+//! What a scan shows its caller.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use super::Position;
+use crate::io::{Content, Error, Event, Frame};
+
+/// One step of a [`Scan`](super::Scan).
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Finding<'a> {
+    /// The input's path or name.
+    pub input: &'a Path,
+    /// How many bytes of all inputs lie before this, for showing progress.
+    pub progress: u64,
+    /// Whether the input is a stream, whose next read may block for long.
+    pub is_stream: bool,
+    /// What was there.
+    pub found: Found<'a>,
+}
+
+/// What a [`Scan`](super::Scan) has found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Found<'a> {
+    /// An input begins. Its content is `None` if it is empty.
+    Opened(Option<Content>),
+    /// A message, as far as it passes the filter.
+    Message(&'a Frame<'a>, Position),
+    /// A message that the filter stops.
+    FilteredOut(Position),
+    /// A message that passes the filter, but is no part of the surviving history.
+    LeftOut(&'a Frame<'a>, Position),
+    /// Damage, a foreign record or a cut-off tail.
+    Other(&'a Event<'a>),
+    /// A message is lost, because it cannot be encoded after filtering or joining.
+    Lost(Error),
+    /// The input cannot be read any further. The scan goes on with the next.
+    Failure(Error),
+    /// The inputs are being merged, and there is only progress to show.
+    Working,
+    /// The files are being followed, and have nothing more for now.
+    Idle,
+}
+
+impl Finding<'_> {
+    /// Damage or a failure: anything that means that reports may be missing.
+    pub fn problem(&self) -> Option<&dyn Display> {
+        match &self.found {
+            Found::Other(Event::Damaged(damage)) => Some(damage),
+            Found::Failure(error) | Found::Lost(error) => Some(error),
+            _ => None,
+        }
+    }
+}
