@@ -1,8 +1,10 @@
-//! What a step costs the trainer, beside two clock reads, with a destination that does no I/O.
+//! What a step costs the trainer: without I/O beside two clock reads, and into a log beside a plain append.
 
 mod support;
 
+use std::fs::File;
 use std::hint::black_box;
+use std::io::Write;
 use std::time::Instant;
 
 use statwire::collect::Recorder;
@@ -22,14 +24,32 @@ fn step_case(name: &str, period: u32, named_scalars: usize) -> Case<'static> {
     })
 }
 
+/// A score for each step, into a log in the temporary folder, beside appending as many bytes to a plain file.
+fn into_a_log() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut recorder, mut iteration) = (Recorder::open(folder.path().join("run.statwire")).unwrap(), 0i64);
+    let mut file = File::options().append(true).create(true).open(folder.path().join("plain")).unwrap();
+    print(&mut [
+        Case::new("a plain append", || file.write_all(&[7; 256]).unwrap()),
+        Case::new("a step into a log", || {
+            iteration += 1;
+            recorder.step(iteration).score(black_box(0.5)).batch_size(64);
+        }),
+    ]);
+}
+
 fn main() {
-    let mut cases = [
+    print(&mut [
         Case::new("two clock reads", || Instant::now().elapsed()),
         step_case("a step that is not due", 0, 0),
         step_case("score and batch size", 1, 0),
         step_case("and two named scalars", 1, 2),
-    ];
-    let times = race(&mut cases, 200);
+    ]);
+    into_a_log();
+}
+
+fn print(cases: &mut [Case<'_>]) {
+    let times = race(cases, 200);
     for (case, time) in cases.iter().zip(&times) {
         println!("{:<24}{time:>7.0} ns{:>7.1} x", case.name, time / times[0]);
     }

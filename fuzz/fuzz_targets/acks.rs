@@ -1,4 +1,4 @@
-//! Any answers, at any moment, into a sender's window.
+//! Any answers, at any moment, into a sender's outbox.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| statwire_fuzz::window::check(script));

@@ -138,21 +138,29 @@ impl Scan {
 
     /// Reads the inputs through, to learn their order and their restarts. A scan does that by itself before it
     /// gives anything. Call this first only to watch: `observer` sees the inputs as they are stored.
-    pub fn look_ahead(&mut self, mut observer: impl FnMut(Finding<'_>)) {
+    pub fn look_ahead(&mut self, observer: impl FnMut(Finding<'_>)) {
         if self.has_begun {
             return;
         }
-        let (is_live, is_stored) = (self.inputs().follows_stream(), self.history == History::Stored);
-        self.begin_unprepared();
-        if is_stored {
-            self.timeline.without_positions(!is_live && self.inputs().names().len() > 1);
-        }
-        if is_live || is_stored {
+        if self.history == History::Stored {
+            let merges = !self.inputs().follows_stream() && self.inputs().names().len() > 1;
+            self.begin_unprepared();
+            self.timeline.without_positions(merges);
             return self.timeline.pass.keep_no_copies();
         }
         let (filter, joiner) = (std::mem::take(&mut self.filter), self.joiner.take());
-        while self.advance_for_now(&mut observer).is_some() {}
+        self.rehearse(observer);
         (self.filter, self.joiner) = (filter, joiner);
+    }
+
+    /// Shows `observer` all that it would give if the inputs were in order and had no restart, and starts over.
+    pub(crate) fn rehearse(&mut self, mut observer: impl FnMut(Finding<'_>)) {
+        let is_live = self.inputs().follows_stream();
+        self.begin_unprepared();
+        if is_live {
+            return self.timeline.pass.keep_no_copies();
+        }
+        while self.advance_for_now(&mut observer).is_some() {}
         *self = self.replay();
     }
 

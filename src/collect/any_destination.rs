@@ -31,7 +31,6 @@ trait Erased {
     fn write_bytes(&mut self, bytes: &[u8]) -> Result<(), Error>;
     fn flush_or_close(&mut self, closes: bool) -> Result<(), Error>;
     fn count_lost(&self) -> u64;
-    fn has_restarted(&mut self) -> bool;
     fn as_any(&self) -> &dyn std::any::Any;
 }
 
@@ -46,10 +45,6 @@ impl<D: Destination + 'static> Erased for D {
 
     fn count_lost(&self) -> u64 {
         self.lost()
-    }
-
-    fn has_restarted(&mut self) -> bool {
-        self.take_restarted()
     }
 
     fn as_any(&self) -> &dyn std::any::Any {
@@ -86,10 +81,6 @@ impl Destination for AnyDestination {
 
     fn lost(&self) -> u64 {
         (*self.inner).count_lost()
-    }
-
-    fn take_restarted(&mut self) -> bool {
-        (*self.inner).has_restarted()
     }
 }
 

@@ -55,22 +55,16 @@ pub trait Destination {
     fn lost(&self) -> u64 {
         0
     }
-
-    /// Whether the destination has started over since the last call, as a rotated log does. It then needs the
-    /// run's storage metadata and static info again. A wrapper passes the call on. By default `false`.
-    fn take_restarted(&mut self) -> bool {
-        false
-    }
 }
 
-/// Closing syncs the log.
+/// Closing syncs the log. A log that was deleted or truncated is an error of the flush that begins it anew.
 impl Destination for LogWriter {
     fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         LogWriter::write(self, message)
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        LogWriter::flush(self)
+        LogWriter::flush(self).and_then(|()| self.take_removal())
     }
 
     fn close(&mut self) -> Result<(), Error> {
@@ -79,10 +73,6 @@ impl Destination for LogWriter {
 
     fn lost(&self) -> u64 {
         self.waiting()
-    }
-
-    fn take_restarted(&mut self) -> bool {
-        self.take_reopened()
     }
 }
 
@@ -147,10 +137,6 @@ macro_rules! destination_through {
 
             fn lost(&self) -> u64 {
                 D::lost(self)
-            }
-
-            fn take_restarted(&mut self) -> bool {
-                D::take_restarted(self)
             }
         }
     )*};

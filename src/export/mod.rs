@@ -4,11 +4,10 @@
 #[cfg(feature = "arrow")]
 mod arrow;
 mod csv;
+mod outputs;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod points;
-#[doc(hidden)]
-pub mod staged;
 mod tags;
 mod tensorboard;
 
@@ -17,5 +16,6 @@ pub use self::arrow::{Batches, Table, UnknownTable};
 pub use self::csv::{CsvExporter, CsvOptions};
 #[cfg(feature = "parquet")]
 pub use self::parquet::ParquetExporter;
+pub use outputs::Outputs;
 pub use tags::Tags;
 pub use tensorboard::TensorBoardExporter;

@@ -3,6 +3,8 @@
 mod iter;
 pub(crate) mod join;
 mod parts;
+#[cfg(feature = "compression")]
+pub(crate) mod unpack;
 
 use std::fmt;
 use std::fs::File;
@@ -44,7 +46,7 @@ impl Default for InputOptions {
 }
 
 /// Any input, recognised by its content and never by its name: a log, SOFH frames, raw
-/// messages or a DL4J store. An empty one holds no reports.
+/// messages or a DL4J store. With the feature `compression` it may be in gzip or Zstandard. An empty one holds no reports.
 ///
 /// ```no_run
 /// for step in statwire::Input::open("run.statwire")?.steps() {
@@ -105,7 +107,12 @@ impl Input {
         }
         let reader = Reader::new(file).with_max_message_len(options.max_message_len);
         let mut reader = if options.follow { reader.following_path(path) } else { reader };
-        if !is_store(&mut reader)? {
+        let content = reader.recognize()?;
+        #[cfg(feature = "compression")]
+        if let Some(content @ (Content::Gzip | Content::Zstd)) = content {
+            return Self::unpack(content, reader, options);
+        }
+        if !is_store(content)? {
             return Ok(Self { source: Source::File(reader), follow: options.follow });
         }
         let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
@@ -122,8 +129,30 @@ impl Input {
     /// As [`open`](Self::open).
     pub fn from_stream(stream: impl Read + Send + 'static, options: InputOptions) -> Result<Self, Error> {
         let stream: Box<dyn Read + Send> = Box::new(stream);
-        let mut reader = Reader::new(stream).with_max_message_len(options.max_message_len);
-        if !is_store(&mut reader)? {
+        let reader = Reader::new(stream).with_max_message_len(options.max_message_len);
+        #[cfg(feature = "compression")]
+        let mut reader = reader;
+        #[cfg(feature = "compression")]
+        if let Some(content @ (Content::Gzip | Content::Zstd)) = reader.recognize()? {
+            return Self::unpack(content, reader, options);
+        }
+        Self::from_reader(reader, options)
+    }
+
+    /// It goes one level deep, since a file can be made to unpack to itself.
+    #[cfg(feature = "compression")]
+    fn unpack(
+        content: Content,
+        packed: Reader<impl Read + Send + 'static>,
+        options: InputOptions,
+    ) -> Result<Self, Error> {
+        let (rest, head) = packed.into_parts();
+        let stream = unpack::unpacked(content, Cursor::new(head).chain(rest));
+        Self::from_reader(Reader::new(stream).with_max_message_len(options.max_message_len), options)
+    }
+
+    fn from_reader(mut reader: Reader<Box<dyn Read + Send>>, options: InputOptions) -> Result<Self, Error> {
+        if !is_store(reader.recognize()?)? {
             return Ok(Self { source: Source::Stream(reader), follow: options.follow });
         }
         let (stream, mut bytes) = reader.into_parts();
@@ -183,8 +212,8 @@ impl Input {
     }
 }
 
-fn is_store(reader: &mut Reader<impl Read>) -> Result<bool, Error> {
-    match reader.recognize()? {
+fn is_store(content: Option<Content>) -> Result<bool, Error> {
+    match content {
         None | Some(Content::Framed(_)) => Ok(false),
         Some(Content::Dl4jStore) => Ok(true),
         Some(found) => Err(Error::Unrecognized { found }),

@@ -134,7 +134,7 @@ pub(super) fn foreign(head: &[u8]) -> Content {
     }
 }
 
-fn magic(head: &[u8]) -> Option<Content> {
+pub(crate) fn magic(head: &[u8]) -> Option<Content> {
     // A log header that ends before the magic number wins, as it would if the bytes arrived one by one.
     let matches = |offset, magic: &[u8]| {
         head.get(..offset + magic.len())

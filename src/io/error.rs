@@ -23,7 +23,14 @@ pub enum Error {
         /// The operating system's error.
         source: io::Error,
     },
-    /// Another writer holds the log.
+    /// A log was deleted or truncated after messages were stored in it. The later ones are in a new log.
+    #[error("{} was deleted or truncated while it was being written, so its earlier messages are gone", path.display())]
+    #[non_exhaustive]
+    Removed {
+        /// The path of the log.
+        path: PathBuf,
+    },
+    /// Another writer holds the log, on Windows.
     #[error("{} is locked by another writer", path.display())]
     #[non_exhaustive]
     Locked {
@@ -166,7 +173,7 @@ impl From<Error> for io::Error {
             Error::Locked { .. } => io::ErrorKind::ResourceBusy,
             Error::QueueFull => io::ErrorKind::WouldBlock,
             Error::HungUp { .. } => io::ErrorKind::ConnectionAborted,
-            Error::Undelivered { .. } => io::ErrorKind::Other,
+            Error::Undelivered { .. } | Error::Removed { .. } => io::ErrorKind::Other,
             Error::TooLarge { .. } | Error::Encode(_) | Error::Refused { .. } => io::ErrorKind::InvalidInput,
             _ => io::ErrorKind::InvalidData,
         };

@@ -51,7 +51,7 @@ impl Framing {
 
     /// Fills in the header of the record at `start`, and appends its trailer. From `start` on, `buffer` holds
     /// a blank header and the message.
-    pub(super) fn seal(self, buffer: &mut Vec<u8>, start: usize) {
+    pub(crate) fn seal(self, buffer: &mut Vec<u8>, start: usize) {
         let record =
             buffer.get_mut(start..).and_then(|record| record.split_at_mut_checked(self.header_len()));
         let Some((header, message)) = record else { return };

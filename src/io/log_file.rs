@@ -1,16 +1,15 @@
 //! Appending to a log file.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::framing::LOG_HEADER;
-use super::system::{self, Identity};
-use super::{Cause, Content, Damage, Error, Event, Framing, Reader, Writer};
+use super::introductions::Introductions;
+use super::shared_file::{Change, SharedFile};
+use super::{Error, Framing, Record, Writer, system};
 use crate::Encode;
 
-/// Appends to a log file, which it locks against other writers. Readers ignore the lock.
+/// Appends to a log file, beside any number of other writers and readers.
 ///
 /// # Durability
 ///
@@ -21,17 +20,20 @@ use crate::Encode;
 ///
 /// It buffers, flushes and recovers from a full disk as a [`Writer`] does. It never syncs unasked.
 ///
-/// If the file is renamed or deleted, the next messages begin a new log at the same path.
+/// If the file is renamed, deleted or truncated, the next messages begin a new log at the same path. That starts
+/// with the storage metadata and the static info of each run that has not ended.
 #[derive(Debug)]
 pub struct LogWriter {
     writer: Writer<File>,
+    log: SharedFile,
     path: PathBuf,
     may_be_foreign: bool,
-    identity: Option<Identity>,
-    has_reopened: bool,
+    introductions: Introductions,
+    needs_introductions: bool,
+    has_begun_anew: bool,
+    /// Whether messages that it had stored are gone, until an error has said so.
+    is_removed: bool,
     dropped_tail: Option<Range<u64>>,
-    /// A new file survives a power cut only once its folder is synced too.
-    unsynced_folder: Option<PathBuf>,
 }
 
 impl LogWriter {
@@ -41,9 +43,9 @@ impl LogWriter {
     ///
     /// # Errors
     ///
-    /// The file cannot be opened, another writer holds it, or it is not a log. A file with
-    /// records but no message that statwire knows counts as [`Content::TfRecord`], since it may
-    /// be someone's data set. [`open_foreign`](Self::open_foreign) takes it.
+    /// The file cannot be opened, or it is not a log. A file with records but no message that statwire knows
+    /// counts as [`Content::TfRecord`](super::Content::TfRecord), since it may be someone's data set.
+    /// [`open_foreign`](Self::open_foreign) takes it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_checked(path.as_ref(), false)
     }
@@ -53,22 +55,24 @@ impl LogWriter {
     ///
     /// # Errors
     ///
-    /// The file cannot be opened, another writer holds it, or it is in another format.
+    /// The file cannot be opened, or it is in another format.
     pub fn open_foreign(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_checked(path.as_ref(), true)
     }
 
     fn open_checked(path: &Path, may_be_foreign: bool) -> Result<Self, Error> {
-        let (file, dropped_tail) = prepare(path, may_be_foreign)?;
+        let (log, dropped_tail) = SharedFile::open(path, may_be_foreign)?;
         Ok(Self {
-            identity: Identity::of(&file),
-            writer: Writer::new(file, Framing::Log),
+            writer: Writer::new(log.file.try_clone()?, Framing::Log),
+            log,
             // The process may change its directory.
             path: std::path::absolute(path)?,
             may_be_foreign,
-            has_reopened: false,
+            introductions: Introductions::default(),
+            needs_introductions: false,
+            has_begun_anew: false,
+            is_removed: false,
             dropped_tail,
-            unsynced_folder: folder_of(path),
         })
     }
 
@@ -102,30 +106,80 @@ impl LogWriter {
     ///
     /// The write fails, as it does on a full disk.
     pub fn flush(&mut self) -> Result<(), Error> {
-        if self.writer.waiting() > 0 {
-            self.reopen()?;
-        }
-        self.writer.flush()
+        if self.writer.waiting() == 0 { Ok(()) } else { self.append() }
     }
 
-    /// Begins a new log if the file is no longer at its path, as after a rotation. If that fails, the
-    /// messages that wait in the buffer stay there.
-    pub(crate) fn reopen(&mut self) -> Result<(), Error> {
-        if self.identity.is_some_and(|identity| identity.has_left(&self.path)) {
-            let (file, _) = prepare(&self.path, self.may_be_foreign)?;
+    /// Flushes, and waits until the disk has every message.
+    ///
+    /// # Errors
+    ///
+    /// The write or the sync fails, or the log was deleted or truncated after messages were stored in it.
+    pub fn sync(&mut self) -> Result<(), Error> {
+        self.flush()?;
+        self.log.sync()?;
+        let is_shorter = self.log.file.metadata().is_ok_and(|file| file.len() < self.log.end);
+        self.is_removed |= self.log.is_shared() && (is_shorter || system::is_deleted(&self.log.file));
+        self.take_removal()
+    }
+
+    /// Writes what waits. If the file is no longer at its path, it first begins a new log.
+    pub(crate) fn append(&mut self) -> Result<(), Error> {
+        if !self.log.is_shared() {
+            return self.writer.flush();
+        }
+        let appended = self.begin_append().and_then(|()| self.write_waiting());
+        self.log.unlock();
+        appended
+    }
+
+    fn begin_append(&mut self) -> Result<(), Error> {
+        let mut change = self.log.begin_append(&self.path)?;
+        if change == Change::Left {
+            self.log.unlock();
+            let (new, _) = SharedFile::open(&self.path, self.may_be_foreign)?;
+            self.writer.retarget(new.file.try_clone()?);
+            let mut old = std::mem::replace(&mut self.log, new);
+            self.is_removed |= system::is_deleted(&old.file) && old.end > 0;
             // `sync` will not reach the old log again, so sync it now for whoever moved it away.
-            let _ = self.writer.get_ref().sync_data();
-            (self.identity, self.unsynced_folder) = (Identity::of(&file), folder_of(&self.path));
-            self.writer.retarget(file);
-            self.has_reopened = true;
+            let _ = old.sync();
+            (self.needs_introductions, self.has_begun_anew) = (true, true);
+            change = self.log.begin_append(&self.path)?;
+        }
+        if change == Change::Truncated {
+            (self.needs_introductions, self.has_begun_anew, self.is_removed) = (true, true, true);
         }
         Ok(())
     }
 
-    /// Whether a new log was begun since the last call.
-    #[cfg(any(feature = "collect", feature = "listen"))]
-    pub(crate) fn take_reopened(&mut self) -> bool {
-        std::mem::take(&mut self.has_reopened)
+    /// After a failure, the next append of any writer removes the part of a record that the file has taken.
+    fn write_waiting(&mut self) -> Result<(), Error> {
+        if self.needs_introductions {
+            let mut records = Writer::new(Vec::new(), Framing::Log).with_max_message_len(usize::MAX);
+            self.introductions.iter().try_for_each(|message| records.write(&Record::of(message)))?;
+            let records = records.into_inner()?;
+            std::io::Write::write_all(&mut &self.log.file, &records)?;
+            (self.log.end, self.needs_introductions) = (self.log.end + records.len() as u64, false);
+        }
+        Ok(self.writer.drain_whole(|record| {
+            self.log.end += record.len() as u64;
+            self.introductions.note(record.get(Framing::Log.header_len()..).unwrap_or_default());
+        })?)
+    }
+
+    /// Gives the error of a log that was deleted or truncated, once.
+    pub(crate) fn take_removal(&mut self) -> Result<(), Error> {
+        if std::mem::take(&mut self.is_removed) {
+            Err(Error::Removed { path: self.path.clone() })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a new log was begun since the last call, for an owner that tells of that by itself.
+    #[cfg(feature = "listen")]
+    pub(crate) fn take_begun_anew(&mut self) -> bool {
+        self.is_removed = false;
+        std::mem::take(&mut self.has_begun_anew)
     }
 
     /// How many messages are not wholly in the file.
@@ -136,87 +190,15 @@ impl LogWriter {
 
     /// Drops the messages that are not wholly in the file, for an owner that has counted them as lost and
     /// writes no more.
-    #[cfg(feature = "listen")]
     pub(crate) fn discard(&mut self) {
         self.writer.discard();
-    }
-
-    /// Flushes, and waits until the disk has every message.
-    ///
-    /// # Errors
-    ///
-    /// The write or the sync fails, or the file was deleted after the last message.
-    pub fn sync(&mut self) -> Result<(), Error> {
-        self.flush()?;
-        let file = self.writer.get_ref();
-        if system::is_deleted(file) && self.identity.is_some() {
-            let problem = format!("{} was deleted while it was being written", self.path.display());
-            return Err(io::Error::new(io::ErrorKind::NotFound, problem).into());
-        }
-        if file.metadata()?.is_file() {
-            file.sync_data()?;
-            // Not every system lets a folder be opened or synced.
-            if let Some(Ok(folder)) = self.unsynced_folder.take().map(File::open) {
-                let _ = folder.sync_all();
-            }
-        }
-        Ok(())
     }
 }
 
 impl Drop for LogWriter {
     fn drop(&mut self) {
         let _ = self.flush();
-        // A forked process that still has the file open would keep it locked.
-        let _ = self.writer.get_ref().unlock();
-    }
-}
-
-/// Opens and locks a log, and removes its cut-off tail.
-fn prepare(path: &Path, may_be_foreign: bool) -> Result<(File, Option<Range<u64>>), Error> {
-    let mut file = system::open_exclusively(path)?;
-    // A device or a pipe has no earlier content, and reading it might never end.
-    if !file.metadata()?.is_file() {
-        return Ok((file, None));
-    }
-    let tail = find_cut_off_tail(&file, may_be_foreign).map_err(|error| match error {
-        Error::Unrecognized { found } => Error::NotALog { path: path.into(), found },
-        other => other,
-    })?;
-    if let Some(tail) = &tail {
-        file.set_len(tail.start)?;
-    }
-    file.seek(SeekFrom::End(0))?;
-    Ok((file, tail))
-}
-
-fn folder_of(path: &Path) -> Option<PathBuf> {
-    Some(path.canonicalize().ok()?.parent()?.into())
-}
-
-fn find_cut_off_tail(file: &File, may_be_foreign: bool) -> Result<Option<Range<u64>>, Error> {
-    let mut reader = Reader::new(file);
-    if let Some(found) = reader.recognize()?.filter(|&found| found != Content::Framed(Framing::Log)) {
-        return Err(Error::Unrecognized { found });
-    }
-    // An earlier writer may have had a higher limit.
-    let mut reader = reader.with_max_message_len(u32::MAX as usize);
-    let (mut tail, mut has_ours, mut has_others) = (None, false, false);
-    while let Some(event) = reader.next_event()? {
-        match event {
-            Event::Message(_) => has_ours = true,
-            Event::Foreign(record) if record.is_from_newer_release() => has_ours = true,
-            Event::Foreign(_) | Event::Damaged(Damage { cause: Cause::Invalid(_), .. }) => has_others = true,
-            Event::Damaged(_) => {}
-            Event::CutOff(range) if range.end < LOG_HEADER as u64 => {
-                return Err(Error::Unrecognized { found: Content::Unknown });
-            }
-            Event::CutOff(range) => tail = Some(range),
-        }
-    }
-    if has_others && !has_ours && !may_be_foreign {
-        Err(Error::Unrecognized { found: Content::TfRecord })
-    } else {
-        Ok(tail)
+        // The writer's own drop would try again without the lock.
+        self.discard();
     }
 }

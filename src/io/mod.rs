@@ -29,11 +29,14 @@ mod error;
 mod event;
 mod follow;
 mod framing;
+pub(crate) mod introductions;
 mod log_file;
+mod log_tail;
 mod probe;
 mod reader;
 mod recovery;
 mod reports;
+mod shared_file;
 mod slice_reader;
 mod sofh;
 mod splitter;
@@ -45,6 +48,8 @@ mod writer;
 
 pub use detect::Content;
 pub(crate) use detect::DL4J_STORE_MAGIC;
+#[cfg(feature = "analysis")]
+pub(crate) use detect::magic;
 pub use error::Error;
 #[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
 pub(crate) use error::into_io_error;
@@ -56,7 +61,7 @@ pub use reader::Reader;
 pub use slice_reader::SliceReader;
 pub use sofh::SofhCodec;
 pub use writer::Writer;
-pub(crate) use writer::{append_within, within};
+pub(crate) use writer::within;
 
 /// The default limit on the size of one message: 64 MiB. The most tensors that a report can
 /// hold take 30 MiB with 20 bins each.

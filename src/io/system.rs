@@ -1,4 +1,4 @@
-//! What differs between operating systems: locking a file, and noticing that it was renamed or deleted.
+//! What differs between operating systems: opening a log, and noticing that it was renamed or deleted.
 
 use std::fs::{File, Metadata};
 use std::io::ErrorKind;
@@ -6,21 +6,14 @@ use std::path::Path;
 
 use super::Error;
 
-/// Opens or creates a file that no other writer may open, and any reader may.
 #[cfg(not(windows))]
-pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
-    let file =
-        File::options().read(true).append(true).create(true).open(path).map_err(Error::opening(path))?;
-    // Any other failure means that the file system has no locks, as on some clusters.
-    match file.metadata()?.is_file().then(|| file.try_lock()) {
-        Some(Err(std::fs::TryLockError::WouldBlock)) => Err(Error::Locked { path: path.into() }),
-        _ => Ok(file),
-    }
+pub(super) fn open_to_append(path: &Path) -> Result<File, Error> {
+    File::options().read(true).append(true).create(true).open(path).map_err(Error::opening(path))
 }
 
-/// A lock on Windows would keep readers out too, so the file is opened with sharing for reading only.
+/// A lock on Windows would keep readers out too, so there a log has one writer, and is shared for reading only.
 #[cfg(windows)]
-pub(super) fn open_exclusively(path: &Path) -> Result<File, Error> {
+pub(super) fn open_to_append(path: &Path) -> Result<File, Error> {
     use std::os::windows::fs::OpenOptionsExt;
 
     const FILE_SHARE_READ: u32 = 1;

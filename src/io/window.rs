@@ -56,7 +56,10 @@ impl Window {
             self.bytes.copy_within(start..self.filled, 0);
             (self.base, self.filled) = (offset, pending);
         }
-        if is_full && pending >= self.bytes.len() / 8 * 7 {
+        if self.bytes.is_empty() {
+            // Zeroed pages cost nothing until they are used, which matters for many small files.
+            self.bytes = vec![0; INITIAL_LEN];
+        } else if is_full && pending >= self.bytes.len() / 8 * 7 {
             let len = (2 * self.bytes.len()).min(limit.saturating_add(limit / 4));
             let len = len.max(self.bytes.len() + INITIAL_LEN);
             self.bytes.reserve_exact(len - self.bytes.len());

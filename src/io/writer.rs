@@ -111,14 +111,25 @@ impl<W: Write> Writer<W> {
         (self.target, self.taken) = (Some(target), 0);
     }
 
-    #[cfg(feature = "listen")]
     pub(super) fn discard(&mut self) {
         self.buffer.clear();
         self.ends.clear();
         self.taken = 0;
     }
 
+    /// Shows `taken` each record that the target takes whole. One that it takes in part is written whole again.
+    #[inline]
+    pub(super) fn drain_whole(&mut self, taken: impl FnMut(&[u8])) -> io::Result<()> {
+        let drained = self.drain_with(taken);
+        self.taken = 0;
+        drained
+    }
+
     fn drain(&mut self) -> io::Result<()> {
+        self.drain_with(|_| {})
+    }
+
+    fn drain_with(&mut self, mut taken: impl FnMut(&[u8])) -> io::Result<()> {
         let Some(target) = &mut self.target else { return Ok(()) };
         let mut rest = self.buffer.get(self.taken..).unwrap_or_default();
         let result = loop {
@@ -134,7 +145,10 @@ impl<W: Write> Writer<W> {
         };
         let written = self.buffer.len() - rest.len();
         let whole = self.ends.partition_point(|&end| end <= written);
-        let done = self.ends.drain(..whole).next_back().unwrap_or(0);
+        let done = self.ends.drain(..whole).fold(0, |start, end| {
+            taken(self.buffer.get(start..end).unwrap_or_default());
+            end
+        });
         self.ends.iter_mut().for_each(|end| *end -= done);
         self.buffer.drain(..done);
         self.taken = written - done;

@@ -24,6 +24,8 @@ pub(super) enum Fault {
     OpenObject,
     #[error("the object is longer than {0} bytes")]
     TooLong(usize),
+    #[error("a string is longer than {0} bytes")]
+    LongString(usize),
     #[error("{0}")]
     BadObject(String),
     #[error("`{key}`: {problem}")]

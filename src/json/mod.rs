@@ -25,8 +25,8 @@ pub use error::Error;
 use error::Fault;
 use objects::{Object, Objects};
 
-/// Pretty-printed in UTF-8, a message takes up to about this many times its encoded size.
-const JSON_OVERHEAD: usize = 16;
+/// Without its indentation, a message takes up to about this many times its encoded size.
+const JSON_OVERHEAD: usize = 4;
 
 /// The messages of a JSON text, with one of them in memory at a time. An error is the last item.
 #[must_use]
@@ -46,7 +46,8 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    /// Refuses an object whose text has over 16 times `limit` bytes, and over 1 MiB. The default is
+    /// Refuses an object whose text has over 4 times `limit` bytes apart from its indentation, and a string in it of
+    /// over a quarter of `limit`. Both may have 1 MiB in any case. The default is
     /// [`DEFAULT_MAX_MESSAGE_LEN`].
     pub fn with_max_message_len(mut self, limit: usize) -> Self {
         self.objects.max_len = limit.saturating_mul(JSON_OVERHEAD).max(1 << 20);

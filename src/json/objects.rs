@@ -94,10 +94,22 @@ impl<R: Read> Objects<R> {
         self.object.clear();
         self.object.push(b'{');
         let (mut depth, mut in_string, mut escaped) = (1usize, false, false);
+        let (mut string_start, max_string_len) = (0, (self.max_len / 16).max(1 << 20));
         while depth > 0 {
             let Some(byte) = self.next_byte()? else { return Ok(false) };
             if self.object.len() >= self.max_len {
                 return Err(Fault::TooLong(self.max_len));
+            }
+            if !in_string
+                && matches!(byte, b' ' | b'\t')
+                && self.object.last().is_some_and(u8::is_ascii_whitespace)
+            {
+                continue;
+            }
+            // The parser quotes a string that it cannot use, at up to six times its length.
+            string_start = if in_string { string_start } else { self.object.len() };
+            if self.object.len() - string_start > max_string_len {
+                return Err(Fault::LongString(max_string_len));
             }
             self.object.push(byte);
             match byte {

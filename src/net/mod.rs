@@ -10,37 +10,36 @@
 //!
 //! let mut sender = Sender::connect("tcp://127.0.0.1:7000".parse()?)?;
 //! sender.write(&StatsReport::new("run-1", "worker-0"))?;
-//! let delivery = sender.close()?;
-//! println!("{} sent, {} of them unconfirmed", delivery.sent, delivery.unconfirmed);
+//! println!("{} stored", sender.close()?.sent);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod address;
+pub mod exchange;
 #[cfg(feature = "listen")]
 mod listener;
-pub(crate) mod notice;
+mod notice;
+pub(crate) mod path;
 #[cfg(feature = "http")]
 mod poster;
-mod protocol;
 mod sender;
 mod socket;
-mod stream;
-pub(crate) mod transport;
-mod window;
 
 pub use address::{Address, AddressError};
+pub use exchange::Delivery;
 #[cfg(feature = "listen")]
 pub use listener::{Listener, ListenerBuilder, ListenerCounts, ListenerHandle, Rejection};
 pub use notice::Notice;
 pub use sender::Sender;
-pub use transport::Delivery;
-/// Public only so that the fuzzer can reach it.
-#[doc(hidden)]
-pub use window::Window;
 
 /// The path that DL4J's remote router posts to.
 #[cfg(any(feature = "http", feature = "listen"))]
 const HTTP_PATH: &str = "/remoteReceive";
-/// The `Server` header of our own listener.
+/// The content type of the exchange's frames, and the header in which our own listener says that it takes them.
 #[cfg(any(feature = "http", feature = "listen"))]
-const HTTP_SERVER: &str = "statwire";
+const HTTP_FRAMES: &str = "application/x-statwire-frames";
+#[cfg(any(feature = "http", feature = "listen"))]
+const HTTP_OFFER: &str = "accept-post";
+/// The most bytes of a post that has several frames.
+#[cfg(any(feature = "http", feature = "listen"))]
+const HTTP_BATCH_LEN: usize = 128 << 10;

@@ -53,12 +53,10 @@ pub enum Notice<'a> {
         /// What the system said.
         error: &'a std::io::Error,
     },
-    /// A listener's log was renamed or deleted, so the listener began a new one at the same path.
+    /// A listener's log was renamed, deleted or truncated, so the listener began a new one at the same path.
     #[non_exhaustive]
     Reopened,
 }
-
-pub(crate) type Observer<'a> = &'a mut dyn FnMut(Notice<'_>);
 
 impl fmt::Display for Notice<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -78,7 +76,7 @@ impl fmt::Display for Notice<'_> {
             Self::Rejected { peer, reason, detail, .. } => write!(f, "{peer}: {reason}: {detail}"),
             Self::Crowded => f.write_str("further peers have to wait"),
             Self::CannotAccept { error } => write!(f, "further peers have to wait: {error}"),
-            Self::Reopened => f.write_str("the log was renamed or deleted, so a new one is begun"),
+            Self::Reopened => f.write_str("the log was renamed, deleted or truncated, so a new one is begun"),
         }
     }
 }

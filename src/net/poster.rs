@@ -1,135 +1,140 @@
-//! Posting over HTTP to DL4J's UI, or to any server that takes the posts of DL4J's remote router.
+//! The link over HTTP. Our own listener takes batches of the exchange's frames, and says so in its answers. Any
+//! other server is taken for DL4J's UI, and gets the posts of DL4J's remote router.
 
 use std::io;
+use std::time::Duration;
 
-use super::notice::{Notice, Observer};
-use super::protocol::shown;
-use super::transport::{Delivery, Introductions, Settings, Transport};
-use super::{HTTP_PATH, HTTP_SERVER};
+use ureq::http::{Method, Request, Uri};
+
+use super::exchange::{HELLO, Outbox, shown};
+use super::path::{Goal, Link, Observer, UiOptions};
+use super::{HTTP_BATCH_LEN, HTTP_FRAMES, HTTP_OFFER, HTTP_PATH, Notice};
 use crate::dl4j::{Envelope, UiCheck, UiWarning, encode_step};
 use crate::io::{Error, Frame};
 
-const MAX_ANSWER_LEN: u64 = 64 << 10;
+/// Enough to refuse every message of a batch.
+const MAX_ANSWER_LEN: u64 = 32 << 20;
 
 pub struct Poster {
     agent: ureq::Agent,
-    url: ureq::http::Uri,
-    delivery: Delivery,
-    refusal: Option<Error>,
-    introductions: Introductions,
-    /// A server that could not be reached may have restarted, so it gets the introductions again.
-    was_unreachable: bool,
+    url: Uri,
+    /// A server that could not be reached may have restarted.
+    is_connected: bool,
+    /// `None` until it has answered.
+    takes_frames: Option<bool>,
+    options: UiOptions,
     check: UiCheck,
-    /// Whether a server other than our own has taken a post.
-    may_be_dl4j: bool,
 }
 
 impl Poster {
-    pub fn new(base: &str) -> Result<Self, Error> {
+    pub fn new(base: &str, timeout: Duration) -> Result<Self, Error> {
         let url = format!("{}{HTTP_PATH}", base.trim_end_matches('/').trim_end_matches(HTTP_PATH));
         // Like DL4J's router, this uses no proxy and follows no redirect.
         let config = ureq::config::Config::builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        // The client adds it to the present time, which must not overflow.
+        let timeout = timeout.min(Duration::from_secs(u32::MAX.into()));
         Ok(Self {
-            agent: config.build().new_agent(),
+            agent: config.timeout_global(Some(timeout)).build().new_agent(),
             url: url.parse().map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?,
-            delivery: Delivery::default(),
-            refusal: None,
-            introductions: Introductions::default(),
-            was_unreachable: false,
+            is_connected: false,
+            takes_frames: None,
+            options: UiOptions::default(),
             check: UiCheck::default(),
-            may_be_dl4j: false,
         })
     }
 
-    /// Posts one message. `Ok(Some(reason))` means that the server will never take it.
-    fn post(&mut self, envelope: Envelope, settings: Settings) -> io::Result<Option<String>> {
-        let body =
-            serde_json::to_vec(&if settings.old_classes { envelope.with_old_class() } else { envelope })?;
-        let request = self.agent.post(&self.url).config().timeout_global(Some(settings.timeout)).build();
-        let mut response = request.content_type("application/json").send(&body).map_err(|error| {
-            let is_unsent = match &error {
-                ureq::Error::Io(error) => error.kind() == io::ErrorKind::ConnectionRefused,
-                error => matches!(error, ureq::Error::HostNotFound | ureq::Error::ConnectionFailed),
-            };
-            // The server may have stored the post and only its answer be lost, so a retry can duplicate it.
-            self.delivery.repeated += u64::from(!is_unsent);
-            self.was_unreachable = true;
-            io::Error::other(error)
-        })?;
+    /// The answer's body, or the reason why the server will never take the request.
+    fn request(
+        &mut self,
+        method: Method,
+        content_type: &str,
+        body: &[u8],
+    ) -> io::Result<Result<Vec<u8>, Error>> {
+        let is_question = method == Method::OPTIONS;
+        let request = Request::builder().method(method).uri(&self.url).header("content-type", content_type);
+        let response = self.agent.run(request.body(body).map_err(io::Error::other)?);
+        let mut response = response.inspect_err(|_| self.is_connected = false).map_err(io::Error::other)?;
         // Reading the answer also frees the connection for the next post.
-        let text = response.body_mut().with_config().limit(MAX_ANSWER_LEN).read_to_vec().unwrap_or_default();
-        let answer = || format!("{} {}", response.status(), shown(&text));
-        match response.status().as_u16() {
-            200 => {
-                self.may_be_dl4j |= response.headers().get("server").is_none_or(|name| name != HTTP_SERVER);
-                Ok(None)
-            }
-            400 | 413 => Ok(Some(answer())),
-            _ => Err(io::Error::other(answer())),
+        let body = response.body_mut().with_config().limit(MAX_ANSWER_LEN).read_to_vec().unwrap_or_default();
+        let answer = format!("{} {}", response.status(), shown(&body));
+        let result = match response.status().as_u16() {
+            200 => Ok(body),
+            400 | 413 => Err(Error::Refused { reason: answer }),
+            ..=501 if is_question => Ok(body),
+            _ => return Err(io::Error::other(answer)),
+        };
+        let offer = response.headers().get(HTTP_OFFER).and_then(|types| types.to_str().ok());
+        if result.is_ok() || is_question {
+            self.takes_frames = Some(offer.is_some_and(|types| types.contains(HTTP_FRAMES)));
         }
+        Ok(result)
     }
 
-    fn refuse(&mut self, bytes: &[u8], reason: String, observer: Observer<'_>) {
-        self.delivery.dropped += 1;
-        let Delivery { sent, dropped, left_out, .. } = self.delivery;
-        observer(Notice::Refused { number: sent + dropped + left_out, bytes, reason: &reason });
-        self.refusal = Some(Error::Refused { reason });
-    }
-
-    fn introduce(&mut self, settings: Settings) -> io::Result<()> {
-        let wrap = |bytes| Envelope::wrap(&Frame::parse(bytes).ok()?);
-        for envelope in Vec::from_iter(self.introductions.iter().filter_map(wrap)) {
-            self.post(envelope, settings)?;
-            self.delivery.repeated += 1;
+    fn post_frames(&mut self, outbox: &mut Outbox, observer: Observer<'_>) -> Result<(), Error> {
+        let (size, body) = (outbox.size(), [&HELLO, outbox.batch(HTTP_BATCH_LEN)].concat());
+        match self.request(Method::POST, HTTP_FRAMES, &body)? {
+            Ok(answer) => outbox.hear(&answer, observer)?,
+            Err(refusal) => outbox.refuse(refusal, observer),
         }
-        self.was_unreachable = false;
-        Ok(())
+        if outbox.size() < size { Ok(()) } else { Err(outbox.hung_up()) }
     }
-}
 
-impl Transport for Poster {
-    fn take(&mut self, bytes: &[u8], settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
-        let stored = Frame::parse(bytes).ok();
+    fn post_envelope(&mut self, outbox: &mut Outbox, observer: Observer<'_>) -> Result<(), Error> {
+        outbox.batch(0);
+        let stored = outbox.first().and_then(|bytes| Frame::parse(bytes).ok());
         let step = stored.and_then(|frame| frame.view.step());
-        let update = match step.as_ref().map(encode_step).transpose() {
+        if self.takes_frames.is_none() && stored.is_none_or(|frame| Envelope::wrap(&frame).is_none()) {
+            return Ok(self.request(Method::OPTIONS, HTTP_FRAMES, &[]).map(drop)?);
+        }
+        let wanted = step.filter(|step| self.options.steps.as_mut().is_none_or(|is_wanted| is_wanted(step)));
+        let update = match wanted.as_ref().map(encode_step).transpose() {
             Ok(update) => update.flatten(),
             Err(error) => {
-                self.refuse(bytes, format!("the step cannot be written in DL4J's layout: {error}"), observer);
+                let reason = format!("the step cannot be written in DL4J's layout: {error}");
+                outbox.refuse(Error::Refused { reason }, observer);
                 return Ok(());
             }
         };
         let frame = update.as_deref().map_or(stored, |update| Frame::parse(update).ok());
         let Some((envelope, view)) = frame.and_then(|frame| Some((Envelope::wrap(&frame)?, frame.view)))
         else {
-            self.delivery.left_out += 1;
+            outbox.leave_out();
             return Ok(());
         };
-        if self.was_unreachable {
-            self.introduce(settings)?;
-        }
-        if let Some(reason) = self.post(envelope, settings)? {
-            self.refuse(bytes, reason, observer);
+        let envelope = if self.options.old_classes { envelope.with_old_class() } else { envelope };
+        let body = serde_json::to_vec(&envelope).map_err(io::Error::from)?;
+        if let Err(refusal) = self.request(Method::POST, "application/json", &body)? {
+            outbox.refuse(refusal, observer);
             return Ok(());
         }
         self.check.with_scalars += u64::from(step.is_some_and(|step| step.scalars().len() > 0));
-        self.delivery.sent += 1;
-        self.introductions.note(bytes);
         view.report().inspect(|report| self.check.note(report));
+        outbox.confirm();
         Ok(())
     }
+}
 
-    fn close(&mut self, settings: Settings, observer: Observer<'_>) -> Result<(), Error> {
-        let may_skip_all = std::mem::take(&mut self.may_be_dl4j) && !settings.old_classes;
-        let warnings = std::mem::take(&mut self.check).warnings();
-        warnings.chain(may_skip_all.then_some(UiWarning::NewClassNames)).map(Notice::Ui).for_each(observer);
-        Ok(())
+impl Link for Poster {
+    fn connect(&mut self) -> Result<bool, Error> {
+        Ok(!std::mem::replace(&mut self.is_connected, true))
     }
 
-    fn delivery(&self) -> Delivery {
-        self.delivery
+    fn advance(&mut self, outbox: &mut Outbox, _: Goal, observer: Observer<'_>) -> Result<(), Error> {
+        if self.takes_frames == Some(true) {
+            self.post_frames(outbox, observer)
+        } else {
+            self.post_envelope(outbox, observer)
+        }
     }
 
-    fn take_refusal(&mut self) -> Option<Error> {
-        self.refusal.take()
+    fn close(&mut self, _: &mut Outbox, observer: Observer<'_>) {
+        let (warnings, is_ui) =
+            (std::mem::take(&mut self.check).warnings(), self.takes_frames.take() == Some(false));
+        let may_skip_all = (!self.options.old_classes).then_some(UiWarning::NewClassNames);
+        warnings.chain(may_skip_all).filter(|_| is_ui).map(Notice::Ui).for_each(observer);
+    }
+
+    fn ui_options(&mut self) -> Option<&mut UiOptions> {
+        Some(&mut self.options)
     }
 }

@@ -4,17 +4,18 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use super::Address;
-use super::notice::{Notice, Observer};
-use super::transport::{self, Delivery, Settings, Transport};
+use super::path::{Goal, Link, Owner, Path, link_to};
+use super::{Address, Delivery, Notice};
 use crate::Encode;
-use crate::io::{DEFAULT_MAX_MESSAGE_LEN, Error, Framing, append_within, within};
+use crate::io::{DEFAULT_MAX_MESSAGE_LEN, Error, within};
 
 const SOCKET_TIMEOUT: Duration = Duration::from_secs(20);
 const HTTP_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_RETRIES: u32 = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(30)];
+/// How many unconfirmed bytes it holds before it waits, and how many may queue up before they are written.
+const WINDOW_SIZE: usize = 16 << 20;
+const BATCH_SIZE: usize = 128 << 10;
 
 /// Sends messages to a listener, or posts them to DL4J's UI, and counts what became of them.
 ///
@@ -25,22 +26,20 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// Dropping it closes it, but cannot report an error. If its last call gave up on the listener,
 /// dropping it does not try again.
 pub struct Sender {
-    retrier: Retrier,
-    limit: usize,
-    encoded: Vec<u8>,
-}
-
-/// A transport with its retry policy.
-struct Retrier {
-    transport: Box<dyn Transport + Send>,
+    path: Path<dyn Link + Send>,
     observer: Box<dyn FnMut(Notice<'_>) + Send>,
-    settings: Settings,
+    limit: usize,
     retries: u32,
-    errors: u64,
     /// Set when a call runs out of retries. Later calls make a single attempt until one gets through.
     has_failed: bool,
     /// Whether a message has been queued since the last failure.
     is_untried: bool,
+}
+
+/// One call's retries.
+struct Call<'a> {
+    observer: &'a mut dyn FnMut(Notice<'_>),
+    retries: u32,
 }
 
 impl Sender {
@@ -61,25 +60,16 @@ impl Sender {
     ///
     /// As [`connect`](Self::connect).
     pub fn connect_timeout(address: Address, timeout: Duration) -> Result<Self, Error> {
-        let (mut transport, settings) = (transport::to(address)?, Settings::new(timeout, None));
-        transport.connect(settings)?;
-        let (observer, retries) = (Box::new(|_: Notice<'_>| {}), DEFAULT_RETRIES);
-        let retrier = Retrier {
-            transport,
-            observer,
-            settings,
-            retries,
-            errors: 0,
-            has_failed: false,
-            is_untried: false,
-        };
-        Ok(Self { retrier, limit: DEFAULT_MAX_MESSAGE_LEN, encoded: Vec::new() })
+        let mut path = Path::new(link_to(address, timeout)?, timeout, PAUSES);
+        path.connect()?;
+        let (limit, retries) = (DEFAULT_MAX_MESSAGE_LEN, DEFAULT_RETRIES);
+        Ok(Self { path, observer: Box::new(|_| {}), limit, retries, has_failed: false, is_untried: false })
     }
 
     /// Refuses longer messages. The default is [`DEFAULT_MAX_MESSAGE_LEN`].
     #[must_use]
     pub fn with_max_message_len(mut self, limit: usize) -> Self {
-        self.limit = Framing::Sofh.clamp(limit);
+        self.limit = limit;
         self
     }
 
@@ -87,49 +77,35 @@ impl Sender {
     /// from 250 ms up to 30 s. The default is 5.
     #[must_use]
     pub fn with_retries(mut self, retries: u32) -> Self {
-        self.retrier.retries = retries;
-        self
-    }
-
-    /// Treats a peer that never acknowledges as a failure. By default such a peer is taken for a plain
-    /// socket, and only [`Delivery::unconfirmed`] tells of it.
-    #[must_use]
-    pub fn with_acknowledgements_required(mut self) -> Self {
-        self.retrier.settings.requires_acks = true;
+        self.retries = retries;
         self
     }
 
     /// Whether to post the class names of DL4J before 1.0.0-beta7, whose UI skips the newer ones.
-    #[cfg(feature = "http")]
     #[must_use]
     pub fn with_old_dl4j_classes(mut self, on: bool) -> Self {
-        self.retrier.settings.old_classes = on;
+        self.path.link.ui_options().into_iter().for_each(|options| options.old_classes = on);
         self
     }
 
     /// Calls `observer` for each retry, each refused message and each warning about DL4J's UI.
     #[must_use]
     pub fn with_observer(mut self, observer: impl FnMut(Notice<'_>) + Send + 'static) -> Self {
-        self.retrier.observer = Box::new(observer);
+        self.observer = Box::new(observer);
         self
     }
 
-    /// Queues a message for a socket, or posts it over HTTP. On a socket it blocks only to send a batch, or
-    /// while too much is unconfirmed.
+    /// Queues a message. It blocks only to send a batch, or while too much is unconfirmed.
     ///
     /// # Errors
     ///
     /// The message is over a limit, or the listener cannot be reached. The message is then not queued.
     pub fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         within(message.encoded_len(), self.limit)?;
-        self.retrier.persist(|transport, settings, observer| transport.make_room(settings, observer))?;
-        if let Some(window) = self.retrier.transport.window() {
-            return window.push_encoded(message, self.limit).inspect(|()| self.retrier.is_untried = true);
+        if self.path.outbox.backlog() >= BATCH_SIZE || self.path.outbox.size() >= WINDOW_SIZE {
+            self.reach(Goal::Held(WINDOW_SIZE - 1))?;
         }
-        self.encoded.clear();
-        append_within(message, &mut self.encoded, self.limit)?;
-        self.retrier
-            .persist(|transport, settings, observer| transport.take(&self.encoded, settings, observer))
+        self.path.outbox.push_within(message, self.limit).inspect(|()| self.is_untried = true)
     }
 
     /// Sends every queued message, without waiting for acknowledgements.
@@ -138,20 +114,17 @@ impl Sender {
     ///
     /// The listener cannot be reached.
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.retrier.persist(|transport, settings, observer| transport.flush(settings, observer))
+        self.reach(Goal::Held(usize::MAX))
     }
 
-    /// Waits until every message is confirmed or refused, and ends the connection. If the peer never
-    /// acknowledges, this waits for it to close its side instead, and [`Delivery::unconfirmed`] stays above
-    /// 0.
+    /// Waits until every message is confirmed or refused, and ends the connection.
     ///
     /// # Errors
     ///
     /// [`Error::Undelivered`], with the number of messages that are not known to be stored, and why.
     pub fn close(&mut self) -> Result<Delivery, Error> {
-        let failure =
-            self.retrier.persist(|transport, settings, observer| transport.close(settings, observer)).err();
-        match (self.lost(), failure.or_else(|| self.retrier.transport.take_refusal())) {
+        let failure = self.reach(Goal::Closed).err();
+        match (self.lost(), failure.or_else(|| self.path.outbox.take_refusal())) {
             (0, None) => Ok(self.delivery()),
             (count, cause) => Err(Error::Undelivered { count, source: cause.map(Box::new) }),
         }
@@ -159,48 +132,45 @@ impl Sender {
 
     /// The counts so far.
     pub fn delivery(&self) -> Delivery {
-        Delivery { errors: self.retrier.errors, ..self.retrier.transport.delivery() }
+        self.path.outbox.delivery()
     }
 
     /// How many messages were refused, plus those that are still held if the last call failed.
     pub fn lost(&self) -> u64 {
-        let Delivery { dropped, queued, .. } = self.delivery();
-        dropped + if self.retrier.has_failed { queued + self.retrier.transport.awaited() } else { 0 }
+        let Delivery { dropped, queued, unconfirmed, .. } = self.delivery();
+        dropped + if self.has_failed { queued + unconfirmed } else { 0 }
+    }
+
+    fn reach(&mut self, goal: Goal) -> Result<(), Error> {
+        let retries = if self.has_failed { 0 } else { self.retries };
+        let reached = self.path.reach(goal, &mut Call { observer: &mut *self.observer, retries });
+        (self.has_failed, self.is_untried) = (reached.is_err(), false);
+        reached
     }
 }
 
-impl Retrier {
-    fn persist(
-        &mut self,
-        mut attempt: impl FnMut(&mut dyn Transport, Settings, Observer<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let (mut retries, mut pause) = (if self.has_failed { 0 } else { self.retries }, FIRST_PAUSE);
-        loop {
-            let error = match attempt(&mut *self.transport, self.settings, &mut *self.observer) {
-                Ok(()) => {
-                    self.has_failed = self.has_failed && self.transport.delivery().queued > 0;
-                    return Ok(());
-                }
-                Err(error) => error,
-            };
-            self.errors += 1;
-            // A timeout is not retried, since the peer has had the whole timeout to make progress.
-            let has_stalled = matches!(&error, Error::Io(error) if error.kind() == ErrorKind::TimedOut);
-            if retries == 0 || has_stalled || !error.is_retryable() {
-                (self.has_failed, self.is_untried) = (true, false);
-                return Err(error);
-            }
-            (self.observer)(Notice::Retrying { error: &error, pause });
-            std::thread::sleep(pause);
-            (retries, pause) = (retries - 1, LONGEST_PAUSE.min(2 * pause));
+impl Owner for Call<'_> {
+    fn notice(&mut self, notice: Notice<'_>) {
+        (self.observer)(notice);
+    }
+
+    fn retry(&mut self, error: Error, pause: Duration) -> Result<(), Error> {
+        // A timeout is not retried, since the peer has had the whole timeout to make progress.
+        let has_stalled = matches!(&error, Error::Io(error) if error.kind() == ErrorKind::TimedOut);
+        if self.retries == 0 || has_stalled || !error.is_retryable() {
+            return Err(error);
         }
+        self.retries -= 1;
+        self.notice(Notice::Retrying { error: &error, pause });
+        std::thread::sleep(pause);
+        Ok(())
     }
 }
 
 impl Drop for Sender {
     fn drop(&mut self) {
         // The caller already knows of a failure, unless a later write has succeeded.
-        if !self.retrier.has_failed || self.retrier.is_untried {
+        if !self.has_failed || self.is_untried {
             let _ = self.close();
         }
     }

@@ -247,10 +247,6 @@ owned_message!(@decode Message, MessageView, |bytes| match ReportView::peek(byte
 });
 
 impl Kind {
-    /// The kinds that introduce a run, in the order that a receiver needs them.
-    #[cfg(feature = "std")]
-    pub(crate) const INTRODUCTIONS: [Self; 2] = [Self::StorageMetadata, Self::StaticInfo];
-
     /// Whether the header in `bytes` has this kind's template id and schema id, whatever the writer's
     /// version.
     #[cfg(feature = "std")]

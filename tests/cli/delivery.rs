@@ -81,14 +81,16 @@ fn a_frozen_or_killed_listener_ends_send_with_a_failure() {
 }
 
 #[test]
-fn a_plain_socket_is_a_success_with_a_warning() {
+fn a_plain_socket_has_to_be_asked_for() {
     let (folder, socket) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let command = format!("send - tcp://{}", socket.local_addr().unwrap());
     let peer = thread::spawn(move || {
         let mut bytes = Vec::new();
+        socket.accept().unwrap().0.read_to_end(&mut Vec::new()).unwrap();
         socket.accept().unwrap().0.read_to_end(&mut bytes).map(|_| bytes).unwrap()
     });
-    folder.pipe(&command, log_of(0..3)).ends(0, "delivery of 3 messages is unconfirmed");
+    folder.pipe(&format!("{command} --retries 0"), log_of(0..3)).ends(1, "needs --plain");
+    folder.pipe(&format!("{command} --plain"), log_of(0..3)).quiet();
     assert_eq!(folder.pipe("convert - -o -", peer.join().unwrap()).quiet().stdout, log_of(0..3));
 }
 
@@ -158,7 +160,7 @@ fn a_log_opens_where_files_cannot_be_locked() {
         #[no_mangle] pub unsafe extern \"C\" fn flock(_: i32, _: i32) -> i32 { *__errno_location() = 38; -1 }";
     folder.write("shim.rs", shim);
     assert!(folder.shell("rustc --crate-type cdylib shim.rs").status().unwrap().success());
-    // That a second one starts shows that the shim is at work.
+    assert!(!folder.shell("LD_PRELOAD=./libshim.so flock -n log true").status().unwrap().success());
     let start =
         |socket| folder.shell(&format!("LD_PRELOAD=./libshim.so exec \"$0\" listen --unix {socket} -o log"));
     let _listeners = ["a", "b"].map(|socket| Listener::start(start(socket), 1));

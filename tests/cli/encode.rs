@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use statwire::io::{Framing, LogWriter};
+use statwire::io::Framing;
 
 use crate::support::cli::{Folder, Running};
 use crate::support::reading::{FRAMINGS, framed};
@@ -44,13 +44,6 @@ fn a_failure_leaves_no_output_and_keeps_the_old_one() {
         folder.pipe(&format!("encode - -o {output} --max-message-bytes 50"), "{}").ends(1, "limit of 50");
     }
     assert_eq!((folder.names(), folder.read("old")), (vec!["old".into()], b"precious".into()));
-}
-
-#[test]
-fn a_log_that_is_being_written_is_not_replaced() {
-    let folder = Folder::new();
-    let _writer = LogWriter::open(folder.path("log")).unwrap();
-    folder.pipe("encode - -o log --force", "{}").ends(1, "locked by another writer");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! DL4J's remote router, in both directions.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::thread::{self, JoinHandle};
 
@@ -8,6 +8,7 @@ use serde_json::Value;
 use statwire::report::{Metrics, StatsReport};
 
 use crate::support::cli::{Folder, Listener};
+use crate::support::ui::{Ui, read_message};
 use crate::support::{canonical_lines, vectors};
 
 fn request(index: usize) -> String {
@@ -27,22 +28,6 @@ fn post(content_type: &str, body: &str) -> String {
     format!(
         "POST /remoteReceive HTTP/1.1\r\nHost: x\r\nContent-Type: {content_type}\r\nContent-Length: {len}\r\n\r\n{body}"
     )
-}
-
-/// The head, in lower case, and the body of one request or response.
-fn read_message(socket: &TcpStream) -> Option<(String, String)> {
-    let (mut reader, mut head) = (BufReader::with_capacity(1, socket), String::new());
-    while !head.ends_with("\r\n\r\n") {
-        reader.read_line(&mut head).ok().filter(|&len| len > 0)?;
-    }
-    let head = head.to_lowercase();
-    let len = head
-        .lines()
-        .find_map(|line| line.strip_prefix("content-length: "))
-        .map_or(0, |len| len.parse().unwrap());
-    let mut body = vec![0; len];
-    reader.read_exact(&mut body).ok()?;
-    Some((head, String::from_utf8(body).unwrap()))
 }
 
 fn exchange(mut socket: &TcpStream, request: &str) -> (u16, String) {
@@ -85,6 +70,17 @@ fn each_bad_request_gets_its_status_and_is_counted() {
     }
     listener.stop().ends(0, "accepted 1 report, rejected 9").ends(0, "1: skipped, of a foreign class");
     assert_eq!(canonical_lines(folder.run("decode log").quiet().text()), expected()[2..3]);
+}
+
+#[test]
+fn the_answer_to_a_bad_body_is_short() {
+    let folder = Folder::new();
+    let listener = folder.listen("--http 0 -o log");
+    let long = "\u{7f}".repeat(1 << 20);
+    for body in [format!("\"{long}\""), format!("{{\"type\": \"{long}\"}}"), format!("[1, \"{long}\"]")] {
+        let (status, answer) = exchange(&listener.connect("http"), &post("application/json", &body));
+        assert!(status == 400 && answer.len() < 4096, "{status} {answer:.200}");
+    }
 }
 
 #[test]
@@ -146,10 +142,10 @@ fn a_report_far_over_the_limit_gets_its_answer_and_costs_no_other() {
 #[test]
 fn send_warns_of_updates_that_dl4j_would_overwrite() {
     let folder = Folder::new();
-    let listener = folder.listen("--http 0 -o log");
+    let ui = Ui::start();
     folder.pipe("encode - -o in", r#"{} {"worker_id":"other"} {} {"timestamp_ms":1}"#).quiet();
-    folder.run(&format!("send in {}", listener.url("http"))).ends(0, "will replace 1 update");
-    listener.stop().ends(0, "accepted 4 reports");
+    folder.run(&format!("send in {}", ui.url)).ends(0, "will replace 1 update");
+    assert_eq!(ui.received.try_iter().count(), 4);
 }
 
 #[test]
@@ -167,10 +163,10 @@ fn a_200_has_no_body_even_for_a_skipped_class() {
 #[test]
 fn send_warns_of_each_thing_that_the_ui_would_get_wrong() {
     let folder = Folder::new();
-    let listener = folder.listen("--http 0 -o log");
+    let ui = Ui::start();
     let send = |json: &str, options: &str| {
         folder.pipe("encode - -o in --force", json).quiet();
-        folder.run(&format!("send in {} {options}", listener.url("http")))
+        folder.run(&format!("send in {} {options} --old-dl4j", ui.url))
     };
     let mixed = r#"{"timestamp_ms":1} {"timestamp_ms":2,"params":[{"name":"w","updates":{"mean":1}}]}"#;
     send(mixed, "").ends(0, "1 update has none; record with equal periods, or send with --tensors-only");
@@ -180,7 +176,7 @@ fn send_warns_of_each_thing_that_the_ui_would_get_wrong() {
     send(r#"{"params":[{"name":"a"}],"layers":[{"name":"a"}]}"#, "").ends(0, "share a name");
     send(r#"{"layers":[{"name":"a","activations":{"mean":1}},{"name":"b"}]}"#, "")
         .ends(0, "differ in their summaries");
-    listener.stop().ends(0, "accepted 6 reports");
+    assert_eq!(ui.received.try_iter().count(), 6);
 }
 
 #[test]
@@ -244,7 +240,7 @@ fn send_never_drops_a_report_silently() {
     let (url, received) = receiver(&[200, 500, 500]);
     folder
         .run(&format!("send log {url} --retries 1"))
-        .ends(1, "1 report arrived, but not the static_info at byte");
+        .ends(1, "1 report arrived, and none is confirmed from message 2 on");
     assert_eq!(received.join().unwrap(), bodies(&[0, 1, 1]));
 
     let (url, received) = receiver(&[200, 400, 200, 200, 200]);

@@ -177,7 +177,6 @@ fn both_signals_store_what_was_sent_and_print_the_counts() {
 fn a_killed_listener_keeps_what_it_confirmed_and_can_be_restarted() {
     let folder = Folder::new();
     let listener = folder.listen("--tcp 0 --unix socket -o log");
-    folder.run("listen --tcp 0 -o log").ends(1, "log is locked by another writer");
     folder.run("listen --unix socket -o other").ends(1, "cannot listen on socket");
     assert_eq!(finish(listener.connect("tcp"), &frame(1)), "");
     listener.process.signal("KILL");

@@ -12,11 +12,15 @@ mod info;
 mod json_input;
 #[cfg(unix)]
 mod listen;
+#[cfg(unix)]
+mod losses;
 mod messages;
 mod parquet;
 mod runs;
 mod schema;
 #[cfg(unix)]
 mod send;
+#[cfg(all(unix, feature = "collect"))]
+mod shared_log;
 mod steps;
 mod stores;

@@ -47,14 +47,13 @@ fn a_warm_writer_does_not_allocate() {
 }
 
 #[test]
-fn a_second_writer_is_refused_and_a_reader_is_not() {
+fn a_second_writer_and_a_reader_are_let_in() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut first = LogWriter::open(&file).unwrap();
     first.write(&StatsReport::default()).unwrap();
     first.flush().unwrap();
-    let error = LogWriter::open(&file).unwrap_err();
-    assert_eq!(error.to_string(), format!("{} is locked by another writer", file.path().display()));
-    assert!(Input::open(&file).unwrap().next_event().unwrap().is_some());
+    LogWriter::open(&file).unwrap().write(&StatsReport::default()).unwrap();
+    assert_eq!(Input::open(&file).unwrap().messages().map(Result::unwrap).count(), 2);
 }
 
 struct Disk<'a> {

@@ -70,23 +70,17 @@ fn exchange(messages: &[Vec<u8>], up: usize, down: usize) {
     let mut sender = Sender::connect(address.to_string().parse().unwrap()).unwrap();
     messages.iter().for_each(|message| sender.write(&Bytes(message)).unwrap());
     let (result, delivery, case) = (sender.close(), sender.delivery(), format!("up {up}, down {down}"));
-    if is_silent(up, down) {
-        // A peer that closes without a word is a plain socket for all that a sender can know.
-        assert!(result.is_ok(), "{case}: {result:?}");
-        assert_eq!((delivery.sent, delivery.unconfirmed, delivery.connections), (3, 3, 1), "{case}");
-    } else {
-        assert!(matches!(result, Err(Error::Undelivered { count: 1, .. })), "{case}: {result:?}");
-        assert_eq!((delivery.sent, delivery.dropped, delivery.unconfirmed), (2, 1, 0), "{case}");
-        let (stored, mut firsts) = (listener.records(), Vec::new());
-        for message in &stored {
-            if !firsts.contains(&message) {
-                firsts.push(message);
-            }
+    assert!(matches!(result, Err(Error::Undelivered { count: 1, .. })), "{case}: {result:?}");
+    assert_eq!((delivery.sent, delivery.dropped, delivery.unconfirmed), (2, 1, 0), "{case}");
+    let (stored, mut firsts) = (listener.records(), Vec::new());
+    for message in &stored {
+        if !firsts.contains(&message) {
+            firsts.push(message);
         }
-        assert_eq!(firsts, [&messages[0], &messages[2]], "{case}");
-        assert!(stored.len() as u64 <= 2 + delivery.repeated, "{case}");
-        assert!(delivery.repeated == 0 || delivery.connections > 1, "{case}");
     }
+    assert_eq!(firsts, [&messages[0], &messages[2]], "{case}");
+    assert!(stored.len() as u64 <= 2 + delivery.repeated, "{case}");
+    assert!(delivery.repeated == 0 || delivery.connections > 1, "{case}");
     if delivery.connections == 1 {
         // The proxy still waits for its second connection.
         drop(TcpStream::connect(address));

@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use statwire::io::{Error, Framing};
+use statwire::net::exchange::{Inbox, Received};
 use statwire::net::{Listener, Notice, Rejection, Sender};
 use statwire::report::Metrics;
 
@@ -97,19 +98,28 @@ fn a_newer_kind_is_always_kept_and_another_schema_on_request() {
 }
 
 #[test]
-fn a_plain_socket_gets_everything_and_is_called_unconfirmed() {
-    // The larger count fills the window twice.
-    for count in [1, 600] {
-        let (mut sender, peer) = with_peer(|socket| read_all(&socket));
-        let message = carrying(&[&[7; 60_000]]);
-        (0..count).for_each(|_| sender.write(&Bytes(&message)).unwrap());
-        let delivery = sender.close().unwrap();
-        assert_eq!((delivery.sent, delivery.unconfirmed, delivery.repeated), (count, count, 0));
-        assert!(
-            peer.join().unwrap()
-                == [&HELLO[..], &framed(Framing::Sofh, &vec![message; count as usize])].concat()
-        );
-    }
+fn a_server_can_be_built_on_the_inbox() {
+    let (mut sender, peer) = with_peer(|mut socket| {
+        let (mut inbox, mut buffer, mut stored, mut piece) =
+            (Inbox::default(), Vec::new(), Vec::new(), [0; 7]);
+        while let len @ 1.. = socket.read(&mut piece).unwrap() {
+            buffer.extend_from_slice(&piece[..len]);
+            let mut rest = buffer.as_slice();
+            while let Some(Received::Message(bytes)) = inbox.next(&mut rest).unwrap() {
+                if bytes == foreign() { inbox.refuse("not here") } else { stored.push(bytes.to_vec()) }
+            }
+            buffer = rest.to_vec();
+            socket.write_all(&inbox.acknowledge()).unwrap();
+        }
+        stored
+    });
+    [update("w", 1), foreign(), update("w", 2)]
+        .iter()
+        .for_each(|message| sender.write(&Bytes(message)).unwrap());
+    assert!(
+        matches!(cause(sender.close().unwrap_err()), (1, Error::Refused { reason, .. }) if reason == "not here")
+    );
+    assert_eq!(peer.join().unwrap(), [update("w", 1), update("w", 2)]);
 }
 
 #[test]
@@ -197,9 +207,8 @@ fn a_peer_that_waits_for_a_slot_is_served_when_the_listener_stops() {
 }
 
 #[test]
-fn a_plain_socket_is_a_failure_if_acknowledgements_are_required() {
-    let (sender, _peer) = with_peer(|socket| read_all(&socket));
-    let mut sender = sender.with_acknowledgements_required();
+fn a_plain_socket_is_a_failure() {
+    let (mut sender, _peer) = with_peer(|socket| read_all(&socket));
     sender.write(&Bytes(&update("w", 1))).unwrap();
     assert_eq!(cause(sender.close().unwrap_err()).0, 1);
 }

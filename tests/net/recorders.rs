@@ -9,6 +9,7 @@ use statwire::net::{Listener, Sender};
 use statwire::report::Kind;
 
 use super::{Running, host_and_port};
+use crate::support::ui::Ui;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -59,23 +60,72 @@ fn the_http_port_is_an_error_with_the_reason() {
 }
 
 #[test]
-fn a_recorder_posts_updates_that_all_have_tensors() {
+fn our_own_listener_gets_everything_over_http() {
     let listener = Running::new();
     let mut recorder = Recorder::builder().connect(listener.http.clone()).unwrap();
-    record(&mut recorder, 0..31);
+    record(&mut recorder, 0..3000);
+    recorder.record_scalar("accuracy", 0.5);
+    recorder.close().unwrap();
+    assert_eq!(
+        (recorder.destination().delivery().left_out, recorder.destination().ui_warnings()),
+        (0, vec![])
+    );
+    let steps = listener.records().into_iter().filter_map(|bytes| match Message::decode(&bytes).unwrap() {
+        Message::Step(step) => Some((step.iteration, step.scalars.get("accuracy"))),
+        _ => None,
+    });
+    assert!(steps.eq((0..3000).map(|it| (it, None)).chain([(2999, Some(0.5))])));
+
+    // A step that comes first must not go in DL4J's layout either.
+    let (mut sender, step) =
+        (Sender::connect(listener.http.clone()).unwrap(), statwire::StepReport::new("s", "w"));
+    sender.write(&step).and_then(|()| sender.close()).unwrap();
+    assert_eq!(listener.records().pop(), step.to_vec().ok());
+}
+
+#[test]
+fn dl4js_ui_gets_updates_that_all_have_the_same_parts() {
+    let ui = Ui::start();
+    let mut recorder = Recorder::builder().histograms_every(20).connect(ui.url.parse().unwrap()).unwrap();
+    record(&mut recorder, 0..45);
     recorder.record_scalar("accuracy", 0.5);
     recorder.close().unwrap();
     assert!(recorder.destination().delivery().left_out >= 1 && recorder.lost() == 0);
-    let updates = listener.records().into_iter().filter_map(|bytes| match Message::decode(&bytes).unwrap() {
+    let updates = ui.received.try_iter().filter_map(|message| match message {
         Message::Update(report) => Some((report.iteration, report.params.len())),
         _ => None,
     });
-    assert!(updates.eq([(0, 1), (10, 1), (20, 1), (30, 1)]));
+    assert!(updates.eq([(0, 1), (20, 1), (40, 1)]));
 }
 
 #[cfg(unix)]
 #[test]
-fn a_log_that_is_renamed_or_deleted_is_begun_again() {
+fn a_listeners_new_log_has_the_settings_of_the_runs_under_way() {
+    let listener = Running::new();
+    let open = |session: &str| {
+        Recorder::builder().session_id(session).build(Sender::connect(listener.tcp.clone()).unwrap())
+    };
+    open("over").finish().unwrap();
+    let mut recorder = open("going");
+    crate::support::cli::wait_until(|| {
+        std::fs::read(&listener.log).unwrap().windows(5).filter(|it| it == b"going").count() >= 2
+    });
+    std::fs::rename(&listener.log, listener.log.with_extension("1")).unwrap();
+    record(&mut recorder, 0..1);
+    recorder.finish().unwrap();
+    let describe = |bytes: Vec<u8>| {
+        Message::decode(&bytes).map(|it| format!("{} {}", it.origin().session_id, it.kind())).unwrap()
+    };
+    let kinds = ["storage_metadata", "static_info", "run_start", "step", "run_end"];
+    assert_eq!(
+        Vec::from_iter(listener.records().into_iter().map(describe)),
+        kinds.map(|kind| format!("going {kind}"))
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_is_renamed_deleted_or_truncated_is_begun_again() {
     let folder = tempfile::tempdir().unwrap();
     let (log, rotated) = (folder.path().join("log"), folder.path().join("log.1"));
     let steps = |path: &std::path::Path| {
@@ -91,10 +141,15 @@ fn a_log_that_is_renamed_or_deleted_is_begun_again() {
     std::fs::rename(&log, &rotated).unwrap();
     record(&mut recorder, 2..4);
     assert_eq!((steps(&rotated), steps(&log)), (Some(vec![0, 1]), Some(vec![2, 3])));
+    assert!(recorder.first_error().is_none());
     std::fs::remove_file(&log).unwrap();
     record(&mut recorder, 4..5);
-    recorder.finish().unwrap();
+    assert!(matches!(recorder.first_error(), Some(Error::Removed { .. })));
     assert_eq!(steps(&log), Some(vec![4]));
+    std::fs::write(&log, "").unwrap();
+    record(&mut recorder, 5..6);
+    assert_eq!((steps(&log), recorder.error_count()), (Some(vec![5]), 2));
+    assert!(matches!(recorder.finish(), Err(Error::Removed { .. })));
 
     let mut writer = statwire::io::LogWriter::open(&log).unwrap();
     std::fs::remove_file(&log).unwrap();
@@ -113,10 +168,9 @@ fn a_log_whose_folder_is_gone_fails_and_counts_its_losses() {
 }
 
 #[test]
-fn silence_is_a_failure_if_acknowledgements_are_required() {
+fn silence_is_a_failure() {
     let socket = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let writer =
-        BackgroundWriter::tcp(socket.local_addr().unwrap()).unwrap().with_acknowledgements_required();
+    let writer = BackgroundWriter::tcp(socket.local_addr().unwrap()).unwrap();
     let mut recorder = Recorder::builder().build(writer.with_close_timeout(Duration::from_millis(100)));
     assert!(matches!(recorder.close(), Err(Error::Undelivered { .. })) && recorder.lost() >= 2);
 }
@@ -158,11 +212,14 @@ fn a_listener_cannot_tell_which_run_to_resume() {
 
 #[test]
 fn a_background_writer_keeps_the_warnings_about_the_ui() {
-    let listener = Running::new();
-    let mut writer = BackgroundWriter::connect(listener.http.clone()).unwrap();
+    let ui = Ui::start();
+    let mut writer = BackgroundWriter::connect(ui.url.parse().unwrap()).unwrap();
     (0..3).for_each(|_| writer.write(&statwire::StatsReport::new("run", "worker")).unwrap());
     writer.close().unwrap();
-    assert_eq!(writer.ui_warnings(), [statwire::dl4j::UiWarning::SameMillisecond(2)]);
+    assert_eq!(
+        writer.ui_warnings(),
+        [statwire::dl4j::UiWarning::SameMillisecond(2), statwire::dl4j::UiWarning::NewClassNames]
+    );
 }
 
 #[test]

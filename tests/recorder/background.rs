@@ -8,6 +8,7 @@ use std::time::Duration;
 use statwire::Encode;
 use statwire::collect::{BackgroundWriter, Destination, Recorder};
 use statwire::io::{Error, Event, Framing, Reader, Writer};
+use statwire::net::exchange::Inbox;
 use statwire::report::{Kind, Message, StatsReport};
 
 use crate::support::own::Own;
@@ -69,7 +70,7 @@ fn a_stalled_destination_costs_counted_drops_and_never_blocks() {
         .with_max_queued_bytes(1000)
         .with_close_timeout(Duration::ZERO);
     let taken = (0..50).filter(|_| writer.write(&StatsReport::default()).is_ok()).count();
-    assert_eq!((taken, writer.delivery().queued, writer.delivery().dropped), (10, 10, 40));
+    assert_eq!((taken, writer.delivery().queued, writer.delivery().dropped), (11, 11, 39));
     assert!(matches!(writer.close(), Err(Error::Undelivered { count: 50, source: None, .. })));
     drop(release);
 }
@@ -116,15 +117,27 @@ fn static_info_that_can_never_fit_the_queue_is_given_up_once() {
     assert_eq!((writer.delivery().sent, writer.delivery().dropped), (6, 1));
 }
 
+/// Confirms all that one peer sends, and gives the bytes.
+fn acknowledging(listener: TcpListener) -> std::thread::JoinHandle<Vec<u8>> {
+    std::thread::spawn(move || {
+        let (mut socket, mut bytes, mut inbox) = (listener.accept().unwrap().0, Vec::new(), Inbox::default());
+        io::Read::read_to_end(&mut socket, &mut bytes).unwrap();
+        let mut rest = bytes.as_slice();
+        while inbox.next(&mut rest).unwrap().is_some() {}
+        io::Write::write_all(&mut socket, &inbox.acknowledge()).map(|()| bytes).unwrap()
+    })
+}
+
 #[test]
 fn dropping_the_recorder_delivers_over_tcp() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let writer = BackgroundWriter::tcp(listener.local_addr().unwrap()).unwrap().with_close_timeout(PATIENCE);
     let mut recorder = Recorder::builder().build(writer);
+    let peer = acknowledging(listener);
     (0..100).for_each(|iteration| drop(recorder.step(iteration)));
     drop(recorder);
 
-    let (mut reader, mut updates) = (Reader::new(listener.accept().unwrap().0), Vec::new());
+    let (mut reader, mut updates) = (Reader::new(io::Cursor::new(peer.join().unwrap())), Vec::new());
     while let Some(Event::Message(frame)) = reader.next_event().unwrap() {
         updates.extend(
             frame.view.iteration().filter(|_| matches!(frame.view.kind(), Kind::Update | Kind::Step)),
@@ -163,7 +176,7 @@ fn a_message_of_another_schema_is_delivered() {
 #[test]
 fn the_queue_goes_by_the_real_length_of_a_message() {
     let (writer, received) = keeping();
-    let mut writer = writer.with_max_queued_bytes(1008);
+    let mut writer = writer.with_max_queued_bytes(1006);
     let error = writer.write(&Own::new(1001).claiming(1)).unwrap_err();
     assert!(matches!(error, Error::TooLarge { len: 1001, limit: 1000 }), "{error}");
     let messages = [Own::new(20).claiming(3), Own::new(30).claiming(70), Own::new(40)];
@@ -225,6 +238,7 @@ fn an_address_may_be_spelt_as_the_listener_prints_it() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("tcp://{}", listener.local_addr().unwrap());
     let mut writer = BackgroundWriter::tcp(address).unwrap().with_close_timeout(PATIENCE);
+    acknowledging(listener);
     writer.write(&StatsReport::default()).unwrap();
     writer.close().unwrap();
     assert_eq!((writer.delivery().sent, writer.delivery().connections), (1, 1));

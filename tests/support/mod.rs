@@ -9,6 +9,8 @@ pub mod reading;
 pub mod store_builder;
 #[cfg(feature = "serde")]
 pub mod strategies;
+#[cfg(feature = "http")]
+pub mod ui;
 pub mod window;
 
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use statwire::Message;
 use statwire::analysis::{Filter, Finding, Found, History, Inputs, Scan};
-use statwire::export::{Batches, Table, Tags};
+use statwire::export::{Batches, Tags};
 use statwire::io::Event;
 use statwire::report::Kind;
 
@@ -69,15 +69,10 @@ impl Source {
         py.detach(|| self.scan().independent_inputs())
     }
 
-    /// Reads all inputs once, which spares each table that pass, and returns the warnings for the user.
-    fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        py.detach(|| {
-            let (mut warnings, mut failure) = (Vec::new(), None);
-            self.scan().look_ahead(|finding| {
-                failure = failure.take().or(note(finding, &self.paths, &mut warnings).err())
-            });
-            failure.map_or(Ok(warnings), Err)
-        })
+    fn table(&self, table: &str, tags: Vec<String>) -> PyResult<Table> {
+        let table = table.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
+        let batches = Batches::new(self.scan().replay(), table).with_tags(Tags::matching(tags));
+        Ok(Table { batches: Mutex::new(batches), paths: self.paths.clone() })
     }
 
     /// The next batch of messages as JSON, and the warnings for the user. Both are empty at the end.
@@ -97,16 +92,28 @@ impl Source {
             Ok((lines, warnings))
         })
     }
+}
 
-    fn stream<'py>(
-        &self,
-        py: Python<'py>,
-        table: &str,
-        tags: Vec<String>,
-    ) -> PyResult<Bound<'py, PyCapsule>> {
-        let table: Table = table.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
-        let batches =
-            Batches::new(self.scan().replay(), table).with_tags(Tags::matching(tags)).without_damage_errors();
+#[pyclass(frozen, module = "statwire._native")]
+pub struct Table {
+    batches: Mutex<Batches>,
+    paths: Vec<PathBuf>,
+}
+
+#[pymethods]
+impl Table {
+    /// Reads all inputs once, which spares each stream that pass, and returns the warnings for the user.
+    fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        py.detach(|| {
+            let (mut warnings, mut failure) = (Vec::new(), None);
+            let observer = |it: Finding<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
+            self.batches.lock().unwrap_or_else(PoisonError::into_inner).look_ahead(observer);
+            failure.map_or(Ok(warnings), Err)
+        })
+    }
+
+    fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        let batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner).replay();
         PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), c"arrow_array_stream")
     }
 }

@@ -57,8 +57,8 @@ impl Entry {
         self.copy.iter().filter(|_| !self.keeps_copy).for_each(Spool::close);
     }
 
-    pub fn is_missing(&self) -> bool {
-        self.stream.is_none() && self.copy.is_none() && !self.path.exists()
+    pub fn is_unreadable(&self) -> bool {
+        self.stream.is_none() && self.copy.is_none() && (!self.path.exists() || self.path.is_dir())
     }
 
     pub fn is_live(&self) -> bool {

@@ -1,28 +1,45 @@
 //! Finding the logs and stores in a folder.
 
+use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::io::{DL4J_STORE_MAGIC, Error, Framing, SliceReader};
+use crate::input::unpack::unpacked;
+use crate::io::{DL4J_STORE_MAGIC, Error, Framing, SliceReader, magic};
 use crate::report::Kind;
 
 /// Enough for the storage metadata or the static info that a run starts with.
 const HEAD_LEN: u64 = 4096;
+/// What may follow `.statwire` in the name of a log. It is named as unreadable if its packing is unknown.
+const PACKINGS: [&str; 7] = ["", ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip"];
 
-pub fn search(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let is_shown =
-        |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut found = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown) {
-        let file = entry.map_err(|error| Error::opening(folder)(error.into()))?.into_path();
-        // One that cannot be read is kept, so that its error is not missed.
-        if file.is_file() && (is_named_as_log(&file) || holds_reports(&file).unwrap_or(true)) {
-            found.push(file);
-        }
-    }
+/// The files below `folder` that `is_wanted`, through links and without hidden ones. What cannot be read is among
+/// them, so that its error is not missed.
+pub fn search(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let mut visited = HashSet::new();
+    let is_shown = |entry: &DirEntry| {
+        (entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+            && (!entry.file_type().is_dir()
+                || entry.path().canonicalize().map_or(true, |it| visited.insert(it)))
+    };
+    let entries =
+        WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
+    let found = entries.filter_map(|entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_wanted(entry.path())).then(|| entry.into_path()),
+        Err(error) => error.path().filter(|_| error.loop_ancestor().is_none()).map(PathBuf::from),
+    });
+    found
+        .filter(|path| {
+            path == folder || path.file_name().is_none_or(|it| !it.as_encoded_bytes().starts_with(b"."))
+        })
+        .collect()
+}
+
+pub fn find_reports(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let found = search(folder, |file| is_named_as_log(file) || holds_reports(file).unwrap_or(true));
     if found.is_empty() {
         let problem = "the folder holds no log and no DL4J store";
         return Err(Error::opening(folder)(io::Error::new(io::ErrorKind::NotFound, problem)));
@@ -31,13 +48,20 @@ pub fn search(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 }
 
 fn is_named_as_log(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "statwire")
-        && !file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"events.out.tfevents."))
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let rest = name.rsplit_once(".statwire").map(|(_, rest)| rest);
+    rest.is_some_and(|rest| PACKINGS.contains(&rest)) && !name.starts_with("events.out.tfevents.")
 }
 
 fn holds_reports(file: &Path) -> io::Result<bool> {
-    let mut head = Vec::with_capacity(HEAD_LEN as usize);
-    File::open(file)?.take(HEAD_LEN).read_to_end(&mut head)?;
+    let (mut file, mut head) = (File::open(file)?, Vec::with_capacity(HEAD_LEN as usize));
+    (&mut file).take(HEAD_LEN).read_to_end(&mut head)?;
+    if let Some(content) = magic(&head) {
+        // What cannot be unpacked is no log, unless its name says so.
+        let _ = unpacked(content, Cursor::new(std::mem::take(&mut head)).chain(file))
+            .take(HEAD_LEN)
+            .read_to_end(&mut head);
+    }
     let starts_message = |framing: Framing| {
         let message = head.get(framing.header_len()..).unwrap_or_default();
         Kind::ALL.iter().any(|kind| kind.starts(message))

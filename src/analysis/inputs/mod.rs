@@ -27,12 +27,12 @@ impl Inputs {
     ///
     /// # Errors
     ///
-    /// A folder cannot be searched, or holds no such file.
+    /// A folder holds no such file. What cannot be read within one is a failure of the scan, which goes on.
     pub fn find(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, Error> {
         paths.into_iter().try_fold(Self::default(), |inputs, path| inputs.with_path(path))
     }
 
-    /// Adds a file or a folder, as [`find`](Self::find) does. Within a folder, hidden files are passed over. So
+    /// Adds a file or a folder, as [`find`](Self::find) does. Within a folder, links are followed, and hidden files are passed over. So
     /// is any other whose name does not end in `.statwire` and whose first bytes are not those of a report or a
     /// store.
     ///
@@ -41,7 +41,7 @@ impl Inputs {
     /// As [`find`](Self::find).
     pub fn with_path(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let files = if path.is_dir() { folder::search(path)? } else { vec![path.into()] };
+        let files = if path.is_dir() { folder::find_reports(path)? } else { vec![path.into()] };
         self.entries.extend(files.into_iter().map(|file| Entry::new(file, None)));
         Ok(Self { is_sorted: false, ..self })
     }
@@ -92,7 +92,7 @@ impl Inputs {
 
     /// Such an input may never end, so nothing can wait for that.
     pub(super) fn follows_stream(&self) -> bool {
-        self.options.follow && self.entries.iter().any(|entry| entry.is_live() && !entry.is_missing())
+        self.options.follow && self.entries.iter().any(|entry| entry.is_live() && !entry.is_unreadable())
     }
 
     pub(super) fn again(&self) -> Self {

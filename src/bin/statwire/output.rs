@@ -1,12 +1,13 @@
-//! Where a command writes: never over its input, never over a file unasked, and never by halves.
+//! Where a command writes: a file of `Outputs`, standard output, or a device.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::sync::Once;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use same_file::Handle;
-use statwire::export::staged::{StagedFile, cannot_write};
+use statwire::export::Outputs;
 use statwire::io::Writer;
 
 use crate::args::FramedOutput;
@@ -14,18 +15,10 @@ use crate::paths::is_standard;
 
 pub struct Output {
     name: String,
-    target: Target,
-}
-
-enum Target {
-    Stdout(io::StdoutLock<'static>),
-    /// A device, a pipe, or a file that has to be visible while it grows.
-    Direct(File),
-    /// Takes its place once it is complete.
-    Staged {
-        file: StagedFile,
-        force: bool,
-    },
+    /// `None` for standard output.
+    file: Option<File>,
+    /// Until the file is in its place.
+    staged: Option<Outputs>,
 }
 
 /// Marks a closed standard output, as after `| head`, which is no failure. A closed socket is.
@@ -43,10 +36,39 @@ pub fn reader_has_left(error: &anyhow::Error) -> bool {
     })
 }
 
+/// A command's files, of which Ctrl-C leaves none behind.
+pub fn outputs(inputs: &[impl AsRef<Path>], force: bool) -> Outputs {
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(watch_for_interruption);
+    Outputs::default().with_inputs(inputs.iter().map(AsRef::as_ref)).with_replacing(force)
+}
+
+#[cfg(unix)]
+fn watch_for_interruption() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
+        let end =
+            |signal| Outputs::remove_all_and(|| _ = signal_hook::low_level::emulate_default_handler(signal));
+        std::thread::spawn(move || signals.forever().for_each(end));
+    }
+}
+
+#[cfg(not(unix))]
+fn watch_for_interruption() {
+    let wait = || {
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(tokio::signal::ctrl_c())
+    };
+    std::thread::spawn(move || wait().map(|()| Outputs::remove_all_and(|| std::process::exit(130))));
+}
+
 impl Output {
     pub fn stdout(inputs: &[impl AsRef<Path>]) -> Result<Self> {
-        refuse_own_input(inputs, Handle::stdout(), "standard output")?;
-        Ok(Self { name: "standard output".into(), target: Target::Stdout(io::stdout().lock()) })
+        let name = "standard output";
+        if let Ok(file) = Handle::stdout().and_then(|stdout| stdout.as_file().try_clone()) {
+            Outputs::default().with_inputs(inputs.iter().map(AsRef::as_ref)).refuse_input(file, name)?;
+        }
+        Ok(Self { name: name.into(), file: None, staged: None })
     }
 
     pub fn create(path: &Path, inputs: &[impl AsRef<Path>], force: bool) -> Result<Self> {
@@ -54,57 +76,38 @@ impl Output {
             return Self::stdout(inputs);
         }
         let name = path.display().to_string();
-        let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|file| !file.is_file()) {
-            let file = File::options().write(true).open(path).map_err(cannot_write(&name))?;
-            return Ok(Self { name, target: Target::Direct(file) });
+        if path.metadata().is_ok_and(|file| !file.is_file()) {
+            let file =
+                File::options().write(true).open(path).with_context(|| format!("cannot write {name}"))?;
+            return Ok(Self { name, file: Some(file), staged: None });
         }
-        if existing.is_some() {
-            refuse_own_input(inputs, Handle::from_path(path), &name)?;
-            ensure!(force, "{name} exists; --force replaces it");
-            if let Ok(Err(fs::TryLockError::WouldBlock)) = File::open(path).map(|file| file.try_lock()) {
-                bail!("{name} is locked by another writer");
-            }
-        }
-        let file = StagedFile::create(path).map_err(cannot_write(&name))?;
-        Ok(Self { name, target: Target::Staged { file, force } })
+        let mut outputs = outputs(inputs, force);
+        Ok(Self { name, file: Some(outputs.create(path)?), staged: Some(outputs) })
     }
 
     pub fn is_terminal(&self) -> bool {
-        match &self.target {
-            Target::Stdout(stdout) => stdout.is_terminal(),
-            Target::Direct(file) => file.is_terminal(),
-            Target::Staged { .. } => false,
-        }
+        self.file.as_ref().map_or_else(|| io::stdout().is_terminal(), File::is_terminal)
     }
 
-    /// Puts the output in its place at once, for a command that never ends.
-    pub fn published(self) -> Result<Self> {
-        let Target::Staged { file, .. } = &self.target else { return Ok(self) };
-        let growing = Self { name: self.name.clone(), target: Target::Direct(file.as_file().try_clone()?) };
-        self.finish().map(|()| growing)
-    }
-
-    /// Puts the output in its place. Without this, a new file is removed and an old one kept.
-    pub fn finish(mut self) -> Result<()> {
+    /// Puts the output in its place, where it may go on growing. Without this, a new file is removed and an old
+    /// one kept.
+    pub fn finish(&mut self) -> Result<()> {
         self.flush()?;
-        if let Target::Staged { file, force } = self.target {
-            file.as_file().sync_data().and_then(|()| file.publish(force)).map_err(cannot_write(self.name))?;
+        if let Some((file, mut outputs)) = self.file.as_ref().zip(self.staged.take()) {
+            file.sync_data().with_context(|| format!("cannot write {}", self.name))?;
+            outputs.publish()?;
         }
         Ok(())
     }
 
     fn with_target<T>(&mut self, action: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
-        let result = match &mut self.target {
-            Target::Stdout(stdout) => action(stdout),
-            Target::Direct(file) => action(file),
-            Target::Staged { file, .. } => action(file),
+        let result = match &mut self.file {
+            None => action(&mut io::stdout()),
+            Some(file) => action(file),
         };
         result.map_err(|error| match error.kind() {
-            io::ErrorKind::BrokenPipe if matches!(self.target, Target::Stdout(_)) => {
-                io::Error::new(error.kind(), ReaderLeft)
-            }
-            _ => cannot_write(&self.name)(error),
+            io::ErrorKind::BrokenPipe if self.file.is_none() => io::Error::new(error.kind(), ReaderLeft),
+            kind => io::Error::new(kind, format!("cannot write {}: {error}", self.name)),
         })
     }
 }
@@ -136,22 +139,4 @@ pub fn write_framed<T>(
     writer.flush()?;
     drop(writer);
     output.finish().map(|()| result)
-}
-
-fn refuse_own_input(inputs: &[impl AsRef<Path>], output: io::Result<Handle>, name: &str) -> Result<()> {
-    let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|file| file.is_file());
-    let Some(output) = output.ok().filter(is_file) else { return Ok(()) };
-    // Opening a pipe a second time could block, and it cannot be overwritten anyway.
-    let open = |input: &Path| {
-        if is_standard(input) {
-            Handle::stdin().ok()
-        } else {
-            input.is_file().then(|| Handle::from_path(input).ok())?
-        }
-    };
-    ensure!(
-        inputs.iter().all(|input| open(input.as_ref()).as_ref() != Some(&output)),
-        "{name} is the input too"
-    );
-    Ok(())
 }

@@ -1,9 +1,10 @@
 //! Opening the inputs that a command names, and feeding them to it.
 
 use std::io::{self, IsTerminal, Read};
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use statwire::analysis::{Finding, Found, Inputs, Overview, Scan};
 use statwire::io::{Error, Event, Frame, Record};
 
@@ -87,6 +88,8 @@ pub struct Source {
     /// The length of the progress bar, if there is to be one.
     shown_len: Option<u64>,
     warnings: Warnings,
+    /// An output that exists, which only a complete one may replace.
+    replaced: Option<String>,
 }
 
 impl Source {
@@ -121,6 +124,7 @@ impl Source {
             name,
             shown_len: len.filter(|_| !reading.follows),
             warnings: Warnings::new(reading),
+            replaced: None,
         })
     }
 
@@ -133,6 +137,11 @@ impl Source {
             .collect()
     }
 
+    pub fn writing(self, output: &Path) -> Self {
+        let exists = output.is_file() || output.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        Self { replaced: (exists && !is_standard(output)).then(|| output.display().to_string()), ..self }
+    }
+
     /// A bar would get mixed up with results that go to the same terminal.
     pub fn printing_results(mut self) -> Self {
         self.shown_len.take_if(|_| io::stdout().is_terminal());
@@ -140,9 +149,10 @@ impl Source {
     }
 
     pub fn feed(&mut self, consumer: &mut impl Consumer) -> Result<Health> {
-        let Self { scan, name, shown_len, warnings, .. } = self;
+        let Self { scan, name, shown_len, warnings, replaced } = self;
         let mut progress = Progress::new(*shown_len);
-        let (is_only_input, foreign) = (scan.inputs().names().len() == 1, warnings.reading.foreign);
+        let (mut readable, foreign) = (scan.inputs().names().len(), warnings.reading.foreign);
+        let is_only_input = readable == 1;
         scan.look_ahead(|finding| progress.show(finding.progress));
         progress = Progress::new(*shown_len);
         let mut visit = |finding: Finding<'_>| -> Result<()> {
@@ -152,10 +162,15 @@ impl Source {
                 Found::Other(Event::Foreign(record)) if foreign.keeps(record) => consumer.foreign(record)?,
                 Found::Idle => consumer.flush().map(|()| std::thread::sleep(POLL_INTERVAL))?,
                 // An error, so that a partial output does not take the place of a file.
-                Found::Failure(error) if is_only_input => {
-                    return consumer.flush().and(Err(error).context(name.clone()));
+                Found::Failure(error) if is_only_input => return Err(error).context(name.clone()),
+                Found::Failure(error) => {
+                    warnings.fail(&finding.input.display(), &error);
+                    readable = readable.saturating_sub(1);
+                    ensure!(readable > 0, "no input can be read");
+                    replaced
+                        .iter()
+                        .try_for_each(|it| Err(anyhow!("{it} is kept, since an input cannot be read")))?;
                 }
-                Found::Failure(error) => warnings.fail(&finding.input.display(), &error),
                 found => consumer.found(&found)?,
             }
             // The next read of a pipe may block for as long as its writer likes.

@@ -1,30 +1,29 @@
 //! Writing on another thread, so that a stalled destination never stalls training.
 
-mod transport;
-mod worker;
+mod link;
+mod queue;
 
-use std::fmt;
-use std::io;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use super::Destination;
 use crate::Encode;
 use crate::dl4j::UiWarning;
-use crate::io::Error;
-use crate::net::{self, Address, Delivery};
-use transport::DestinationTransport;
+use crate::io::{Error, SOFH_HEADER, SofhCodec};
+use crate::net::path::{UiOptions, link_to};
+use crate::net::{Address, Delivery};
+use link::DestinationLink;
+use queue::{Queue, Stage, State, TIMEOUT};
 
 const DEFAULT_CAPACITY: usize = 64 << 20;
 const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
-/// In the queue, each message follows its length.
-const LEN_PREFIX: usize = size_of::<usize>();
 
 /// A [`Destination`] that queues messages for a thread, which connects and, after a failure,
 /// connects again with growing pauses.
 ///
 /// When the queue is full, new messages are dropped and counted. After each new connection the
-/// latest storage metadata and static info are sent again, and so is every message that was not
+/// storage metadata and static info of each run are sent again, and so is every message that was not
 /// confirmed. Those can arrive twice.
 ///
 /// ```no_run
@@ -37,121 +36,9 @@ const LEN_PREFIX: usize = size_of::<usize>();
 /// # Ok::<(), statwire::io::Error>(())
 /// ```
 pub struct BackgroundWriter {
-    shared: Arc<Shared>,
+    queue: Arc<Queue>,
     capacity: usize,
     close_timeout: Duration,
-}
-
-#[derive(Default)]
-struct Shared {
-    state: Mutex<State>,
-    changed: Condvar,
-}
-
-#[derive(Default)]
-struct State {
-    queue: Vec<u8>,
-    /// The bytes in `queue`, and those that the thread has taken but not yet sent.
-    unsent_bytes: usize,
-    /// How many messages the thread has not yet handed to its transport.
-    queued: u64,
-    /// How many messages `write` rejected, because the queue was full or they could not be encoded.
-    turned_away: u64,
-    errors: u64,
-    /// The transport's counts, as of the thread's last attempt.
-    counts: Delivery,
-    /// How many sent messages still need an answer, as of the same attempt.
-    awaited: u64,
-    /// Why delivery is failing now.
-    last_error: Option<Error>,
-    /// Why a message was last dropped.
-    refusal: Option<Error>,
-    ui_warnings: Vec<UiWarning>,
-    requires_acks: bool,
-    stage: Stage,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
-    #[default]
-    Open,
-    /// The thread is to send what is left and end.
-    Closing,
-    /// Closing took too long or cannot succeed, and the thread is to end as soon as it can.
-    Abandoned,
-    /// The thread has sent everything and closed the destination.
-    Closed,
-}
-
-impl State {
-    /// After an error the caller has to truncate the queue.
-    fn enqueue(&mut self, message: &impl Encode, capacity: usize) -> Result<(), Error> {
-        self.check_room(message.encoded_len(), capacity)?;
-        // The whole capacity is reserved at once, so that a growing backlog never allocates. Pages that are
-        // not touched cost only address space.
-        let start = self.queue.len();
-        if start == 0 {
-            let _ = self.queue.try_reserve_exact(capacity);
-        }
-        self.queue.extend_from_slice(&[0; LEN_PREFIX]);
-        message.append_to(&mut self.queue)?;
-        // A user's `Encode` may be wrong about its length.
-        let len = self.queue.len().saturating_sub(start + LEN_PREFIX);
-        if len == 0 {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the message is empty").into());
-        }
-        self.check_room(len, capacity)?;
-        if let Some(prefix) = self.queue.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
-            *prefix = len.to_ne_bytes();
-        }
-        self.unsent_bytes += LEN_PREFIX + len;
-        self.queued += 1;
-        Ok(())
-    }
-
-    fn delivery(&self) -> Delivery {
-        let Delivery { queued, dropped, errors, .. } = self.counts;
-        Delivery {
-            queued: queued + self.queued,
-            dropped: dropped + self.turned_away,
-            errors: errors + self.errors,
-            ..self.counts
-        }
-    }
-
-    /// How many accepted messages are still queued or awaiting an answer.
-    fn outstanding(&self) -> u64 {
-        self.queued + self.counts.queued + self.awaited
-    }
-
-    fn check_room(&self, len: usize, capacity: usize) -> Result<(), Error> {
-        let limit = capacity.saturating_sub(LEN_PREFIX);
-        let needed = self.unsent_bytes.saturating_add(LEN_PREFIX).saturating_add(len);
-        if len > limit {
-            Err(Error::TooLarge { len: len as u64, limit })
-        } else if needed > capacity || self.stage != Stage::Open {
-            Err(Error::QueueFull)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn wait_while(&self, longest: Duration, condition: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let waited = self.changed.wait_timeout_while(self.state(), longest, |state| condition(state));
-        waited.unwrap_or_else(PoisonError::into_inner).0
-    }
-
-    fn advance_to(&self, stage: Stage) {
-        let mut state = self.state();
-        state.stage = state.stage.max(stage);
-        self.changed.notify_all();
-    }
 }
 
 impl BackgroundWriter {
@@ -163,7 +50,7 @@ impl BackgroundWriter {
     pub fn spawn<D: Destination>(
         connect: impl FnMut() -> Result<D, Error> + Send + 'static,
     ) -> Result<Self, Error> {
-        Self::start(move |shared| worker::run(shared, &mut DestinationTransport::new(connect)))
+        Self::start(move |queue| queue.deliver(Box::new(DestinationLink { connect, destination: None })))
     }
 
     /// Sends to a listener, or posts to DL4J's UI. The receiver need not be running yet.
@@ -172,8 +59,13 @@ impl BackgroundWriter {
     ///
     /// The thread cannot be started, or the address is for HTTP and the feature `http` is off.
     pub fn connect(address: Address) -> Result<Self, Error> {
-        let mut transport = net::transport::to(address)?;
-        Self::start(move |shared| worker::run(shared, &mut *transport))
+        Self::connect_with(address, UiOptions::default())
+    }
+
+    pub(super) fn connect_with(address: Address, options: UiOptions) -> Result<Self, Error> {
+        let mut link = link_to(address, TIMEOUT)?;
+        link.ui_options().into_iter().zip([options]).for_each(|(place, options)| *place = options);
+        Self::start(move |queue| queue.deliver(link))
     }
 
     /// Sends SOFH frames to `statwire listen --tcp`, which need not be up yet.
@@ -194,14 +86,41 @@ impl BackgroundWriter {
         Self::connect(address)
     }
 
-    fn start(work: impl FnOnce(&Shared) + Send + 'static) -> Result<Self, Error> {
-        let shared = Arc::new(Shared::default());
-        let for_thread = Arc::clone(&shared);
+    fn start(work: impl FnOnce(&Queue) + Send + 'static) -> Result<Self, Error> {
+        let queue = Arc::new(Queue::default());
+        let for_thread = Arc::clone(&queue);
         std::thread::Builder::new().name("statwire".into()).spawn(move || work(&for_thread))?;
-        Ok(Self { shared, capacity: DEFAULT_CAPACITY, close_timeout: DEFAULT_CLOSE_TIMEOUT })
+        Ok(Self { queue, capacity: DEFAULT_CAPACITY, close_timeout: DEFAULT_CLOSE_TIMEOUT })
     }
 
-    /// How many bytes of messages may wait. The default is 64 MiB.
+    fn enqueue(&self, message: &impl Encode, state: &mut State) -> Result<(), Error> {
+        let (start, limit) = (state.frames.len(), self.capacity.saturating_sub(SOFH_HEADER));
+        let is_full = |len: usize| (state.held + len) > self.capacity || state.stage != Stage::Open;
+        if is_full(start + SOFH_HEADER + crate::io::within(message.encoded_len(), limit)?) {
+            return Err(Error::QueueFull);
+        }
+        // The whole capacity is reserved at once, so that a growing backlog never allocates. Pages that are
+        // not touched cost only address space.
+        if start == 0 {
+            state.frames.reserve(self.capacity.min(DEFAULT_CAPACITY));
+        }
+        SofhCodec::new().with_max_message_len(limit).append(message, &mut state.frames)?;
+        // A user's `Encode` may be wrong about its length.
+        let problem = match state.frames.len() {
+            len if len == start + SOFH_HEADER => {
+                io::Error::new(io::ErrorKind::InvalidInput, "the message is empty").into()
+            }
+            len if is_full(len) => Error::QueueFull,
+            _ => {
+                state.waiting += 1;
+                return Ok(());
+            }
+        };
+        state.frames.truncate(start);
+        Err(problem)
+    }
+
+    /// How many bytes of messages may wait to be sent or confirmed. The default is 64 MiB.
     #[must_use]
     pub fn with_max_queued_bytes(mut self, bytes: usize) -> Self {
         self.capacity = bytes;
@@ -216,55 +135,43 @@ impl BackgroundWriter {
         self
     }
 
-    /// Treats a peer that never acknowledges as a failure. By default such a peer is taken for a plain socket
-    /// and closing succeeds, even if it is really a listener that is frozen or has no free connection.
-    #[must_use]
-    pub fn with_acknowledgements_required(self) -> Self {
-        self.shared.state().requires_acks = true;
-        self
-    }
-
     /// What DL4J's UI will skip or misrepresent of the messages posted to it. Empty until the writer is
     /// closed.
     pub fn ui_warnings(&self) -> Vec<UiWarning> {
-        self.shared.state().ui_warnings.clone()
+        self.queue.state().ui_warnings.clone()
     }
 
     /// The counts so far.
     pub fn delivery(&self) -> Delivery {
-        self.shared.state().delivery()
+        self.queue.state().delivery()
     }
 }
 
 impl Destination for BackgroundWriter {
     fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
-        let mut state = self.shared.state();
-        let start = state.queue.len();
-        state.enqueue(message, self.capacity).inspect_err(|_| {
-            state.queue.truncate(start);
-            state.turned_away += 1;
-        })
+        let mut state = self.queue.state();
+        self.enqueue(message, &mut state).inspect_err(|_| state.turned_away += 1)
     }
 
     /// Wakes the thread, and does not wait for it.
     fn flush(&mut self) -> Result<(), Error> {
-        self.shared.changed.notify_all();
+        self.queue.changed.notify_all();
         Ok(())
     }
 
     /// Waits until every message is confirmed and the destination is closed, but no longer than
     /// the close timeout. If only the closing is left by then, the error is
-    /// [`io::ErrorKind::TimedOut`]. A socket that has never acknowledged is not waited for beyond 2
-    /// seconds, and leaves [`Delivery::unconfirmed`] above 0.
+    /// [`io::ErrorKind::TimedOut`].
     fn close(&mut self) -> Result<(), Error> {
-        self.shared.advance_to(Stage::Closing);
-        let mut state = self.shared.wait_while(self.close_timeout, |state| state.stage < Stage::Abandoned);
+        self.queue.advance_to(Stage::Closing);
+        let mut state = self.queue.wait_while(self.close_timeout, |state| state.stage < Stage::Abandoned);
         let count = state.delivery().dropped + state.outstanding();
-        let is_done = state.stage == Stage::Closed || state.counts.unconfirmed > 0;
-        let failure = state.last_error.take().or(state.refusal.take());
-        let silence = (state.awaited > 0).then(|| timed_out("the listener did not confirm them in time"));
+        let is_done = state.stage == Stage::Closed;
+        let failure = state.failure.take().or(state.refusal.take());
+        let silence =
+            (state.counts.unconfirmed > 0).then(|| timed_out("the listener did not confirm them in time"));
         drop(state);
-        self.shared.advance_to(Stage::Abandoned);
+        self.queue.advance_to(Stage::Abandoned);
         match (count, failure) {
             (0, None) if is_done => Ok(()),
             (0, None) => Err(timed_out("the destination did not close in time")),
@@ -274,7 +181,7 @@ impl Destination for BackgroundWriter {
     }
 
     fn lost(&self) -> u64 {
-        let state = self.shared.state();
+        let state = self.queue.state();
         state.counts.dropped + if state.stage >= Stage::Abandoned { state.outstanding() } else { 0 }
     }
 }

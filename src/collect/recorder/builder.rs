@@ -7,6 +7,7 @@ use super::{Recorder, Schedule};
 use crate::collect::{AnyDestination, BackgroundWriter, Clock, Destination, Reduction, host};
 use crate::io::{Error, LogWriter};
 use crate::net::Address;
+use crate::net::path::UiOptions;
 use crate::report::{Device, Model, StaticInfo};
 
 /// The options of a [`Recorder`], from [`Recorder::builder`].
@@ -42,7 +43,6 @@ impl RecorderBuilder {
                 summaries: 10,
                 histograms: 10,
                 distributions: Reduction::default().with_bins(20).with_exponents(true),
-                reports_last_step: true,
             },
             clock: Clock::default(),
         }
@@ -168,8 +168,8 @@ impl RecorderBuilder {
 
     /// Records to a listener, or to DL4J's UI, through a [`BackgroundWriter`].
     ///
-    /// DL4J's UI needs the same parts in every update. So over HTTP, scalars and histograms take the period
-    /// of the summaries. Steps go in DL4J's layout, which has no place for named scalars or profiles.
+    /// A listener gets everything. DL4J's UI needs the same parts in every update, so it gets only the steps that
+    /// have both summaries and histograms, in DL4J's layout, which has no place for named scalars or profiles.
     ///
     /// # Errors
     ///
@@ -179,7 +179,7 @@ impl RecorderBuilder {
     }
 
     fn connect_as<D: Destination>(
-        mut self,
+        self,
         address: Address,
         wrap: fn(BackgroundWriter) -> D,
     ) -> Result<Recorder<D>, Error> {
@@ -188,13 +188,9 @@ impl RecorderBuilder {
                 "only a log can tell which run to resume; give a listener's recorder the session id";
             return Err(std::io::Error::new(std::io::ErrorKind::InvalidInput, problem).into());
         }
-        let Schedule { scalars, summaries, histograms, reports_last_step, .. } = &mut self.schedule;
-        let period = if *summaries > 0 { *summaries } else { *histograms };
-        if matches!(address, Address::Http(_)) && period > 0 {
-            *reports_last_step = false;
-            (*scalars, *histograms) = (period, if *histograms > 0 { period } else { 0 });
-        }
-        Ok(self.build(wrap(BackgroundWriter::connect(address)?)))
+        let options =
+            UiOptions { steps: Some(Box::new(self.schedule.steps_for_ui())), ..UiOptions::default() };
+        Ok(self.build(wrap(BackgroundWriter::connect_with(address, options)?)))
     }
 
     /// Records into any destination.

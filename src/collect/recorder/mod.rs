@@ -271,7 +271,7 @@ impl<D: Destination> Recorder<D> {
 
     fn write_what_is_left(&mut self) {
         self.end_open_step();
-        if self.last_step.is_some() && self.schedule.reports_last_step && self.schedule.scalars > 0 {
+        if self.last_step.is_some() && self.schedule.scalars > 0 {
             self.report_step();
         }
     }

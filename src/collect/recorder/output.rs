@@ -88,12 +88,7 @@ impl<D: Destination> Output<D> {
     }
 
     pub fn flush(&mut self) {
-        let mut result = self.destination.flush();
-        if self.destination.take_restarted() {
-            self.introduced = 0;
-            self.introduce();
-            result = result.and(self.destination.flush());
-        }
+        let result = self.destination.flush();
         self.note(result);
     }
 

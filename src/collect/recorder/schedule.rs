@@ -1,6 +1,7 @@
 //! What is due at which step.
 
 use super::Detail;
+use crate::StepView;
 use crate::collect::Reduction;
 
 #[derive(Clone, Copy, Debug)]
@@ -9,8 +10,6 @@ pub struct Schedule {
     pub summaries: u32,
     pub histograms: u32,
     pub distributions: Reduction,
-    /// Whether closing reports a last step that was not due.
-    pub reports_last_step: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -21,6 +20,23 @@ pub struct Due {
 }
 
 impl Schedule {
+    /// Chooses the steps that have every part, or in a run without tensors those that would have.
+    pub fn steps_for_ui(self) -> impl FnMut(&StepView<'_>) -> bool + Send {
+        let mut has_had_tensors = false;
+        move |step| {
+            let has_bins = self.histograms > 0 && self.distributions.bins() > 0;
+            if !step.has_statistics() {
+                let Due { summaries, histograms, .. } = self.due(None, step.iteration());
+                return !has_had_tensors
+                    && (summaries || self.summaries == 0)
+                    && (histograms || self.histograms == 0);
+            }
+            has_had_tensors = true;
+            (self.summaries == 0 || step.tensors().any(|tensor| tensor.mean().is_some()))
+                && (!has_bins || step.tensors().any(|tensor| tensor.histogram_range().is_some()))
+        }
+    }
+
     /// A period is due when the counter reaches a multiple of it, or has passed one since `previous`.
     #[inline]
     pub fn due(&self, previous: Option<i64>, iteration: i64) -> Due {

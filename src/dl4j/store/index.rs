@@ -76,7 +76,10 @@ impl Builder {
         }
         match item_event(item, place) {
             Event::Message(frame) => {
-                let rank = Kind::INTRODUCTIONS.iter().take_while(|&&kind| kind != frame.view.kind()).count();
+                let rank = [Kind::StorageMetadata, Kind::StaticInfo]
+                    .iter()
+                    .take_while(|&&kind| kind != frame.view.kind())
+                    .count();
                 let origin = frame.view.origin();
                 let (session_id, worker_id) = (self.shared(origin.session_id), self.shared(origin.worker_id));
                 self.entries.push(Entry {

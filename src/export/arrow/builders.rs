@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
 use arrow_array::types::Int32Type;
-use arrow_array::{ArrowPrimitiveType, DictionaryArray, Int64Array, ListArray, PrimitiveArray};
+use arrow_array::{
+    Array, ArrowPrimitiveType, DictionaryArray, Int64Array, ListArray, PrimitiveArray, StringArray,
+};
 use arrow_buffer::{NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field};
 use foldhash::HashMap;
@@ -66,6 +68,8 @@ pub struct Names {
     keys: Values<i32>,
     known: HashMap<Box<str>, i32>,
     names: StringBuilder,
+    /// The dictionary that all batches share, if they do.
+    shared: Option<Arc<StringArray>>,
 }
 
 impl Names {
@@ -87,8 +91,26 @@ impl Names {
     }
 
     pub fn finish(&mut self) -> Result<DictionaryArray<Int32Type>, ArrowError> {
-        self.known.clear();
-        DictionaryArray::try_new(self.keys.finish()?, Arc::new(self.names.finish()))
+        let Some(shared) = &mut self.shared else {
+            self.known.clear();
+            return DictionaryArray::try_new(self.keys.finish()?, Arc::new(self.names.finish()));
+        };
+        if shared.len() < self.known.len() {
+            *shared = Arc::new(self.names.finish_cloned());
+        }
+        DictionaryArray::try_new(self.keys.finish()?, shared.clone())
+    }
+
+    pub fn drop_rows(&mut self) {
+        self.keys.values.clear();
+        self.keys.absent.clear();
+    }
+
+    /// An empty column whose batches share one dictionary, which starts with the names of this one.
+    pub fn sharing(&self) -> Self {
+        let (shared, mut names) = (self.names.finish_cloned(), StringBuilder::new());
+        names.extend(&shared);
+        Self { keys: Values::default(), known: self.known.clone(), names, shared: Some(Arc::new(shared)) }
     }
 }
 

@@ -94,6 +94,26 @@ impl Columns {
         }
     }
 
+    /// Has all batches share their dictionaries, which start with the names of `other`, a table of the same kind.
+    pub fn share_names(&mut self, other: &Self) {
+        for columns in self.columns.iter_mut().zip(&other.columns) {
+            if let (Column::Name(own), Column::Name(other)) = columns {
+                *own = other.sharing();
+            }
+        }
+    }
+
+    /// Drops the rows so far, and keeps the names. It costs less than a batch.
+    pub fn drop_rows(&mut self) {
+        self.weight = 0;
+        for column in &mut self.columns {
+            match column {
+                Column::Name(column) => column.drop_rows(),
+                other => _ = other.finish(),
+            }
+        }
+    }
+
     /// Begins a row after its leading columns.
     #[inline]
     pub fn row(&mut self) -> Row<'_> {

@@ -19,7 +19,7 @@ pub use table::{Table, UnknownTable};
 
 /// One table of all that a [`Scan`] reads, as record batches of bounded size.
 ///
-/// Names are dictionary-encoded, times are timestamps, what is absent is null, and NaN stays NaN.
+/// Names are dictionary-encoded, with one dictionary for all batches. Times are timestamps, what is absent is null, and NaN stays NaN.
 /// Damage comes as an error, and the batches after it have all that is readable.
 ///
 /// ```no_run
@@ -36,6 +36,7 @@ pub struct Batches {
     scan: Scan,
     rows: Rows,
     reports_problems: bool,
+    has_looked_ahead: bool,
     is_done: bool,
 }
 
@@ -43,7 +44,7 @@ impl Batches {
     /// It ends where the inputs end for now, even if the scan follows them.
     pub fn new(mut scan: Scan, table: Table) -> Self {
         scan.prepare_for_analysis();
-        Self { scan, rows: Rows::new(table), reports_problems: true, is_done: false }
+        Self { scan, rows: Rows::new(table), reports_problems: true, has_looked_ahead: false, is_done: false }
     }
 
     /// Only these tags, in the table of scalars.
@@ -53,11 +54,29 @@ impl Batches {
         self
     }
 
-    /// Passes over damage and files of other formats, for a caller that has seen them in
-    /// [`Scan::look_ahead`]. A failure to read is still an error.
+    /// Reads the inputs through, to learn their history and their names. It does that by itself before the first
+    /// batch. Call this first only to watch.
+    pub fn look_ahead(&mut self, mut observer: impl FnMut(Finding<'_>)) {
+        if !std::mem::replace(&mut self.has_looked_ahead, true) {
+            self.scan.rehearse(|finding| {
+                self.rows.learn(&finding.found);
+                observer(finding);
+            });
+            self.rows = self.rows.again();
+        }
+    }
+
+    /// The same table from its start, for a caller that has seen the problems while [looking
+    /// ahead](Self::look_ahead). It passes over damage and files of other formats. A failure to read is still an error.
     #[must_use]
-    pub fn without_damage_errors(self) -> Self {
-        Self { reports_problems: false, ..self }
+    pub fn replay(&self) -> Self {
+        Self {
+            scan: self.scan.replay(),
+            rows: self.rows.again(),
+            reports_problems: false,
+            is_done: false,
+            ..*self
+        }
     }
 }
 
@@ -65,6 +84,7 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        self.look_ahead(|_| {});
         while !self.is_done && !self.rows.is_full() {
             let visited = self.scan.advance_for_now(|finding: Finding<'_>| {
                 if let Err(error) = self.rows.add(&finding.found) {

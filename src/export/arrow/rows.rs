@@ -27,6 +27,29 @@ impl Rows {
         Self { table, columns: table.columns(), tags: Tags::default(), attempts: BTreeMap::new() }
     }
 
+    /// An empty table whose batches share their dictionaries, which start with the names that this one has seen.
+    pub fn again(&self) -> Self {
+        let mut rows = Self { tags: self.tags.clone(), ..Self::new(self.table) };
+        rows.columns.share_names(&self.columns);
+        rows
+    }
+
+    /// Takes only the names of the rows.
+    pub fn learn(&mut self, found: &Found<'_>) {
+        match (self.table, found) {
+            (Table::Tensors, Found::Message(frame, _)) => {
+                frame.view.step().inspect(|step| super::tensors::add_names(step, &mut self.columns));
+                self.columns.end_message(frame.view.origin(), 0, None);
+            }
+            // Its rows all come at the end, in one batch.
+            (Table::Runs, _) => {}
+            _ => _ = self.add(found),
+        }
+        if self.is_full() {
+            self.columns.drop_rows();
+        }
+    }
+
     pub fn schema(&self) -> SchemaRef {
         self.columns.schema.clone()
     }

@@ -20,6 +20,12 @@ pub fn columns() -> impl Iterator<Item = (&'static str, Type)> {
     ])
 }
 
+/// Rows of only the names, for learning those.
+pub fn add_names(step: &StepView<'_>, columns: &mut Columns) {
+    step.tensors()
+        .for_each(|tensor| _ = columns.row().name(Some(tensor.name())).name(Some(role(tensor.role()))));
+}
+
 pub fn add(step: &StepView<'_>, columns: &mut Columns) {
     for tensor in step.tensors() {
         let mut row = columns.row();

@@ -1,5 +1,6 @@
 //! One table's file.
 
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread;
@@ -7,14 +8,16 @@ use std::thread;
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::arrow::arrow_writer::{
+    ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
+};
 use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::ColumnPath;
 
-use crate::export::staged::{StagedFile, cannot_write};
+use crate::export::outputs::{Outputs, cannot_write};
 use crate::io::Error;
 
 /// A row group is held in memory until it is complete.
@@ -23,7 +26,7 @@ const ROW_GROUP_BYTES: usize = 32 << 20;
 
 pub struct File {
     path: PathBuf,
-    writer: SerializedFileWriter<StagedFile>,
+    writer: SerializedFileWriter<fs::File>,
     factory: ArrowRowGroupWriterFactory,
     /// The row group that is being filled, and its rows.
     columns: Vec<ArrowColumnWriter>,
@@ -31,10 +34,11 @@ pub struct File {
 }
 
 impl File {
-    pub fn create(path: PathBuf, schema: SchemaRef) -> Result<Self, Error> {
-        let file = StagedFile::create(&path).map_err(cannot_write(path.display()))?;
-        let properties = properties(&schema);
-        let (writer, factory) = ArrowWriter::try_new(file, schema, Some(properties))
+    pub fn create(path: PathBuf, schema: SchemaRef, outputs: &mut Outputs) -> Result<Self, Error> {
+        // With Arrow's own schema, pyarrow would give each row group a dictionary, and then refuse to group by names.
+        let options =
+            ArrowWriterOptions::new().with_properties(properties(&schema)).with_skip_arrow_metadata(true);
+        let (writer, factory) = ArrowWriter::try_new_with_options(outputs.create(&path)?, schema, options)
             .and_then(ArrowWriter::into_serialized_writer)
             .map_err(cannot_write(path.display()))?;
         Ok(Self { path, writer, factory, columns: Vec::new(), rows: 0 })
@@ -45,11 +49,10 @@ impl File {
     }
 
     /// Ends the file, and waits until it is on the disk.
-    pub fn complete(mut self) -> Result<(StagedFile, PathBuf), Error> {
+    pub fn complete(mut self) -> Result<(), Error> {
         let file = self.end_row_group().and_then(|()| self.writer.into_inner());
         let file = file.map_err(cannot_write(self.path.display()))?;
-        file.as_file().sync_data().map_err(cannot_write(self.path.display()))?;
-        Ok((file, self.path))
+        Ok(file.sync_data().map_err(cannot_write(self.path.display()))?)
     }
 
     fn encode(&mut self, batch: &RecordBatch) -> Result<(), ParquetError> {

@@ -3,7 +3,6 @@
 mod file;
 
 use std::fmt;
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -13,8 +12,7 @@ use arrow_array::RecordBatch;
 
 use self::file::File;
 use super::arrow::Rows;
-use super::staged::cannot_write;
-use super::{Table, Tags};
+use super::{Outputs, Table, Tags};
 use crate::analysis::Found;
 use crate::io::Error;
 
@@ -24,10 +22,10 @@ use crate::io::Error;
 ///
 /// ```no_run
 /// use statwire::analysis::{Inputs, Scan};
-/// use statwire::export::ParquetExporter;
+/// use statwire::export::{Outputs, ParquetExporter};
 ///
 /// let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
-/// let mut exporter = ParquetExporter::create("tables")?;
+/// let mut exporter = ParquetExporter::create("tables", Outputs::default())?;
 /// while scan.advance(|finding| exporter.write(&finding.found)).transpose()?.is_some() {}
 /// exporter.finish()?;
 /// # Ok::<(), statwire::io::Error>(())
@@ -36,6 +34,7 @@ pub struct ParquetExporter {
     tables: Vec<Rows>,
     /// `None` once the thread has been joined.
     encoder: Option<Encoder>,
+    outputs: Outputs,
 }
 
 struct Encoder {
@@ -50,15 +49,17 @@ impl ParquetExporter {
     /// # Errors
     ///
     /// The folder, or a file in it, cannot be created.
-    pub fn create(folder: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn create(folder: impl AsRef<Path>, mut outputs: Outputs) -> Result<Self, Error> {
         let folder = folder.as_ref();
-        fs::create_dir_all(folder).map_err(Error::opening(folder))?;
+        outputs.create_folder(folder).map_err(Error::opening(folder))?;
         let tables = Vec::from_iter(Table::ALL.iter().copied().map(Rows::new));
-        let file = |(&table, rows): (&Table, &Rows)| File::create(Self::path(folder, table), rows.schema());
+        let file = |(&table, rows): (&Table, &Rows)| {
+            File::create(Self::path(folder, table), rows.schema(), &mut outputs)
+        };
         let files = Table::ALL.iter().zip(&tables).map(file).collect::<Result<_, Error>>()?;
         let (batches, queue) = sync_channel(1);
         let thread = thread::Builder::new().name("statwire-parquet".into()).spawn(|| encode(files, queue))?;
-        Ok(Self { tables, encoder: Some(Encoder { batches, thread }) })
+        Ok(Self { tables, encoder: Some(Encoder { batches, thread }), outputs })
     }
 
     /// Where a table goes.
@@ -91,10 +92,8 @@ impl ParquetExporter {
     pub fn finish(mut self) -> Result<(), Error> {
         self.tables.iter_mut().for_each(Rows::end);
         self.pass_on(|_| true)?;
-        for (file, path) in self.join()?.into_iter().map(File::complete).collect::<Result<Vec<_>, Error>>()? {
-            file.publish(true).map_err(cannot_write(path.display()))?;
-        }
-        Ok(())
+        self.join()?.into_iter().try_for_each(File::complete)?;
+        Ok(self.outputs.publish()?)
     }
 
     fn pass_on(&mut self, is_due: fn(&Rows) -> bool) -> Result<(), Error> {

@@ -1,8 +1,6 @@
 //! The few messages of TensorBoard's protocol that an export needs.
 
 use crate::report::TensorView;
-use crate::wire::{Sink, copy_message};
-use crate::{Encode, EncodeError};
 
 #[derive(prost::Message)]
 pub struct Event {
@@ -94,17 +92,6 @@ pub struct Histogram {
     upper_edges: Vec<f64>,
     #[prost(double, repeated, tag = "7")]
     counts: Vec<f64>,
-}
-
-/// Event files have the framing of our logs, so a log writer can write them.
-impl Encode for Event {
-    fn encoded_len(&self) -> usize {
-        prost::Message::encoded_len(self)
-    }
-
-    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
-        copy_message(&prost::Message::encode_to_vec(self), sink)
-    }
 }
 
 /// `None` for a histogram that TensorBoard could not draw.

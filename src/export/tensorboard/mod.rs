@@ -5,13 +5,12 @@ mod files;
 mod folder;
 mod hparams;
 
-use std::fs;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use super::Tags;
 use super::points::{Point, Value, expect_joined, exponents, for_each_point};
+use super::{Outputs, Tags};
 use crate::analysis::{Found, Overview, Ranking};
 use crate::io::Error;
 use event::{Event, SessionLog, Summary, SummaryValue};
@@ -26,14 +25,14 @@ use files::Files;
 /// TensorBoard hides a chart's values from any step on that comes again. So where a counter goes back without a
 /// restart, its values go on from the chart's last step.
 ///
-/// Dropping the exporter writes what is left but hides any error, so [`flush`](Self::flush) first.
+/// Nothing shows, and nothing is replaced, before [`flush`](Self::flush).
 ///
 /// ```no_run
 /// use statwire::analysis::{Inputs, Scan};
-/// use statwire::export::TensorBoardExporter;
+/// use statwire::export::{Outputs, TensorBoardExporter};
 ///
 /// let mut scan = Scan::open(Inputs::find(["run.statwire"])?)?;
-/// let mut exporter = TensorBoardExporter::create("runs")?;
+/// let mut exporter = TensorBoardExporter::create("runs", Outputs::default())?;
 /// while scan.advance(|finding| exporter.write(&finding.found)).transpose()?.is_some() {}
 /// exporter.flush()?;
 /// # Ok::<(), statwire::io::Error>(())
@@ -56,7 +55,7 @@ pub struct TensorBoardExporter {
 #[derive(Debug, Default)]
 struct Run {
     /// A worker gets its file with its first step.
-    file: Option<PathBuf>,
+    file: Option<usize>,
     session_id: String,
     has_settings: bool,
     /// By tag, the last iteration and the step that it was shown at.
@@ -69,16 +68,11 @@ impl TensorBoardExporter {
     /// # Errors
     ///
     /// The folder cannot be created.
-    pub fn create(folder: impl Into<PathBuf>) -> Result<Self, Error> {
-        let folder = folder.into();
-        fs::create_dir_all(&folder).map_err(Error::opening(&folder))?;
-        Ok(Self { folder, ..Self::empty() })
-    }
-
-    fn empty() -> Self {
-        let (folder, tags, runs, files, overview) = Default::default();
+    pub fn create(folder: impl Into<PathBuf>, outputs: Outputs) -> Result<Self, Error> {
+        let (folder, (tags, runs, overview)) = (folder.into(), Default::default());
+        let files = Files::new(&folder, outputs).map_err(Error::opening(&folder))?;
         let [moved_values, skipped_histograms, overflowed_scalars] = [0; 3];
-        Self {
+        Ok(Self {
             folder,
             tags,
             runs,
@@ -88,7 +82,7 @@ impl TensorBoardExporter {
             moved_values,
             skipped_histograms,
             overflowed_scalars,
-        }
+        })
     }
 
     /// Which values to write. By default all.
@@ -115,7 +109,7 @@ impl TensorBoardExporter {
         if run.file.is_none() {
             let folder =
                 self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
-            run.file = Some(files::start(&folder).map_err(Error::opening(&folder))?);
+            run.file = Some(self.files.start(&folder).map_err(Error::opening(&folder))?);
             (run.session_id, self.has_news) = (origin.session_id.into(), true);
             events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
             // TensorBoard ignores the first start that it sees. The second clears an earlier export.
@@ -140,7 +134,10 @@ impl TensorBoardExporter {
                 .zip([value])
                 .for_each(|(it, value)| it.summary.get_or_insert_default().values.push(value));
         });
-        run.file.iter().try_for_each(|file| events.iter().try_for_each(|event| self.files.write(file, event)))
+        Ok(run
+            .file
+            .iter()
+            .try_for_each(|&file| events.iter().try_for_each(|event| self.files.write(file, event)))?)
     }
 
     /// Hands every event to the operating system, where TensorBoard sees it. A run's settings go with its first
@@ -155,7 +152,7 @@ impl TensorBoardExporter {
             let comparison = self.overview.compare(&Ranking::default());
             let settings = hparams::encode(&comparison.runs);
             for run in self.runs.values_mut().filter(|run| !run.has_settings) {
-                let Some((file, content)) = run.file.as_ref().zip(settings.get(&*run.session_id)) else {
+                let Some((file, content)) = run.file.zip(settings.get(&*run.session_id)) else {
                     continue;
                 };
                 let summary = Some(Summary { values: vec![hparams::value(content.clone())] });
@@ -163,7 +160,7 @@ impl TensorBoardExporter {
                 run.has_settings = true;
             }
         }
-        self.files.flush()
+        Ok(self.files.publish()?)
     }
 
     /// How many values are shown at a later step than their own, since their counter had gone back.

@@ -1,4 +1,4 @@
-//! One connection from DL4J's remote router.
+//! One HTTP connection, from DL4J's remote router or from a sender of our own.
 
 use std::convert::Infallible;
 use std::fmt::Display;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderValue, SERVER};
+use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderName, HeaderValue, SERVER};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
@@ -17,10 +17,11 @@ use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 
 use super::Rejection;
+use super::frames::Intake;
 use super::server::{FREE_BUFFER, LAST_ANSWER, Reservation, Server};
 use crate::dl4j::{Envelope, EnvelopeError};
-use crate::escape;
-use crate::net::{HTTP_PATH, HTTP_SERVER};
+use crate::net::exchange::{Inbox, shown};
+use crate::net::{HTTP_BATCH_LEN, HTTP_FRAMES, HTTP_OFFER, HTTP_PATH};
 
 /// The response header that says why a post was skipped although it is answered with 200.
 const SKIPPED: &str = "statwire-skipped";
@@ -75,31 +76,28 @@ struct Refusal {
 }
 
 fn refusal(status: StatusCode, reason: Rejection, cause: impl Display) -> Refusal {
-    Refusal { status, reason, cause: cause.to_string() }
+    Refusal { status, reason, cause: shown(cause.to_string().as_bytes()) }
 }
 
 async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Response<Full<Bytes>> {
-    let stored = server.until_deadline(store(request, server)).await.unwrap_or_else(|| {
+    let stored = server.until_deadline(store(request, peer, server)).await.unwrap_or_else(|| {
         Err(refusal(StatusCode::SERVICE_UNAVAILABLE, Rejection::CutOff, "the listener is stopping"))
     });
-    let (status, text) = match stored {
-        Ok(true) => (StatusCode::OK, String::new()),
-        Ok(false) => (StatusCode::INSUFFICIENT_STORAGE, format!("{}\n", Rejection::LogFailed)),
+    let mut response = Response::new(Full::default());
+    let (status, body) = match stored {
+        Ok(Some(answer)) => (StatusCode::OK, answer),
+        Ok(None) => (StatusCode::INSUFFICIENT_STORAGE, format!("{}\n", Rejection::LogFailed).into()),
         Err(Refusal { status, reason, cause }) => {
             server.reject(reason, peer, &cause);
-            (status, format!("{}\n", escape::controls(&cause)))
+            // DL4J's router never reads the body of a 200, so sending one would leak the router's socket.
+            let note = HeaderValue::from_str(&cause).ok().filter(|_| status == StatusCode::OK);
+            response.headers_mut().extend(note.map(|note| (HeaderName::from_static(SKIPPED), note)));
+            (status, if status == StatusCode::OK { Bytes::new() } else { format!("{cause}\n").into() })
         }
     };
-    let mut response = Response::new(Full::default());
-    // DL4J's router never reads the body of a 200, so sending one would leak the router's socket.
-    if status != StatusCode::OK {
-        *response.body_mut() = Full::from(text);
-    } else if let Ok(note) = HeaderValue::from_str(text.trim_end())
-        && !note.is_empty()
-    {
-        response.headers_mut().insert(SKIPPED, note);
-    }
-    response.headers_mut().insert(SERVER, HeaderValue::from_static(HTTP_SERVER));
+    *response.body_mut() = Full::new(body);
+    response.headers_mut().insert(SERVER, HeaderValue::from_static("statwire"));
+    response.headers_mut().insert(HTTP_OFFER, HeaderValue::from_static(HTTP_FRAMES));
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
     if !matches!(status, StatusCode::OK | StatusCode::BAD_REQUEST) {
@@ -112,17 +110,31 @@ async fn respond(request: Request<Incoming>, peer: &str, server: &Server) -> Res
     response
 }
 
-/// Checks a request and stores its message. `Ok(false)` means that the log could not be written.
-async fn store(request: Request<Incoming>, server: &Server) -> Result<bool, Refusal> {
+/// Checks a request, stores its messages and gives the answer's body. `None` if the log could not be written.
+async fn store(request: Request<Incoming>, peer: &str, server: &Server) -> Result<Option<Bytes>, Refusal> {
     let bad_request = |status, cause: &str| Err(refusal(status, Rejection::BadRequest, cause));
     if request.uri().path() != HTTP_PATH {
         return bad_request(StatusCode::NOT_FOUND, &format!("reports go to {HTTP_PATH}"));
+    }
+    if request.method() == Method::OPTIONS {
+        return Ok(Some(Bytes::new()));
     }
     if request.method() != Method::POST {
         return bad_request(StatusCode::METHOD_NOT_ALLOWED, "reports are sent with POST");
     }
     let content_type =
         request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    if content_type == Some(HTTP_FRAMES) {
+        let most = server.options.limit.saturating_add(HTTP_BATCH_LEN + ENVELOPE_OVERHEAD);
+        let ((body, _reservation), mut intake) =
+            (read_body(request.into_body(), most, server).await?, Intake::new(peer, server));
+        intake
+            .store(&body)
+            .err()
+            .iter()
+            .for_each(|reason| intake.answer.extend_from_slice(&Inbox::hang_up(reason)));
+        return Ok(Some(intake.answer.freeze()));
+    }
     if !content_type.is_some_and(|name| name.trim().eq_ignore_ascii_case("application/json")) {
         return bad_request(
             StatusCode::UNSUPPORTED_MEDIA_TYPE,
@@ -130,8 +142,13 @@ async fn store(request: Request<Incoming>, server: &Server) -> Result<bool, Refu
         );
     }
 
-    let (body, _reservation) = read_body(request.into_body(), server).await?;
+    let most = server.options.limit.div_ceil(3).saturating_mul(4).saturating_add(ENVELOPE_OVERHEAD);
+    let (body, _reservation) = read_body(request.into_body(), most, server).await?;
     let malformed = |cause: &dyn Display| refusal(StatusCode::BAD_REQUEST, Rejection::Invalid, cause);
+    // The parser would quote all of a bare string in its error.
+    if body.trim_ascii_start().starts_with(b"\"") {
+        return Err(malformed(&"expected an object, found a string"));
+    }
     let envelope: Envelope = serde_json::from_slice(&body).map_err(|error| malformed(&error))?;
     // The envelope has its own copy and opening it makes another. Three would exceed the reservation.
     drop(body);
@@ -140,7 +157,7 @@ async fn store(request: Request<Incoming>, server: &Server) -> Result<bool, Refu
         Ok(frame) => {
             let mut batch = server.batch();
             batch.append(frame.bytes);
-            Ok(batch.commit())
+            Ok(batch.commit().then(Bytes::new))
         }
         Err(error @ EnvelopeError::ForeignClass) => {
             Err(refusal(StatusCode::OK, Rejection::ForeignClass, error))
@@ -159,9 +176,9 @@ fn too_large(server: &Server) -> Refusal {
 
 async fn read_body(
     mut body: Incoming,
+    most: usize,
     server: &Server,
 ) -> Result<(Vec<u8>, Option<Reservation<'_>>), Refusal> {
-    let most = server.options.limit.div_ceil(3).saturating_mul(4).saturating_add(ENVELOPE_OVERHEAD);
     let expected = body.size_hint().exact().map_or(most, |len| usize::try_from(len).unwrap_or(usize::MAX));
     if expected > most {
         return Err(too_large(server));

@@ -76,7 +76,7 @@ impl ListenerBuilder {
         self
     }
 
-    /// Takes the posts of DL4J's remote router.
+    /// Takes the posts of DL4J's remote router, and those of statwire's own senders.
     pub fn with_http(mut self, address: SocketAddr) -> Self {
         self.endpoints.push(Endpoint::Http(address));
         self

@@ -13,9 +13,10 @@ use crate::io::{Error, LogWriter, Record};
 use crate::net::Notice;
 
 /// How many bytes a connection may buffer without a `Reservation`.
-pub const FREE_BUFFER: usize = 1 << 20;
-/// The memory budget that all longer messages share, in units of `FREE_BUFFER`.
-const SHARED_BUFFER: usize = 512;
+pub const FREE_BUFFER: usize = 256 << 10;
+/// The memory budget that all longer messages share, in units of `FREE_BUFFER`. With the default limits, the
+/// listener then stays below 1 GB.
+const SHARED_BUFFER: usize = 1024;
 /// A peer with a `Reservation` must finish its message within this many stall timeouts.
 const LARGE_MESSAGE_TIMEOUTS: u32 = 20;
 /// After the order to stop, reading goes on until a peer pauses, so that nothing it had already
@@ -44,7 +45,7 @@ pub struct Server {
 }
 
 struct Log {
-    /// `None` once the listener has finished, so that a surviving handle does not keep the log locked.
+    /// `None` once the listener has finished, so that a surviving handle does not keep the log open.
     writer: Option<LogWriter>,
     failure: Option<Error>,
 }
@@ -90,7 +91,7 @@ impl Batch<'_> {
         let (waiting, has_reopened) = log.writer.as_mut().map_or((0, false), |writer| {
             let waiting = writer.waiting();
             writer.discard();
-            (waiting, writer.take_reopened())
+            (waiting, writer.take_begun_anew())
         });
         drop(log);
         let mut counts = lock(&server.counts);
@@ -128,7 +129,7 @@ impl Server {
 
     pub fn reopen(&self) {
         let mut batch = self.batch();
-        batch.log.attempt(LogWriter::reopen);
+        batch.log.attempt(LogWriter::append);
         batch.commit();
     }
 

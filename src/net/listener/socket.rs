@@ -101,7 +101,7 @@ fn bind_unix(path: &std::path::Path) -> io::Result<Socket> {
 
 #[cfg(not(unix))]
 fn bind_unix(_: &std::path::Path) -> io::Result<Socket> {
-    Err(crate::net::stream::unsupported("this system has no Unix sockets"))
+    Err(io::Error::new(io::ErrorKind::Unsupported, "this system has no Unix sockets"))
 }
 
 /// The file of a Unix socket, which is removed when this is dropped.

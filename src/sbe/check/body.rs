@@ -57,6 +57,7 @@ fn field(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<
     let attributes = ["name", "id", "type", "offset", "presence", "valueRef", "sinceVersion", "deprecated"];
     element.expect_only(&attributes, &["#text"])?;
     let mut field = types.referenced(element)?;
+    types.count_members(&field, element)?;
     types.mark_used(&field, element)?;
     note_growth(&mut field, parent_since);
     Ok(field)

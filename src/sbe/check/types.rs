@@ -18,6 +18,9 @@ pub const MAX_BLOCK_LEN: usize = 1 << 20;
 /// can double their number at each level of nesting.
 const MAX_MEMBERS: usize = 1 << 16;
 
+/// The same for a whole schema, in which any number of fields can use one composite.
+const MAX_MEMBERS_IN_USE: usize = 1 << 20;
+
 const COMMON: [&str; 4] = ["name", "offset", "sinceVersion", "deprecated"];
 
 pub struct Types<'x> {
@@ -31,6 +34,7 @@ pub struct Types<'x> {
     definitions: Vec<Definition>,
     used_composites: HashSet<String>,
     envelopes: HashSet<String>,
+    members_in_use: usize,
 }
 
 impl<'x> Types<'x> {
@@ -58,6 +62,7 @@ impl<'x> Types<'x> {
             definitions: Vec::new(),
             used_composites: HashSet::new(),
             envelopes: HashSet::new(),
+            members_in_use: 0,
         };
         for (name, element) in declared {
             types.named(name, element)?;
@@ -92,6 +97,16 @@ impl<'x> Types<'x> {
             && self.used_composites.insert(composite.path.clone())
         {
             composite.members.iter().try_for_each(|member| self.mark_used(member, user))?;
+        }
+        Ok(())
+    }
+
+    pub fn count_members(&mut self, field: &Field, user: &Element) -> Result<(), Error> {
+        self.members_in_use += field.composite().map_or(0, |composite| composite.total_members);
+        if self.members_in_use > MAX_MEMBERS_IN_USE {
+            return Err(user.error(format!(
+                "the composites of all fields may have at most {MAX_MEMBERS_IN_USE} members"
+            )));
         }
         Ok(())
     }

@@ -17,7 +17,9 @@ use source::Source;
 /// The deepest nesting of elements, across includes. Real schemas stay below ten.
 pub const MAX_DEPTH: usize = 32;
 const MAX_FILES: usize = 1024;
-const MAX_TOTAL_BYTES: u64 = 64 << 20;
+/// The largest exchanges' schemas have under 1 MB, and a few thousand tags.
+const MAX_TOTAL_BYTES: u64 = 16 << 20;
+const MAX_NODES: u32 = 1 << 19;
 
 type Warnings = Rc<RefCell<Vec<Warning>>>;
 
@@ -28,6 +30,7 @@ pub struct Loader {
     /// The chain of includes that leads to the current file.
     open: Vec<PathBuf>,
     total_bytes: u64,
+    nodes: u32,
     warnings: Warnings,
 }
 
@@ -47,7 +50,9 @@ impl Loader {
     }
 
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<Element, Error> {
-        self.parse(Path::new("<schema>"), bytes, 0)
+        let path = Path::new("<schema>");
+        self.count(bytes.len()).map_err(|error| Error::io(path, "read", &error))?;
+        self.parse(path, bytes, 0)
     }
 
     fn read(&mut self, path: &Path) -> io::Result<(PathBuf, Vec<u8>)> {
@@ -57,19 +62,24 @@ impl Loader {
         }
         let mut bytes = Vec::new();
         fs::File::open(path)?.take(MAX_TOTAL_BYTES + 1).read_to_end(&mut bytes)?;
-        self.total_bytes += bytes.len() as u64;
+        self.count(bytes.len())?;
+        Ok((fs::canonicalize(path)?, bytes))
+    }
+
+    fn count(&mut self, len: usize) -> io::Result<()> {
+        self.total_bytes += len as u64;
         if self.total_bytes > MAX_TOTAL_BYTES || self.files.len() > MAX_FILES {
             let mebibytes = MAX_TOTAL_BYTES >> 20;
             return Err(io::Error::other(format!(
                 "a schema may have at most {MAX_FILES} files and {mebibytes} MiB"
             )));
         }
-        Ok((fs::canonicalize(path)?, bytes))
+        Ok(())
     }
 
     fn parse(&mut self, path: &Path, bytes: &[u8], depth: usize) -> Result<Element, Error> {
         let source = Rc::new(Source::decode(path, bytes)?);
-        source.check_limits()?;
+        source.check_limits(&mut self.nodes)?;
         // DTDs are safe to allow: `check_limits` accepts only a bare `<!DOCTYPE name>`, which defines
         // nothing.
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };

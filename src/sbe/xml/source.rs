@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::MAX_DEPTH;
+use super::{MAX_DEPTH, MAX_NODES};
 use crate::sbe::error::{Error, ErrorKind};
 
 const MAX_ATTRIBUTES: usize = 64;
@@ -49,8 +49,8 @@ impl Source {
     }
 
     /// The XML parser recurses over elements and compares attributes in pairs, so an absurd
-    /// number of either has to be caught before it runs.
-    pub fn check_limits(&self) -> Result<(), Error> {
+    /// number of either has to be caught before it runs. `nodes` counts the tags of all files.
+    pub fn check_limits(&self, nodes: &mut u32) -> Result<(), Error> {
         let mut depth = 0usize;
         let mut rest = self.text.as_str();
         while let Some((_, tag)) = rest.split_once('<') {
@@ -59,6 +59,10 @@ impl Source {
                 let message = format!("<{}>: {rule}", name.unwrap_or_default());
                 Err(self.error(ErrorKind::Schema, self.text.len() - tag.len() - 1, &message))
             };
+            *nodes += 1;
+            if *nodes > MAX_NODES {
+                return refuse(&format!("a schema may have at most {MAX_NODES} tags"));
+            }
             let skip_to = |end| tag.split_once(end).map_or("", |(_, after)| after);
             rest = match tag.as_bytes() {
                 [b'!', b'-', b'-', ..] => {

@@ -31,13 +31,13 @@ class Table:
     """A table that is read from its files, in batches, each time that a library such as pandas consumes it."""
 
     def __init__(self, source: _native.Source, name: str, tags: list[str]) -> None:
-        self._source, self._name, self._tags = source, name, tags
+        self._name, self._files, self._native = name, len(source.files()), source.table(name, tags)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._source.stream(self._name, self._tags)
+        return self._native.stream()
 
     def __repr__(self) -> str:
-        return f"<statwire.Table {self._name} of {len(self._source.files())} file(s)>"
+        return f"<statwire.Table {self._name} of {self._files} file(s)>"
 
 
 def read(
@@ -62,8 +62,7 @@ def read(
     """
     source = _native.Source(listed(paths), select(session, worker, kind, name, iterations, abandoned))
     result = Table(source, table, listed(tag))
-    result.__arrow_c_stream__()  # A wrong table name fails before the files are read.
-    for problem in source.check():
+    for problem in result._native.check():
         warn(problem)
     return result
 

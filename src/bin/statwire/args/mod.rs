@@ -278,7 +278,7 @@ pub struct Listen {
     /// Take SOFH frames over a Unix socket
     #[arg(long, value_name = "PATH", group = "listeners")]
     pub unix: Option<PathBuf>,
-    /// Take the posts of DL4J's remote router; a bare port means loopback
+    /// Take posts, also those of DL4J's remote router; a bare port means loopback
     #[arg(long, value_name = "ADDR", value_parser = listen_address, group = "listeners")]
     pub http: Option<SocketAddr>,
     /// The log to create or append to
@@ -299,7 +299,7 @@ pub struct Listen {
 pub struct Send {
     #[command(flatten)]
     pub source: SourceArgs,
-    /// tcp://HOST:PORT, unix://PATH, or http://HOST:PORT for DL4J's UI
+    /// tcp://HOST:PORT, unix://PATH, or http://HOST:PORT, which may be DL4J's UI
     #[arg(value_parser = destination)]
     pub url: Address,
     /// How often to try again after a broken connection or a failed post, with growing pauses
@@ -311,6 +311,9 @@ pub struct Send {
     /// Send messages of other schemas too
     #[arg(long)]
     pub keep_foreign: bool,
+    /// Write bare frames to a socket that confirms nothing, such as `nc -l`
+    #[arg(long, conflicts_with_all = ["retries", "old_dl4j"])]
+    pub plain: bool,
     /// Post the class names of DL4J before 1.0.0-beta7
     #[arg(long)]
     pub old_dl4j: bool,

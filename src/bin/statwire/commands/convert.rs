@@ -21,7 +21,8 @@ pub fn run(args: &Convert, limit: usize) -> Result<Health> {
         &args.source,
         limit,
         Reading { foreign, joins: args.layout.is_some(), ..Reading::default() },
-    )?;
+    )?
+    .writing(&args.output.output);
     let input = &source.name.clone();
     write_framed(&args.output, &source.paths(), limit, |writer| {
         let mut copier = Copier { writer, is_raw, input };

@@ -4,18 +4,18 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use statwire::analysis::Found;
-use statwire::export::{CsvExporter, CsvOptions, ParquetExporter, Table, Tags, TensorBoardExporter};
+use statwire::export::{CsvExporter, CsvOptions, ParquetExporter, Tags, TensorBoardExporter};
 use statwire::io::Frame;
 
 use crate::args::{Export, ExportFormat};
-use crate::output::Output;
+use crate::output::{Output, outputs};
 use crate::paths::is_standard;
 use crate::source::{Consumer, Health, Reading, Source};
 use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
     let reading = Reading { follows: args.follow, is_historical: true, joins: true, ..Reading::default() };
-    let source = Source::open(&args.source, limit, reading)?;
+    let source = Source::open(&args.source, limit, reading)?.writing(&args.output);
     let tags = Tags::matching(&args.tag);
     let health = match args.to {
         ExportFormat::Csv => csv(args, source, tags.clone()),
@@ -30,7 +30,7 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
 fn csv(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
     let mut output = Output::create(&args.output, &source.paths(), args.force)?;
     if args.follow {
-        output = output.published()?;
+        output.finish()?;
     }
     if is_standard(&args.output) {
         source = source.printing_results();
@@ -51,7 +51,8 @@ fn tensorboard(args: &Export, mut source: Source, tags: Tags) -> Result<Health> 
         is_empty || args.force,
         "{name} is not empty; --force exports into it, and replaces runs of the same name"
     );
-    let mut exporter = TensorBoardExporter::create(&args.output)?.with_tags(tags);
+    let mut exporter =
+        TensorBoardExporter::create(&args.output, outputs(&source.paths(), true))?.with_tags(tags);
     let health = source.feed(&mut exporter)?;
     if exporter.moved_values() > 0 {
         warn(format_args!(
@@ -76,10 +77,8 @@ fn tensorboard(args: &Export, mut source: Source, tags: Tags) -> Result<Health> 
 }
 
 fn parquet(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
-    for path in Table::ALL.iter().map(|&table| ParquetExporter::path(&args.output, table)) {
-        ensure!(args.force || !path.exists(), "{} exists; --force replaces it", path.display());
-    }
-    let mut exporter = ParquetExporter::create(&args.output)?.with_tags(tags);
+    let mut exporter =
+        ParquetExporter::create(&args.output, outputs(&source.paths(), args.force))?.with_tags(tags);
     let health = source.feed(&mut exporter)?;
     exporter.finish()?;
     Ok(health)

@@ -1,10 +1,11 @@
 //! `statwire send`.
 
+use std::net::TcpStream;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use statwire::dl4j::UiWarning;
-use statwire::io::{Error, Frame, Record};
+use statwire::io::{Error, Frame, Framing, Record, Writer};
 use statwire::net::{Address, Delivery, Notice, Sender};
 
 use crate::args::Send;
@@ -15,6 +16,9 @@ pub fn run(args: &Send, limit: usize) -> Result<Health> {
     let reading = Reading { foreign: Foreign::kept(args.keep_foreign), ..Reading::default() };
     let mut source = Source::open(&args.source, limit, reading)?;
     let cannot = || format!("cannot send to {}", args.url);
+    if args.plain {
+        return send_plainly(&mut source, args, limit).with_context(cannot);
+    }
     let connected = match args.timeout {
         Some(seconds) => Sender::connect_timeout(args.url.clone(), Duration::from_secs(seconds.into())),
         None => Sender::connect(args.url.clone()),
@@ -30,7 +34,7 @@ pub fn run(args: &Send, limit: usize) -> Result<Health> {
     let health = source.feed(&mut outbox);
     // What was read before a fault of the input is still to be confirmed.
     let closed = if outbox.has_failed { Ok(()) } else { sender.close().map(drop) };
-    let Delivery { sent, dropped, unconfirmed, repeated, left_out, .. } = sender.delivery();
+    let Delivery { sent, dropped, repeated, left_out, .. } = sender.delivery();
     if left_out > 0 {
         let kind = if args.keep_foreign { "other schemas" } else { "statwire's own schema" };
         warn(format_args!("left out {} of {kind}, which DL4J cannot read", counted(left_out, "message")));
@@ -43,11 +47,10 @@ pub fn run(args: &Send, limit: usize) -> Result<Health> {
         Err(Error::Undelivered { source: Some(cause), .. }) if matches!(*cause, Error::Refused { .. }) => {
             bail!("{} refused {} and took {sent}", args.url, counted(dropped, "report"))
         }
+        Err(Error::Undelivered { source: Some(cause), .. }) => {
+            bail!("{}: {}", cannot(), stopped(&cause, &sender))
+        }
         Err(error) => bail!("{}: {error}", cannot()),
-        Ok(()) if unconfirmed > 0 => warn(format_args!(
-            "delivery of {} is unconfirmed: the receiver does not acknowledge",
-            counted(unconfirmed, "message")
-        )),
         Ok(()) => {}
     }
     Ok(health)
@@ -76,33 +79,57 @@ struct Outbox<'a> {
     has_failed: bool,
 }
 
+/// Says how far the input has come, so that the rest can be sent later.
+fn stopped(error: &Error, sender: &Sender) -> String {
+    let Delivery { sent, unconfirmed, dropped, left_out, .. } = sender.delivery();
+    let (arrived, next) =
+        (counted(sent - unconfirmed, "report"), sent - unconfirmed + dropped + left_out + 1);
+    let is_silent = sent == unconfirmed && unconfirmed > 0 && matches!(error, Error::Io(_));
+    let advice = if is_silent { "; a receiver that never confirms needs --plain" } else { "" };
+    format!("{error}; {arrived} arrived, and none is confirmed from message {next} on{advice}")
+}
+
 impl Outbox<'_> {
-    /// Says where the input stopped, so that the rest can be sent later.
-    fn check(&mut self, result: Result<(), Error>, next: impl FnOnce() -> String) -> Result<()> {
-        let Err(error) = result else { return Ok(()) };
-        self.has_failed = true;
-        let Delivery { sent, queued, unconfirmed, .. } = self.sender.delivery();
-        let arrived = counted(sent - unconfirmed, "report");
-        match queued + unconfirmed {
-            0 => bail!("{error}; {arrived} arrived, but not {}", next()),
-            open => bail!("{error}; {arrived} arrived and {open} may have, but not {}", next()),
-        }
+    fn check(&mut self, result: Result<(), Error>) -> Result<()> {
+        self.has_failed |= result.is_err();
+        result.or_else(|error| bail!(stopped(&error, self.sender)))
     }
 }
 
 impl Consumer for Outbox<'_> {
     fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
         let written = self.sender.write(frame);
-        self.check(written, || format!("the {} at byte {} or any after it", frame.view.kind(), frame.offset))
+        self.check(written)
     }
 
     fn foreign(&mut self, record: &Record<'_>) -> Result<()> {
         let written = self.sender.write(record);
-        self.check(written, || format!("the message at byte {} or any after it", record.range.start))
+        self.check(written)
     }
 
     fn flush(&mut self) -> Result<()> {
         let flushed = self.sender.flush();
-        self.check(flushed, || "any after those".into())
+        self.check(flushed)
+    }
+}
+
+fn send_plainly(source: &mut Source, args: &Send, limit: usize) -> Result<Health> {
+    let timeout = Duration::from_secs(args.timeout.unwrap_or(20).into());
+    let socket = args.url.dial(timeout)?;
+    socket.set_write_timeout(Some(timeout))?;
+    source.feed(&mut Writer::new(socket, Framing::Sofh).with_max_message_len(limit))
+}
+
+impl Consumer for Writer<TcpStream> {
+    fn message(&mut self, frame: &Frame<'_>) -> Result<()> {
+        Ok(self.write(frame)?)
+    }
+
+    fn foreign(&mut self, record: &Record<'_>) -> Result<()> {
+        Ok(self.write(record)?)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        Ok(Writer::flush(self)?)
     }
 }

@@ -4,7 +4,7 @@ use bytes::BytesMut;
 
 use crate::escape;
 use crate::io::{Error, Record, SofhCodec};
-use crate::messages::native::{ack, hello, refusal};
+use crate::messages::native::{ack, refusal};
 use crate::report::{is_from_newer_release, is_hello};
 use crate::wire::AppendSink;
 
@@ -14,23 +14,8 @@ pub const HANG_UP: &str = "statwire: ";
 const MAX_REPLY_LEN: usize = 64 << 10;
 const MAX_REASON_LEN: usize = 512;
 
-/// Appends the `hello` frame, with which a sender opens a connection and asks for acknowledgements.
-pub fn append_hello(output: &mut BytesMut) {
-    let mut message = Vec::new();
-    let _ = hello::encode(AppendSink::new(&mut message), hello::Block::new().with_revision(1)).finish();
-    append_steering(message, output);
-}
-
-/// These frames have not changed since version 0 of the schema. They say so, since a peer may compare their
-/// bytes.
-fn append_steering(mut message: Vec<u8>, output: &mut BytesMut) {
-    message.get_mut(6..8).into_iter().for_each(|version| version.fill(0));
-    append_frame(&message, output);
-}
-
-pub fn append_frame(bytes: &[u8], output: &mut BytesMut) {
-    let _ = SofhCodec::new().with_max_message_len(usize::MAX).append(&Record::of(bytes), output);
-}
+/// The frame with which a sender opens a connection and asks for acknowledgements: a `Hello` of revision 1.
+pub const HELLO: [u8; 16] = [0, 0, 0, 16, 0xEB, 0x50, 2, 0, 100, 0, 0x57, 0x53, 0, 0, 1, 0];
 
 /// A listener's answer to a sender. Frames are counted from 0 on each connection, without the `hello`.
 #[derive(Debug, PartialEq)]
@@ -42,17 +27,18 @@ pub enum Reply {
 }
 
 impl Reply {
-    #[cfg(feature = "listen")]
     pub fn append_to(&self, output: &mut BytesMut) {
         let mut message = Vec::new();
         let sink = AppendSink::new(&mut message);
         let _ = match self {
             Self::Ack(count) => ack::encode(sink, ack::Block::new().with_count(*count)).finish(),
-            Self::Refusal(index, reason) => {
-                refusal::encode(sink, refusal::Block::new().with_index(*index)).reason(reason).finish()
-            }
+            Self::Refusal(index, reason) => refusal::encode(sink, refusal::Block::new().with_index(*index))
+                .reason(&shown(reason.as_bytes()))
+                .finish(),
         };
-        append_steering(message, output);
+        // These frames have not changed since version 0 of the schema, and a peer may compare their bytes.
+        message.get_mut(6..8).into_iter().for_each(|version| version.fill(0));
+        let _ = SofhCodec::new().append(&Record::of(&message), output);
     }
 
     /// Takes the next reply off `input`. It is an error if the peer hangs up or is no listener.
