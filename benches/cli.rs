@@ -24,11 +24,22 @@ timer = timeit.Timer(lambda: json.dumps(report))
 times, _ = timer.autorange()
 print(min(timer.repeat(3, times)) / times)";
 
-/// Gives the number of reports.
+/// Makes a run of one report, and gives its number of steps.
 fn write_log(path: &Path, report: &Message, bytes: usize) -> usize {
     let (mut log, count) =
         (Writer::new(File::create(path).unwrap(), Framing::Log), bytes / report.encoded_len());
-    (0..count).for_each(|_| log.write(report).unwrap());
+    let mut report = report.clone();
+    for number in 0..count as i32 {
+        match &mut report {
+            Message::Step(step) => {
+                (step.iteration, step.timestamp_ms, step.sequence) =
+                    (number.into(), number.into(), Some(number as u64))
+            }
+            Message::Update(update) => (update.iteration, update.timestamp_ms) = (number, number.into()),
+            _ => {}
+        }
+        log.write(&report).unwrap();
+    }
     log.flush().unwrap();
     log.get_ref().sync_all().unwrap();
     count

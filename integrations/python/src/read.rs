@@ -106,7 +106,8 @@ impl Table {
     fn check(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         py.detach(|| {
             let (mut warnings, mut failure) = (Vec::new(), None);
-            let observer = |it: Finding<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
+            let observer =
+                |it: Finding<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
             self.batches.lock().unwrap_or_else(PoisonError::into_inner).look_ahead(observer);
             failure.map_or(Ok(warnings), Err)
         })

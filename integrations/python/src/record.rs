@@ -101,6 +101,10 @@ impl Recorder {
         })
     }
 
+    fn update_settings(&self, py: Python<'_>, settings: Vec<(String, String)>) -> PyResult<()> {
+        self.with(py, |steps| steps.recorder.update_settings(settings))
+    }
+
     fn rewind(&self, py: Python<'_>, iteration: i64) -> PyResult<()> {
         self.with(py, |steps| steps.rewind(iteration))
     }

@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import statwire
@@ -98,6 +99,35 @@ def test_a_resumed_run_pivots_and_keeps_its_abandoned_steps_on_request(log, tabl
     assert table(tag="loss", abandoned=True)["attempt"].to_list() == [0] * 5 + [1] * 3
     assert table(tag="lo*", iterations=(4, None))["iteration"].to_list() == [4, 5]
     assert pl.DataFrame(statwire.read(log.parent, "runs"))["last_iteration"].to_list() == [4, 5]
+
+
+def test_pyarrow_groups_a_long_table_by_name(log):
+    for session in "za":
+        with statwire.Recorder(log, session_id=session) as recorder:
+            for _ in range(15_000):
+                recorder.log({"loss": 1, session: 2})
+    table = pa.table(statwire.read(log))
+    assert table["tag"].num_chunks > 1
+    counts = table.group_by(["session_id", "tag"]).aggregate([("value", "count")]).to_pylist()
+    assert {"session_id": "a", "tag": "a", "value_count": 15_000} in counts
+
+
+def test_a_table_keeps_its_files_after_a_change_of_folder(log, monkeypatch):
+    log.write_bytes(FIXTURE.read_bytes())
+    monkeypatch.chdir(log.parent)
+    table = statwire.read(log.name)
+    monkeypatch.chdir(FIXTURE.parent)
+    assert pl.DataFrame(table).equals(pl.DataFrame(statwire.read(FIXTURE)))
+
+
+def test_spark_keeps_the_files_of_a_worker_in_one_partition(log):
+    for name, session, steps in (("b", "s", range(10)), ("a", "s", range(5, 8)), ("c", "other", range(3))):
+        with statwire.Recorder(log.with_stem(name), session_id=session, worker_id="0") as recorder:
+            for step in steps:
+                recorder.log({"loss": steps.start}, step=step)
+    reader = statwire.spark.StatwireDataSource({"path": str(log.parent), "tag": "score"}).reader(None)
+    values = [[it for batch in reader.read(part) for it in batch["value"].to_pylist()] for part in reader.partitions()]
+    assert values == [[0] * 5 + [5] * 3, [0] * 3]
 
 
 def test_damage_warns_and_a_wrong_file_raises(log, table):

@@ -1,3 +1,5 @@
+import argparse
+import dataclasses
 import math
 import os
 import socket
@@ -11,7 +13,7 @@ import torch
 
 import statwire
 from statwire._arrays import Reduction, summarize
-from statwire._device import summarize_on_device
+from statwire._watch import device as on_device
 
 BASE = np.random.default_rng(1).normal(size=(6, 50)) * 20
 TENSOR = torch.from_numpy(BASE)
@@ -47,7 +49,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("kind", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int64])
 def test_the_device_path_equals_the_librarys(device, kind, monkeypatch):
-    monkeypatch.setattr(statwire._device, "_CHUNK", 64)
+    monkeypatch.setattr(on_device, "_CHUNK", 64)
     edges = torch.arange(21, dtype=torch.float64) * 0.1 - 0.7
     cases = [TENSOR, TENSOR.T.relu(), TENSOR + 1e4, edges, TENSOR[:0], TENSOR[0, :1], TENSOR * 0 + 2]
     if kind.is_floating_point:
@@ -55,7 +57,8 @@ def test_the_device_path_equals_the_librarys(device, kind, monkeypatch):
         cases += [torch.cat([edges, odd]), odd, TENSOR**7 * 1e-20, edges / 2 * info.max, edges * info.tiny]
     for case in cases:
         values, reduction = case.to(kind), Reduction(20, True)
-        counts, figures, *distributions = summarize_on_device(values.to(device), reduction).parts()
+        pending = on_device.reduce_on_device(values.to(device), reduction)
+        counts, figures, *distributions = on_device.fetch([pending])[id(pending)].parts()
         expected = summarize(values, reduction).parts()
         assert (counts, *distributions) == (expected[0], *expected[2:])
         assert figures == pytest.approx(expected[1], rel=1e-9, abs=0, nan_ok=True)
@@ -95,36 +98,102 @@ def test_a_full_disk_warns_and_fails_only_the_close():
         recorder.close()
 
 
-def test_a_socket_gets_the_run(log, table):
+def test_a_socket_that_confirms_nothing_fails_the_close():
     with socket.create_server(("127.0.0.1", 0)) as server:
         recorder = statwire.Recorder(f"tcp://127.0.0.1:{server.getsockname()[1]}")
         recorder.log({"score": 0.5})
-        with pytest.warns(statwire.StatwireWarning, match="unconfirmed"):
+        with pytest.raises(OSError, match="lost 5 message"):
             recorder.close()
-        with server.accept()[0] as peer, peer.makefile("rb") as stream:
-            log.write_bytes(stream.read())
-    assert table(tag="score")["value"].to_list() == [0.5]
 
 
-FORK = "if not os.fork():\n recorder.log({'score': 9}, step=9); recorder.close(); del recorder; sys.exit()\nos.wait()"
+def test_a_deleted_log_warns_and_keeps_the_settings(log, table):
+    recorder = statwire.Recorder(log, settings=argparse.Namespace(lr=0.1))
+    recorder.log({"loss": 1})
+    log.unlink()
+    with pytest.warns(statwire.StatwireWarning, match="was deleted"):
+        recorder.log({"loss": 2})
+    with pytest.raises(OSError, match="was deleted"):
+        recorder.close()
+    assert table("runs").select("settings", "missing").row(0) == ({"lr": "0.1"}, 2)
+
+
+def test_settings_may_be_a_dataclass_and_may_change(log, table):
+    inner = dataclasses.make_dataclass("Inner", ["beta"])(0.9)
+    with statwire.Recorder(log, settings=dataclasses.make_dataclass("Outer", ["lr", "adam"])(1, inner)) as recorder:
+        recorder.update_settings({"lr": 2})
+    assert table("runs")["settings"][0] == {"adam/beta": "0.9", "lr": "2"}
+
+
+def run(log, script):
+    start = "import os, signal, sys, statwire\nrecorder = statwire.Recorder(sys.argv[1])\n"
+    subprocess.run([sys.executable, "-c", start + script, log], capture_output=True)
 
 
 @pytest.mark.parametrize(
     ("ending", "status"),
     [
         ("", "finished"),
+        ("with recorder: sys.exit()", "finished"),
+        ("if not os.fork(): sys.exit()\nos.wait()", "finished"),
         ("1 / 0", "unfinished"),
+        ("sys.exit(1)", "unfinished"),
+        ("raise SystemExit(1)", "unfinished"),
+        ("recorder.abandon()", "unfinished"),
         ("with recorder: raise KeyboardInterrupt", "unfinished"),
-        pytest.param(FORK, "finished", marks=pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")),
     ],
 )
-def test_any_end_closes_the_log_and_a_fork_leaves_it_alone(log, table, ending, status):
-    script = (
-        f"import os, sys, statwire\nrecorder = statwire.Recorder(sys.argv[1])\nrecorder.step(1).score(0.5)\n{ending}"
-    )
-    subprocess.run([sys.executable, "-c", script, log], capture_output=True)
+def test_any_end_closes_the_log_and_only_a_known_one_is_finished(log, table, ending, status):
+    run(log, f"recorder.step(1).score(0.5)\n{ending}")
     assert [update["score"] for update in statwire.messages(log, kind="update")] == [0.5]
     assert table("runs")["status"].to_list() == [status]
+
+
+@pytest.mark.parametrize("opening", ["", "recorder.step(3)\n"])
+def test_a_figure_is_stored_when_log_returns(log, table, opening):
+    calls = "recorder.log({'lr': 1}, step=3)\nrecorder.log({'loss': 2}, step=3)\nrecorder.log({'val': 3})\n"
+    run(log, opening + calls + "os.kill(os.getpid(), signal.SIGKILL)")
+    assert table(tag=["lr", "score", "val"]).select("iteration", "value").rows() == [(3, 1), (3, 2), (3, 3)]
+
+
+def test_a_forked_child_is_a_worker_of_the_same_run(log, table):
+    child = "if not os.fork():\n recorder.log({'loss': 9}, step=0); os._exit(0)\nos.wait()\n"
+    run(log, f"recorder.log({{'loss': 1}}, step=5)\n{child}recorder.log({{'loss': 2}}, step=6)")
+    scores = table(tag="score")
+    assert (scores["value"].to_list(), scores["session_id"].n_unique(), scores["worker_id"].n_unique()) == (
+        [1, 9, 2],
+        1,
+        2,
+    )
+
+
+def test_counters_that_go_back_hide_nothing_until_rewind(log, table):
+    with statwire.Recorder(log) as recorder:
+        for epoch in range(3):
+            for step in range(20):
+                recorder.log({"loss": epoch}, step=step)
+            recorder.log({"train_loss": 9}, step=epoch)
+            recorder.log({"val/loss": 1})
+            recorder.log({"val/accuracy": 1})
+        assert [len(table(tag=tag)) for tag in ("score", "train_loss", "val/*")] == [60, 3, 6]
+        recorder.rewind(10)
+        recorder.log({"loss": 7})
+    assert table(tag="score").select("iteration", "value").rows()[-2:] == [(9, 2), (10, 7)]
+    assert len(table(tag="score")) == 51
+
+
+def test_a_run_keeps_one_score_and_an_evaluation_is_no_restart(log, table):
+    with statwire.Recorder(log) as recorder:
+        for step in range(5):
+            recorder.log({"loss": step, "epoch": 0}, step=step)
+        recorder.log({"train_loss": 9, "score": 8}, step=4)
+    with statwire.Recorder(log, resume=True) as recorder:
+        recorder.log({"train_loss": 9, "val": 1}, step=2)
+    with statwire.Recorder(log, resume=True) as recorder:
+        recorder.log({"loss": 5, "epoch": 1}, step=0)
+    with statwire.Recorder(log, score="mine") as recorder:
+        recorder.log({"loss": 9, "mine": 6})
+    assert table(tag="score")["value"].to_list() == [0, 1, 2, 3, 4, 5, 6]
+    assert table(tag=["val", "scalar/score"])["value"].to_list() == [8, 1]
 
 
 def test_further_calls_and_a_second_counter_cost_no_score(log, table):

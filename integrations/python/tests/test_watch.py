@@ -43,6 +43,13 @@ def train(model, optimizer, steps, before=lambda *_: None, after=lambda *_: None
     return history
 
 
+def has_hooks(model, optimizer):
+    on_modules = any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
+    on_tensors = any(param._post_accumulate_grad_hooks for param in model.parameters())
+    on_optimizer = optimizer._optimizer_step_pre_hooks or optimizer._optimizer_step_post_hooks
+    return on_modules or on_tensors or on_optimizer or nn.modules.module._has_any_global_hook()
+
+
 def norms(table):
     rows = table("tensors", name="first.weight").filter(pl.col("role") == "gradients")
     return dict(rows.select("iteration", "l2_norm").rows())
@@ -69,7 +76,7 @@ def test_tensors_land_on_their_own_step_and_training_is_unchanged(log, table, st
             history = train(model, optimizer, range(25), **hooks)
     assert history == expected
     assert norms(table) == pytest.approx({step: expected[step][1] for step in (0, 10, 20)}, rel=1e-9)
-    assert [update["iteration"] for update in statwire.messages(log, kind="update")] == list(range(25))
+    assert table(tag="time/collection_ms")["iteration"].to_list() == list(range(25))
 
     roles = table("tensors", iterations=(10, 10)).group_by("name").agg(pl.col("role").cast(pl.String).sort())
     roles, trained = dict(roles.rows()), ["gradients", "parameters", "updates"]
@@ -84,7 +91,7 @@ def test_nothing_is_measured_unless_due_and_nothing_stays_behind(log, monkeypatc
     model, optimizer = setup()
     with statwire.Recorder(log) as recorder:
         watch = statwire.torch.watch(model, optimizer, recorder, start=1)
-        monkeypatch.setattr(statwire.torch, "summarize", lambda *_: pytest.fail("measured"))
+        monkeypatch.setattr(statwire._watch.watcher, "reduce", lambda *_: pytest.fail("measured"))
         train(model, optimizer, range(9))
         with torch.no_grad():
             model(torch.tensor([1]))
@@ -92,7 +99,7 @@ def test_nothing_is_measured_unless_due_and_nothing_stays_behind(log, monkeypatc
             twin(torch.tensor([1]))
         watch.remove()
         train(model, optimizer, range(5))
-    assert not any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
+    assert not has_hooks(model, optimizer)
     assert [update["iteration"] for update in statwire.messages(log, kind="update")] == list(range(1, 10))
 
 

@@ -84,9 +84,7 @@ impl RecorderBuilder {
 
     /// Notes a setting of the run, such as a hyperparameter. A repeated key replaces its value.
     pub fn setting(mut self, key: impl Into<String>, value: impl ToString) -> Self {
-        let (settings, key) = (&mut self.info.software.get_or_insert_default().environment, key.into());
-        settings.retain(|(earlier, _)| *earlier != key);
-        settings.push((key, value.to_string()));
+        super::set(&mut self.info, key.into(), value.to_string());
         self
     }
 

@@ -165,6 +165,12 @@ impl<D: Destination> Recorder<D> {
         self.record_at(iteration, single(name, value.into()));
     }
 
+    /// Adds settings, or changes them, by writing the static info anew.
+    pub fn update_settings(&mut self, changes: impl IntoIterator<Item = (impl Into<String>, impl ToString)>) {
+        changes.into_iter().for_each(|(key, value)| set(&mut self.info, key.into(), value.to_string()));
+        self.record(self.info.clone());
+    }
+
     /// The iteration of the last step. Before the first step, it is the last iteration in the log of the
     /// session that is being continued, if there is one.
     pub fn last_iteration(&self) -> Option<i64> {
@@ -281,6 +287,12 @@ impl<D: Destination> Drop for Recorder<D> {
     fn drop(&mut self) {
         let _ = self.abandon();
     }
+}
+
+fn set(info: &mut StaticInfo, key: String, value: String) {
+    let settings = &mut info.software.get_or_insert_default().environment;
+    settings.retain(|(earlier, _)| *earlier != key);
+    settings.push((key, value));
 }
 
 fn single(name: &str, value: f64) -> StepReport {

@@ -1,6 +1,7 @@
 """Record training statistics at almost no cost, and read runs as Arrow tables.
 
-`statwire.torch` watches a PyTorch model, and `statwire.spark` is a Spark data source.
+`statwire.torch` watches a PyTorch model, `statwire.transformers` and `statwire.lightning` record their trainers, and
+`statwire.spark` is a Spark data source.
 """
 
 import importlib
@@ -15,7 +16,7 @@ __all__ = ["Recorder", "StatwireWarning", "Step", "Table", "messages", "read"]
 
 
 def __getattr__(name: str) -> ModuleType:
-    # These submodules load on first use, since PyTorch and PySpark take seconds to import and may be missing.
-    if name in ("torch", "spark"):
+    # These submodules load on first use, since their frameworks take seconds to import and may be missing.
+    if name in ("torch", "transformers", "lightning", "spark"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -67,7 +67,7 @@ class Recorder:
             "worker_id": worker_id,
             "resume": resume,
             "score": score,
-            "settings": [(name, str(value)) for name, value in _flat(as_mapping(settings))],
+            "settings": _texts(settings),
             "model": model,
             "devices": list(devices),
             "periods": (scalars_every, summaries_every, histograms_every),
@@ -132,6 +132,11 @@ class Recorder:
         """Writes a named figure at once, for any iteration."""
         with self._guard(name):
             self._native.record_scalar(iteration, name, number(value))
+
+    def update_settings(self, settings: object) -> None:
+        """Adds settings, or changes them, while the run is under way."""
+        with self._guard("the settings"):
+            self._native.update_settings(_texts(settings))
 
     def rewind(self, step: int) -> None:
         """Says that training goes back to `step`. Readers then leave out what was recorded from that step on."""
@@ -208,6 +213,10 @@ def as_mapping(settings: object) -> Mapping[str, Any]:
     if dataclasses.is_dataclass(settings):
         return {field.name: getattr(settings, field.name) for field in dataclasses.fields(settings)}
     return vars(settings)
+
+
+def _texts(settings: object) -> list[tuple[str, str]]:
+    return [(name, str(value)) for name, value in _flat(as_mapping(settings))]
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -37,7 +37,8 @@ class Ranks:
         self._store: Any = None
         self._all_watch: bool | None = None
         self._is_leader, self._repeats_leader, self._has_shards = True, False, False
-        self._key, self._session, self._batches = "", "", 0
+        self._key, self._session, self._shape, self._batches = "", "", 0, 0
+        self._has_met = False
         self._gathers: bool | None = None
 
     def join(self, params: list[tuple[str, torch.Tensor]], session: str) -> None:
@@ -45,6 +46,7 @@ class Ranks:
         if (store := shared_store()) is None:
             return
         shape = zlib.crc32(repr([(name, tuple(param.shape)) for name, param in params]).encode())
+        self._shape = shape
         _joined[shape] += 1
         self._store, self._key, self._session = store, f"statwire/{shape}/{_joined[shape]}", session
         self._is_leader = torch.distributed.get_rank() == 0
@@ -54,7 +56,13 @@ class Ranks:
 
     def leave(self) -> None:
         store, self._store = self._store, None
-        if store is not None and self._has_shards and torch.distributed.is_initialized():
+        if store is None or not torch.distributed.is_initialized():
+            return
+        if not self._has_met:
+            # The ranks that did not watch must still agree with this one on the next key.
+            _joined[self._shape] -= 1
+            store.add(f"{self._key}/ranks", -1)
+        elif self._has_shards:
             self._all_watch = False
             store.set(f"{self._key}/left", "1")
             if self._is_leader:
@@ -69,6 +77,7 @@ class Ranks:
             return
         if self._all_watch is None:
             self._all_watch = self._store.add(f"{self._key}/ranks", 0) == torch.distributed.get_world_size()
+            self._has_met = self._all_watch
             if self._all_watch and not self._is_leader:
                 self._repeats_leader = self._store.get(f"{self._key}/session").decode() == self._session
         self._gathers = False

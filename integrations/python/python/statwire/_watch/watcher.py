@@ -20,6 +20,8 @@ from .model import Model
 from .ranks import is_hidden_shard, is_sharded
 
 Named = list[tuple[str, torch.Tensor]]
+# A model may go on running forward without ever being stepped.
+_MOST_OUTPUTS = 1 << 18
 
 
 class Watcher:
@@ -45,6 +47,8 @@ class Watcher:
         # Since the last number or optimiser step.
         self._has_begun = self._has_backward = False
         self._is_number_ahead = self._has_scaler = False
+        # Whether a number has followed a backward pass, and whether one has run for the optimisers' next steps.
+        self._is_batch_over = self._has_gradients = False
 
     def add(self, model: Model, optimizers: list[Any]) -> Model:
         if known := next((it for it in self._models if it.module is model.module), None):
@@ -121,9 +125,7 @@ class Watcher:
         if not self._models:
             return
         self._is_number_ahead = not self._has_backward
-        if self._has_backward:
-            # No optimiser step has claimed them, so they belong to a step that is over.
-            self._forget_activations()
+        self._is_batch_over |= self._has_backward
         self._has_begun = self._has_begun and not self._has_backward
         self._has_backward = False
         self._forward.expect()
@@ -136,6 +138,8 @@ class Watcher:
         self._reduction = Reduction(*due) if (due := native.batch_reduction()) else None
 
     def _forward_began(self) -> None:
+        if self._is_batch_over:
+            self._forget_activations()
         self._begin()
         layers = {}
         if self._reduction is not None:
@@ -149,11 +153,11 @@ class Watcher:
             self._outside_backward.add(name)
         elif name in self._outside_backward:
             return
-        if self._reduction is not None and not is_sharded(output):
+        if self._reduction is not None and not is_sharded(output) and len(self._activations) < _MOST_OUTPUTS:
             self._activations += reduce([(name, output)], self._reduction, self._recorder._skip).items()
 
     def _forget_activations(self) -> None:
-        self._activations, self._outside_backward = [], set()
+        self._activations, self._outside_backward, self._is_batch_over = [], set(), False
 
     def _gradient_came(self, _: torch.Tensor) -> None:
         if (backward := torch._C._current_graph_task_id()) not in (self._backward, -1):
@@ -169,7 +173,7 @@ class Watcher:
             self._begin(self._is_number_ahead)
         elif self._reduction is None and (due := self._recorder._native.batch_reduction()):
             self._reduction = Reduction(*due)
-        self._has_backward, self._is_number_ahead = True, False
+        self._has_backward, self._has_gradients, self._is_number_ahead = True, True, False
         if self._step is not None:
             # A closure may run many times, but only the first is at the values that the step starts from.
             self._step.has_gradients = True
@@ -192,7 +196,10 @@ class Watcher:
             self._has_begun = False
         has_closure = any(map(callable, (*args, *kwargs.values())))
         if not self._has_begun:
+            measured = self._reduction
             self._begin(is_number_ahead=not has_closure)
+            # It is too late to change that, since the gradients may have been clipped.
+            self._reduction = measured if self._has_gradients and not has_closure else self._reduction
         step.has_gradients = not has_closure
         for model in self._models:
             model.ranks.agree(self._reduction is not None)
@@ -207,7 +214,7 @@ class Watcher:
             if scaler is not None and own:
                 step.part.scale = scaler.scale(torch.ones((), device=own[0][1].device))
             step.part.rates += [(name, _copied(rates[id(it)])) for name, it in own if rates[id(it)] is not None]
-            if not has_closure and scaler is None:
+            if not has_closure and not self._has_gradients and scaler is None:
                 # These were assigned, and came from no backward pass.
                 assigned = _gradients((name, param) for name, param in own if name not in self._gradients)
                 self._gradients |= self._reduce(model, "gradients", assigned)
@@ -234,7 +241,7 @@ class Watcher:
         self._forward.expect()
         if self._stepped >= self._optimizers().keys():
             self.hand_over()
-            self._gradients = {}
+            self._gradients, self._has_gradients = {}, False
 
     def _measure_step(self, optimizer: Optimizer, step: _OptimiserStep) -> None:
         owners = {

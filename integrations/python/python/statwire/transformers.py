@@ -1,0 +1,57 @@
+"""A callback for the Hugging Face Trainer: `Trainer(..., callbacks=[StatwireCallback("run.statwire")])`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+from ._trainer import Run
+from .torch import watch
+
+__all__ = ["StatwireCallback"]
+
+# The key of the session in a checkpoint's `trainer_state.json`.
+_SAVED = "statwire"
+
+
+class StatwireCallback(TrainerCallback):
+    """Records the Trainer's steps, logs and arguments, and watches its model.
+
+    `watch` is `False` for no tensors, or the options of `statwire.torch.watch`. The others are those of `Recorder`.
+    """
+
+    def __init__(
+        self, target: str | os.PathLike[str], *, watch: bool | Mapping[str, Any] = True, **options: Any
+    ) -> None:
+        self._run, self._watch, self._is_first = Run(target, {"score": "loss"} | options), watch, True
+
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **parts: Any
+    ) -> None:
+        saved: Any = state.stateful_callbacks
+        session = saved.get(_SAVED, {}).get("attributes", {}).get("session_id") if state.global_step else None
+        # The Trainer's own form of its arguments hides their tokens.
+        self._run.settings |= {name: it for name, it in args.to_dict().items() if name not in self._run.given}
+        recorder = self._run.begin(args.process_index, type(parts["model"]).__name__, session)
+        saved[_SAVED], self._is_first = {"args": {}, "attributes": {"session_id": recorder.session_id}}, True
+        if self._watch is not False:
+            with recorder._guard("the model"):
+                watch(parts["model"], parts["optimizer"], recorder, **({} if self._watch is True else self._watch))
+
+    def on_step_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self._run.expect(state.global_step + 1, self._is_first)
+        self._is_first = False
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        if self._run.recorder:
+            with self._run.recorder.step(state.global_step):
+                pass
+
+    def on_log(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **parts: Any) -> None:
+        self._run.log(parts["logs"], state.global_step, args.process_index)
+
+    def on_train_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self._run.end(is_finished=True)
