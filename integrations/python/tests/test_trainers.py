@@ -30,7 +30,8 @@ def trainer_of(log, *callbacks):
     data = [{"input_ids": row, "labels": row} for row in torch.randint(32, (64, 8))]
     arguments = transformers.TrainingArguments(
         log.parent, max_steps=20, per_device_train_batch_size=2, gradient_accumulation_steps=2, max_grad_norm=0.01,
-        logging_steps=1, save_steps=8, eval_strategy="steps", eval_steps=4, use_cpu=True, report_to=[], hub_token="secret",
+        logging_steps=1, save_steps=8, eval_strategy="steps", eval_steps=4, use_cpu=True,
+        report_to=[], hub_token="secret",
     )  # fmt: skip
     callback = statwire.transformers.StatwireCallback(log, summaries_every=5)
     model = transformers.GPT2LMHeadModel(config)

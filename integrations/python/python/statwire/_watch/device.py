@@ -46,7 +46,7 @@ _FORMATS = {
 class Pending:
     """A summary that is still on its device."""
 
-    # The least and the greatest value and the scale; then the scaled mean, mean magnitude and sum of squared deviations.
+    # The least and greatest value and the scale; then the scaled mean, mean magnitude and sum of squared deviations.
     figures: torch.Tensor
     # The finite values, zeros, NaN and infinite values; then the bins, and the counts by exponent and sign.
     counts: torch.Tensor
