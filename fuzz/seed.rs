@@ -66,6 +66,19 @@ fn write_seeds() {
     save("round_trip", &messages);
     save("log", &framed(&messages, Framing::Log));
     save("frames", &[framed(&messages, Framing::Sofh), framed(&messages, Framing::Raw)].concat());
+    let order = b"\x1B\0\x0B\0\x01\0\x07\0\0\0\x07\0\0\0BESZ6\0\0\x02\0\0\0\0\0".repeat(2);
+    let udp = [
+        &b"\0\0\0\0\0\0\0\0\x52\0\0\0\x52\0\0\0\x45\0\0\x52\0\0\0\0\x40\x11"[..],
+        &[0; 15],
+        b"\x3E\0\0",
+        &order,
+    ]
+    .concat();
+    let section = [0x0A0D_0D0A, 28, 0x1A2B_3C4D, 1, !0, !0, 28, 1, 20, 101, 0, 20, 6, 116, 0, 0, 0]
+        .map(u32::to_le_bytes);
+    let pcapng = [section.as_flattened(), &udp[8..], b"\0\0\x74\0\0\0"].concat();
+    let inputs = [(0, &pcapng), (8, &udp), (16, &order), (24, &order)];
+    save("captures", &inputs.map(|(kind, bytes)| [&[kind, 0, 0, 2, 9], &bytes[..]].concat()));
     save("store", &messages.iter().step_by(8).map(|message| store(message)).collect::<Vec<_>>());
 
     let body = |request: Vec<u8>| request.rsplit(|&byte| byte == b'\n').next().unwrap().to_vec();

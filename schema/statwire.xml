@@ -143,7 +143,7 @@
     </group>
     <group name="norms" id="23" dimensionType="smallGroup" rs:skip="true" description="Empty, unless the tensors do not add up to the model's norm, as after a filter."
            rs:type="ModelNorm" rs:entry="The norm of all of a model's tensors of one role.">
-      <field name="tensor" id="1" type="TensorRole" rs:required="true" rs:names="metric" description="The role."/>
+      <field name="tensor" id="1" type="TensorRole" rs:default="parameters" rs:required="true" rs:names="metric" description="The role."/>
       <field name="l2Norm" id="2" type="double" description="The square root of the sum of the squares of their finite values. NaN if it is not known."/>
     </group>
     <group name="tensors" id="24" rs:skip="true"
@@ -154,7 +154,7 @@
       <field name="positiveEnd" id="4" type="uint32" rs:skip="true" description="Entry i counts the values from 2^(firstExponent + i) up to twice that."/>
       <field name="negativeEnd" id="5" type="uint32" rs:skip="true" description="The same for the magnitudes of the negative values."/>
       <field name="firstExponent" id="6" type="int16" rs:skip="true"/>
-      <field name="role" id="7" type="TensorRole" rs:skip="true"/>
+      <field name="role" id="7" type="TensorRole" rs:default="parameters" rs:skip="true"/>
       <field name="present" id="8" type="TensorPresence" rs:presence="true"/>
       <field name="count" id="9" type="uint64" description="How many values are finite."/>
       <field name="mean" id="10" type="double" description="The arithmetic mean."/>
@@ -219,7 +219,7 @@
     </group>
     <group name="nonFinite" id="20" description="Tensors with values that their statistics leave out."
            rs:type="NonFinite" rs:entry="The values of one tensor that are not finite.">
-      <field name="tensor" id="21" type="TensorRole" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
+      <field name="tensor" id="21" type="TensorRole" rs:default="parameters" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
       <field name="nan" id="22" type="uint64" description="How many values are NaN."/>
       <field name="infinite" id="23" type="uint64" description="How many values are infinite."/>
       <data name="name" id="24" type="text" rs:required="true" rs:names="row" description="The parameter or layer."/>
@@ -273,7 +273,7 @@
     </group>
     <group name="signals" id="30" description="The latest outputs, gradients and weights."
            rs:type="Signal" rs:entry="The latest outputs, gradients or weights of a layer." rs:family="layer">
-      <field name="tensor" id="31" type="TensorRole" rs:required="true" rs:names="metric" description="Which tensor of the layer."/>
+      <field name="tensor" id="31" type="TensorRole" rs:default="parameters" rs:required="true" rs:names="metric" description="Which tensor of the layer."/>
       <field name="count" id="32" type="uint64" description="Finite values, which all the statistics cover."/>
       <field name="nonFinite" id="33" type="uint64" description="Values that are NaN or infinite."/>
       <field name="zeros" id="34" type="uint64" description="Values of a magnitude below 1e-20."/>
@@ -303,7 +303,7 @@
     <group name="transfers" id="10" description="By device, then direction."
            rs:type="Transfers" rs:entry="The copies of one device in one direction." rs:family="transfer">
       <field name="device" id="11" type="uint32" rs:names="row" description="The device's number."/>
-      <field name="direction" id="12" type="Direction" rs:required="true" rs:names="metric" description="Where the copies went."/>
+      <field name="direction" id="12" type="Direction" rs:default="host_to_device" rs:required="true" rs:names="metric" description="Where the copies went."/>
       <field name="count" id="13" type="uint64" description="The number of copies."/>
       <field name="bytes" id="14" type="uint64" description="Their total size."/>
       <field name="durationNs" id="15" type="uint64" description="Their total time."/>
@@ -342,12 +342,12 @@
     <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <group name="norms" id="10" description="One entry for each role that the step has tensors of."
            rs:type="DetailNorm" rs:entry="The norm of all of a step's tensors of one role.">
-      <field name="tensor" id="11" type="TensorRole" rs:required="true" rs:names="metric" description="The role of the tensors that the norm covers."/>
+      <field name="tensor" id="11" type="TensorRole" rs:default="parameters" rs:required="true" rs:names="metric" description="The role of the tensors that the norm covers."/>
       <field name="l2Norm" id="12" type="double" description="The square root of the sum of the squares of their finite values."/>
     </group>
     <group name="tensors" id="20" description="In the order of the update."
            rs:type="TensorDetail" rs:entry="Counts, range and norm of one tensor.">
-      <field name="tensor" id="21" type="TensorRole" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
+      <field name="tensor" id="21" type="TensorRole" rs:default="parameters" rs:required="true" rs:names="metric" description="Which tensor of the parameter or layer."/>
       <field name="count" id="22" type="uint64" description="The finite values, which all its statistics cover."/>
       <field name="zeros" id="23" type="uint64" description="How many values are exactly zero."/>
       <field name="nan" id="24" type="uint64" rs:metric="-" description="The values that are NaN."/>

@@ -32,7 +32,7 @@ pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
 pub use filter::Filter;
 pub use finding::{Finding, Found};
 pub use history::{Position, Standing};
-pub use inputs::Inputs;
+pub use inputs::{Inputs, files_in};
 pub use overview::{DamagedPlace, Overview};
 pub use podium::Ranked;
 pub use scan::{History, Scan};

@@ -25,6 +25,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "capture")]
+mod capture;
 mod cursor;
 #[cfg(feature = "serde")]
 mod json;
@@ -38,14 +40,19 @@ use std::fmt;
 
 use crate::sbe::{Schema, model};
 use crate::wire::DecodeErrorKind;
+#[cfg(feature = "capture")]
+pub use capture::{Capture, Flow, Place, Protocol};
 use cursor::Cursor;
 pub use reader::{Event, Reader};
 pub use value::{Choice, Set, Text, Value};
 pub use visit::{Scope, Visitor};
 
-/// Checks and reads the messages of one schema.
+/// Checks and reads the messages of one or more schemas.
 #[derive(Clone, Debug)]
-pub struct Decoder {
+pub struct Decoder(Vec<Indexed>);
+
+#[derive(Clone, Debug)]
+struct Indexed {
     schema: Schema,
     /// The index of each message in the schema, by its template id.
     templates: HashMap<u32, usize>,
@@ -54,8 +61,16 @@ pub struct Decoder {
 impl Decoder {
     /// A decoder for every message of `schema`.
     pub fn new(schema: &Schema) -> Self {
-        let templates = schema.model.messages.iter().map(|message| message.id).zip(0..).collect();
-        Self { schema: schema.clone(), templates }
+        Self::of_all([schema])
+    }
+
+    /// A decoder for schemas that share a wire. A message belongs to the first that has its ids.
+    pub fn of_all<'s>(schemas: impl IntoIterator<Item = &'s Schema>) -> Self {
+        let indexed = |schema: &Schema| {
+            let templates = schema.model.messages.iter().map(|message| message.id).zip(0..).collect();
+            Indexed { schema: schema.clone(), templates }
+        };
+        Self(schemas.into_iter().map(indexed).collect())
     }
 
     /// Checks the whole message at the start of `bytes`. What follows the message is ignored.
@@ -64,10 +79,27 @@ impl Decoder {
     ///
     /// The bytes are no message of the schema, are cut short, or hold text that is not UTF-8.
     pub fn parse<'a>(&'a self, bytes: &'a [u8]) -> Result<Message<'a>, Error> {
+        let mut nearest: Option<Error> = None;
+        for schema in &self.0 {
+            match schema.parse(bytes) {
+                Err(error) if error.offset == 0 => {
+                    nearest = nearest.filter(|it| it.is_of_schema() || !it.is_foreign()).or(Some(error));
+                }
+                decided => return decided,
+            }
+        }
+        Err(nearest.unwrap_or_else(no_messages))
+    }
+}
+
+fn no_messages() -> Error {
+    Error::new(DecodeErrorKind::ForeignTemplate { id: 0 }, "messageSchema", 0)
+}
+
+impl Indexed {
+    fn parse<'a>(&'a self, bytes: &'a [u8]) -> Result<Message<'a>, Error> {
         let schema = &*self.schema.model;
-        let Some(header) = &schema.header else {
-            return Err(Error::new(DecodeErrorKind::ForeignTemplate { id: 0 }, "messageSchema", 0));
-        };
+        let header = schema.header.as_ref().ok_or_else(no_messages)?;
         let mut cursor = Cursor::new(bytes, schema.order);
         let (head, order) = (cursor.take(header.len, &header.name)?, cursor.order);
         let read = |member| cursor::uint(member, order).read_u32(head);
@@ -82,7 +114,8 @@ impl Decoder {
         cursor.version = read(header.version);
         let (body, block_len) = (cursor, cursor::uint(header.block_length, order).read(head));
         cursor.check(&template.body, block_len)?;
-        Ok(Message { bytes: cursor.consumed(), header, template, body, block_len })
+        let may_go_on = body.version > schema.version && cursor.offset < bytes.len();
+        Ok(Message { bytes: cursor.consumed(), may_go_on, header, template, body, block_len })
     }
 }
 
@@ -90,6 +123,8 @@ impl Decoder {
 #[derive(Clone, Copy)]
 pub struct Message<'a> {
     bytes: &'a [u8],
+    /// Whether a newer version's groups or data may follow `bytes`.
+    may_go_on: bool,
     header: &'a model::Header,
     template: &'a model::Message,
     body: Cursor<'a>,
@@ -118,7 +153,7 @@ impl<'a> Message<'a> {
     }
 }
 
-crate::wire::private::encode_view!(Message<'_>);
+crate::wire::private::encode_view!(Message<'_>, |this| this.may_go_on.then_some(this.acting_version()));
 
 impl fmt::Debug for Message<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -151,6 +186,11 @@ impl Error {
     /// Whether the header names another schema or message type, so the bytes may well be intact.
     pub fn is_foreign(&self) -> bool {
         matches!(self.kind, DecodeErrorKind::ForeignSchema { .. } | DecodeErrorKind::ForeignTemplate { .. })
+    }
+
+    /// Whether the bytes start with a header that has the schema's id, as they do if the framing is right.
+    pub fn is_of_schema(&self) -> bool {
+        self.offset > 0 || matches!(self.kind, DecodeErrorKind::ForeignTemplate { .. })
     }
 
     /// The path of the schema element, such as `Order.fills`.

@@ -27,13 +27,33 @@ pub enum Event<'a> {
         /// Where the fault lies in the input.
         offset: u64,
     },
+    /// In a capture: bytes without frames that are skipped, since they do not start with a valid message.
+    #[non_exhaustive]
+    Unframed {
+        /// What is wrong with the first message.
+        error: Error,
+        /// The skipped bytes.
+        range: Range<u64>,
+    },
     /// Bytes between records that cannot be read. Reading goes on after them.
     Damaged(Damage),
     /// The input ends inside a record.
     CutOff(Range<u64>),
 }
 
-/// Reads a log, SOFH frames or raw messages, and tells which by content.
+impl<'a> Event<'a> {
+    /// For the content of a record that starts at `offset`.
+    pub(super) fn of_message(decoder: &'a Decoder, bytes: &'a [u8], offset: u64, framing: Framing) -> Self {
+        match decoder.parse(bytes) {
+            Ok(message) => Self::Message { message, offset },
+            Err(error) => {
+                Self::Refused { offset: offset + (framing.header_len() + error.offset()) as u64, error }
+            }
+        }
+    }
+}
+
+/// Reads a log, SOFH frames or raw messages, and tells which by content, unless its source has a framing.
 ///
 /// Raw messages give no way to find the one after a bad one, so there a refusal ends the input.
 #[derive(Debug)]
@@ -47,6 +67,15 @@ impl<'d, R: Read> Reader<'d, R> {
     /// Reads from `records`, whose size limit and follow mode apply.
     pub fn new(decoder: &'d Decoder, records: io::Reader<R>) -> Self {
         Self { decoder, records, is_lost: false }
+    }
+
+    /// Reads on until the framing is known. An input that is empty, so far, gives `None`.
+    ///
+    /// # Errors
+    ///
+    /// The source fails, or the input is in another format.
+    pub fn framing(&mut self) -> Result<Option<Framing>, io::Error> {
+        self.records.recognize_foreign()
     }
 
     /// Whether a bad raw message has ended the input.
@@ -66,13 +95,9 @@ impl<'d, R: Read> Reader<'d, R> {
         };
         let event = if framing == Framing::Raw { self.next_raw()? } else { self.records.next_record()? };
         Ok(event.map(|event| match event {
-            RecordEvent::Record(Record { range, bytes }) => match decoder.parse(bytes) {
-                Ok(message) => Event::Message { message, offset: range.start },
-                Err(error) => Event::Refused {
-                    offset: range.start + (framing.header_len() + error.offset()) as u64,
-                    error,
-                },
-            },
+            RecordEvent::Record(Record { range, bytes }) => {
+                Event::of_message(decoder, bytes, range.start, framing)
+            }
             RecordEvent::Damaged(damage) => Event::Damaged(damage),
             RecordEvent::CutOff(range) => Event::CutOff(range),
         }))

@@ -51,6 +51,8 @@ pub struct Fields<'a> {
     bytes: &'a [u8],
     order: Order,
     version: u32,
+    /// The first version that has the block or the composite itself.
+    since: u32,
 }
 
 impl<'a> Fields<'a> {
@@ -67,9 +69,26 @@ impl<'a> Fields<'a> {
             .all(|&byte| byte == 0)
     }
 
+    /// Whether the message is too old for the field, or was copied from one that is.
+    fn lacks(self, field: &Field) -> bool {
+        let holds_null = |offset: usize, holder: &Field| {
+            let bytes = self.bytes.get(offset..offset + holder.size()).unwrap_or_default();
+            let array = holder.primitive().map(|primitive| Array { bytes, primitive, order: self.order });
+            array.zip(holder.null).is_some_and(|(array, null)| array.is_all(null))
+        };
+        if field.since > self.version || field.since <= self.since {
+            return field.since > self.version;
+        }
+        let mut are_null = None;
+        field.for_each_null_holder(0, &mut |offset, holder| {
+            *are_null.get_or_insert(true) &= holds_null(offset, holder)
+        });
+        are_null == Some(true)
+    }
+
     #[inline]
     fn read(self, field: &'a Field) -> Node<'a> {
-        if field.since > self.version {
+        if field.since > 0 && self.lacks(field) {
             return Node::Value(Value::Null);
         }
         let (order, bytes) = (self.order, self.bytes.get(field.offset..).unwrap_or_default());
@@ -77,8 +96,9 @@ impl<'a> Fields<'a> {
             Type::Primitive { primitive, .. } => *primitive,
             Type::Defined(Definition::Enum(choices) | Definition::Set(choices)) => choices.primitive,
             Type::Defined(Definition::Composite(composite)) => {
-                let version = if field.has_grown { self.version } else { u32::MAX };
-                return Node::Composite(Self { fields: &composite.members, bytes, order, version });
+                let (version, since) =
+                    if field.has_grown { (self.version, composite.since) } else { (u32::MAX, u32::MAX) };
+                return Node::Composite(Self { fields: &composite.members, bytes, order, version, since });
             }
         };
         let array = Array { bytes: bytes.get(..field.size()).unwrap_or_default(), primitive, order };
@@ -125,7 +145,7 @@ impl<'a> Entry<'a> {
     pub fn for_each<E>(self, mut each: impl FnMut(&'a str, Node<'a>) -> Result<(), E>) -> Result<(), E> {
         let Self { body, mut cursor, block_len } = self;
         let (bytes, Cursor { order, version, .. }) = (cursor.take(block_len, "").unwrap_or_default(), cursor);
-        Fields { fields: &body.fields, bytes, order, version }
+        Fields { fields: &body.fields, bytes, order, version, since: body.since }
             .iter()
             .try_for_each(|(name, node)| each(name, node))?;
         for group in &body.groups {
@@ -183,6 +203,6 @@ impl<'a> Message<'a> {
 
     pub(super) fn further(&self) -> Option<Fields<'a>> {
         let fields = &self.header.further.as_ref()?.members;
-        Some(Fields { fields, bytes: self.bytes, order: self.body.order, version: u32::MAX })
+        Some(Fields { fields, bytes: self.bytes, order: self.body.order, version: u32::MAX, since: u32::MAX })
     }
 }

@@ -1,5 +1,6 @@
 //! Single values of a checked message.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::cursor::order;
@@ -95,7 +96,7 @@ impl fmt::Debug for Set<'_> {
     }
 }
 
-/// Text in the message's own encoding. `Display` converts it, with U+FFFD for what it cannot.
+/// Text in the message's own encoding. `Display` converts it, with U+FFFD for bytes that are no character.
 #[derive(Clone, Copy, Debug)]
 pub struct Text<'a>(pub(super) Spelling<'a>);
 
@@ -131,9 +132,10 @@ impl<'a> Text<'a> {
     pub fn to_str(&self) -> Option<&'a str> {
         match self.0 {
             Spelling::Utf8(text) => Some(text),
-            Spelling::Other(Encoded(bytes, charset)) => {
-                str::from_utf8(bytes).ok().filter(|_| charset.is_certain(bytes))
-            }
+            Spelling::Other(Encoded(bytes, charset)) => match charset.decode(bytes)? {
+                Cow::Borrowed(text) => Some(text),
+                Cow::Owned(_) => None,
+            },
         }
     }
 }

@@ -32,6 +32,8 @@ pub enum Content {
     TensorBoard,
     /// A TFRecord file of something else.
     TfRecord,
+    /// A pcap or pcapng file.
+    Capture,
     /// None of these.
     Unknown,
 }
@@ -42,6 +44,8 @@ impl fmt::Display for Content {
             Self::Framed(Framing::Log) => "a statwire log",
             Self::Framed(Framing::Sofh) => "a stream of SOFH frames",
             Self::Framed(Framing::Raw) => "a run of raw messages",
+            Self::Framed(Framing::Custom(_)) => "a stream of frames",
+            Self::Capture => "a packet capture (`statwire decode --schema` reads it, without --follow)",
             Self::Dl4jStore => "a DL4J FileStatsStorage file",
             Self::Dl4jStoreLog => {
                 "the write-ahead log of a DL4J store (open the file beside it, without .wal)"
@@ -63,7 +67,7 @@ impl fmt::Display for Content {
 
 pub(crate) const DL4J_STORE_MAGIC: &[u8] = b"\x4A\x03\0\0";
 
-const MAGIC: [(usize, &[u8], Content); 8] = [
+const MAGIC: [(usize, &[u8], Content); 13] = [
     (0, DL4J_STORE_MAGIC, Content::Dl4jStore),
     (0, b"\x4A\x02\0\0", Content::Dl4jStoreLog),
     (0, b"\x1F\x8B\x08", Content::Gzip),
@@ -71,6 +75,11 @@ const MAGIC: [(usize, &[u8], Content); 8] = [
     (0, b"PK\x03\x04", Content::Zip),
     (0, b"PK\x05\x06", Content::Zip),
     (0, b"SQLite format 3", Content::Sqlite),
+    (0, b"\xD4\xC3\xB2\xA1", Content::Capture),
+    (0, b"\xA1\xB2\xC3\xD4", Content::Capture),
+    (0, b"\x4D\x3C\xB2\xA1", Content::Capture),
+    (0, b"\xA1\xB2\x3C\x4D", Content::Capture),
+    (0, b"\x0A\x0D\x0D\x0A", Content::Capture),
     (257, b"ustar", Content::Tar),
 ];
 

@@ -188,6 +188,36 @@ pub enum Cause {
     /// A raw message is invalid or of an unknown kind, so reading stops.
     #[error("{0}, so the raw messages from there on cannot be found")]
     RawMessage(DecodeError),
+    /// A custom frame is too short for its own header, so reading stops.
+    #[error("a frame of {len} bytes is shorter than its header, so the frames from there on cannot be found")]
+    FrameLength {
+        /// The frame's length, with the layout's adjustment.
+        len: u64,
+    },
+    /// A datagram, or what a capture has of a stream, ends inside a frame.
+    #[error("a frame is cut off")]
+    CutFrame,
+    /// A capture lacks these bytes of a stream or a datagram.
+    #[error("they are missing from the capture, which leaves a gap")]
+    Missing,
+    /// These bytes of a captured stream follow a gap or open the capture, and do not start with a frame.
+    #[error("they start in the middle of a frame")]
+    Unaligned,
+    /// These bytes of a packet belong before the first that the capture has of their stream.
+    #[error("they come before the first bytes that were captured of their stream")]
+    BeforeStart,
+    /// A captured packet is a fragment of an IP datagram.
+    #[error("it is an IP fragment, and those are not joined")]
+    Fragment,
+    /// A captured packet's headers are invalid or cut off.
+    #[error("its headers cannot be read")]
+    PacketHeader,
+    /// A captured packet has this link type, which is not Ethernet, raw IP, loopback or Linux's cooked capture.
+    #[error("its link type, {0}, is not supported")]
+    LinkType(i32),
+    /// A block of a pcap or pcapng file is invalid or over 4 MiB.
+    #[error("its block of the capture file is invalid")]
+    CaptureBlock,
     /// A part of a DL4J store's structure is bad.
     #[error("{} {fault}", if *record == 0 { "the store".into() } else { format!("record {record} of the store") })]
     #[non_exhaustive]

@@ -1,10 +1,10 @@
-//! The three framings, and how each wraps a message.
+//! The framings, and how each wraps a message.
 
 use std::fmt;
 
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
-use super::Error;
+use super::{Cause, Error, FrameLayout};
 
 /// How messages are set apart in a file or a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,9 @@ pub enum Framing {
     /// Bare messages back to back, as DL4J's `encode()` returns them. Zero bytes between them
     /// are skipped.
     Raw,
+    /// Frames with a length, as the layout describes them. No reader recognises these by content. A writer
+    /// fills in the length, and leaves the rest of a header zero.
+    Custom(FrameLayout),
 }
 
 impl fmt::Display for Framing {
@@ -25,10 +28,13 @@ impl fmt::Display for Framing {
             Self::Log => "log",
             Self::Sofh => "sofh",
             Self::Raw => "raw",
+            Self::Custom(_) => "custom",
         })
     }
 }
 
+/// How much to pass over where the next record cannot be found.
+pub(super) const TO_THE_END: u64 = u64::MAX;
 pub(super) const LOG_HEADER: usize = 12;
 pub(super) const LOG_TRAILER: usize = 4;
 pub(crate) const SOFH_HEADER: usize = 6;
@@ -41,12 +47,42 @@ impl Framing {
             Self::Log => LOG_HEADER,
             Self::Sofh => SOFH_HEADER,
             Self::Raw => 0,
+            Self::Custom(layout) => layout.header_len(),
         }
     }
 
     /// Lowers `limit` to the largest message that the framing can carry.
     pub(crate) fn clamp(self, limit: usize) -> usize {
-        if self == Self::Sofh { limit.min(u32::MAX as usize - SOFH_HEADER) } else { limit }
+        let longest = match self {
+            Self::Sofh => u32::MAX.into(),
+            Self::Custom(layout) => layout.max_frame_len(),
+            Self::Log | Self::Raw => return limit,
+        };
+        limit.min(longest.saturating_sub(self.header_len() as u64).try_into().unwrap_or(usize::MAX))
+    }
+
+    /// The length of the SOFH or custom frame that `bytes` start with, once they reach that far. An error has
+    /// the number of bytes to pass over.
+    #[inline]
+    pub(crate) fn frame_len(self, bytes: &[u8], limit: usize) -> Result<Option<usize>, (Cause, u64)> {
+        let len = match (self, bytes.first_chunk()) {
+            (Self::Custom(layout), _) => match layout.frame_len(bytes) {
+                Some(len) if len < layout.min_frame_len() as u64 => {
+                    return Err((Cause::FrameLength { len }, TO_THE_END));
+                }
+                len => len,
+            },
+            (_, Some(header)) => Some(
+                (SOFH_HEADER + sofh_len(header, usize::MAX).or(Err((Cause::FrameHeader, TO_THE_END)))?)
+                    as u64,
+            ),
+            (_, None) => None,
+        };
+        let Some(whole) = len else { return Ok(None) };
+        match whole - self.header_len() as u64 {
+            len if len > limit as u64 => Err((Cause::TooLarge { len, limit }, whole)),
+            _ => Ok(Some(whole.try_into().unwrap_or(usize::MAX))),
+        }
     }
 
     /// Fills in the header of the record at `start`, and appends its trailer. From `start` on, `buffer` holds
@@ -65,6 +101,10 @@ impl Framing {
             }
             Self::Sofh => header.copy_from_slice(&sofh_header(message.len())),
             Self::Raw => {}
+            Self::Custom(layout) => {
+                buffer.resize(buffer.len().max(start + layout.min_frame_len()), 0);
+                layout.state_len(buffer.get_mut(start..).unwrap_or_default());
+            }
         }
     }
 }

@@ -43,15 +43,15 @@ impl LogWriter {
     ///
     /// # Errors
     ///
-    /// The file cannot be opened, or it is not a log. A file with records but no message that statwire knows
-    /// counts as [`Content::TfRecord`](super::Content::TfRecord), since it may be someone's data set.
+    /// The file cannot be opened, or it is not a log. A file with no report, and with a record that is no SBE
+    /// message with the standard header, counts as [`Content::TfRecord`](super::Content::TfRecord), since it may be someone's data set.
     /// [`open_foreign`](Self::open_foreign) takes it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_checked(path.as_ref(), false)
     }
 
-    /// Like [`open`](Self::open), but also takes a log that holds only messages of your own
-    /// schema. It cannot tell that from a TFRecord data set, and would append to one.
+    /// Like [`open`](Self::open), but also takes a log whose schema has a header of its own.
+    /// It cannot tell that from a TFRecord data set, and would append to one.
     ///
     /// # Errors
     ///

@@ -17,12 +17,13 @@ pub fn check(file: &File, may_be_foreign: bool) -> Result<u64, Error> {
         return Err(Error::Unrecognized { found });
     }
     let mut reader = reader.with_max_message_len(ANY_LEN);
-    let (mut end, mut has_ours, mut has_others) = (0, false, false);
+    let (mut end, mut has_report, mut has_others) = (0, false, false);
     while let Some(event) = reader.next_event()? {
         match event {
-            Event::Message(_) => has_ours = true,
-            Event::Foreign(record) if record.is_from_newer_release() => has_ours = true,
-            Event::Foreign(_) | Event::Damaged(Damage { cause: Cause::Invalid(_), .. }) => has_others = true,
+            Event::Message(_) => has_report = true,
+            Event::Foreign(record) if record.is_from_newer_release() => has_report = true,
+            Event::Foreign(record) if is_like_sbe(record.bytes) => {}
+            Event::Damaged(Damage { cause: Cause::Invalid(_), .. }) | Event::Foreign(_) => has_others = true,
             Event::CutOff(range) if range.end < LOG_HEADER as u64 => {
                 return Err(Error::Unrecognized { found: Content::Unknown });
             }
@@ -30,11 +31,29 @@ pub fn check(file: &File, may_be_foreign: bool) -> Result<u64, Error> {
         }
         end = reader.position();
     }
-    if has_others && !has_ours && !may_be_foreign {
+    if has_others && !has_report && !may_be_foreign {
         Err(Error::Unrecognized { found: Content::TfRecord })
     } else {
         Ok(end)
     }
+}
+
+/// Whether a record has the standard header and room for the block that this states. TensorFlow's examples and
+/// events are protocol buffers, and one of a single field could pass that test by chance.
+fn is_like_sbe(record: &[u8]) -> bool {
+    let Some((&[low, high, ..], body)) = record.split_first_chunk::<8>() else { return false };
+    let varint = record
+        .iter()
+        .skip(1)
+        .take(5)
+        .position(|byte| byte & 0x80 == 0)
+        .and_then(|last| record.get(1..last + 2));
+    let is_one_field = varint.filter(|_| low == 0x0A).is_some_and(|varint| {
+        let len = varint.iter().rev().fold(0, |len, byte| len << 7 | u64::from(byte & 0x7F));
+        len == (record.len() - 1 - varint.len()) as u64
+    });
+    let block_len = u16::from_le_bytes([low, high]).min(u16::from_be_bytes([low, high]));
+    usize::from(block_len) <= body.len() && !is_one_field
 }
 
 /// The incomplete last record among the bytes in `new`, which start with a record and end the file.

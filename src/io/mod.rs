@@ -1,6 +1,6 @@
 //! Messages in files and over sockets.
 //!
-//! A [`Writer`] frames messages in one of three [`Framing`]s, and a [`LogWriter`] appends them to
+//! A [`Writer`] frames messages in a [`Framing`], and a [`LogWriter`] appends them to
 //! a file. A [`Reader`] or a [`SliceReader`] recognises the framing by content and yields
 //! [`Event`]s: messages, and the byte ranges that hold none.
 //!
@@ -28,6 +28,7 @@ mod detect;
 mod error;
 mod event;
 mod follow;
+mod frame_layout;
 mod framing;
 pub(crate) mod introductions;
 mod log_file;
@@ -38,6 +39,8 @@ mod recovery;
 mod reports;
 mod shared_file;
 mod slice_reader;
+#[cfg(feature = "capture")]
+mod sniffed;
 mod sofh;
 mod splitter;
 pub(crate) mod system;
@@ -54,11 +57,14 @@ pub use error::Error;
 #[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
 pub(crate) use error::into_io_error;
 pub use event::{Cause, Damage, Event, Frame, Record, RecordEvent, StoreFault};
+pub use frame_layout::{FrameLayout, LengthType};
 pub use framing::Framing;
 pub(crate) use framing::SOFH_HEADER;
 pub use log_file::LogWriter;
 pub use reader::Reader;
 pub use slice_reader::SliceReader;
+#[cfg(feature = "capture")]
+pub use sniffed::Sniffed;
 pub use sofh::SofhCodec;
 pub use writer::Writer;
 pub(crate) use writer::within;

@@ -1,7 +1,7 @@
 //! Reading framed messages from memory.
 
 use super::splitter::Splitter;
-use super::{Content, Error, Event, Framing};
+use super::{Content, Error, Event, Framing, RecordEvent};
 
 /// Reads any [`Framing`] from memory, as an iterator of views into that memory.
 #[derive(Clone, Debug)]
@@ -35,6 +35,14 @@ impl<'a> SliceReader<'a> {
     /// The framing, unless there are no bytes.
     pub fn framing(&self) -> Option<Framing> {
         self.splitter.framing
+    }
+
+    /// Like [`next`](Self::next), but takes each record as plain bytes, for messages of your own schema.
+    pub fn next_record(&mut self) -> Option<RecordEvent<'a>> {
+        let (bytes, offset) = (self.rest, self.splitter.offset);
+        let step = self.splitter.split(bytes, true);
+        self.rest = bytes.get((self.splitter.offset - offset) as usize..).unwrap_or_default();
+        step.map(|step| step.into_record(bytes))
     }
 }
 

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::detect::{Content, Detector};
-use super::framing::{self, Framing, LOG_HEADER, LOG_TRAILER, SOFH_HEADER};
+use super::framing::{Framing, LOG_HEADER, LOG_TRAILER, SOFH_HEADER, TO_THE_END};
 use super::probe::{self, Probe};
 use super::recovery::{Budget, Search};
 use super::reports::{is_cut, message_len};
-use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Error, Event, Frame, Record, RecordEvent};
+use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Event, Frame, Record, RecordEvent};
 use crate::MessageView;
 use crate::report::is_hello;
 
@@ -142,10 +142,14 @@ impl Splitter {
                 self.advance(&mut rest, padding);
                 raw_record_len(rest, self.limit)
             } else {
-                sofh_record_len(rest, self.limit)
+                framing.frame_len(rest, self.limit).map(|len| len.filter(|&len| len <= rest.len()))
             };
             let (start, position) = (self.offset, bytes.len() - rest.len());
             match found {
+                // A frame without a message is a heartbeat.
+                Ok(Some(len)) if matches!(framing, Framing::Custom(_)) && len == framing.header_len() => {
+                    self.advance(&mut rest, len);
+                }
                 // A `Hello` only opened the connection that these frames were captured from.
                 Ok(Some(len))
                     if framing == Framing::Sofh && rest.get(SOFH_HEADER..len).is_some_and(is_hello) =>
@@ -251,20 +255,6 @@ impl Splitter {
 /// The length of a whole record, or `None` if more bytes are needed. An error has the number of bytes to pass
 /// over.
 type RecordLen = Result<Option<usize>, (Cause, u64)>;
-
-const TO_THE_END: u64 = u64::MAX;
-
-#[inline]
-fn sofh_record_len(bytes: &[u8], limit: usize) -> RecordLen {
-    let Some((header, rest)) = bytes.split_first_chunk() else { return Ok(None) };
-    match framing::sofh_len(header, limit) {
-        Ok(len) => Ok((len <= rest.len()).then_some(SOFH_HEADER + len)),
-        Err(Error::TooLarge { len, limit }) => {
-            Err((Cause::TooLarge { len, limit }, SOFH_HEADER as u64 + len))
-        }
-        Err(_) => Err((Cause::FrameHeader, TO_THE_END)),
-    }
-}
 
 fn raw_record_len(bytes: &[u8], limit: usize) -> RecordLen {
     match message_len(bytes.get(..limit).unwrap_or(bytes)) {

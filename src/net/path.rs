@@ -37,6 +37,7 @@ pub trait Link {
 }
 
 #[derive(Default)]
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
 pub struct UiOptions {
     pub old_classes: bool,
     /// Chooses the steps to post.

@@ -5,8 +5,8 @@ use core::fmt;
 use super::owned::owned_message;
 use super::*;
 use crate::messages::{dl4j, native};
-use crate::wire::private::read_header;
-use crate::wire::{DecodeError, EncodeError, Sink, copy_message};
+use crate::wire::private::{copy_view, read_header};
+use crate::wire::{DecodeError, EncodeError, Sink};
 
 /// Every message of our own schema has an iteration, and of DL4J's only the update.
 macro_rules! step {
@@ -24,6 +24,16 @@ macro_rules! step {
     };
     (numbers dl4j, $view:expr) => {
         None
+    };
+    (copy native, $view:expr, $sink:expr) => {
+        Encode::encode_to($view, $sink)
+    };
+    (copy dl4j, $view:expr, $sink:expr) => {
+        copy_view(
+            $view.as_bytes(),
+            Some(version_of($view.as_bytes())).filter(|&it| it > dl4j::SCHEMA_VERSION),
+            $sink,
+        )
     };
     (set native, $assignment:expr) => {
         $assignment
@@ -146,6 +156,20 @@ macro_rules! kinds {
             $(#[$doc] $kind($view<'a>),)*
         }
 
+        /// Copies [`as_bytes`](MessageView::as_bytes). That fails for a message of a newer version which may go
+        /// on after them, so to pass on what a reader found, write its `Frame`.
+        impl Encode for MessageView<'_> {
+            fn encoded_len(&self) -> usize {
+                self.as_bytes().len()
+            }
+
+            fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+                match self {
+                    $(Self::$kind(view) => step!(copy $schema, view, sink),)*
+                }
+            }
+        }
+
         impl<'a> MessageView<'a> {
             /// Checks the whole message at the start of `bytes`, whichever kind its header names.
             /// What follows the message is ignored.
@@ -162,6 +186,7 @@ macro_rules! kinds {
                     $(($schema::SCHEMA_ID, $schema::$template::TEMPLATE_ID) => $view::parse(bytes).map(Self::$kind),)*
                     _ => Err(header.foreign_template()),
                 }
+                .map_err(|error| if schema_id == dl4j::SCHEMA_ID { unless_foreign(error, bytes) } else { error })
             }
 
             /// The kind of this message.
@@ -308,16 +333,21 @@ impl<'a> MessageView<'a> {
     }
 }
 
-/// Encoding a view copies [`as_bytes`](MessageView::as_bytes). That stops before the groups and
-/// data of a newer schema, so to pass on what a reader found, write its `Frame`.
-impl Encode for MessageView<'_> {
-    fn encoded_len(&self) -> usize {
-        self.as_bytes().len()
+/// Other schemas have the id 1 too. DL4J's is frozen, so a header that it does not write is another schema's.
+#[cold]
+fn unless_foreign(error: DecodeError, bytes: &[u8]) -> DecodeError {
+    let headers = [&dl4j::update::SPEC, &dl4j::static_info::SPEC, &dl4j::storage_meta_data::SPEC];
+    if error.is_foreign() || headers.iter().any(|spec| bytes.starts_with(spec.header_bytes)) {
+        return error;
     }
+    let kind = crate::wire::DecodeErrorKind::ForeignSchema { id: dl4j::SCHEMA_ID };
+    crate::wire::private::Fault::at(bytes, &dl4j::update::SPEC.header.element, kind).within(bytes)
+}
 
-    fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
-        copy_message(self.as_bytes(), sink)
-    }
+/// The version in the header of a message of either schema.
+#[inline]
+pub(super) fn version_of(message: &[u8]) -> u32 {
+    dl4j::update::SPEC.header.version.read_u32(message)
 }
 
 impl Default for Message {

@@ -3,6 +3,7 @@
 
 // `xml` reads files into a tree, and `check` turns the tree into the `model`. The build script
 // includes this module by path, so it imports nothing from the rest of the crate.
+mod changes;
 mod check;
 mod error;
 // `codegen` and `dynamic` each read only a part of the model.
@@ -14,6 +15,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use changes::{Change, ChangeKind, Changes, check};
 pub use error::{Error, ErrorKind, Warning};
 
 /// A schema that has passed every check. Clones share it.

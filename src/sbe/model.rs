@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub struct Schema {
@@ -32,6 +32,9 @@ pub struct Docs {
     pub description: Option<Arc<str>>,
     pub deprecated: Option<u32>,
     pub hints: Arc<Hints>,
+    /// Where the element starts.
+    pub file: Option<Arc<Path>>,
+    pub line: usize,
 }
 
 /// An element's attributes in statwire's namespace. `docs/schemas.md` says what each does.
@@ -114,6 +117,17 @@ impl Primitive {
     }
 }
 
+impl fmt::Display for Primitive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Char => f.write_str("char"),
+            Self::Signed(size) => write!(f, "int{}", 8 * size),
+            Self::Unsigned(size) => write!(f, "uint{}", 8 * size),
+            Self::Float(size) => f.write_str(if *size == 4 { "float" } else { "double" }),
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Number {
     Int(i128),
@@ -148,6 +162,19 @@ impl Charset {
             "UTF16LE" => Self::Utf16(Order::Little),
             _ => Self::Other(name.into()),
         }
+    }
+}
+
+impl fmt::Display for Charset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Utf8 => "UTF-8",
+            Self::Ascii => "ASCII",
+            Self::Latin1 => "ISO-8859-1",
+            Self::Utf16(Order::Big) => "UTF-16BE",
+            Self::Utf16(Order::Little) => "UTF-16LE",
+            Self::Other(name) => name,
+        })
     }
 }
 
@@ -251,6 +278,9 @@ pub enum Constant {
 pub struct Field {
     pub name: String,
     pub docs: Docs,
+    /// A member of a composite has none.
+    pub id: Option<u32>,
+    /// 0 for one that is as old as its message.
     pub since: u32,
     pub offset: usize,
     pub ty: Type,
@@ -288,9 +318,62 @@ impl Field {
         self.null.filter(|_| matches!(self.presence, Presence::Optional))
     }
 
+    pub fn has_two_nulls(&self) -> bool {
+        self.nul_is_null && self.optional_null().is_some()
+    }
+
     /// Whether the current version can say that it has no value, by a null or by a flag.
     pub fn is_nullable(&self) -> bool {
         self.optional_null().is_some() || self.flag.is_some()
+    }
+
+    /// The required values in it that have a null, with their offsets from `start`: itself, or the members that
+    /// a composite had from the first. They all hold null in a field that was copied from a message without it.
+    /// Text and sets are left out, since they are empty then.
+    pub fn for_each_null_holder<'f>(&'f self, start: usize, each: &mut dyn FnMut(usize, &'f Self)) {
+        let start = start + self.offset;
+        match (&self.ty, self.composite()) {
+            (_, Some(composite)) => {
+                let first = composite.members.iter().filter(|it| it.since <= self.since.max(composite.since));
+                first.for_each(|member| member.for_each_null_holder(start, each));
+            }
+            (Type::Primitive { primitive: Primitive::Char, length: 2.., .. }, _) => {}
+            _ if self.is_constant() || self.is_nullable() || self.null.is_none() => {}
+            _ => each(start, self),
+        }
+    }
+
+    pub fn null_holders(&self) -> Vec<(usize, &Self)> {
+        let mut holders = Vec::new();
+        self.for_each_null_holder(0, &mut |offset, holder| holders.push((offset, holder)));
+        holders
+    }
+
+    /// What a value of it is on the wire, unless it is a composite.
+    pub fn primitive(&self) -> Option<Primitive> {
+        match &self.ty {
+            Type::Primitive { primitive, .. } => Some(*primitive),
+            Type::Defined(Definition::Enum(choices) | Definition::Set(choices)) => Some(choices.primitive),
+            Type::Defined(Definition::Composite(_)) => None,
+        }
+    }
+
+    /// The value that `rs:default` gives an enum.
+    pub fn default_choice(&self) -> Option<Number> {
+        let (Type::Defined(Definition::Enum(it)), Some(name)) = (&self.ty, &self.docs.hints.default) else {
+            return None;
+        };
+        it.choices.iter().find(|choice| choice.name == *name).map(|choice| Number::Int(choice.value))
+    }
+
+    /// The null of a required enum, which it holds until it is set. One that uses its null as a value has none.
+    pub fn unset_value(&self) -> Option<i128> {
+        match (&self.ty, &self.presence, self.null, &self.docs.hints.default) {
+            (Type::Defined(Definition::Enum(it)), Presence::Required, Some(Number::Int(null)), None) => {
+                it.choices.iter().all(|choice| choice.value != null).then_some(null)
+            }
+            _ => None,
+        }
     }
 
     /// `ends` maps each version to the offset at which the fields that it added end. This extends it to cover
@@ -358,6 +441,12 @@ pub struct Uint {
     pub max: u64,
 }
 
+impl Uint {
+    pub fn place(self) -> (usize, usize) {
+        (self.offset, self.size)
+    }
+}
+
 pub struct Header {
     pub name: String,
     pub len: usize,
@@ -383,6 +472,8 @@ pub struct Message {
 pub struct Body {
     /// Its path in the schema, for errors.
     pub element: String,
+    /// The first version that has it, or 0 if it is as old as its message.
+    pub since: u32,
     pub fields: Vec<Field>,
     /// The length of the fixed block, padding included.
     pub block_len: usize,
@@ -444,6 +535,7 @@ impl Body {
 
 pub struct Group {
     pub name: String,
+    pub id: u32,
     pub docs: Docs,
     pub since: u32,
     /// The header of the group when it is empty.
@@ -455,6 +547,7 @@ pub struct Group {
 
 pub struct Data {
     pub name: String,
+    pub id: u32,
     /// Its path in the schema, for errors.
     pub element: String,
     pub docs: Docs,

@@ -65,7 +65,7 @@ impl<const N: usize> fmt::Display for Chars<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.to_str() {
             Some(text) => f.pad(text),
-            None => f.pad(&alloc::format!("{}", Encoded(*self, Charset::Latin1))),
+            None => Encoded(*self, Charset::Latin1).fmt(f),
         }
     }
 }

@@ -10,7 +10,7 @@ use core::marker::PhantomData;
 use zerocopy::IntoBytes;
 
 use super::error::{EncodeError, EncodeErrorKind as Kind};
-use super::layout::{Block, DataSpec, GroupSpec, Headed, MessageSpec, Single};
+use super::layout::{Block, DataSpec, GroupSpec, Headed, MessageSpec, Required, Single};
 use super::sink::Sink;
 use super::value::Order;
 
@@ -19,12 +19,21 @@ use super::value::Order;
 pub struct Writer<S> {
     sink: S,
     error: Option<EncodeError>,
+    /// Of the message's own block, which can still be replaced.
+    unset: Option<&'static Required>,
+}
+
+#[inline(always)]
+fn first_unset(required: &'static [Required], block: &[u8]) -> Option<&'static Required> {
+    required
+        .iter()
+        .find(|Required(_, offset, null)| block.get(*offset..).is_some_and(|it| it.starts_with(null)))
 }
 
 impl<S: Sink> Writer<S> {
     #[inline(always)]
     pub fn start<B: Block>(sink: S, spec: &'static MessageSpec, block: B) -> Self {
-        let mut writer = Self { sink, error: None };
+        let mut writer = Self { sink, error: None, unset: first_unset(spec.required, block.as_bytes()) };
         writer.sink.put(spec.header_bytes);
         writer.block(block, spec.block_len);
         writer
@@ -62,7 +71,13 @@ impl<S: Sink> Writer<S> {
         let start = self.sink.len();
         self.sink.put(spec.header_bytes);
         let mut count = 0;
-        fill(Entries { writer: self, block_len: spec.block_len, count: &mut count, block: PhantomData });
+        fill(Entries {
+            writer: self,
+            block_len: spec.block_len,
+            required: spec.required,
+            count: &mut count,
+            block: PhantomData,
+        });
         if count > spec.max_count {
             self.fail(&spec.element, Kind::TooMany { count, limit: spec.max_count });
         } else if count < spec.min_count {
@@ -116,6 +131,7 @@ impl<S: Sink, B: Block> Complete<S, B> {
     /// Replaces the fixed block, for fields that depend on what followed it.
     #[inline]
     pub fn with_block(mut self, block: B) -> Self {
+        self.writer.unset = first_unset(self.spec.required, block.as_bytes());
         if let Some(place) = self.writer.sink.written(self.spec.header_bytes.len(), size_of::<B>()) {
             place.copy_from_slice(block.as_bytes());
         }
@@ -126,11 +142,13 @@ impl<S: Sink, B: Block> Complete<S, B> {
     ///
     /// # Errors
     ///
-    /// The first limit that the message broke, or else a slice that was too short.
+    /// The first limit that the message broke, a required enum that was never set, or a slice that was too short.
     #[inline]
     pub fn finish(self) -> Result<usize, EncodeError> {
-        let Writer { mut sink, error } = self.writer;
-        if let Some(error) = error {
+        let Writer { mut sink, error, unset } = self.writer;
+        if let Some(error) =
+            error.or(unset.map(|Required(element, ..)| EncodeError::new(element, Kind::NotSet)))
+        {
             return Err(error);
         }
         let len = sink.len();
@@ -159,6 +177,7 @@ type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
 pub struct Entries<'a, S, B> {
     writer: &'a mut Writer<S>,
     block_len: usize,
+    required: &'static [Required],
     count: &'a mut usize,
     block: PhantomData<B>,
 }
@@ -167,6 +186,9 @@ impl<S: Sink, B: Block> Entries<'_, S, B> {
     #[inline]
     pub fn push(&mut self, block: B) -> OpenEntry<'_, S> {
         *self.count = self.count.wrapping_add(1);
+        if let Some(Required(element, ..)) = first_unset(self.required, block.as_bytes()) {
+            self.writer.fail(element, Kind::NotSet);
+        }
         self.writer.block(block, self.block_len);
         OpenEntry { writer: self.writer, brand: PhantomData }
     }
@@ -187,7 +209,7 @@ impl<S: Sink, B: Block> FixedEncoder<'_, S, B> {
     // Inlined, the copy has a constant length and the sink stays in registers.
     #[inline(always)]
     pub fn extend_from_slice(&mut self, entries: &[B]) {
-        if self.0.block_len == size_of::<B>() {
+        if self.0.block_len == size_of::<B>() && self.0.required.is_empty() {
             self.put_packed(entries.as_bytes(), entries.len());
         } else {
             entries.iter().for_each(|&entry| self.push(entry));
@@ -259,6 +281,15 @@ pub fn copy_message(bytes: &[u8], mut sink: impl Sink) -> Result<usize, EncodeEr
     sink.commit().map(|()| bytes.len()).map_err(|kind| EncodeError::new(&"message", kind))
 }
 
+/// Writes the bytes of a view, unless they may be only the start of a message of that `newer_version`.
+#[inline]
+pub fn copy_view(bytes: &[u8], newer_version: Option<u32>, sink: impl Sink) -> Result<usize, EncodeError> {
+    match newer_version {
+        Some(version) => Err(EncodeError::new(&"message", Kind::NewerVersion { version })),
+        None => copy_message(bytes, sink),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -269,7 +300,7 @@ mod tests {
     /// The bytes of some parts, or the first error.
     fn written(parts: impl FnOnce(&mut Writer<AppendSink<'_, Vec<u8>>>)) -> Result<Vec<u8>, Kind> {
         let mut bytes = Vec::new();
-        let mut writer = Writer { sink: AppendSink::new(&mut bytes), error: None };
+        let mut writer = Writer { sink: AppendSink::new(&mut bytes), error: None, unset: None };
         parts(&mut writer);
         let spec = &crate::messages::dl4j::update::SPEC;
         writer.complete::<bins::Block>(spec).finish().map_err(|error| error.kind())?;

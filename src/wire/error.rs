@@ -195,6 +195,17 @@ pub enum EncodeErrorKind {
     /// The schema declares the text as ASCII, and it is not.
     #[error("the text is not ASCII")]
     NotAscii,
+    /// A required enum was given no value.
+    #[error("it is required, and was never set")]
+    NotSet,
+    /// A view is of a newer version than its schema, and bytes followed it that may be a part of it.
+    #[error(
+        "a view of the newer version {version} may lack groups or data, so write the bytes of its record"
+    )]
+    NewerVersion {
+        /// The version in the message's header.
+        version: u32,
+    },
     /// A record to be copied has no bytes.
     #[error("there are no bytes to copy")]
     Empty,

@@ -78,6 +78,7 @@ pub struct MessageSpec {
     pub header_bytes: &'static [u8],
     pub template_id: u32,
     pub block_len: usize,
+    pub required: &'static [Required],
 }
 
 /// One repeating group.
@@ -91,7 +92,12 @@ pub struct GroupSpec {
     pub min_count: usize,
     pub max_count: usize,
     pub block_len: usize,
+    pub required: &'static [Required],
 }
+
+/// An enum of a block that has to be set: its element, its offset, and its bytes until then.
+#[derive(Debug)]
+pub struct Required(pub &'static str, pub usize, pub &'static [u8]);
 
 /// One variable-length field.
 #[derive(Debug)]

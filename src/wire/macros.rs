@@ -223,12 +223,52 @@ macro_rules! __describe {
     };
 }
 
-/// Implements `Encode` for a type that has an `as_bytes` method.
+/// `Display` and `FromStr` for a composite of a mantissa and an exponent.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __decimal {
+    (
+        $name:ident, ($mantissa_type:ty, $exponent_type:ty), $least:literal..=$most:literal,
+        |$this:ident, $mantissa:ident, $exponent:ident| $parts:expr, { $($store:tt)* }
+    ) => {
+        /// The exact number with all its decimal places, or `null`.
+        impl ::core::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                let $this = self;
+                let (Some(mantissa), Some(exponent)) = $parts else { return f.pad("null") };
+                let decimal = $crate::__private::Decimal { mantissa: mantissa.into(), exponent: exponent as i32 };
+                ::core::fmt::Display::fmt(&decimal, f)
+            }
+        }
+
+        /// Takes what `Display` gives, and any other number that the type holds exactly.
+        impl ::core::str::FromStr for $name {
+            type Err = $crate::wire::ParseDecimalError;
+
+            #[allow(unused_variables)]
+            fn from_str(text: &str) -> ::core::result::Result<Self, Self::Err> {
+                let is_null = |$this: Self| !::core::matches!($parts, (Some(_), Some(_)));
+                let mut $this = Self::new();
+                if text == "null" && is_null($this) {
+                    return Ok($this);
+                }
+                let ($mantissa, exponent) = $crate::__private::Decimal::parse(text)?.fit::<$mantissa_type>($least, $most)?;
+                let $exponent = exponent as $exponent_type;
+                $($store)*
+                if is_null($this) { Err($crate::wire::ParseDecimalError::OutOfRange) } else { Ok($this) }
+            }
+        }
+    };
+}
+
+/// Implements `Encode` for a type that has an `as_bytes` method. `$newer` gives the message's version if
+/// those bytes may be only its start.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __encode_view {
-    ($type:ty) => {
-        /// Copies `as_bytes`, which ends before any groups and data of a newer schema.
+    ($type:ty, |$this:ident| $newer:expr) => {
+        /// Copies `as_bytes`. It fails for a message of a newer version that had more bytes behind it, since
+        /// those may be its groups or data.
         impl $crate::Encode for $type {
             #[inline]
             fn encoded_len(&self) -> usize {
@@ -240,7 +280,8 @@ macro_rules! __encode_view {
                 &self,
                 sink: S,
             ) -> ::core::result::Result<usize, $crate::EncodeError> {
-                $crate::__private::copy_message(self.as_bytes(), sink)
+                let $this = self;
+                $crate::__private::copy_view(self.as_bytes(), $newer, sink)
             }
         }
     };

@@ -15,6 +15,8 @@ pub(crate) mod choices;
 #[allow(missing_docs)]
 mod cursor;
 #[allow(missing_docs)]
+mod decimal;
+#[allow(missing_docs)]
 mod edit;
 mod encode;
 #[allow(missing_docs)]
@@ -47,6 +49,7 @@ mod value;
 pub(crate) mod values;
 
 pub use chars::Chars;
+pub use decimal::ParseDecimalError;
 pub use edit::Editors;
 pub use encode::Encode;
 pub(crate) use encoder::copy_message;
@@ -73,14 +76,17 @@ pub mod private {
     pub use super::charset::{Charset, Encoded};
     pub use super::choices::{Choice, Named, debug_enum, debug_set, parse_enum};
     pub use super::cursor::{Cursor, Walk};
+    pub use super::decimal::Decimal;
     pub use super::edit::{Edit, Editing};
-    pub use super::encoder::{Entries, OpenEntry, Writer, copy_message};
+    pub use super::encoder::{Entries, OpenEntry, Writer, copy_message, copy_view};
     pub use super::error::Fault;
     pub use super::group::AnyGroup;
     pub use super::header::{expect_header, further, parse, parse_composite, peek, read_header};
-    pub use super::layout::{Block, DataSpec, GroupSpec, Headed, HeaderSpec, MessageSpec, Single, Uint};
+    pub use super::layout::{
+        Block, DataSpec, GroupSpec, Headed, HeaderSpec, MessageSpec, Required, Single, Uint,
+    };
     pub use super::mode::{Check, Parse, WalkMode};
-    pub use super::owned::Budget;
+    pub use super::owned::{Budget, NullChars};
     pub use super::reuse::{set_bytes, set_option, set_text};
     pub use super::rows;
     pub use super::value::{Order, Value, is_set, non_null};
@@ -92,8 +98,8 @@ pub mod private {
     #[cfg(feature = "arbitrary")]
     pub use crate::{__arbitrary as arbitrary, wire::any::*};
     pub use crate::{
-        __block as block, __choice_set as choice_set, __describe as describe, __editor as editor,
-        __encode_view as encode_view, __open_enum as open_enum, __owned as owned,
+        __block as block, __choice_set as choice_set, __decimal as decimal, __describe as describe,
+        __editor as editor, __encode_view as encode_view, __open_enum as open_enum, __owned as owned,
     };
     #[cfg(feature = "serde")]
     pub use crate::{__deserialize as deserialize, __serialize as serialize, wire::json::*};
@@ -101,7 +107,7 @@ pub mod private {
     pub use crate::{__without_serde as deserialize, __without_serde as serialize};
 
     /// Generated code asserts this, so that a mismatched generator fails with a clear message.
-    pub const RUNTIME_VERSION: u32 = 3;
+    pub const RUNTIME_VERSION: u32 = 4;
 }
 
 /// Marks the calling branch as unlikely.

@@ -47,6 +47,44 @@ impl Budget {
     }
 }
 
+/// For each `char` of a block with `nullValue="0"`: which of its two nulls was read, to be written back.
+/// Both mean `None`, so any two of these are equal.
+#[derive(Clone, Copy, Debug)]
+pub struct NullChars<const N: usize>([Option<u8>; N]);
+
+impl<const N: usize> Default for NullChars<N> {
+    fn default() -> Self {
+        Self([None; N])
+    }
+}
+
+impl<const N: usize> PartialEq for NullChars<N> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// Whether a field is `None`, and where its bytes are.
+type Place = (bool, core::ops::Range<usize>);
+
+impl<const N: usize> NullChars<N> {
+    #[inline]
+    pub fn read(block: &[u8], places: [Place; N]) -> Self {
+        Self(places.map(|(is_none, range)| {
+            block.get(range.start).copied().filter(|&byte| is_none && matches!(byte, 0 | b'0'))
+        }))
+    }
+
+    #[inline]
+    pub fn write(&self, block: &mut [u8], places: [Place; N]) {
+        for (null, (is_none, range)) in self.0.into_iter().zip(places) {
+            if let (Some(null), true, Some(bytes)) = (null, is_none, block.get_mut(range)) {
+                bytes.fill(null);
+            }
+        }
+    }
+}
+
 /// Implements the public methods of an owned type on top of its generated `copy` method.
 #[doc(hidden)]
 #[macro_export]

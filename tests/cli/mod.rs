@@ -1,5 +1,6 @@
 //! The command line, through the binary.
 
+mod captures;
 mod decode;
 mod delivery;
 mod encode;

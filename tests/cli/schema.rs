@@ -115,3 +115,33 @@ fn an_input_that_cannot_be_opened_does_not_cost_the_others() {
     folder.write("in", ORDER);
     assert_eq!(folder.run("decode --schema orders.xml gone in").ends(1, "cannot open gone").text(), JSON);
 }
+
+#[test]
+fn another_schema_with_the_id_of_dl4j_is_kept_whole() {
+    let folder = Folder::new();
+    let messages = [1, 2, 3].map(|template| [&[11, 0, template, 0, 1, 0, 4, 0], &ORDER[8..]].concat());
+    let log = framed(Framing::Log, &messages.each_ref().map(Vec::as_slice));
+    folder.write("in", &log);
+    folder.run("convert in --keep-foreign -o out").ends(0, "");
+    assert_eq!(folder.read("out"), log);
+}
+
+#[test]
+fn layouts_follow_the_reference_tool_and_text_is_converted() {
+    let folder = folder();
+    let members = r#"<field name="a" id="1" type="Maybe" presence="required"/>
+        <field name="k" id="2" type="uint8" presence="constant" offset="4">5</field>
+        <field name="qty" id="3" type="uint32" offset="0"/><field name="name" id="4" type="Name"/>"#;
+    let types = r#"<type name="Maybe" primitiveType="uint8" presence="optional"/>
+        <type name="Name" primitiveType="char" length="3" characterEncoding="ISO-8859-15"/></types>"#;
+    let head = include_str!("../../examples/orders/orders.xml").split_once("</types>").unwrap().0;
+    folder.write(
+        "s.xml",
+        format!(
+            r#"{head}{types}<message name="M" id="1" blockLength="0">{members}</message></messageSchema>"#
+        ),
+    );
+    let outcome =
+        folder.pipe("decode --schema s.xml -", b"\x0B\0\x01\0\x07\0\0\0\xFF\0\0\0\x64\0\0\x005\xA4\0");
+    assert!(outcome.quiet().text().ends_with("{\"a\":255,\"k\":5,\"qty\":100,\"name\":\"5€\"}}\n"));
+}

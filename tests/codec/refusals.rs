@@ -57,7 +57,10 @@ fn a_message_that_is_cut_short() {
 
 #[test]
 fn short_blocks() {
-    assert_refused(&changed(one_param(), 0, 31), BlockTooShort { len: 31, required: 32 }, "Update", 8);
+    let short = changed(one_param(), 0, 31);
+    assert_eq!(ReportView::parse(&short).unwrap_err().kind(), BlockTooShort { len: 31, required: 32 });
+    // Among messages of any kind, it is another schema's with the same ids.
+    assert_eq!(MessageView::parse(&short).unwrap_err().kind(), ForeignSchema { id: 1 });
     let (kind, element) = (BlockTooShort { len: 9, required: 10 }, "Update.perParameterStats.summaryStat");
     assert_refused(&changed(one_param(), SUMMARIES, 9), kind, element, SUMMARIES);
     let (kind, element) = (BlockTooShort { len: 20, required: 21 }, "Update.perParameterStats.histograms");

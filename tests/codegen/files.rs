@@ -87,7 +87,7 @@ fn includes_can_neither_nest_nor_multiply_without_bound() {
     };
     assert!(chain(40, |link| link).ends_with("elements and includes may nest at most 32 deep"));
     assert!(
-        chain(10, |link| format!("<a>{}</a>", link.repeat(9))).ends_with("at most 1024 files and 64 MiB")
+        chain(10, |link| format!("<a>{}</a>", link.repeat(9))).ends_with("at most 1024 files and 16 MiB")
     );
 }
 

@@ -1,5 +1,6 @@
 //! The schema compiler, from schema to text or error. `tests/schemas` builds and runs its output.
 
+mod changes;
 mod corpus;
 mod diagnostics;
 mod editors;
@@ -7,4 +8,5 @@ mod files;
 mod limits;
 mod options;
 mod output;
+mod random_changes;
 mod support;

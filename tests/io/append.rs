@@ -96,16 +96,25 @@ fn a_file_that_is_no_log_is_refused_and_kept() {
 }
 
 #[test]
-fn a_log_of_another_schema_is_appended_to_only_on_request() {
-    let (own, new) = (framed(Framing::Log, &[foreign()]), update("restarted", 7));
+fn records_that_are_not_like_sbe_are_appended_to_only_on_request() {
+    // A protocol buffer of one field, whose first bytes would pass for the length of a block.
+    let example = [&[0x0A, 0x80, 0xF1, 0x04][..], &[7; 80_000]].concat();
+    let (own, new) = (framed(Framing::Log, &[&example]), update("restarted", 7));
     let file = file_of(&[&own, &own[..30]].concat());
     assert!(matches!(LogWriter::open(&file), Err(Error::NotALog { found: Content::TfRecord, .. })));
     LogWriter::open_foreign(&file).unwrap().write(&Frame::parse(&new).unwrap()).unwrap();
-    assert_eq!(fs::read(&file).unwrap(), framed(Framing::Log, &[foreign(), new]));
+    assert_eq!(fs::read(&file).unwrap(), framed(Framing::Log, &[example, new]));
 
     let events = file_of(&fs::read(vectors().join("tensorboard/scalars.tfevents")).unwrap());
     assert!(matches!(
         LogWriter::open_foreign(&events),
         Err(Error::NotALog { found: Content::TensorBoard, .. })
     ));
+}
+
+#[test]
+fn a_log_of_another_schema_reopens() {
+    let log = framed(Framing::Log, &[foreign()]);
+    let (file, len) = (file_of(&[&log, &log[..30]].concat()), log.len() as u64);
+    assert_eq!(LogWriter::open(&file).unwrap().dropped_tail(), Some(len..len + 30));
 }

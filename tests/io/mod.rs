@@ -5,6 +5,7 @@ mod damage;
 mod events;
 mod follow;
 mod frames;
+mod layouts;
 mod limits;
 mod live;
 mod properties;

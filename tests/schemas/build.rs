@@ -7,8 +7,8 @@ use std::{env, fs};
 use statwire::codegen::{Config, JsonStyle, NullChar};
 use statwire::sbe::Schema;
 
-const SCHEMAS: [&str; 10] =
-    ["features", "envelopes", "names", "shapes", "limits", "orders", "grown", "v0", "v1", "v2"];
+const SCHEMAS: [&str; 11] =
+    ["features", "envelopes", "names", "shapes", "limits", "orders", "grown", "money", "v0", "v1", "v2"];
 
 fn main() {
     let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas");
@@ -36,9 +36,7 @@ fn main() {
     };
     let all = Config::new().serde(true).owned(true).arbitrary(true);
     for (name, path) in &schemas {
-        // CME sends NUL.
-        let null_char = if name.starts_with("vendor_cme") { NullChar::Nul } else { NullChar::Digit };
-        add(name, path, all.clone().null_char(null_char));
+        add(name, path, all.clone());
     }
     add("hints", &own.join("hints.xml"), all.clone().json_style(JsonStyle::Plain).rows(true));
     add("char_null_nul", &own.join("published/char-null-zero.xml"), all.null_char(NullChar::Nul));

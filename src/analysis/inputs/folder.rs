@@ -18,7 +18,7 @@ const PACKINGS: [&str; 7] = ["", ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip"];
 
 /// The files below `folder` that `is_wanted`, through links and without hidden ones. What cannot be read is among
 /// them, so that its error is not missed.
-pub fn search(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+fn search(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let mut visited = HashSet::new();
     let is_shown = |entry: &DirEntry| {
         (entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
@@ -36,6 +36,11 @@ pub fn search(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> 
             path == folder || path.file_name().is_none_or(|it| !it.as_encoded_bytes().starts_with(b"."))
         })
         .collect()
+}
+
+/// The files in a folder and below it, by name. It follows links, and leaves out what is hidden.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    search(folder, |_| true)
 }
 
 pub fn find_reports(folder: &Path) -> Result<Vec<PathBuf>, Error> {

@@ -4,6 +4,8 @@ mod entry;
 mod folder;
 mod pass;
 
+pub use folder::files_in;
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 

@@ -20,10 +20,9 @@ fn main() -> ExitCode {
     let cli = Cli::from_command_line();
     let limit = cli.max_message_bytes;
     let result = match &cli.command {
-        Command::Decode(args) => match &args.schema {
-            Some(schema) => commands::decode_schema::run(schema, args, limit),
-            None => commands::decode::run(args, limit),
-        },
+        Command::Decode(args) if args.schema.is_empty() => commands::decode::run(args, limit),
+        Command::Decode(args) => commands::decode_schema::run(args, limit),
+        Command::Check(args) => commands::check::run(args),
         Command::Generate(args) => commands::generate::run(args),
         Command::Encode(args) => commands::encode::run(args, limit),
         Command::Convert(args) => commands::convert::run(args, limit),

@@ -111,8 +111,13 @@ impl Emitter<'_> {
         getters: Getters,
     ) {
         let initial = |(_, field): &(String, &Field)| {
-            let value = (field.optional_null().is_some() || field.composite().is_some())
-                .then(|| self.null(field, getters))?;
+            let starts_as_null = field.optional_null().is_some()
+                || field.unset_value().is_some()
+                || field.composite().is_some();
+            let value = match field.default_choice().filter(|_| !field.is_constant()) {
+                Some(choice) => self.literal(choice, field, getters),
+                None => starts_as_null.then(|| self.null(field, getters))?,
+            };
             Some(format!("{}.set(&mut bytes, {}, {value});\n", self.order(), field.offset))
         };
         let body = match fields.iter().filter_map(initial).collect::<String>().as_str() {
@@ -121,7 +126,7 @@ impl Emitter<'_> {
         };
         self.code.put(format!(
             "impl {name} {{
-                /// Optional fields start as `None`, and all others as zero.
+                /// Optional fields start as `None`, enums unset, and all others as zero.
                 #[inline]
                 pub fn new() -> Self {{
                     {body}
@@ -152,7 +157,7 @@ impl Emitter<'_> {
         if let Some(Flag { offset, mask }) = field.flag {
             value = format!("wire::is_set({bytes}, ({offset}, {mask})).then_some({value})");
         }
-        self.versioned_getter(getter, field, getters, value);
+        self.versioned_getter(getter, field, getters, bytes, value);
     }
 
     /// Emits a getter. `value` is the expression that reads the field as the current version has it. In the
@@ -162,6 +167,7 @@ impl Emitter<'_> {
         getter: &str,
         field: &Field,
         getters: Getters,
+        bytes: &str,
         mut value: String,
     ) {
         if let Some(grown) = self.grown_type(field, getters) {
@@ -169,7 +175,16 @@ impl Emitter<'_> {
         }
         if getters.may_lack(field) {
             let present = some_if(!field.is_nullable(), value);
-            value = format!("if self.1 >= {} {{ {present} }} else {{ None }}", field.since);
+            let has_value = |&(offset, holder): &(usize, &Field)| {
+                let null = self.null(holder, getters);
+                format!("wire::non_null({}.get({bytes}, {offset}), {null}).is_some()", self.order())
+            };
+            let and = match field.null_holders().iter().map(has_value).collect::<Vec<_>>().as_slice() {
+                [] => String::new(),
+                [only] => format!(" && {only}"),
+                all => format!(" && [{}].contains(&true)", all.join(", ")),
+            };
+            value = format!("if self.1 >= {}{and} {{ {present} }} else {{ None }}", field.since);
         }
         self.code.docs(&field.name, &field.docs);
         for (bound, number) in [("least", field.min), ("most", field.max)] {

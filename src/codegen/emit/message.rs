@@ -38,13 +38,16 @@ impl Emitter<'_> {
                 {}
             }}
 
-            ::statwire::__private::encode_view!(Message<'_>);
+            ::statwire::__private::encode_view!(Message<'_>, |this| match this {{
+                {}
+            }});
             ",
             arms(messages, |variant, module| {
                 format!("{module}::TEMPLATE_ID => {module}::View::parse(bytes).map(Self::{variant}),")
             }),
             arms(messages, |variant, _| format!("Self::{variant}(view) => view.as_bytes(),")),
             template_id(messages),
+            arms(messages, |variant, _| format!("Self::{variant}(view) => view.may_go_on.then_some(view.acting_version()),")),
         ));
         if self.config.serializes_views() {
             let arms = self.serialize_arms(messages, "fields.acting_version()", "()");

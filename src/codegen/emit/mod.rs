@@ -6,6 +6,7 @@
 mod arbitrary;
 mod block;
 mod code;
+mod decimal;
 mod editor;
 mod encoder;
 mod json;
@@ -68,7 +69,7 @@ impl<'s> Emitter<'s> {
         self.code.put(
             "
             const _: () = ::core::assert!(
-                ::statwire::__private::RUNTIME_VERSION == 3,
+                ::statwire::__private::RUNTIME_VERSION == 4,
                 \"use the same version of statwire in [dependencies] and [build-dependencies]\",
             );",
         );

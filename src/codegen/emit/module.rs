@@ -2,7 +2,7 @@
 
 use super::plan::{Content, Level, Role};
 use super::{ALLOW, Emitter};
-use crate::sbe::model::{Body, Charset};
+use crate::sbe::model::{Body, Charset, Field, Order};
 
 impl Emitter<'_> {
     pub(super) fn module(&mut self, level: &Level<'_>) {
@@ -38,8 +38,31 @@ impl Emitter<'_> {
         self.code.put("}");
     }
 
+    /// The enums that the encoder refuses while they are unset. A newer one is then read as `None`.
+    fn required(&self, fields: &[Field], parent: &str, start: usize, since: u32) -> Vec<String> {
+        let of_field = |field: &Field| {
+            let (element, offset) = (format!("{parent}.{}", field.name), start + field.offset);
+            match (field.composite(), field.unset_value()) {
+                (Some(composite), _) => {
+                    let since = if field.has_grown { since.max(composite.since) } else { u32::MAX };
+                    self.required(&composite.members, &element, offset, since)
+                }
+                (None, Some(null)) => {
+                    let mut bytes = Vec::from_iter(null.to_le_bytes().into_iter().take(field.size()));
+                    if self.schema.order == Order::Big {
+                        bytes.reverse();
+                    }
+                    vec![format!("wire::Required({element:?}, {offset}, &{bytes:?})")]
+                }
+                (None, None) => Vec::new(),
+            }
+        };
+        fields.iter().filter(|field| field.since <= since).flat_map(of_field).collect()
+    }
+
     fn constants(&mut self, level: &Level<'_>) {
         let body @ Body { element, block_len, .. } = level.body;
+        let required = self.required(&body.fields, element, 0, level.since).join(", ");
         match level.role {
             Role::Message(message) => self.code.put(format!(
                 "/// The id of this message type.
@@ -55,6 +78,7 @@ impl Emitter<'_> {
                     header_bytes: &{:?},
                     template_id: TEMPLATE_ID,
                     block_len: {block_len},
+                    required: &[{required}],
                 }};
                 ",
                 message.id,
@@ -76,6 +100,7 @@ impl Emitter<'_> {
                     min_count: {},
                     max_count: MAX_COUNT,
                     block_len: {block_len},
+                    required: &[{required}],
                 }};
                 ",
                 body.min_len(),

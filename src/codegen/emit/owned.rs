@@ -20,6 +20,14 @@ impl<'s> Level<'s> {
         self.parts.iter().filter(|part| !part.docs.hints.is_skipped)
     }
 
+    /// The places that `wire::NullChars` takes.
+    fn null_places(&self) -> Vec<String> {
+        let chars = self.stored_fields().filter(|(_, field)| field.has_two_nulls());
+        chars
+            .map(|(name, field)| format!("(self.{name}.is_none(), {}..{})", field.offset, field.end()))
+            .collect()
+    }
+
     pub fn may_lack(&self, part: &Part<'_>) -> bool {
         part.since > self.since
     }
@@ -101,6 +109,13 @@ impl Emitter<'_> {
                 option_if(level.may_lack(part), part.owned_type())
             ));
         }
+        if let Some(name) = &level.null_chars {
+            self.code.put(format!(
+                "/// Whether each `char` that is `None` was read as NUL or as the digit, so that it is written back alike.
+                pub {name}: wire::NullChars<{}>,",
+                level.null_places().len()
+            ));
+        }
         self.code.put("}\n");
         if hints.type_name.is_some() {
             self.code.put(format!(
@@ -126,7 +141,13 @@ impl Emitter<'_> {
         }
         for (name, field) in level.stored_fields() {
             let is_wrapped = getters.may_lack(field) && !field.is_nullable();
-            self.code.put(format!("{name}: {},", some_if(is_wrapped, format!("block.{name}()"))));
+            let mut value = some_if(is_wrapped, format!("block.{name}()"));
+            // A reader takes the null of a newer field for its absence.
+            if is_wrapped && !field.null_holders().is_empty() {
+                let present = format!("BlockRef(&block.0, u32::MAX).{name}()");
+                value = self.current(present, field, getters);
+            }
+            self.code.put(format!("{name}: {value},"));
         }
         for part in level.kept_parts() {
             self.code.put(format!(
@@ -136,6 +157,14 @@ impl Emitter<'_> {
             ));
         }
         let values = level.stored_fields().map(|(name, field)| (field, format!("self.{name}")));
+        let mut built = self.built("Block", values, getters);
+        if let (Some(name), Some(statements)) = (&level.null_chars, built.strip_suffix("block")) {
+            self.code.put(format!("{name}: Default::default(),"));
+            built = format!(
+                "{statements}self.{name}.write(&mut block.0, [{}]);\nblock",
+                level.null_places().join(", ")
+            );
+        }
         self.code.put(format!(
             "}}
             }}
@@ -143,10 +172,9 @@ impl Emitter<'_> {
             /// The fixed fields. One that is `None` has its null value.
             #[inline]
             pub fn block(&self) -> Block {{
-                {}
+                {built}
             }}
-            ",
-            self.built("Block", values, getters),
+            "
         ));
     }
 
@@ -156,6 +184,8 @@ impl Emitter<'_> {
         let fields = level.stored_fields().map(|(name, field)| {
             format!("{name}: {},\n", self.current(format!("block.{name}()"), field, getters))
         });
+        let fields =
+            fields.chain(level.null_chars.iter().map(|name| format!("{name}: Default::default(),\n")));
         self.code.put(format!(
             "impl<'a> ::core::convert::From<{block}> for Owned {{
                 #[inline]
@@ -178,6 +208,13 @@ impl Emitter<'_> {
         let block = if level.has_view() { "view.block" } else { "view" };
         lines.extend(level.stored_fields().map(|(name, field)| {
             format!("self.{name} = {};", self.current(format!("{block}.{name}()"), field, getters))
+        }));
+        lines.extend(level.null_chars.iter().map(|name| {
+            let borrow = if level.is_versioned() { "" } else { "&" };
+            format!(
+                "self.{name} = wire::NullChars::read({borrow}{block}.0, [{}]);",
+                level.null_places().join(", ")
+            )
         }));
         for part in level.kept_parts() {
             let (to, from) = (format!("&mut self.{}", part.method), format!("view.{}()", part.method));

@@ -17,6 +17,8 @@ pub struct Level<'s> {
     /// For a message whose header has members that the SBE standard does not define: the name of their
     /// getter.
     pub header: Option<String>,
+    /// If it has chars with two nulls: the name of the owned type's field that remembers which was read.
+    pub null_chars: Option<String>,
     /// The first version in which the group exists, or 0 for a message. A newer field or part is an `Option`.
     pub since: u32,
     pub fields: Vec<(String, &'s Field)>,
@@ -76,8 +78,10 @@ impl<'s> Level<'s> {
         );
         // Claimed last, so that a field or a part called `header` keeps that name.
         let header = has_header.then(|| methods.claim("header"));
+        let has_two_nulls = body.fields.iter().any(|it| it.has_two_nulls() && !it.docs.hints.is_skipped);
+        let null_chars = has_two_nulls.then(|| methods.claim("null_chars"));
         let (module, variant) = (siblings.claim(name), String::new());
-        Self { name, docs, role, body, module, variant, header, since, fields, parts }
+        Self { name, docs, role, body, module, variant, header, null_chars, since, fields, parts }
     }
 
     pub fn is_root(&self) -> bool {

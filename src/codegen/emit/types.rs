@@ -79,6 +79,7 @@ impl<'s> Emitter<'s> {
         self.code.put(format!("wire::block!(composite {name}, {:?});\n", composite.path));
         self.block_methods(name, composite.size, &members, getters);
         self.describe(name, &composite.path, &getters.described(&members, "this"));
+        self.decimal(name, &members);
         if self.config.serde && self.config.has_owned() {
             self.composite_json(name, composite, &members);
         }
@@ -96,7 +97,7 @@ impl<'s> Emitter<'s> {
             impl {grown} {{"
         ));
         for (getter, member) in &members {
-            self.versioned_getter(getter, member, getters, format!("self.0.{getter}()"));
+            self.versioned_getter(getter, member, getters, "&self.0.0", format!("self.0.{getter}()"));
         }
         self.code.put("}\n");
         self.describe(&grown, &composite.path, &getters.described(&members, "this"));

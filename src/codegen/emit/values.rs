@@ -131,7 +131,17 @@ impl Emitter<'_> {
             Some(Flag { offset: byte, mask }) => {
                 format!("{order}.set_flagged({bytes}, {offset}, ({byte}, {mask}), {value});")
             }
-            None => format!("{order}.set({bytes}, {offset}, {});", self.stored(value, field, getters)),
+            None => {
+                let set = format!("{order}.set({bytes}, {offset}, {});", self.stored(value, field, getters));
+                let holders = field.null_holders();
+                if holders.is_empty() || field.composite().is_none() || !getters.may_lack(field) {
+                    return set;
+                }
+                let nulls = holders.into_iter().map(|(offset, holder)| {
+                    format!("{order}.set({bytes}, {offset}, {});", self.null(holder, getters))
+                });
+                format!("{{ {set} if {value}.is_none() {{ {} }} }};", String::from_iter(nulls))
+            }
         }
     }
 

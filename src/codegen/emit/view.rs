@@ -25,7 +25,7 @@ impl Emitter<'_> {
         }
         self.describe("View<'_>", level.name, &members);
         if level.is_root() {
-            self.code.put("wire::encode_view!(View<'_>);\n");
+            self.code.put("wire::encode_view!(View<'_>, |this| this.may_go_on.then_some(this.version));\n");
             self.peek(level);
         }
     }
@@ -42,6 +42,9 @@ impl Emitter<'_> {
         ));
         for part in &level.parts {
             self.code.put(format!("{}: {},", storage(part), part_type(part, level)));
+        }
+        if level.is_root() {
+            self.code.put("/// Whether a newer version's groups or data may follow `bytes`.\npub(crate) may_go_on: bool,");
         }
         let (target, borrow) = if level.is_versioned() { ("BlockRef<'a>", "&") } else { ("Block", "") };
         let generics = if level.is_versioned() { ("<'a>", "'a") } else { ("", "'_") };
@@ -70,8 +73,9 @@ impl Emitter<'_> {
                 "/// Checks the whole message at the start of `bytes`. After that, no accessor can fail.
                 #[inline]
                 pub fn parse(bytes: &'a [u8]) -> Result<Self, wire::DecodeError> {
-                    let (view, bytes) = wire::parse::<Self>(bytes, &SPEC)?;
-                    Ok(Self { bytes, ..view })
+                    let (view, known) = wire::parse::<Self>(bytes, &SPEC)?;
+                    let may_go_on = view.version > super::SCHEMA_VERSION && known.len() < bytes.len();
+                    Ok(Self { bytes: known, may_go_on, ..view })
                 }
                 ",
             );
@@ -163,6 +167,9 @@ impl Emitter<'_> {
         for (number, part) in level.parts.iter().enumerate() {
             self.code.put(format!("{}: part{number},", storage(part)));
         }
+        if level.is_root() {
+            self.code.put("may_go_on: false,");
+        }
         self.code.put("bytes: cursor.since(start),\nversion: cursor.version(),\n})\n}");
         if !level.is_root() && level.body.may_hold_empty_entries() {
             self.empty_entries(level);
@@ -200,7 +207,7 @@ impl Emitter<'_> {
 
 /// The view's struct field for a part.
 fn storage(part: &Part<'_>) -> String {
-    let taken = part.method == "bytes" || part.method == "version";
+    let taken = ["bytes", "version", "may_go_on"].contains(&part.method.as_str());
     format!("{}{}", part.method, if taken { "_" } else { "" })
 }
 

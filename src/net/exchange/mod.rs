@@ -35,7 +35,10 @@ mod reply;
 
 pub use inbox::{Inbox, Received};
 pub use outbox::{Delivery, Outbox};
-pub(crate) use reply::{HELLO, shown};
+#[cfg(feature = "http")]
+pub(crate) use reply::HELLO;
+#[cfg(any(feature = "http", feature = "listen"))]
+pub(crate) use reply::shown;
 
 use crate::io::{Error, SofhCodec};
 

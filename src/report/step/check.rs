@@ -115,6 +115,7 @@ pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
     wire.class_end().map(next).transpose()?;
     Ok(StepView {
         bytes: wire.as_bytes(),
+        may_go_on: wire.may_go_on,
         block: wire.block(),
         tensors: Lists { rows, extras: wire.extras(), counts: Counts { low, high }, text },
         memory: wire.memory().get(0),

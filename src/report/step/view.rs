@@ -37,6 +37,8 @@ pub struct StepView<'a> {
     pub(super) rates: Fixed<'a, learning_rates::Block>,
     /// Whether it has devices, norms, collectors or blobs, which most steps do not.
     pub(super) has_rare_groups: bool,
+    /// Whether a newer version's groups may follow `bytes`.
+    pub(super) may_go_on: bool,
     pub(super) ids: [&'a str; 3],
     /// Where the names of the scalars, the learning rates and the collectors start in the text.
     pub(super) name_starts: [u32; 3],
@@ -266,4 +268,6 @@ impl fmt::Debug for StepView<'_> {
     }
 }
 
-crate::wire::private::encode_view!(StepView<'_>);
+crate::wire::private::encode_view!(StepView<'_>, |this| this
+    .may_go_on
+    .then(|| crate::report::message::version_of(this.bytes)));

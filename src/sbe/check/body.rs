@@ -11,32 +11,43 @@ use crate::sbe::xml::Element;
 /// The child elements of a message or a group, in the order that SBE requires.
 pub const MEMBERS: [&str; 3] = ["field", "group", "data"];
 
-/// `parent_since` is the first version in which the body exists.
-pub fn body(
-    types: &mut Types<'_>,
-    element: &Element,
-    path: String,
-    parent_since: u32,
-) -> Result<Body, Error> {
-    let mut body = Body { element: path, ..Body::default() };
+/// The first version in which a body exists, and in which its message does.
+#[derive(Clone, Copy)]
+pub struct Age {
+    pub parent: u32,
+    pub message: u32,
+}
+
+impl Age {
+    /// Every message has the members that are as old as itself, whatever version its header gives.
+    fn of_member(self, since: u32) -> u32 {
+        if since > self.message { since } else { 0 }
+    }
+}
+
+pub fn body(types: &mut Types<'_>, element: &Element, path: String, age: Age) -> Result<Body, Error> {
+    let mut body = Body { element: path, since: age.of_member(age.parent), ..Body::default() };
     let (mut names, mut ids) = (Unique::new("name"), Unique::new("id"));
     for child in &element.children {
         names.claim(child.name()?, child)?;
         ids.claim(child.required_number::<u32>("id")?, child)?;
         match child.tag.as_str() {
             "field" if body.is_fixed() => {
-                let mut field = field(types, child, parent_since)?;
+                let mut field = field(types, child, age)?;
                 place(&mut field, child, &mut body.block_len)?;
                 body.fields.push(field);
             }
-            "group" if body.data.is_empty() => {
-                body.groups.push(group(types, child, &body.element, parent_since)?)
-            }
-            "data" => body.data.push(data(types, child, &body.element)?),
+            "group" if body.data.is_empty() => body.groups.push(group(types, child, &body.element, age)?),
+            "data" => body.data.push(data(types, child, &body.element, age)?),
             _ => return Err(child.error("fields come first, then groups, then data")),
         }
+        if element.tag == "group" && child.tag != "field" && since(child, types.version)? > age.parent {
+            child.warn(
+                "it is newer than its group, so older readers lose their place after the group's first entry",
+            );
+        }
     }
-    if let Some(declared) = element.number("blockLength")? {
+    if let Some(declared) = element.number("blockLength")?.filter(|&declared| declared > 0) {
         if declared < body.block_len {
             return Err(element.error(format!(
                 "blockLength {declared} is less than the {} bytes of its fields",
@@ -53,26 +64,33 @@ pub fn body(
     Ok(body)
 }
 
-fn field(types: &mut Types<'_>, element: &Element, parent_since: u32) -> Result<Field, Error> {
+fn field(types: &mut Types<'_>, element: &Element, age: Age) -> Result<Field, Error> {
     let attributes = ["name", "id", "type", "offset", "presence", "valueRef", "sinceVersion", "deprecated"];
     element.expect_only(&attributes, &["#text"])?;
     let mut field = types.referenced(element)?;
     types.count_members(&field, element)?;
     types.mark_used(&field, element)?;
-    note_growth(&mut field, parent_since);
+    (field.id, field.since) = (Some(element.required_number("id")?), age.of_member(field.since));
+    note_growth(&mut field, age.parent);
     Ok(field)
 }
 
-fn group(types: &mut Types<'_>, element: &Element, parent: &str, parent_since: u32) -> Result<Group, Error> {
+fn group(types: &mut Types<'_>, element: &Element, parent: &str, age: Age) -> Result<Group, Error> {
     element.expect_only(
         &["name", "id", "blockLength", "dimensionType", "sinceVersion", "deprecated"],
         &MEMBERS,
     )?;
-    let since = since(element, types.version)?;
+    let since = age.of_member(since(element, types.version)?);
     let dimension_type = element.attribute("dimensionType").unwrap_or("groupSizeEncoding");
     let mut dimension = Envelope::new(types, element, dimension_type, "dimension")?;
-    let body = body(types, element, format!("{parent}.{}", element.name()?), since.max(parent_since))?;
+    let body = body(
+        types,
+        element,
+        format!("{parent}.{}", element.name()?),
+        Age { parent: since.max(age.parent), ..age },
+    )?;
     Ok(Group {
+        id: element.required_number("id")?,
         name: element.name()?.into(),
         docs: docs(element, types.version)?,
         since,
@@ -83,7 +101,7 @@ fn group(types: &mut Types<'_>, element: &Element, parent: &str, parent_since: u
     })
 }
 
-fn data(types: &mut Types<'_>, element: &Element, parent: &str) -> Result<Data, Error> {
+fn data(types: &mut Types<'_>, element: &Element, parent: &str, age: Age) -> Result<Data, Error> {
     element.expect_only(&["name", "id", "type", "presence", "sinceVersion", "deprecated"], &[])?;
     if element.attribute("presence").is_some_and(|presence| presence != "required" && presence != "optional")
     {
@@ -103,7 +121,8 @@ fn data(types: &mut Types<'_>, element: &Element, parent: &str) -> Result<Data, 
                 element: format!("{parent}.{}", element.name()?),
                 name: element.name()?.into(),
                 docs: docs(element, types.version)?,
-                since: since(element, types.version)?,
+                id: element.required_number("id")?,
+                since: age.of_member(since(element, types.version)?),
                 prefix_len: *offset,
                 length,
                 charset: charset.clone(),

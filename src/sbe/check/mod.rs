@@ -37,7 +37,8 @@ pub fn schema(root: &Element) -> Result<Schema, Error> {
     let has_messages = root.children.iter().any(|child| child.tag == "message");
     let (header, messages) = has_messages.then(|| messages(root, &mut types, id)).transpose()?.unzip();
     let (types, free_composites) = types.into_definitions(header.as_ref());
-    let (file, docs, messages) = (root.file().into(), docs(root, version)?, messages.unwrap_or_default());
+    let (file, docs, messages) =
+        (root.file().to_path_buf(), docs(root, version)?, messages.unwrap_or_default());
     Ok(Schema { file, docs, id, version, order, header, types, free_composites, messages })
 }
 
@@ -56,7 +57,7 @@ fn messages(root: &Element, types: &mut Types<'_>, schema_id: u32) -> Result<(He
         names.claim(name, element)?;
         ids.claim(id, element)?;
         let since = since(element, version)?;
-        let body = body::body(types, element, name.into(), since)?;
+        let body = body::body(types, element, name.into(), body::Age { message: since, parent: since })?;
         envelope.put("templateId", id.into(), element)?;
         let header_bytes = envelope.describing(&body, element)?;
         messages.push(Message { name: name.into(), docs: docs(element, version)?, id, header_bytes, body });
@@ -69,6 +70,8 @@ fn docs(element: &Element, version: u32) -> Result<Docs, Error> {
         description: element.description().map(Into::into),
         deprecated: version_attribute(element, "deprecated", version)?,
         hints: hints::hints(element)?.into(),
+        file: Some(element.file().clone()),
+        line: element.line(),
     })
 }
 

@@ -250,9 +250,14 @@ impl<'x> Types<'x> {
         field.docs = Docs {
             description: own.description.or(field.docs.description.take()),
             deprecated: own.deprecated.or(field.docs.deprecated),
-            hints: own.hints,
+            ..own
         };
         field.since = field.since.max(since(element, self.version)?);
+        if let (Type::Defined(Definition::Enum(_)), Some(name), None) =
+            (&field.ty, &field.docs.hints.default, field.default_choice())
+        {
+            return Err(element.error(format!("the default `{name}` names no value of the enum")));
+        }
 
         let has_value = element.attribute("valueRef").is_some() || !element.text().trim().is_empty();
         let is_constant = matches!(field.presence, Presence::Constant(_));
@@ -274,6 +279,7 @@ impl<'x> Types<'x> {
             }
             _ if has_value => return Err(element.error("only presence=\"constant\" can have a value")),
             Some("optional") if !is_constant => field.presence = Presence::Optional,
+            Some("required") if !is_constant => field.presence = Presence::Required,
             None | Some("required" | "optional") => {}
             Some(other) => {
                 return Err(
@@ -299,6 +305,7 @@ fn plain(ty: Type, null: Option<Number>) -> Field {
     Field {
         name,
         docs,
+        id: None,
         since: 0,
         offset: 0,
         ty,
@@ -346,9 +353,10 @@ pub fn note_growth(field: &mut Field, parent_since: u32) {
 
 /// Puts `field` at its explicit offset or else at `end`, and moves `end` past it.
 pub fn place(field: &mut Field, element: &Element, end: &mut usize) -> Result<(), Error> {
-    field.offset = element.number("offset")?.unwrap_or(*end);
-    if matches!(field.presence, Presence::Constant(_)) {
-        return Ok(());
+    // To the reference tool, a field's `offset="0"` says nothing.
+    field.offset = element.number("offset")?.filter(|&it| it > 0 || field.id.is_none()).unwrap_or(*end);
+    if field.is_constant() {
+        field.offset = field.offset.max(*end);
     }
     if field.offset < *end {
         return Err(element

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::rc::Rc;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::source::Source;
 use super::{Warnings, unknown};
@@ -16,7 +17,7 @@ const DOCUMENTATION: [&str; 6] =
 const SBE_2_NAMESPACE: &str = "http://fixprotocol.io/2017/sbe";
 const HINT_NAMESPACE: &str = "urn:statwire:rust";
 
-/// Warnings are limited because finding the line of each one scans the file.
+/// Warnings are limited because finding the column of each one scans its line.
 const MAX_WARNINGS: usize = 100;
 
 pub struct Element {
@@ -64,8 +65,12 @@ impl Element {
         }
     }
 
-    pub fn file(&self) -> &Path {
+    pub fn file(&self) -> &Arc<Path> {
         &self.source.path
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line(self.offset)
     }
 
     pub fn is_sbe_2(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The text of one schema file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use super::{MAX_DEPTH, MAX_NODES};
 use crate::sbe::error::{Error, ErrorKind};
@@ -8,8 +9,10 @@ use crate::sbe::error::{Error, ErrorKind};
 const MAX_ATTRIBUTES: usize = 64;
 
 pub struct Source {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     pub text: String,
+    /// The offset of each line feed.
+    line_ends: Vec<u32>,
 }
 
 impl Source {
@@ -33,17 +36,24 @@ impl Source {
                 )),
             },
         };
-        let source =
-            |text: String| Self { path: path.into(), text: text.trim_start_matches('\u{FEFF}').into() };
+        let source = |text: String| {
+            let text = String::from(text.trim_start_matches('\u{FEFF}'));
+            let line_ends = text.match_indices('\n').map(|(offset, _)| offset as u32).collect();
+            Self { path: path.into(), text, line_ends }
+        };
         text.map(source).map_err(|(before, problem)| {
             let before = source(before);
             before.error(ErrorKind::Xml, before.text.len(), &problem)
         })
     }
 
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|&end| (end as usize) < offset) + 1
+    }
+
     pub fn error(&self, kind: ErrorKind, offset: usize, message: &str) -> Error {
         let before = self.text.get(..offset).unwrap_or_default();
-        let line = before.matches('\n').count() + 1;
+        let line = self.line(offset);
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
         Error::new(kind, &self.path, Some((line, column)), message)
     }

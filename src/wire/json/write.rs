@@ -59,9 +59,9 @@ json! {
         Some(text) => serializer.serialize_str(text),
         None => Encoded(*this, Charset::Latin1).json(serializer),
     };
-    [T: Text] Encoded<'_, T> => |this, serializer| match this.is_convertible() {
-        true => serializer.collect_str(this),
-        false => Err(S::Error::custom(format_args!("cannot convert the text from {}", this.1.name()))),
+    [T: Text] Encoded<'_, T> => |this, serializer| match this.text() {
+        Some(text) => serializer.serialize_str(&text),
+        None => Err(S::Error::custom(format_args!("the encoding {} is not known", this.1.name()))),
     };
 }
 
@@ -171,6 +171,6 @@ mod tests {
     #[test]
     fn text_that_cannot_be_converted_is_an_error() {
         let error = Encoded(&b"\xE9"[..], Charset::Other("cp932")).json(Serializer).unwrap_err();
-        assert_eq!(error.to_string(), "cannot convert the text from cp932");
+        assert_eq!(error.to_string(), "the encoding cp932 is not known");
     }
 }

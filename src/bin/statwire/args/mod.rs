@@ -1,5 +1,6 @@
 //! The command line.
 
+mod frames;
 mod source;
 
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -114,6 +115,11 @@ pub enum Command {
     /// Turn an SBE schema into Rust, for checking in
     #[command(after_help = "Example:\n  statwire generate orders.xml --serde --owned -o src/orders.rs")]
     Generate(Generate),
+    /// List what changed in an SBE schema, and whether old and new can read each other's messages
+    #[command(
+        after_help = "Exit status: 0 if each can read the other's messages, else 1.\n\nExample:\n  statwire check released/orders.xml orders.xml"
+    )]
+    Check(Check),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(statwire completions bash)")]
     Completions {
@@ -202,9 +208,19 @@ pub struct Decode {
     /// Keep reading as the file grows
     #[arg(short, long)]
     pub follow: bool,
-    /// Decode the messages of this SBE schema instead of reports
+    /// Decode the messages of this SBE schema instead of reports, also from captures; may be repeated
     #[arg(long, value_name = "SCHEMA", conflicts_with = "Filter")]
-    pub schema: Option<PathBuf>,
+    pub schema: Vec<PathBuf>,
+    #[command(flatten)]
+    pub frames: frames::FrameArgs,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The schema as it was
+    pub old: PathBuf,
+    /// The schema as it is to be
+    pub new: PathBuf,
 }
 
 #[derive(Args)]

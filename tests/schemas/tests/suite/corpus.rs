@@ -33,6 +33,17 @@ fn check(name: &str, codec: &crate::codecs::Codec) {
             codec.check_copy(&message);
             assert_eq!((codec.from_json)(&(codec.owned_json)(&message)).unwrap(), message);
             copied += 1;
+        } else if expected["version"] == codec.version {
+            // Padding may follow a captured message.
+            codec.check_copy(&message[..(codec.read)(&message).unwrap().len]);
+        } else if expected["version"].as_u64() < Some(codec.version.into()) {
+            let mut buffer = vec![0; 1 << 16];
+            let len = (codec.copy)(&message, statwire::wire::SliceSink::new(&mut buffer)).0.unwrap();
+            // What is absent stays so, or comes back as empty.
+            let again: serde_json::Value = serde_json::from_str(&codec.fields(&buffer[..len])).unwrap();
+            for (key, before) in expected["fields"].as_object().unwrap() {
+                assert!(again[key] == *before || !(before.is_number() || again[key].is_number()), "{key}");
+            }
         }
     }
     assert!(copied > 0 || name.starts_with("vendor_"));

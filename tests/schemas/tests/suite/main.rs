@@ -5,6 +5,7 @@ mod codecs;
 mod corpus;
 mod envelopes;
 mod evolution;
+mod faithful;
 mod features;
 mod hints;
 mod logs;

@@ -1,0 +1,216 @@
+//! `decode --schema` on feeds and packet captures, and `check`.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::cli::{Folder, Outcome};
+
+const OPTIONS: &str = "--packet-header 3 --length u16le --frame-header 2";
+const UDP: u8 = 17;
+const TCP: u8 = 6;
+
+fn frame(id: u8) -> Vec<u8> {
+    [b"\x1B\0\x0B\0\x01\0\x07\0\0\0", &[id][..], b"\0\0\0BESZ6\0\0\x02\0\0\0\0\0"].concat()
+}
+
+fn frames(ids: std::ops::Range<u8>) -> Vec<u8> {
+    ids.flat_map(frame).collect()
+}
+
+/// An Ethernet frame with a VLAN tag, and with padding after its IP packet.
+fn ethernet(protocol: u8, transport: &[u8]) -> Vec<u8> {
+    let len = (20 + transport.len() as u16).to_be_bytes();
+    let ip = [0x45, 0, len[0], len[1], 0, 0, 0, 0, 64, protocol, 0, 0, 10, 0, 0, 1, 10, 0, 0, 2];
+    [&[2; 12][..], &[0x81, 0, 0, 7, 8, 0], &ip, transport, &[0xEE; 5]].concat()
+}
+
+fn datagram(frames: &[u8]) -> Vec<u8> {
+    ethernet(
+        UDP,
+        &[&[0, 1, 0, 2][..], &(11 + frames.len() as u16).to_be_bytes(), &[0, 0], b"hdr", frames].concat(),
+    )
+}
+
+fn segment(port: u8, sequence: u32, flags: u8, bytes: &[u8]) -> Vec<u8> {
+    ethernet(
+        TCP,
+        &[&[0, port, 0, 2][..], &sequence.to_be_bytes(), &[0, 0, 0, 0, 0x50, flags, 0, 0, 0, 0, 0, 0], bytes]
+            .concat(),
+    )
+}
+
+fn words(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+fn pcap(packets: &[Vec<u8>]) -> Vec<u8> {
+    let record = |it: &Vec<u8>| [words(&[0, 0, it.len() as u32, it.len() as u32]), it.clone()].concat();
+    words(&[0xA1B2_C3D4, 0x4_0002, 0, 0, 65_535, 1])
+        .into_iter()
+        .chain(packets.iter().flat_map(record))
+        .collect()
+}
+
+fn pcapng(packets: &[Vec<u8>]) -> Vec<u8> {
+    let block = |kind, mut body: Vec<u8>| {
+        body.resize(body.len().next_multiple_of(4), 0);
+        let len = 12 + body.len() as u32;
+        [words(&[kind, len]), body, words(&[len])].concat()
+    };
+    let packet =
+        |it: &Vec<u8>| block(6, [words(&[0, 0, 0, it.len() as u32, it.len() as u32]), it.clone()].concat());
+    let head = [block(0x0A0D_0D0A, words(&[0x1A2B_3C4D, 1, !0, !0])), block(1, words(&[1, 0]))];
+    head.into_iter().chain(packets.iter().map(packet)).flatten().collect()
+}
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("orders.xml", include_str!("../../examples/orders/orders.xml"));
+    folder
+}
+
+fn decode(capture: &[u8]) -> Outcome {
+    folder().pipe(&format!("decode --schema orders.xml {OPTIONS} -"), capture)
+}
+
+fn ids(outcome: &Outcome) -> Vec<u64> {
+    let id = |line| serde_json::from_str::<Value>(line).unwrap()["fields"]["id"].as_u64().unwrap();
+    outcome.text().lines().map(id).collect()
+}
+
+#[test]
+fn datagrams_are_read_from_both_formats_past_the_size_of_any_buffer() {
+    let arp = [&[2; 12][..], &[8, 6, 0, 1, 8, 0, 6, 4, 0, 1], &[0; 20]].concat();
+    let mut packets = vec![datagram(&frames(0..2)), datagram(b"")];
+    packets.extend(std::iter::repeat_n([arp, vec![0; 1400]].concat(), 7000));
+    packets.push(datagram(&frame(2)));
+    for capture in [pcap(&packets), pcapng(&packets)] {
+        assert_eq!(ids(&decode(&capture).quiet()), [0, 1, 2]);
+    }
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, &pcap(&packets[..1])).unwrap();
+    assert_eq!(ids(&decode(&packed.finish().unwrap()).quiet()), [0, 1]);
+}
+
+#[test]
+fn streams_are_put_in_order_and_kept_apart() {
+    let (bytes, start) = (frames(0..4), u32::MAX - 30);
+    let part =
+        |range: std::ops::Range<usize>| segment(1, start.wrapping_add(range.start as u32), 0, &bytes[range]);
+    let packets = [
+        segment(1, start - 1, 2, b""),
+        part(40..70),
+        part(0..1),
+        segment(9, 500, 0, &frame(9)),
+        part(1..45),
+        part(0..30),
+        part(70..108),
+        // The same ports, for a new connection.
+        segment(1, 7, 2, b""),
+        segment(1, 8, 0, &frame(5)),
+    ];
+    assert_eq!(ids(&decode(&pcap(&packets)).quiet()), [9, 0, 1, 2, 3, 5]);
+}
+
+#[test]
+fn a_gap_and_a_cut_frame_are_named_and_reading_goes_on() {
+    let bytes = frames(0..6);
+    let part = |range: std::ops::Range<usize>| segment(1, range.start as u32, 0, &bytes[range]);
+    let outcome = decode(&pcap(&[part(0..40), part(60..81), part(81..140)]))
+        .ends(1, "packet 2 (TCP 10.0.0.1:1 to 10.0.0.2:2): bytes 27..40 are damaged: a frame is cut off")
+        .ends(1, "bytes 40..60 are damaged: they are missing from the capture, which leaves a gap")
+        .ends(1, "bytes 60..81 are damaged: they start in the middle of a frame")
+        .ends(1, "bytes 135..140 are damaged: a frame is cut off");
+    assert_eq!(ids(&outcome), [0, 3, 4]);
+
+    let outcome = decode(&pcap(&[part(27..54), part(0..27)])).ends(1, "come before the first bytes");
+    assert_eq!(ids(&outcome), [1]);
+
+    let short = datagram(&frames(1..3));
+    let capture = pcap(&[datagram(&frame(0)), short[..short.len() - 32].into(), datagram(&frame(3))]);
+    let outcome = decode(&capture).ends(1, "packet 2 (UDP 10.0.0.1:1 to 10.0.0.2:2): bytes 30..57");
+    assert_eq!(ids(&outcome), [0, 1, 3]);
+    assert_eq!(
+        ids(&decode(&capture[..capture.len() - 9]).ends(1, "the capture ends inside packet 3")),
+        [0, 1]
+    );
+}
+
+#[test]
+fn a_missing_framing_is_suggested() {
+    for input in [frames(0..2), pcap(&[datagram(&frame(0))]), pcap(&[segment(1, 0, 0, &frame(0))])] {
+        let outcome = folder().pipe("decode --schema orders.xml -", input).ends(1, "--length");
+        assert!(
+            !outcome.stderr.contains("schema id") && outcome.stderr.lines().count() == 1,
+            "{}",
+            outcome.stderr
+        );
+    }
+}
+
+#[test]
+fn folders_and_several_schemas() {
+    let folder = folder();
+    let session = include_str!("../../examples/orders/orders.xml").replace(r#"id="7""#, r#"id="8""#);
+    let mut other = frame(1);
+    other[6] = 8;
+    fs::create_dir_all(folder.path("day/late")).unwrap();
+    folder.write("day/session.xml", session);
+    folder.write("day/a.pcap", pcap(&[datagram(&[frame(0), other].concat())]));
+    folder.write("day/late/b.bin", frame(2));
+    let both = folder.run(&format!("decode --schema orders.xml --schema day/session.xml {OPTIONS} day"));
+    assert_eq!(ids(&both.ends(0, "warning: day/session.xml: no message")), [0, 1, 2]);
+    let one = folder.run(&format!("decode --schema orders.xml {OPTIONS} day"));
+    assert_eq!(ids(&one.ends(0, "skipped 1 message that the schema lacks")), [0, 2]);
+    folder.run("decode --schema orders.xml day").ends(1, "no file in the folder has a message");
+}
+
+#[test]
+fn check_gives_its_verdict_as_the_status() {
+    let (folder, old) = (folder(), include_str!("../../examples/orders/orders.xml"));
+    folder.write("renamed.xml", old.replace("memo", "note"));
+    folder.write("wider.xml", old.replace(r#"type="uint16"/>"#, r#"type="uint32"/>"#));
+    assert_eq!(
+        folder.run("check orders.xml renamed.xml").quiet().text(),
+        "renamed.xml:31: safe: `Order.note` was called `memo`\n\
+         Old readers can read new messages.\nNew readers can read old messages.\n"
+    );
+    let outcome = folder.run("check orders.xml wider.xml").ends(1, "");
+    assert!(
+        outcome
+            .text()
+            .starts_with("wider.xml:29: breaks both: `Order.fills.size` is uint32, and was uint16\n")
+    );
+}
+
+#[test]
+#[ignore = "needs STATWIRE_CORPUS"]
+fn the_exchanges_captures_give_their_messages() {
+    for (case, options) in [
+        ("b3-umdf", "--packet-header 16 --length u16le --frame-header 4"),
+        ("cme-ilink3", "--length u16le --frame-header 4"),
+        ("cme-mdp3", "--packet-header 12 --length u16le --frame-header 2"),
+        ("coinbase-orders", "--length u16le@2"),
+    ] {
+        let root = crate::support::corpus().join("sbe-vendors").join(case);
+        let (mut found, expected) = (Vec::new(), fs::read_to_string(root.join("expected.jsonl")).unwrap());
+        for capture in statwire::analysis::files_in(&root.join("captures")) {
+            let is_tcp = capture.parent().unwrap().ends_with("Mdp3.Sbe.v1.12");
+            let options =
+                if is_tcp { "--length u16le@14 --length-adjust 14 --frame-header 16" } else { options };
+            let mut command = Folder::new().command(&format!("decode {options} --schema"));
+            let output = command.current_dir(&root).arg("schema.xml").arg(&capture).output().unwrap();
+            for line in String::from_utf8(output.stdout).unwrap().lines() {
+                let mut message: Value = serde_json::from_str(line).unwrap();
+                message.as_object_mut().unwrap().shift_remove("header");
+                found.push(message.to_string());
+            }
+        }
+        let mut expected =
+            Vec::from_iter(expected.lines().map(|it| serde_json::from_str::<Value>(it).unwrap().to_string()));
+        found.sort();
+        expected.sort();
+        assert_eq!(found, expected, "{case}");
+    }
+}
