@@ -33,10 +33,14 @@
 //! | send with acknowledgements, or listen | `net` | `std` (default); `listen`; `http` to post to DL4J |
 //! | convert to and from JSON | `Serialize` and `Deserialize` on [`Message`] and its kinds | `serde` |
 //! | read JSON files as people save them | `json::Reader` | `json` |
-//! | filter, sum up and compare runs | `analysis` | `analysis` |
+//! | find what went wrong with runs, and compare them | `analysis` | `analysis` |
+//! | show runs on one page | `export::Page` | `html` |
 //! | write CSV, TensorBoard runs, Arrow or Parquet | `export` | `export`; `arrow`; `parquet` |
 //! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
 //! | decode with any SBE schema at run time | `dynamic::Decoder` | `dynamic` |
+//! | read such messages from pcap and pcapng | `dynamic::Capture` | `capture` |
+//! | tell whether a schema can follow another | `sbe::check` | `codegen` or `dynamic` |
+//! | read and write text in a schema's legacy encodings | generated code | `encodings` |
 //! | fuzz round trips | `Arbitrary` on [`Message`] and its kinds | `arbitrary` |
 //!
 //! # Stability

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{FirstNonFinite, Overview, Series, Span, Status, Worker};
+use super::{Finding, FirstNonFinite, Overview, Series, Span, Status, Worker};
 
 /// The tag of the loss.
 const SCORE: &str = "score";
@@ -88,6 +88,8 @@ pub struct Run {
     pub session_id: String,
     /// Diverged if any worker is, and finished if all are.
     pub status: Status,
+    /// Those of its workers. One that several have, with the same kind and name, is here once.
+    pub findings: Vec<Finding>,
     /// How many workers it has.
     pub workers: usize,
     /// The reported steps. Workers that run side by side count once.
@@ -167,6 +169,7 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
     Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
         status: status.unwrap_or(Status::Finished),
+        findings: findings(workers),
         workers: workers.len(),
         steps: steps(workers),
         iterations: span(|worker| worker.iterations),
@@ -179,6 +182,16 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
         scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), figure(tag)?))).collect(),
         first_non_finite: faults.min_by_key(|fault| (fault.iteration, fault.what)).cloned(),
     }
+}
+
+fn findings(workers: &[&Worker]) -> Vec<Finding> {
+    let mut all = Vec::from_iter(
+        workers.iter().zip(0..).flat_map(|(it, index)| it.findings.iter().map(move |it| (index, it))),
+    );
+    all.sort_by_key(|(_, finding)| finding.began.position);
+    let mut finders = HashMap::new();
+    all.retain(|&(worker, it)| *finders.entry((it.kind, &it.name)).or_insert(worker) == worker);
+    all.into_iter().map(|(_, finding)| finding.clone()).collect()
 }
 
 fn series<'w>(worker: &'w Worker, tag: &str) -> Option<&'w Series> {

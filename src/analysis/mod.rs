@@ -1,4 +1,4 @@
-//! What runs say: where one diverged, how it was resumed, and which was best.
+//! What runs say: what went wrong with one, how it was resumed, and which was best.
 //!
 //! [`Inputs`] finds the files, a [`Scan`] reads them as one history through a [`Filter`], and an [`Overview`]
 //! sums that up.
@@ -8,33 +8,43 @@
 //!
 //! let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
 //! let mut overview = Overview::default();
-//! overview.read(&mut scan, |finding| finding.problem().iter().for_each(|it| eprintln!("{it}")))?;
+//! overview.read(&mut scan, |scanned| scanned.problem().iter().for_each(|it| eprintln!("{it}")))?;
 //! for run in overview.compare(&Ranking::default()).runs {
 //!     println!("{} {} {:?}", run.session_id, run.status, run.score);
+//!     run.findings.iter().for_each(|finding| println!("  {finding}. {}", finding.advice));
 //! }
 //! # Ok::<(), statwire::io::Error>(())
 //! ```
 
+pub(crate) mod by_name;
 mod compare;
 mod filter;
-mod finding;
+mod findings;
 mod history;
 mod inputs;
+pub(crate) mod odometer;
 mod overview;
 pub(crate) mod patterns;
 mod podium;
 mod scan;
+mod scanned;
 mod series;
+#[doc(hidden)]
+pub mod shown;
 mod spool;
 mod worker;
 
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
 pub use filter::Filter;
-pub use finding::{Finding, Found};
+pub(crate) use findings::Diagnosis;
+pub use findings::{Finding, FindingKind};
 pub use history::{Position, Standing};
 pub use inputs::{Inputs, files_in};
 pub use overview::{DamagedPlace, Overview};
 pub use podium::Ranked;
 pub use scan::{History, Scan};
+pub use scanned::{Found, Scanned};
 pub use series::Series;
 pub use worker::{FirstNonFinite, Source, Span, Status, Worker};
+#[cfg(feature = "html")]
+pub(crate) use {findings::layer_of, worker::measured_rate};

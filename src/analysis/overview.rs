@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::{Finding, Found, Position, Scan, Standing, Worker};
+use super::{Found, Position, Scan, Scanned, Standing, Worker};
 use crate::io::{Content, Error, Event, Frame};
 use crate::report::Kind;
 
@@ -85,28 +85,29 @@ impl Overview {
     /// # Errors
     ///
     /// An input that could be read once cannot be read again.
-    pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Finding<'_>)) -> Result<(), Error> {
+    pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
         // Most inputs are in order and have no restart, so it starts over only if it finds otherwise.
         scan.prepare_for_analysis();
         scan.begin_unprepared();
         let mut failures = Vec::new();
-        self.pass(scan, |finding| {
-            observer(&finding);
-            failures.extend(matches!(finding.found, Found::Failure(_)).then(|| finding.input.to_owned()));
+        self.pass(scan, |scanned| {
+            observer(&scanned);
+            failures.extend(matches!(scanned.found, Found::Failure(_)).then(|| scanned.input.to_owned()));
         });
         // A log that is being followed may restart during any pass, so this does not insist.
         let mut failure = None;
         if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };
             *scan = scan.replay();
-            self.pass(scan, |finding| match finding.found {
-                Found::Failure(error) if !failures.iter().any(|known| known == finding.input) => {
+            self.pass(scan, |scanned| match scanned.found {
+                Found::Failure(error) if !failures.iter().any(|known| known == scanned.input) => {
                     failure = Some(error)
                 }
                 _ => {}
             });
         }
         self.mark_launches();
+        self.workers.iter_mut().for_each(Worker::conclude);
         failure.map_or(Ok(()), Err)
     }
 
@@ -134,10 +135,10 @@ impl Overview {
         }
     }
 
-    fn pass(&mut self, scan: &mut Scan, mut observer: impl FnMut(Finding<'_>)) {
-        let mut visit = |finding: Finding<'_>| {
-            self.add(&finding.found);
-            observer(finding);
+    fn pass(&mut self, scan: &mut Scan, mut observer: impl FnMut(Scanned<'_>)) {
+        let mut visit = |scanned: Scanned<'_>| {
+            self.add(&scanned.found);
+            observer(scanned);
         };
         while scan.advance_for_now(&mut visit).is_some() {}
     }

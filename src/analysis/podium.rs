@@ -1,6 +1,6 @@
 //! The few greatest of many named values.
 
-use super::worker::clipped;
+use super::by_name::clipped;
 
 const RANKED: usize = 3;
 

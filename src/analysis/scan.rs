@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::history::{Item, Timeline};
 use super::inputs::{Pass, Place};
-use super::{Filter, Finding, Found, Inputs, Position, Standing};
+use super::{Filter, Found, Inputs, Position, Scanned, Standing};
 use crate::StepReport;
 use crate::input::join::{Joined, Joiner};
 use crate::io::{Error, Event, Frame};
@@ -127,7 +127,7 @@ impl Scan {
     /// the rest follows.
     pub fn steps(mut self) -> impl Iterator<Item = Result<StepReport, Error>> {
         self.joiner.get_or_insert_default();
-        let copy = |finding: Finding<'_>| match finding.found {
+        let copy = |scanned: Scanned<'_>| match scanned.found {
             Found::Message(frame, _) => frame.view.step().map(|step| Ok(step.into())),
             Found::Other(Event::Damaged(damage)) => Some(Err(damage.clone().into())),
             Found::Failure(error) | Found::Lost(error) => Some(Err(error)),
@@ -138,7 +138,7 @@ impl Scan {
 
     /// Reads the inputs through, to learn their order and their restarts. A scan does that by itself before it
     /// gives anything. Call this first only to watch: `observer` sees the inputs as they are stored.
-    pub fn look_ahead(&mut self, observer: impl FnMut(Finding<'_>)) {
+    pub fn look_ahead(&mut self, observer: impl FnMut(Scanned<'_>)) {
         if self.has_begun {
             return;
         }
@@ -154,7 +154,7 @@ impl Scan {
     }
 
     /// Shows `observer` all that it would give if the inputs were in order and had no restart, and starts over.
-    pub(crate) fn rehearse(&mut self, mut observer: impl FnMut(Finding<'_>)) {
+    pub(crate) fn rehearse(&mut self, mut observer: impl FnMut(Scanned<'_>)) {
         let is_live = self.inputs().follows_stream();
         self.begin_unprepared();
         if is_live {
@@ -208,13 +208,13 @@ impl Scan {
 
     /// Like [`advance`](Self::advance), but gives `None` in place of a [`Found::Idle`] too.
     #[inline]
-    pub(crate) fn advance_for_now<T>(&mut self, visit: impl FnOnce(Finding<'_>) -> T) -> Option<T> {
-        self.advance(|finding| (!matches!(finding.found, Found::Idle)).then(|| visit(finding)))?
+    pub(crate) fn advance_for_now<T>(&mut self, visit: impl FnOnce(Scanned<'_>) -> T) -> Option<T> {
+        self.advance(|scanned| (!matches!(scanned.found, Found::Idle)).then(|| visit(scanned)))?
     }
 
-    /// Lends the next finding to `visit`, and gives its result, or `None` at the end.
+    /// Lends what it finds next to `visit`, and gives its result, or `None` at the end.
     #[inline]
-    pub fn advance<T>(&mut self, visit: impl FnOnce(Finding<'_>) -> T) -> Option<T> {
+    pub fn advance<T>(&mut self, visit: impl FnOnce(Scanned<'_>) -> T) -> Option<T> {
         if !self.has_begun {
             self.prepare();
         }
@@ -223,7 +223,7 @@ impl Scan {
                 return self.visit_joined(visit);
             }
             if std::mem::take(&mut self.has_ended) {
-                return self.is_following().then(|| visit(finding(Place::default(), Found::Idle)));
+                return self.is_following().then(|| visit(scanned(Place::default(), Found::Idle)));
             }
             let (place, item) = self.timeline.next();
             self.progress = place.progress;
@@ -262,7 +262,7 @@ impl Scan {
                 }
                 continue;
             }
-            return Some(visit(finding(place, found)));
+            return Some(visit(scanned(place, found)));
         }
     }
 
@@ -273,7 +273,7 @@ impl Scan {
     }
 
     /// Shows `visit` the next message that the joiner has held back.
-    fn visit_joined<T>(&mut self, visit: impl FnOnce(Finding<'_>) -> T) -> Option<T> {
+    fn visit_joined<T>(&mut self, visit: impl FnOnce(Scanned<'_>) -> T) -> Option<T> {
         let entry = self.joiner.as_mut()?.pop()?;
         let frame = match entry.content() {
             Joined::Other(frame) => Ok(frame),
@@ -294,7 +294,7 @@ impl Scan {
             Err(error) => Found::Lost(error),
         };
         let input = self.timeline.pass.inputs().entry(input)?;
-        Some(visit(Finding {
+        Some(visit(Scanned {
             input: &input.name,
             progress: self.progress,
             is_stream: input.is_live(),
@@ -303,12 +303,12 @@ impl Scan {
     }
 }
 
-fn ignore(_: Finding<'_>) {}
+fn ignore(_: Scanned<'_>) {}
 
 #[inline]
-fn finding<'a>(place: Place<'a>, found: Found<'a>) -> Finding<'a> {
+fn scanned<'a>(place: Place<'a>, found: Found<'a>) -> Scanned<'a> {
     let input = place.name.unwrap_or(Path::new("the inputs"));
-    Finding { input, progress: place.progress, is_stream: place.is_live, found }
+    Scanned { input, progress: place.progress, is_stream: place.is_live, found }
 }
 
 impl fmt::Debug for Scan {

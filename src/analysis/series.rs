@@ -16,6 +16,8 @@ pub struct Series {
     pub last_iteration: i64,
     /// The least and the greatest of the finite values.
     pub range: Option<(f64, f64)>,
+    /// The iteration of the greatest.
+    pub peak_iteration: i64,
     /// The sum and count of equally long stretches. When there are too many, neighbours merge.
     buckets: Vec<(f64, u64)>,
     merges: u32,
@@ -30,6 +32,9 @@ impl Series {
         (self.last, self.last_iteration) = (value, iteration);
         self.count += 1;
         if value.is_finite() {
+            if self.range.is_none_or(|(_, max)| value > max) {
+                self.peak_iteration = iteration;
+            }
             self.range =
                 Some(self.range.map_or((value, value), |(min, max)| (min.min(value), max.max(value))));
         }
@@ -79,12 +84,13 @@ impl serde::Serialize for Series {
 
         use crate::wire::json::AsJson;
 
-        let mut series = serializer.serialize_struct("Series", 6)?;
+        let mut series = serializer.serialize_struct("Series", 7)?;
         series.serialize_field("count", &self.count)?;
         series.serialize_field("first", &AsJson(self.first))?;
         series.serialize_field("last", &AsJson(self.last))?;
         series.serialize_field("min", &self.range.map(|(min, _)| min))?;
         series.serialize_field("max", &self.range.map(|(_, max)| max))?;
+        series.serialize_field("peak_iteration", &self.range.map(|_| self.peak_iteration))?;
         series.serialize_field("trend", &Vec::from_iter(self.means(MAX_BUCKETS).into_iter().map(AsJson)))?;
         series.end()
     }

@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::by_name::clipped;
 use super::podium::{Podium, Ranked};
 use super::series::Series;
+use super::{Diagnosis, Finding};
 use crate::report::{StaticInfoView, TensorRole};
 use crate::{MessageView, StepView};
 
 const MAX_SCALARS: usize = 64;
-const MAX_TEXT: usize = 512;
 
-/// Bounds the memory that a name can take.
+/// The examples a second. DL4J's layout cannot leave a rate out. One that would not give an example in the whole
+/// run was not measured: DL4J's first covers the time since 1970, and a run without batch sizes has 0.
 #[inline]
-pub(super) fn clipped(text: &str) -> &str {
-    (0..=MAX_TEXT).rev().find_map(|len| text.get(..len.min(text.len()))).unwrap_or_default()
+pub(crate) fn measured_rate(step: &StepView<'_>) -> Option<f64> {
+    let progress = step.performance();
+    let is_measured = |rate: f64| progress.runtime_ms.is_none_or(|ms| rate * ms as f64 >= 500.0);
+    progress.examples_per_second.map(f64::from).filter(|&rate| step.writer().is_some() || is_measured(rate))
 }
 
 /// One worker's history, summed up. Names within it are cut to 512 bytes. The fields are its JSON keys.
@@ -28,6 +32,8 @@ pub struct Worker {
     pub worker_id: String,
     /// How it ended.
     pub status: Status,
+    /// What went wrong, in the order that it began.
+    pub findings: Vec<Finding>,
     /// Whether it had stopped before a later launch of its session began. It then has no part in the run.
     pub is_replaced: bool,
     /// The model's class, from static info.
@@ -60,11 +66,14 @@ pub struct Worker {
     /// The throughput, where it was measured.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Series::is_empty"))]
     pub examples_per_second: Series,
+    /// The norm of all gradients, where it is known.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Series::is_empty"))]
+    pub gradient_norm: Series,
     /// The first 64 named scalars, and those that were asked for.
     pub scalars: BTreeMap<String, Series>,
     /// Whether there are further ones.
     pub has_unlisted_scalars: bool,
-    /// Where NaN or infinity first showed.
+    /// Where NaN or infinity first did harm or, failing that, showed in a named scalar.
     pub first_non_finite: Option<FirstNonFinite>,
     /// The latest step that has ratios of updates to values.
     pub update_ratios_iteration: Option<i64>,
@@ -78,17 +87,18 @@ pub struct Worker {
     pub slowest_layers_ns_per_item: Vec<Ranked>,
     #[cfg_attr(feature = "serde", serde(skip))]
     ending: Ending,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    diagnosis: Box<Diagnosis>,
+    /// How many messages have tensors.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) measurements: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Ending {
     is_marked: bool,
     last_update: Option<i64>,
-    /// By the count of steps: the latest with values of parameters, the latest with some that are not finite,
-    /// and that of the first fault.
-    parameters_seen: Option<u64>,
-    parameters_spoiled: Option<u64>,
-    first_fault: u64,
+    first_spoilt_scalar: Option<FirstNonFinite>,
     /// The times of its last static info, and of its latest message.
     introduced_ms: Option<i64>,
     stopped_ms: Option<i64>,
@@ -136,7 +146,7 @@ pub struct FirstNonFinite {
     pub iteration: i64,
     /// The part of that step that is nearest to the cause.
     pub what: Source,
-    /// The parameter, layer or scalar.
+    /// The parameter, layer or scalar, if the place is known.
     pub name: Option<String>,
 }
 
@@ -153,24 +163,10 @@ pub enum Source {
     Updates,
     /// A parameter's values.
     Parameters,
-    /// A tensor in a role from a newer release.
-    Tensor,
     /// A named figure.
     Scalar,
     /// The loss.
     Score,
-}
-
-impl From<TensorRole> for Source {
-    fn from(role: TensorRole) -> Self {
-        match role {
-            TensorRole::ACTIVATIONS => Self::Activations,
-            TensorRole::GRADIENTS => Self::Gradients,
-            TensorRole::UPDATES => Self::Updates,
-            TensorRole::PARAMETERS => Self::Parameters,
-            _ => Self::Tensor,
-        }
-    }
 }
 
 macro_rules! display_in_lower_case {
@@ -206,7 +202,10 @@ impl Worker {
         let mut slowest = Podium::new();
         self.ending.stopped_ms = self.ending.stopped_ms.max(Some(message.origin().timestamp_ms));
         match message {
-            MessageView::Step(step) => self.step(step, at.has_training_step(message), wanted),
+            MessageView::Step(step) => {
+                self.step(step, at.has_training_step(message), wanted);
+                self.diagnosis.add(step, at.attempt);
+            }
             MessageView::StaticInfo(info) => self.static_info(info),
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
@@ -225,16 +224,26 @@ impl Worker {
             }
             _ => {}
         }
-        let Ending { is_marked, parameters_seen, parameters_spoiled, .. } = self.ending;
-        self.status = if !self.score.last.is_finite()
-            || (parameters_spoiled.is_some() && parameters_spoiled >= parameters_seen)
-        {
+        self.status = if !self.score.last.is_finite() || self.diagnosis.has_spoilt_parameters() {
             Status::Diverged
-        } else if is_marked {
+        } else if self.ending.is_marked {
             Status::Finished
         } else {
             Status::Unfinished
         };
+    }
+
+    /// How many parameters and how many layers it has.
+    #[cfg(feature = "html")]
+    pub(crate) fn tensor_names(&self) -> (usize, usize) {
+        self.diagnosis.tensor_names()
+    }
+
+    /// Brings the findings up to date.
+    pub(super) fn conclude(&mut self) {
+        let (findings, first) = self.diagnosis.conclude();
+        (self.findings, self.first_non_finite) =
+            (findings, first.or(self.ending.first_spoilt_scalar.clone()));
     }
 
     fn static_info(&mut self, info: &StaticInfoView<'_>) {
@@ -265,30 +274,18 @@ impl Worker {
         Span::widen(&mut self.iterations, iteration);
         let time = Span::widen(&mut self.timestamps_ms, step.origin().timestamp_ms);
         self.duration_ms = Some(time.max.abs_diff(time.min));
-        // DL4J's layout cannot leave a rate out. One that would not give an example in the whole run was not
-        // measured: DL4J's first covers the time since 1970, and a run without batch sizes has 0.
-        let progress = step.performance();
-        let is_measured = |rate: &f64| progress.runtime_ms.is_none_or(|ms| rate * ms as f64 >= 500.0);
-        let is_native = step.writer().is_some();
-        if let Some(rate) =
-            progress.examples_per_second.map(f64::from).filter(|it| is_native || is_measured(it))
-        {
+        if let Some(rate) = measured_rate(step) {
             self.examples_per_second.push(iteration, rate);
         }
         if let Some(score) = step.score() {
             self.score.push(iteration, score);
-            if !score.is_finite() {
-                self.went_non_finite(step, Source::Score, None);
-            }
         }
     }
 
     fn tensors(&mut self, step: &StepView<'_>, iteration: i64) {
-        if step.tensors().any(|tensor| tensor.role() == TensorRole::PARAMETERS && tensor.has_statistics()) {
-            self.ending.parameters_seen = Some(self.steps);
-        }
-        for tensor in step.tensors().filter(|tensor| tensor.has_non_finite()) {
-            self.went_non_finite(step, tensor.role().into(), Some(tensor.name()));
+        self.measurements += 1;
+        if let Some(norm) = step.model_norm(TensorRole::GRADIENTS) {
+            self.gradient_norm.push(iteration, norm);
         }
         let (mut highest, mut lowest) = (Podium::new(), Podium::new());
         for (name, ratio) in step.update_ratios() {
@@ -315,28 +312,10 @@ impl Worker {
             } else {
                 self.has_unlisted_scalars = true;
             }
-            if !value.is_finite() {
-                self.went_non_finite(step, Source::Scalar, Some(name));
+            if !value.is_finite() && self.ending.first_spoilt_scalar.is_none() {
+                let first = FirstNonFinite { iteration, what: Source::Scalar, name: Some(name.into()) };
+                self.ending.first_spoilt_scalar = Some(first);
             }
-        }
-    }
-
-    /// Within a step, the one that is nearest to the cause stays. Between steps it is the first that was written,
-    /// or the least iteration for messages without a writer.
-    #[cold]
-    fn went_non_finite(&mut self, step: &StepView<'_>, what: Source, name: Option<&str>) {
-        if what == Source::Parameters {
-            self.ending.parameters_spoiled = Some(self.steps);
-        }
-        let iteration = step.iteration();
-        let is_earlier = |known: &FirstNonFinite| {
-            let is_same_step = (known.iteration, self.ending.first_fault) == (iteration, self.steps);
-            (iteration, what) < (known.iteration, known.what) && (is_same_step || step.writer().is_none())
-        };
-        if self.first_non_finite.as_ref().is_none_or(is_earlier) {
-            self.ending.first_fault = self.steps;
-            self.first_non_finite =
-                Some(FirstNonFinite { iteration, what, name: name.map(|name| clipped(name).into()) });
         }
     }
 }

@@ -5,6 +5,8 @@
 mod arrow;
 mod csv;
 mod outputs;
+#[cfg(feature = "html")]
+mod page;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod points;
@@ -17,5 +19,7 @@ pub use self::csv::{CsvExporter, CsvOptions};
 #[cfg(feature = "parquet")]
 pub use self::parquet::ParquetExporter;
 pub use outputs::Outputs;
+#[cfg(feature = "html")]
+pub use page::Page;
 pub use tags::Tags;
 pub use tensorboard::TensorBoardExporter;

@@ -30,6 +30,11 @@ impl Tags {
         is_wanted.then_some(&self.tag)
     }
 
+    #[cfg(feature = "html")]
+    pub(super) fn passes_name(&mut self, tag: &str) -> bool {
+        self.patterns.is_empty() || self.patterns.matches(tag)
+    }
+
     pub(super) fn passes(&mut self, point: Point<'_>) -> bool {
         self.patterns.is_empty() || self.tag(point).is_some()
     }

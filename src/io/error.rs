@@ -165,19 +165,27 @@ impl Error {
 }
 
 /// [`Error::Io`] is unwrapped. Any other error is wrapped, with the kind that fits it.
+impl Error {
+    /// The nearest kind of the standard library's errors.
+    pub fn kind(&self) -> io::ErrorKind {
+        match self {
+            Self::Io(source) | Self::Open { source, .. } | Self::Bind { source, .. } => source.kind(),
+            Self::Locked { .. } => io::ErrorKind::ResourceBusy,
+            Self::QueueFull => io::ErrorKind::WouldBlock,
+            Self::HungUp { .. } => io::ErrorKind::ConnectionAborted,
+            Self::Undelivered { .. } | Self::Removed { .. } => io::ErrorKind::Other,
+            Self::TooLarge { .. } | Self::Encode(_) | Self::Refused { .. } => io::ErrorKind::InvalidInput,
+            _ => io::ErrorKind::InvalidData,
+        }
+    }
+}
+
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
-        let kind = match error {
-            Error::Io(error) => return error,
-            Error::Open { ref source, .. } | Error::Bind { ref source, .. } => source.kind(),
-            Error::Locked { .. } => io::ErrorKind::ResourceBusy,
-            Error::QueueFull => io::ErrorKind::WouldBlock,
-            Error::HungUp { .. } => io::ErrorKind::ConnectionAborted,
-            Error::Undelivered { .. } | Error::Removed { .. } => io::ErrorKind::Other,
-            Error::TooLarge { .. } | Error::Encode(_) | Error::Refused { .. } => io::ErrorKind::InvalidInput,
-            _ => io::ErrorKind::InvalidData,
-        };
-        Self::new(kind, error)
+        match error {
+            Error::Io(error) => error,
+            error => Self::new(error.kind(), error),
+        }
     }
 }
 

@@ -366,14 +366,17 @@ impl Field {
         it.choices.iter().find(|choice| choice.name == *name).map(|choice| Number::Int(choice.value))
     }
 
-    /// The null of a required enum, which it holds until it is set. One that uses its null as a value has none.
+    /// What a required enum holds until it is set: a value that the schema does not use. Its null will not do,
+    /// since feeds send that for "any", and what was read must be written back.
     pub fn unset_value(&self) -> Option<i128> {
-        match (&self.ty, &self.presence, self.null, &self.docs.hints.default) {
-            (Type::Defined(Definition::Enum(it)), Presence::Required, Some(Number::Int(null)), None) => {
-                it.choices.iter().all(|choice| choice.value != null).then_some(null)
-            }
-            _ => None,
-        }
+        let (Type::Defined(Definition::Enum(it)), Presence::Required, None) =
+            (&self.ty, &self.presence, &self.docs.hints.default)
+        else {
+            return None;
+        };
+        let used: HashSet<_> = it.choices.iter().map(|choice| choice.value).collect();
+        let below_limits = (1 << (8 * self.size() - 1)) - 3;
+        (1..=below_limits).rev().find(|value| !used.contains(value) && self.null != Some(Number::Int(*value)))
     }
 
     /// `ends` maps each version to the offset at which the fields that it added end. This extends it to cover

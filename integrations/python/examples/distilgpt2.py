@@ -84,6 +84,7 @@ def main(log: Path, picture: str) -> None:
     is_unchanged = losses["value"].to_list() == list(fine_tune(*load()))
     print(f"greatest relative error {error:.1e}; losses equal those of an unwatched run: {is_unchanged}")
     assert error < 1e-6 and is_unchanged
+    assert pl.DataFrame(statwire.read(log, "findings")).is_empty()
     plot(losses, tensors, picture)
 
 

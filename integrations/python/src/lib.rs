@@ -30,10 +30,10 @@ fn describe(error: &Error) -> String {
 }
 
 /// The exception that Python's own functions would raise for this kind of error.
-fn exception(error: Error, input: Option<&std::path::Path>) -> PyErr {
+fn exception(error: &Error, input: Option<&std::path::Path>) -> PyErr {
     let named = input.filter(|_| !matches!(error, Error::Open { .. }));
-    let text = named.map(|input| format!("{}: ", input.display())).unwrap_or_default() + &describe(&error);
-    match std::io::Error::from(error).kind() {
+    let text = named.map(|input| format!("{}: ", input.display())).unwrap_or_default() + &describe(error);
+    match error.kind() {
         std::io::ErrorKind::InvalidData | std::io::ErrorKind::InvalidInput => PyValueError::new_err(text),
         std::io::ErrorKind::WouldBlock => PyOSError::new_err(text),
         kind => std::io::Error::new(kind, text).into(),

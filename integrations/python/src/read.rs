@@ -8,8 +8,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use statwire::Message;
-use statwire::analysis::{Filter, Finding, Found, History, Inputs, Scan};
-use statwire::export::{Batches, Tags};
+use statwire::analysis::{Filter, Scanned, Found, History, Inputs, Scan};
+use statwire::export::{Batches, Page, Tags};
 use statwire::io::Event;
 use statwire::report::Kind;
 
@@ -54,7 +54,7 @@ impl Source {
             .abandoned
             .map_or(History::Stored, |all| if all { History::All } else { History::Surviving });
         let scan = py.detach(|| Scan::open(Inputs::find(&paths)?));
-        let scan = scan.map_err(|error| exception(error, paths.first().map(PathBuf::as_path)))?;
+        let scan = scan.map_err(|error| exception(&error, paths.first().map(PathBuf::as_path)))?;
         // Only the tables need steps, and they join them themselves.
         let scan = scan.with_filter(filter).with_history(history).without_joining();
         Ok(Self { scan: Mutex::new(scan), paths })
@@ -75,15 +75,25 @@ impl Source {
         Ok(Table { batches: Mutex::new(batches), paths: self.paths.clone() })
     }
 
+    /// The HTML, and the warnings for the user.
+    fn page(&self, py: Python<'_>, tags: Vec<String>) -> PyResult<(String, Vec<String>)> {
+        py.detach(|| {
+            let (mut warnings, mut failure) = (Vec::new(), None);
+            let observer = |it: &Scanned<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
+            let html = Page::default().with_tags(Tags::matching(tags)).render(&mut self.scan().replay(), observer);
+            failure.map_or(Ok((html.map_err(|error| exception(&error, None))?, warnings)), Err)
+        })
+    }
+
     /// The next batch of messages as JSON, and the warnings for the user. Both are empty at the end.
     fn next_messages(&self, py: Python<'_>) -> PyResult<(Vec<String>, Vec<String>)> {
         py.detach(|| {
             let (mut lines, mut warnings, mut len, mut scan) = (Vec::new(), Vec::new(), 0, self.scan());
             while len < 64 << 10 {
-                let line = scan.advance(|finding| match finding.found {
+                let line = scan.advance(|scanned| match scanned.found {
                     Found::Message(frame, _) => serde_json::to_string(&Message::from(frame.view))
                         .map_err(|error| PyValueError::new_err(error.to_string())),
-                    _ => note(finding, &self.paths, &mut warnings).map(|()| String::new()),
+                    _ => note(&scanned, &self.paths, &mut warnings).map(|()| String::new()),
                 });
                 let Some(line) = line.transpose()? else { break };
                 len += line.len();
@@ -107,7 +117,7 @@ impl Table {
         py.detach(|| {
             let (mut warnings, mut failure) = (Vec::new(), None);
             let observer =
-                |it: Finding<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
+                |it: Scanned<'_>| failure = failure.take().or(note(&it, &self.paths, &mut warnings).err());
             self.batches.lock().unwrap_or_else(PoisonError::into_inner).look_ahead(observer);
             failure.map_or(Ok(warnings), Err)
         })
@@ -125,23 +135,23 @@ impl Source {
     }
 }
 
-/// Adds a warning if the finding is a problem. An incomplete last message is not one, since any log that is
+/// Adds a warning if the scan has found a problem. An incomplete last message is not one, since any log that is
 /// still being written may end that way.
-fn note(finding: Finding<'_>, named: &[PathBuf], warnings: &mut Vec<String>) -> PyResult<()> {
+fn note(scanned: &Scanned<'_>, named: &[PathBuf], warnings: &mut Vec<String>) -> PyResult<()> {
     const MOST: usize = 10;
 
-    let problem = match finding.found {
+    let problem = match &scanned.found {
         // Only a file that the caller named raises an exception. One found in a folder gives a warning.
-        Found::Failure(error) if named.iter().any(|path| path == finding.input) => {
-            return Err(exception(error, Some(finding.input)));
+        Found::Failure(error) if named.iter().any(|path| path == scanned.input) => {
+            return Err(exception(error, Some(scanned.input)));
         }
         Found::Other(event @ Event::Foreign(_)) => Some(event.to_string()),
-        _ => finding.problem().map(ToString::to_string),
+        _ => scanned.problem().map(ToString::to_string),
     };
     match problem {
         Some(_) if warnings.len() == MOST => warnings.push("there is more that cannot be read".into()),
         Some(problem) if warnings.len() < MOST => {
-            warnings.push(format!("{}: {problem}", finding.input.display()))
+            warnings.push(format!("{}: {problem}", scanned.input.display()))
         }
         _ => {}
     }

@@ -63,7 +63,7 @@ impl Recorder {
         builder = options.settings.into_iter().fold(builder, |it, (name, value)| it.setting(name, value));
         builder = options.devices.into_iter().fold(builder, |it, (name, bytes)| it.device(name, bytes));
         builder = if options.resume { builder.resume() } else { builder };
-        let recorder = py.detach(|| builder.open_any(target)).map_err(|error| exception(error, None))?;
+        let recorder = py.detach(|| builder.open_any(target)).map_err(|error| exception(&error, None))?;
         Ok(Self {
             session_id: recorder.session_id().into(),
             worker_id: recorder.worker_id().into(),
@@ -182,6 +182,7 @@ impl Recorder {
         tensors: Vec<(String, String, Bound<'_, Summary>)>,
         rates: Vec<(String, f64)>,
         incomplete: Vec<String>,
+        owes_more: bool,
     ) -> PyResult<()> {
         let incomplete =
             incomplete.iter().map(|role| role.parse().map_err(invalid)).collect::<PyResult<_>>()?;
@@ -189,7 +190,7 @@ impl Recorder {
             .into_iter()
             .map(|(role, name, it)| Ok((role.parse().map_err(invalid)?, name, it.get().0.clone())));
         let tensors = tensors.collect::<PyResult<_>>()?;
-        self.with(py, |steps| steps.add_batch(Batch { tensors, rates, incomplete }))
+        self.with(py, |steps| steps.add_batch(Batch { tensors, rates, incomplete, owes_more }))
     }
 
     /// Returns the run's first error.

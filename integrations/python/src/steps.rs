@@ -19,6 +19,8 @@ pub struct Batch {
     pub rates: Vec<(String, f64)>,
     /// The roles of which it has only some tensors.
     pub incomplete: Vec<TensorRole>,
+    /// Whether the next batch is due too, since an optimiser took no part in this one.
+    pub owes_more: bool,
 }
 
 /// Who began the last step.
@@ -63,15 +65,17 @@ pub struct Steps {
     measured: HashSet<(TensorRole, String)>,
     /// Whether a due step had no batch, so that the next batch makes up for it.
     is_owed: bool,
+    /// Before the first step: the number of the first figures without a score, and the names of all such figures.
+    opening: Option<(i64, HashSet<String>)>,
 }
 
 impl Steps {
     pub fn new(recorder: Recorder<AnyDestination>, score_key: Option<String>) -> Self {
         let earlier = recorder.resumed_step().and_then(|step| {
             let is_score = |value: f64| Some(value.to_bits()) == step.score.map(f64::to_bits);
-            SCORE_KEYS
-                .into_iter()
-                .find(|&key| step.scalars.iter().any(|(name, it)| name == key && is_score(it)))
+            let keys = Vec::from_iter(step.scalars.iter().filter(|&(_, it)| is_score(it)).map(|(name, _)| name));
+            let own = keys.first().filter(|_| keys.len() == 1 && step.score != Some(0.0)).copied();
+            SCORE_KEYS.into_iter().find(|key| keys.contains(key)).or(own)
         });
         Self {
             score_key: score_key.or(earlier.map(String::from)),
@@ -84,6 +88,7 @@ impl Steps {
             waiting: None,
             measured: HashSet::new(),
             is_owed: false,
+            opening: None,
         }
     }
 
@@ -112,7 +117,7 @@ impl Steps {
             self.score_key = SCORE_KEYS.into_iter().find(|key| find(key).is_some()).map(String::from);
         }
         let score = self.score_key.as_deref().and_then(find);
-        let aside = self.go_to(number, score.is_some());
+        let aside = self.before_training(figures, number, score.is_some()).or_else(|| self.go_to(number, score.is_some()));
         let (key, is_held) = (self.score_key.as_deref(), self.is_held(self.ticket));
         let named = figures.iter().filter(|(name, _)| key != Some(name) || name != SCORE_KEYS[0]);
         let mut apart = StepReport::default();
@@ -147,16 +152,35 @@ impl Steps {
         }
     }
 
+    /// An evaluation must not pass for a restart. So figures without a score begin no step, until a name comes again
+    /// in a run that has no scores. Until then it gives their iteration.
+    fn before_training(&mut self, figures: &[(String, f64)], number: Option<i64>, has_score: bool) -> Option<i64> {
+        if self.current.opener != Opener::Nobody || self.waiting.is_some() {
+            return None;
+        }
+        if self.recorder.resumed_step().is_some() {
+            return number.or(self.recorder.last_iteration()).or(Some(0)).filter(|_| !has_score);
+        }
+        let iteration = number.unwrap_or(self.next_iteration(1));
+        let (first, names) = self.opening.get_or_insert_with(|| (iteration, HashSet::new()));
+        let (first, is_new) = (*first, figures.iter().all(|(name, _)| !names.contains(name)));
+        if !has_score && (is_new || first == iteration) {
+            names.extend(figures.iter().map(|(name, _)| name.clone()));
+            self.next = Some(iteration.saturating_add(number.is_none().into()));
+            return Some(iteration);
+        }
+        if first < iteration && (!has_score || number.is_none()) {
+            let next = self.next;
+            self.begin_by(Opener::Log, first);
+            self.next = next;
+        }
+        None
+    }
+
     /// Makes the last step the one that such figures belong to. If they belong to none, it gives their iteration.
     fn go_to(&mut self, number: Option<i64>, has_score: bool) -> Option<i64> {
         let (last, Current { opener, has_batch, .. }) = (self.recorder.last_iteration(), self.current);
         let is_last = opener != Opener::Nobody && number.is_none_or(|number| Some(number) == last);
-        // An evaluation of a run that has its scores must not pass for a restart.
-        let is_evaluation =
-            opener == Opener::Nobody && self.waiting.is_none() && self.recorder.resumed_step().is_some();
-        if is_evaluation && !has_score {
-            return number.or(last).or(Some(0));
-        }
         let is_further = !(has_score && self.current.has_score) && !(has_batch && self.waiting.is_some());
         match number {
             _ if is_last && self.is_held(self.ticket) => {}
@@ -185,6 +209,7 @@ impl Steps {
     pub fn rewind(&mut self, iteration: i64) {
         self.finish();
         self.recorder.rewind(iteration);
+        self.opening = None;
         (self.current, self.next, self.is_guessing) = (Current::default(), Some(iteration), false);
     }
 
@@ -229,6 +254,7 @@ impl Steps {
         waiting.tensors.extend(batch.tensors);
         waiting.rates.extend(batch.rates);
         waiting.incomplete.extend(batch.incomplete);
+        waiting.owes_more |= batch.owes_more;
         if self.current.is_open {
             self.attach_waiting();
             if !self.is_held(self.ticket) {
@@ -268,7 +294,7 @@ impl Steps {
     }
 
     fn attach_waiting(&mut self) {
-        let Some(Batch { mut tensors, rates, incomplete }) = self.waiting.take() else { return };
+        let Some(Batch { mut tensors, rates, incomplete, owes_more }) = self.waiting.take() else { return };
         self.current.has_batch = true;
         // An optimiser may step several times within one step. Only activations add up.
         tensors.retain(|(role, name, _)| {
@@ -277,7 +303,7 @@ impl Steps {
         if tensors.is_empty() {
             return;
         }
-        (self.current.has_tensors, self.is_owed) = (true, false);
+        (self.current.has_tensors, self.is_owed) = (true, owes_more);
         let has_bins = tensors.iter().any(|(.., summary)| !summary.histogram.is_empty());
         self.peek(|step| {
             if !step.is_due(Detail::Tensors) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use statwire::analysis::{Finding, Found, Inputs, Overview, Scan};
+use statwire::analysis::{Found, Inputs, Scan, Scanned};
 use statwire::io::{Error, Event, Frame, Record};
 
 use crate::args::SourceArgs;
@@ -81,6 +81,37 @@ impl Foreign {
     }
 }
 
+/// Whether the inputs are whole enough to replace an output that exists.
+#[derive(Default)]
+struct Replacement<'a> {
+    output: Option<&'a str>,
+    has_failure: bool,
+    has_damage: bool,
+    has_messages: bool,
+}
+
+impl<'a> Replacement<'a> {
+    fn of(output: &'a Option<String>) -> Self {
+        Self { output: output.as_deref(), ..Self::default() }
+    }
+
+    #[inline]
+    fn note(&mut self, found: &Found<'_>) {
+        match found {
+            Found::Message(..) | Found::Other(Event::Foreign(_)) => self.has_messages = true,
+            Found::Other(_) => self.has_damage = true,
+            Found::Failure(_) => self.has_failure = true,
+            _ => {}
+        }
+    }
+
+    fn check(&self, is_at_end: bool) -> Result<()> {
+        let is_unreadable = self.has_failure || (is_at_end && self.has_damage && !self.has_messages);
+        let kept = self.output.filter(|_| is_unreadable);
+        kept.map_or(Ok(()), |output| Err(anyhow!("{output} is kept, since an input cannot be read")))
+    }
+}
+
 pub struct Source {
     pub scan: Scan,
     /// Of all the inputs together.
@@ -152,48 +183,54 @@ impl Source {
         let Self { scan, name, shown_len, warnings, replaced } = self;
         let mut progress = Progress::new(*shown_len);
         let (mut readable, foreign) = (scan.inputs().names().len(), warnings.reading.foreign);
+        let mut replacement = Replacement::of(replaced);
         let is_only_input = readable == 1;
-        scan.look_ahead(|finding| progress.show(finding.progress));
+        scan.look_ahead(|scanned| progress.show(scanned.progress));
         progress = Progress::new(*shown_len);
-        let mut visit = |finding: Finding<'_>| -> Result<()> {
-            progress.show(finding.progress);
-            warnings.note(&finding);
-            match finding.found {
+        let mut visit = |scanned: Scanned<'_>| -> Result<()> {
+            progress.show(scanned.progress);
+            warnings.note(&scanned);
+            replacement.note(&scanned.found);
+            match scanned.found {
                 Found::Other(Event::Foreign(record)) if foreign.keeps(record) => consumer.foreign(record)?,
                 Found::Idle => consumer.flush().map(|()| std::thread::sleep(POLL_INTERVAL))?,
                 // An error, so that a partial output does not take the place of a file.
                 Found::Failure(error) if is_only_input => return Err(error).context(name.clone()),
                 Found::Failure(error) => {
-                    warnings.fail(&finding.input.display(), &error);
+                    warnings.fail(&scanned.input.display(), &error);
                     readable = readable.saturating_sub(1);
                     ensure!(readable > 0, "no input can be read");
-                    replaced
-                        .iter()
-                        .try_for_each(|it| Err(anyhow!("{it} is kept, since an input cannot be read")))?;
+                    replacement.check(false)?;
                 }
                 found => consumer.found(&found)?,
             }
             // The next read of a pipe may block for as long as its writer likes.
-            if finding.is_stream { consumer.flush() } else { Ok(()) }
+            if scanned.is_stream { consumer.flush() } else { Ok(()) }
         };
         while scan.advance(&mut visit).transpose()?.is_some() {}
         drop(progress);
+        replacement.check(true)?;
         consumer.flush()?;
         Ok(self.conclude())
     }
 
-    /// Adds what the inputs have for now.
-    pub fn sum_up(&mut self, overview: &mut Overview) -> Result<()> {
-        let Self { scan, name, shown_len, warnings, .. } = self;
-        let mut progress = Progress::new(*shown_len);
-        let read = overview.read(scan, |finding| {
-            progress.show(finding.progress);
-            warnings.note(finding);
-            if let Found::Failure(error) = &finding.found {
-                warnings.fail(&finding.input.display(), error);
+    /// Has `read` go through what the inputs have for now, and watches it.
+    pub fn sum_up<T>(
+        &mut self,
+        read: impl FnOnce(&mut Scan, &mut dyn FnMut(&Scanned<'_>)) -> Result<T, Error>,
+    ) -> Result<T> {
+        let Self { scan, name, shown_len, warnings, replaced } = self;
+        let (mut progress, mut replacement) = (Progress::new(*shown_len), Replacement::of(replaced));
+        let result = read(scan, &mut |scanned| {
+            progress.show(scanned.progress);
+            warnings.note(scanned);
+            replacement.note(&scanned.found);
+            if let Found::Failure(error) = &scanned.found {
+                warnings.fail(&scanned.input.display(), error);
             }
         });
-        read.with_context(|| name.clone())
+        replacement.check(true)?;
+        result.with_context(|| name.clone())
     }
 
     /// The warnings that only the end can give.

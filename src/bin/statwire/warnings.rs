@@ -1,6 +1,6 @@
 //! Telling the user what a scan could not read, or left out.
 
-use statwire::analysis::{Filter, Finding, Found};
+use statwire::analysis::{Filter, Found, Scanned};
 use statwire::io::{Content, Error, Event};
 
 use crate::source::{Foreign, Health, Reading};
@@ -44,9 +44,9 @@ impl Warnings {
     }
 
     #[inline]
-    pub fn note(&mut self, finding: &Finding<'_>) {
-        let name = finding.input.display();
-        match &finding.found {
+    pub fn note(&mut self, scanned: &Scanned<'_>) {
+        let name = scanned.input.display();
+        match &scanned.found {
             Found::Opened(content) => {
                 self.end_input();
                 self.empty_store = (*content == Some(Content::Dl4jStore)).then(|| name.to_string());

@@ -111,10 +111,9 @@ impl Emitter<'_> {
         getters: Getters,
     ) {
         let initial = |(_, field): &(String, &Field)| {
-            let starts_as_null = field.optional_null().is_some()
-                || field.unset_value().is_some()
-                || field.composite().is_some();
-            let value = match field.default_choice().filter(|_| !field.is_constant()) {
+            let starts_as_null = field.optional_null().is_some() || field.composite().is_some();
+            let choice = field.default_choice().filter(|_| !field.is_constant());
+            let value = match choice.or(field.unset_value().map(Number::Int)) {
                 Some(choice) => self.literal(choice, field, getters),
                 None => starts_as_null.then(|| self.null(field, getters))?,
             };

@@ -38,17 +38,14 @@ impl Emitter<'_> {
         self.code.put("}");
     }
 
-    /// The enums that the encoder refuses while they are unset. A newer one is then read as `None`.
-    fn required(&self, fields: &[Field], parent: &str, start: usize, since: u32) -> Vec<String> {
+    /// The enums that the encoder refuses while they are unset.
+    fn required(&self, fields: &[Field], parent: &str, start: usize) -> Vec<String> {
         let of_field = |field: &Field| {
             let (element, offset) = (format!("{parent}.{}", field.name), start + field.offset);
             match (field.composite(), field.unset_value()) {
-                (Some(composite), _) => {
-                    let since = if field.has_grown { since.max(composite.since) } else { u32::MAX };
-                    self.required(&composite.members, &element, offset, since)
-                }
-                (None, Some(null)) => {
-                    let mut bytes = Vec::from_iter(null.to_le_bytes().into_iter().take(field.size()));
+                (Some(composite), _) => self.required(&composite.members, &element, offset),
+                (None, Some(unset)) => {
+                    let mut bytes = Vec::from_iter(unset.to_le_bytes().into_iter().take(field.size()));
                     if self.schema.order == Order::Big {
                         bytes.reverse();
                     }
@@ -57,12 +54,12 @@ impl Emitter<'_> {
                 (None, None) => Vec::new(),
             }
         };
-        fields.iter().filter(|field| field.since <= since).flat_map(of_field).collect()
+        fields.iter().flat_map(of_field).collect()
     }
 
     fn constants(&mut self, level: &Level<'_>) {
         let body @ Body { element, block_len, .. } = level.body;
-        let required = self.required(&body.fields, element, 0, level.since).join(", ");
+        let required = self.required(&body.fields, element, 0).join(", ");
         match level.role {
             Role::Message(message) => self.code.put(format!(
                 "/// The id of this message type.

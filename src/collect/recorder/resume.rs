@@ -48,7 +48,13 @@ impl Past {
                 ..Self::default()
             };
         }
-        set_text(&mut self.worker_id, origin.worker_id);
+        // An evaluation that came later is not the one to carry on.
+        if self.scored.is_none()
+            || message.step().is_some_and(|step| step.score().is_some())
+            || matches!(message, MessageView::Update(_))
+        {
+            set_text(&mut self.worker_id, origin.worker_id);
+        }
         self.iteration = message.training_iteration().or(self.iteration);
         let mut time = Some(origin.timestamp_ms);
         match message {

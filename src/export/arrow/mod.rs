@@ -12,7 +12,7 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use super::Tags;
-use crate::analysis::{Finding, Found, Scan};
+use crate::analysis::{Found, Scan, Scanned};
 use crate::io::Error;
 pub(super) use rows::Rows;
 pub use table::{Table, UnknownTable};
@@ -56,11 +56,11 @@ impl Batches {
 
     /// Reads the inputs through, to learn their history and their names. It does that by itself before the first
     /// batch. Call this first only to watch.
-    pub fn look_ahead(&mut self, mut observer: impl FnMut(Finding<'_>)) {
+    pub fn look_ahead(&mut self, mut observer: impl FnMut(Scanned<'_>)) {
         if !std::mem::replace(&mut self.has_looked_ahead, true) {
-            self.scan.rehearse(|finding| {
-                self.rows.learn(&finding.found);
-                observer(finding);
+            self.scan.rehearse(|scanned| {
+                self.rows.learn(&scanned.found);
+                observer(scanned);
             });
             self.rows = self.rows.again();
         }
@@ -86,19 +86,19 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<Self::Item> {
         self.look_ahead(|_| {});
         while !self.is_done && !self.rows.is_full() {
-            let visited = self.scan.advance_for_now(|finding: Finding<'_>| {
-                if let Err(error) = self.rows.add(&finding.found) {
+            let visited = self.scan.advance_for_now(|scanned: Scanned<'_>| {
+                if let Err(error) = self.rows.add(&scanned.found) {
                     return Some(error.to_string());
                 }
                 let is_reported = self.reports_problems
                     || matches!(
-                        finding.found,
+                        scanned.found,
                         Found::Failure(Error::Io(_) | Error::Open { .. } | Error::Replaced { .. })
                     );
-                finding
+                scanned
                     .problem()
                     .filter(|_| is_reported)
-                    .map(|it| format!("{}: {it}", finding.input.display()))
+                    .map(|it| format!("{}: {it}", scanned.input.display()))
             });
             match visited {
                 Some(Some(problem)) => return Some(Err(ArrowError::ParseError(problem))),

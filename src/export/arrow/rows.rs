@@ -8,7 +8,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use super::columns::Columns;
 use super::table::Table;
 use crate::MessageView;
-use crate::analysis::{Found, Position, Standing, Worker};
+use crate::analysis::{Diagnosis, Found, Position, Standing, Worker};
 use crate::export::Tags;
 use crate::export::points::{Value, expect_joined, for_each_profile_row, for_each_scalar};
 use crate::io::Error;
@@ -20,11 +20,19 @@ pub struct Rows {
     pub tags: Tags,
     /// By worker and attempt.
     attempts: BTreeMap<(usize, u32), Worker>,
+    /// By worker, with its ids.
+    diagnoses: BTreeMap<usize, (String, String, Diagnosis)>,
 }
 
 impl Rows {
     pub fn new(table: Table) -> Self {
-        Self { table, columns: table.columns(), tags: Tags::default(), attempts: BTreeMap::new() }
+        Self {
+            table,
+            columns: table.columns(),
+            tags: Tags::default(),
+            attempts: BTreeMap::new(),
+            diagnoses: BTreeMap::new(),
+        }
     }
 
     /// An empty table whose batches share their dictionaries, which start with the names that this one has seen.
@@ -42,7 +50,7 @@ impl Rows {
                 self.columns.end_message(frame.view.origin(), 0, None);
             }
             // Its rows all come at the end, in one batch.
-            (Table::Runs, _) => {}
+            (Table::Runs | Table::Findings, _) => {}
             _ => _ = self.add(found),
         }
         if self.is_full() {
@@ -70,8 +78,13 @@ impl Rows {
             (Table::Runs, _) => self.attempt(message, *at),
             _ if matches!(found, Found::LeftOut(..)) => {}
             (Table::Scalars, _) => self.scalars(message),
+            (Table::Findings, MessageView::Step(step)) => {
+                let Origin { session_id, worker_id, .. } = step.origin();
+                let new = || (session_id.into(), worker_id.into(), Diagnosis::default());
+                self.diagnoses.entry(at.worker).or_insert_with(new).2.add(step, at.attempt);
+            }
             (Table::Tensors, MessageView::Step(step)) => super::tensors::add(step, &mut self.columns),
-            (Table::Tensors, _) | (_, MessageView::Step(_)) => {}
+            (Table::Tensors | Table::Findings, _) | (_, MessageView::Step(_)) => {}
             (table, _) => for_each_profile_row(message, |of, cells| {
                 if table.entries().is_some_and(|wanted| wanted.name == of.name) {
                     self.columns.row().cells(cells);
@@ -84,6 +97,7 @@ impl Rows {
 
     /// Adds the rows that had to wait for the end of the inputs.
     pub fn end(&mut self) {
+        self.findings();
         let mut before = (0, 0);
         for ((worker, attempt), run) in std::mem::take(&mut self.attempts) {
             let mut row = self.columns.row();
@@ -96,6 +110,20 @@ impl Rows {
             row.integer(Some(run.missing - if before.0 == worker { before.1 } else { 0 }));
             before = (worker, run.missing);
             self.columns.end_message(Origin::new(&run.session_id, &run.worker_id, 0), attempt, None);
+        }
+    }
+
+    fn findings(&mut self) {
+        for (session, worker, diagnosis) in std::mem::take(&mut self.diagnoses).into_values() {
+            for it in diagnosis.conclude().0 {
+                let related = Vec::from_iter(it.related.iter().map(ToString::to_string)).join("; ");
+                let mut row = self.columns.row();
+                row.name(Some(it.kind.name())).name(it.name.as_deref()).name(Some(&it.what.to_string()));
+                row.float(it.value).float(it.reference).name(Some(&it.summary)).name(Some(it.advice));
+                row.name(Some(&*related).filter(|text| !text.is_empty()));
+                let origin = Origin::new(&session, &worker, it.timestamp_ms);
+                self.columns.end_message(origin, it.began.attempt, Some(it.iteration));
+            }
         }
     }
 

@@ -13,6 +13,8 @@ use crate::wire::rows::{self, Rows};
 pub enum Table {
     /// A row for each attempt of a worker, with all the steps that it took.
     Runs,
+    /// A row for each [`Finding`](crate::analysis::Finding) of a worker.
+    Findings,
     /// A row for each single figure that is not a statistic of one tensor.
     Scalars,
     /// A row for each tensor and step.
@@ -34,13 +36,22 @@ pub struct UnknownTable(String);
 
 impl Table {
     /// Every table.
-    pub const ALL: &[Self] =
-        &[Self::Runs, Self::Scalars, Self::Tensors, Self::Ops, Self::Layers, Self::Signals, Self::Transfers];
+    pub const ALL: &[Self] = &[
+        Self::Runs,
+        Self::Findings,
+        Self::Scalars,
+        Self::Tensors,
+        Self::Ops,
+        Self::Layers,
+        Self::Signals,
+        Self::Transfers,
+    ];
 
     /// Its name, such as `scalars`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Runs => "runs",
+            Self::Findings => "findings",
             Self::Scalars => "scalars",
             Self::Tensors => "tensors",
             Self::Ops => "ops",
@@ -57,7 +68,7 @@ impl Table {
             Self::Layers => Some(LayerTiming::TABLE),
             Self::Signals => Some(Signal::TABLE),
             Self::Transfers => Some(Transfers::TABLE),
-            Self::Runs | Self::Scalars | Self::Tensors => None,
+            Self::Runs | Self::Findings | Self::Scalars | Self::Tensors => None,
         }
     }
 
@@ -82,6 +93,11 @@ impl Table {
                 ("end", Time),
                 ("missing", Integer),
             ]),
+            Self::Findings => {
+                columns.extend(["kind", "name", "what"].map(|name| (name, Name)));
+                columns.extend([("value", Float), ("reference", Float)]);
+                columns.extend(["summary", "advice", "related"].map(|name| (name, Name)));
+            }
             Self::Scalars => columns.extend([("tag", Name), ("value", Float)]),
             Self::Tensors => columns.extend(super::tensors::columns()),
             _ => columns.extend(self.entries().into_iter().flat_map(columns_of)),

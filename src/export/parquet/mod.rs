@@ -26,7 +26,7 @@ use crate::io::Error;
 ///
 /// let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
 /// let mut exporter = ParquetExporter::create("tables", Outputs::default())?;
-/// while scan.advance(|finding| exporter.write(&finding.found)).transpose()?.is_some() {}
+/// while scan.advance(|scanned| exporter.write(&scanned.found)).transpose()?.is_some() {}
 /// exporter.finish()?;
 /// # Ok::<(), statwire::io::Error>(())
 /// ```

@@ -33,7 +33,7 @@ use files::Files;
 ///
 /// let mut scan = Scan::open(Inputs::find(["run.statwire"])?)?;
 /// let mut exporter = TensorBoardExporter::create("runs", Outputs::default())?;
-/// while scan.advance(|finding| exporter.write(&finding.found)).transpose()?.is_some() {}
+/// while scan.advance(|scanned| exporter.write(&scanned.found)).transpose()?.is_some() {}
 /// exporter.flush()?;
 /// # Ok::<(), statwire::io::Error>(())
 /// ```

@@ -7,6 +7,7 @@ import dis
 import os
 import sys
 import threading
+import traceback
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,14 @@ def opened(recorder: Recorder) -> None:
     _open[recorder] = frame
     # A child of `multiprocessing` may end without running exit handlers, but it runs these.
     if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
-        sys.modules["multiprocessing.util"].Finalize(None, recorder.abandon, exitpriority=0)
+        sys.modules["multiprocessing.util"].Finalize(None, _close_in_child, (recorder,), exitpriority=0)
+
+
+def _close_in_child(recorder: Recorder) -> None:
+    """Only the frames of `multiprocessing` know how the child's work has ended, and their names vary by version."""
+    frames = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name in ("_bootstrap", "_launch"))
+    codes = (frame.f_locals.get("exitcode" if frame.f_code.co_name == "_bootstrap" else "code") for frame in frames)
+    recorder._close_quietly(is_finished=next(codes, None) == 0)
 
 
 def closed(recorder: Recorder) -> None:

@@ -11,7 +11,7 @@ from ._problems import warn
 Paths: TypeAlias = str | PathLike[str] | Iterable[str | PathLike[str]]
 Texts: TypeAlias = str | Iterable[str]
 Iterations: TypeAlias = tuple[int | None, int | None] | None
-TableName: TypeAlias = Literal["runs", "scalars", "tensors", "ops", "layers", "signals", "transfers"]
+TableName: TypeAlias = Literal["runs", "findings", "scalars", "tensors", "ops", "layers", "signals", "transfers"]
 
 # These keys hold text. Under any other key, a string in `_NON_FINITE` stands for a float that JSON cannot express.
 _TEXT_KEYS = {"session_id", "type_id", "worker_id", "name", "description", "software", "hardware", "model", "metadata"}

@@ -68,7 +68,7 @@ class StatwireLogger(Logger):
 
 class _Steps(Callback):
     def __init__(self, run: Run) -> None:
-        self._run, self._is_first = run, True
+        self._run = run
         self._trainer: Trainer | None = None
         self.watched: list[tuple[torch.nn.Module, dict[str, Any]]] = []
         self.saved_session: str | None = None
@@ -81,14 +81,13 @@ class _Steps(Callback):
                     watch(module, self._trainer.optimizers, recorder, **options)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._trainer, self._is_first = trainer, True
+        self._trainer = trainer
         continued = self.saved_session or (self._run.session_id if trainer.global_step else None)
         self._run.begin(self.rank, type(pl_module).__name__, continued)
         self.install_watches()
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        self._run.expect(_step(trainer), self._is_first)
-        self._is_first = False
+        self._run.expect(_step(trainer))
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         if self._run.recorder and not trainer.fit_loop._should_accumulate():

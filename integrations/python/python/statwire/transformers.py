@@ -26,7 +26,7 @@ class StatwireCallback(TrainerCallback):
     def __init__(
         self, target: str | os.PathLike[str], *, watch: bool | Mapping[str, Any] = True, **options: Any
     ) -> None:
-        self._run, self._watch, self._is_first = Run(target, {"score": "loss"} | options), watch, True
+        self._run, self._watch = Run(target, options), watch
 
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **parts: Any
@@ -35,15 +35,16 @@ class StatwireCallback(TrainerCallback):
         session = saved.get(_SAVED, {}).get("attributes", {}).get("session_id") if state.global_step else None
         # The Trainer's own form of its arguments hides their tokens.
         self._run.settings |= {name: it for name, it in args.to_dict().items() if name not in self._run.given}
-        recorder = self._run.begin(args.process_index, type(parts["model"]).__name__, session)
-        saved[_SAVED], self._is_first = {"args": {}, "attributes": {"session_id": recorder.session_id}}, True
+        # The closing `train_loss` is a mean, and the score only of a run too short to log any other.
+        score = "loss" if state.global_step else None
+        recorder = self._run.begin(args.process_index, type(parts["model"]).__name__, session, score)
+        saved[_SAVED] = {"args": {}, "attributes": {"session_id": recorder.session_id}}
         if self._watch is not False:
             with recorder._guard("the model"):
                 watch(parts["model"], parts["optimizer"], recorder, **({} if self._watch is True else self._watch))
 
     def on_step_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        self._run.expect(state.global_step + 1, self._is_first)
-        self._is_first = False
+        self._run.expect(state.global_step + 1)
 
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         if self._run.recorder:

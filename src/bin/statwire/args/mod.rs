@@ -68,6 +68,9 @@ impl Cli {
             {
                 "--to parquet writes a folder once, and does not take `-o -` or --follow"
             }
+            Command::Export(Export { to: ExportFormat::Html, follow: true, .. }) => {
+                "--to html writes a page once, and does not take --follow; TensorBoard shows a run as it grows"
+            }
             Command::Listen(listen) if is_standard(&listen.output) => {
                 "listen appends to a file; `statwire decode --follow` prints it as it grows"
             }
@@ -169,7 +172,7 @@ pub struct Export {
     /// The format
     #[arg(long, value_enum, value_name = "FORMAT")]
     pub to: ExportFormat,
-    /// The CSV file, or the folder for Parquet or TensorBoard
+    /// The HTML or CSV file, or the folder for Parquet or TensorBoard
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// Replace the output if it exists
@@ -193,6 +196,8 @@ pub struct Export {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum ExportFormat {
+    /// One page with the findings and charts
+    Html,
     /// One row for each value
     Csv,
     /// One run for each session and worker

@@ -21,7 +21,7 @@ pub fn run(args: &Compare, limit: usize) -> Result<Health> {
     let mut output = Output::stdout(&source.paths())?;
     let ranking = ranking(args);
     let mut overview = Overview::default().with_scalars(ranking.scalars());
-    source.sum_up(&mut overview)?;
+    source.sum_up(|scan, observer| overview.read(scan, observer))?;
     let comparison = overview.compare(&ranking);
     for tag in
         ranking.scalars().filter(|&tag| comparison.runs.iter().all(|run| !run.scalars.contains_key(tag)))

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use statwire::analysis::Found;
-use statwire::export::{CsvExporter, CsvOptions, ParquetExporter, Tags, TensorBoardExporter};
+use statwire::export::{CsvExporter, CsvOptions, Page, ParquetExporter, Tags, TensorBoardExporter};
 use statwire::io::Frame;
 
 use crate::args::{Export, ExportFormat};
@@ -18,6 +18,7 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
     let source = Source::open(&args.source, limit, reading)?.writing(&args.output);
     let tags = Tags::matching(&args.tag);
     let health = match args.to {
+        ExportFormat::Html => html(args, source, tags.clone()),
         ExportFormat::Csv => csv(args, source, tags.clone()),
         ExportFormat::Tensorboard => tensorboard(args, source, tags.clone()),
         ExportFormat::Parquet => parquet(args, source, tags.clone()),
@@ -25,6 +26,13 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
     let what = if matches!(args.to, ExportFormat::Parquet) { "row of `scalars`" } else { "value" };
     tags.unmatched().for_each(|pattern| warn(format_args!("no {what} has a tag that matches `{pattern}`")));
     Ok(health)
+}
+
+fn html(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
+    let mut output = Output::create(&args.output, &source.paths(), args.force)?;
+    let html = source.sum_up(|scan, observer| Page::default().with_tags(tags).render(scan, observer))?;
+    output.write_all(html.as_bytes())?;
+    output.finish().map(|()| source.conclude())
 }
 
 fn csv(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {

@@ -19,7 +19,7 @@ pub fn run(args: &Info, limit: usize) -> Result<Health> {
     let mut output = Output::stdout(&source.paths())?;
     let (mut overview, mut shown) = (Overview::default(), Vec::new());
     loop {
-        source.sum_up(&mut overview)?;
+        source.sum_up(|scan, observer| overview.read(scan, observer))?;
         let mut text = Vec::new();
         if args.json {
             write_json_line(&mut text, &overview)?;

@@ -1,15 +1,16 @@
 //! A row for each run.
 
+use statwire::analysis::shown::{duration, number};
 use statwire::analysis::{Comparison, Outcome, Ranking, Run};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{duration, fit, number, pad};
+use super::text::{fit, pad};
 
 const MAX_CELL: usize = 40;
 
 pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
     let settings = &comparison.differing_settings;
-    let mut heading = ["session", "status", "steps", "duration"].map(String::from).to_vec();
+    let mut heading = ["session", "status", "findings", "steps", "duration"].map(String::from).to_vec();
     heading.extend(settings.iter().cloned());
     heading.extend(
         ["score"]
@@ -19,8 +20,13 @@ pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
     );
     let row = |run: &Run| {
         let time = run.duration_ms.map(|milliseconds| duration(milliseconds as f64 * 1e6));
-        let facts =
-            [Some(run.session_id.clone()), Some(run.status.to_string()), Some(run.steps.to_string()), time];
+        let facts = [
+            Some(run.session_id.clone()),
+            Some(run.status.to_string()),
+            Some(run.findings.len().to_string()),
+            Some(run.steps.to_string()),
+            time,
+        ];
         let outcomes =
             [run.score].into_iter().chain(ranking.scalars().map(|tag| run.scalars.get(tag).copied()));
         let figures =

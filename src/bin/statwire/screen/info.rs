@@ -4,15 +4,18 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::iter::Peekable;
 
-use statwire::analysis::{Overview, Ranked, Ranking, Run, Worker};
+use statwire::analysis::shown::{duration, number};
+use statwire::analysis::{FindingKind, Overview, Ranked, Ranking, Run, Worker};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{duration, fit, number, pad, sparkline};
+use super::findings;
+use super::text::{fit, pad, sparkline};
 use crate::terminal::counted;
 
-const WIDTH: usize = 80;
+pub const WIDTH: usize = 80;
 const HEIGHT: usize = 24;
 const LABEL: usize = 16;
+const SPARKLINE: usize = 16;
 const MAX_SCALARS: usize = 4;
 
 /// A heading, a session, a worker, and a line for the rest.
@@ -30,6 +33,9 @@ pub fn render(name: &str, overview: &Overview) -> String {
     if let Some(shown) =
         runs.first().and_then(|latest| workers.iter().find(|it| it.session_id == latest.session_id))
     {
+        if workers.iter().any(|worker| worker.updates > 0) {
+            lines.extend(findings::render(shown, &workers));
+        }
         lines.push(String::new());
         let details = details(shown, &workers, HEIGHT - lines.len() - LEAST_TABLE);
         lines.extend(table(&runs, &workers, HEIGHT - lines.len() - details.len()));
@@ -136,7 +142,6 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
     if all.len() > 1 {
         lines.push(format!("{} (see --session, --worker)", identity(worker, 37)));
     }
-    let verdict = verdict(worker, all);
     let mut line = |label: &str, text: String| lines.push(labelled(label, &text));
     if let Some(iteration) = worker.last_restart {
         let times =
@@ -161,15 +166,13 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
         }
     }
     let scalars = worker.scalars.iter().take(MAX_SCALARS).map(|(name, series)| (name.as_str(), series));
-    for (label, series) in
-        [("score", &worker.score), ("examples/s", &worker.examples_per_second)].into_iter().chain(scalars)
-    {
-        if !series.is_empty() {
-            line(
-                label,
-                format!("{}  {} to {}", sparkline(series, 36), number(series.first), number(series.last)),
-            );
-        }
+    let own = [("score", &worker.score), ("gradient norm", &worker.gradient_norm)];
+    let series = own.into_iter().chain([("examples/s", &worker.examples_per_second)]).chain(scalars);
+    for (index, (label, series)) in series.enumerate().filter(|(_, (_, series))| !series.is_empty()) {
+        let ends = format!("{} to {}", number(series.first), number(series.last));
+        let peak = series.range.filter(|_| index < own.len());
+        let peak = peak.map(|(_, peak)| format!(", peak {} at {}", number(peak), series.peak_iteration));
+        line(label, format!("{}  {ends}{}", sparkline(series, SPARKLINE), peak.unwrap_or_default()));
     }
     if let Some(more @ 1..) = worker.scalars.len().checked_sub(MAX_SCALARS) {
         let at_least = if worker.has_unlisted_scalars { "over " } else { "" };
@@ -195,29 +198,18 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
             format!("{date}{}", as_many_as_fit(&mut entries.peekable(), WIDTH - LABEL - 1 - date.len())),
         );
     }
-    lines.truncate(height - verdict.len());
-    lines.extend(verdict);
+    // Such as a named scalar, or an overflow that a gradient scaler dealt with.
+    let is_told = worker.findings.iter().any(|it| it.kind == FindingKind::NonFinite);
+    if let Some(first) = worker.first_non_finite.as_ref().filter(|_| !is_told) {
+        let name = fit(first.name.as_deref().unwrap_or_default(), 32);
+        line("first non-finite", format!("iteration {}: {} {name}", first.iteration, first.what));
+    }
+    lines.truncate(height);
     lines
 }
 
-/// The fault of the run that is shown, or else of any, since that may be the one that failed.
-fn verdict(shown: &Worker, all: &[&Worker]) -> Vec<String> {
-    let faults = all
-        .iter()
-        .filter(|it| !it.is_replaced)
-        .filter_map(|worker| Some((worker, worker.first_non_finite.as_ref()?)));
-    let first = faults
-        .min_by_key(|(worker, fault)| (worker.session_id != shown.session_id, fault.iteration, fault.what));
-    let Some((culprit, fault)) = first else {
-        return Vec::from_iter((shown.updates > 0).then(|| labelled("first non-finite", "none")));
-    };
-    let name = fault.name.as_ref().map(|name| format!(" {}", fit(name, 32))).unwrap_or_default();
-    let what = labelled("first non-finite", &format!("iteration {}: {}{name}", fault.iteration, fault.what));
-    [what].into_iter().chain((all.len() > 1).then(|| labelled("", &identity(culprit, 46)))).collect()
-}
-
 /// Both ids together take at most `width` columns.
-fn identity(worker: &Worker, width: usize) -> String {
+pub fn identity(worker: &Worker, width: usize) -> String {
     let id = fit(&worker.worker_id, (width / 3).max(width.saturating_sub(worker.session_id.width())));
     format!("session {}, worker {id}", fit(&worker.session_id, width - id.width()))
 }

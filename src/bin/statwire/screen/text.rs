@@ -15,26 +15,6 @@ pub fn sparkline(series: &Series, width: usize) -> String {
     means.iter().map(|&mean| if mean.is_finite() { bar(mean) } else { '!' }).collect()
 }
 
-/// Four significant digits, or all before the point.
-pub fn number(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        size if (0.001..1e7).contains(&size) => {
-            format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize)
-        }
-        _ => format!("{value:.2e}"),
-    }
-}
-
-pub fn duration(nanoseconds: f64) -> String {
-    let units = [("d", 86_400e9), ("h", 3600e9), ("min", 60e9), ("s", 1e9), ("ms", 1e6), ("µs", 1e3)];
-    match units.into_iter().find(|(_, size)| nanoseconds >= *size) {
-        Some((unit, size)) => format!("{:.1} {unit}", nanoseconds / size),
-        None if nanoseconds == 0.0 => "0 s".into(),
-        None => format!("{nanoseconds:.0} ns"),
-    }
-}
-
 /// Printable, and at most `width` columns wide. The middle goes, since ids differ at either end.
 pub fn fit(text: &str, width: usize) -> String {
     let text = printable(text);

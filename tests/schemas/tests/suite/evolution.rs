@@ -8,7 +8,7 @@ use crate::codecs::{self, encoded};
 fn written_by_v0() -> Vec<u8> {
     use v0::order::{Block, encode, fills, notes};
     encoded(|sink| {
-        encode(sink, Block::new().with_id(9).with_flags(v0::types::Flags::URGENT))
+        encode(sink, Block::new().with_id(9).with_side(v0::types::Side::BUY).with_flags(v0::types::Flags::URGENT))
             .fills(|group| group.extend_from_slice(&[1, 2].map(|size| fills::Block::new().with_size(size))))
             .notes(|group| group.push(notes::Block::new(), |note| note.text("é")))
             .finish()
@@ -18,7 +18,7 @@ fn written_by_v0() -> Vec<u8> {
 fn written_by_v1() -> Vec<u8> {
     use v1::order::{Block, encode, fills};
     encoded(|sink| {
-        encode(sink, Block::new().with_id(9).with_account(4))
+        encode(sink, Block::new().with_id(9).with_side(v1::types::Side::BUY).with_account(4))
             .fills(|group| group.push(fills::Block::new().with_size(1)))
             .notes(|_| {})
             .tags(|_| {})

@@ -41,8 +41,14 @@ fn a_required_enum_has_to_be_set() {
     let mut owned = trade::Owned::default();
     assert_eq!(owned.to_vec().map_err(unset), Err((EncodeErrorKind::NotSet, "Trade.side")));
     owned.side = Side::BUY;
+    assert_eq!(owned.to_vec().map_err(unset), Err((EncodeErrorKind::NotSet, "Trade.hedge")));
+    owned.hedge = None;
     assert_eq!(trade::Owned::decode(&owned.to_vec().unwrap()).unwrap(), owned);
     assert_eq!(owned.usual, Side::SELL);
+
+    // Some feeds send the null for "either side".
+    let either = trade::Owned { side: Side(u8::MAX), ..owned.clone() }.to_vec().unwrap();
+    assert_eq!(trade::Owned::decode(&either).unwrap().to_vec().unwrap(), either);
 
     let (mut bytes, set) = (Vec::new(), owned.block());
     let late =

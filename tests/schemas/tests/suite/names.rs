@@ -18,6 +18,8 @@ fn each_field_has_a_name_of_its_own() {
         .with_with_foo(9)
         .with_foo_2(10)
         .with_block(11)
+        .with_nested(types::Block::new().with_block(types::Default_::new().with_option(types::Option_(1))))
+        .with_letter(types::Char(b'1'))
         .with_finish(12);
     let message = encoded(|sink| keywords::encode(sink, block).finish());
     let view = keywords::View::parse(&message).unwrap();

@@ -96,7 +96,7 @@ fn a_member_that_a_composite_gained_is_none_in_older_messages() {
 #[test]
 fn an_older_message_is_written_in_the_current_version() {
     let (old, codec) = (hex(PLANS[0]), codecs::grown());
-    let expected = hex("0b 01 09 03 01 01 0700  08 09 e941 05 ff 80 cdcccc3d  03 01000000 000000  00");
+    let expected = hex("0b 01 09 03 01 01 0700  08 09 e941 05 ff 80 cdcccc3d  03 01000000 ffff80  00");
     assert_eq!(plan::Owned::decode(&old).unwrap().to_vec().unwrap(), expected);
     assert_eq!((codec.from_json)(&(codec.read)(&old).unwrap().json.unwrap()).unwrap(), expected);
 }

@@ -36,7 +36,7 @@ class Forward:
     def __init__(self, began: Callable[[], None], output: Callable[[str, torch.Tensor], None]) -> None:
         self._began, self._output = began, output
         self.modules: set[int] = set()
-        self.has_missed_layers = False
+        self.has_missed_layers = self.has_compiled = False
         self._layers: dict[int, str] = {}
         self._before: RemovableHandle | None = None
         self._after: RemovableHandle | None = None
@@ -77,6 +77,7 @@ class Forward:
             callback_handler.remove_start_callback(self._compiles)
 
     def _compiles(self, *_: object) -> None:
+        self.has_compiled = True
         self.has_missed_layers |= self._after is not None
         self.stop()
 

@@ -17,11 +17,14 @@ from .._recorder import Recorder
 from .batch import Measured, Part, reduce, settle
 from .forward import Forward, identity, is_compiled, is_in_backward
 from .model import Model
+from .probe import Probe
 from .ranks import is_hidden_shard, is_sharded
 
 Named = list[tuple[str, torch.Tensor]]
 # A model may go on running forward without ever being stepped.
 _MOST_OUTPUTS = 1 << 18
+# So many batches after a due one are measured for an optimiser that steps less often than the others.
+_MOST_CATCHING_UP = 32
 
 
 class Watcher:
@@ -32,6 +35,11 @@ class Watcher:
         self._models: list[Model] = []
         self._forward = Forward(self._guarded(self._forward_began), self._guarded(self._layer_ran))
         self._handles: dict[int, tuple[object, list[RemovableHandle]]] = {}
+        self._when_backward_ends = torch.compiler.disable(self._guarded(self._backward_ended))
+        self._probe = Probe()
+        # The layers to probe, and the parameters whose gradients a NaN of the backward pass would reach.
+        self._probed: dict[int, str] = {}
+        self._sentinels: list[torch.Tensor] = []
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -44,6 +52,10 @@ class Watcher:
         self._stepped: set[int] = set()
         self._step: _OptimiserStep | None = None
         self._backward = -1
+        self._reached: set[int] = set()
+        # The optimisers that have stepped since they were last measured.
+        self._unmeasured: set[int] = set()
+        self._catching_up = 0
         # Since the last number or optimiser step.
         self._has_begun = self._has_backward = False
         self._is_number_ahead = self._has_scaler = False
@@ -98,20 +110,33 @@ class Watcher:
         for key in self._handles.keys() - wanted.keys():
             for handle in self._handles.pop(key)[1]:
                 handle.remove()
+        came = torch.compiler.disable(self._gradient_came)
         for key, it in wanted.items():
             if key in self._handles:
                 continue
             if isinstance(it, torch.Tensor):
-                handles = [it.register_post_accumulate_grad_hook(self._gradient_came)]  # type: ignore[no-untyped-call]
+                handles = [it.register_post_accumulate_grad_hook(came)]  # type: ignore[no-untyped-call]
             else:
                 before, after = (torch.compiler.disable(self._guarded(hook)) for hook in (self._before, self._after))
                 handles = [it.register_step_pre_hook(before), it.register_step_post_hook(after)]
             self._handles[key] = it, handles
         self._forward.modules = {identity(it) for model in self._models for it in model.module.modules()}
+        self._choose_probed()
         if self._models:
             self._forward.expect()
         else:
             self._forward.close()
+
+    def _choose_probed(self) -> None:
+        models = [it for it in self._models if it.has_activations and not any(map(is_compiled, it.module.modules()))]
+        firsts = [[param for _, param in it.parameters() if param.requires_grad][:2] for it in models]
+        self._sentinels = [min(params, key=torch.numel) for params in firsts if params]
+        is_at_hand = all(type(param) is torch.nn.Parameter and param.is_cpu for param in self._sentinels)
+        self._probed = self._layers() if is_at_hand and self._sentinels else {}
+
+    def _layers(self) -> dict[int, str]:
+        models = [model for model in reversed(self._models) if model.has_activations and model.ranks.records]
+        return {identity(layer): name for model in models for name, layer in model.layers()}
 
     def _guarded(self, action: Callable[..., None]) -> Callable[..., None]:
         def hook(*args: object) -> None:
@@ -141,48 +166,58 @@ class Watcher:
         if self._is_batch_over:
             self._forget_activations()
         self._begin()
-        layers = {}
-        if self._reduction is not None:
-            models = [model for model in reversed(self._models) if model.has_activations and model.ranks.records]
-            layers = {identity(layer): name for model in models for name, layer in model.layers()}
-        self._forward.measure(layers)
+        is_due = self._reduction is not None
+        self._probe.begin(not is_due and bool(self._probed) and not self._forward.has_compiled)
+        self._forward.measure(self._layers() if is_due else self._probed if self._probe.is_on else {})
 
     def _layer_ran(self, name: str, output: torch.Tensor) -> None:
+        if self._reduction is None:
+            if not (self._probe.is_on and self._probe.finds_nan(output)):
+                return
+            self._reduction = Reduction()
+            self._incomplete.add("activations")
         # Checkpointing runs a layer again within the backward pass.
         if not is_in_backward():
             self._outside_backward.add(name)
         elif name in self._outside_backward:
             return
-        if self._reduction is not None and not is_sharded(output) and len(self._activations) < _MOST_OUTPUTS:
+        if not is_sharded(output) and len(self._activations) < _MOST_OUTPUTS:
             self._activations += reduce([(name, output)], self._reduction, self._recorder._skip).items()
 
     def _forget_activations(self) -> None:
         self._activations, self._outside_backward, self._is_batch_over = [], set(), False
 
-    def _gradient_came(self, _: torch.Tensor) -> None:
+    def _gradient_came(self, param: torch.Tensor) -> None:
+        self._reached.add(id(param))
         if (backward := torch._C._current_graph_task_id()) not in (self._backward, -1):
             self._backward = backward
             # The ranks' reduction ends in a callback that is queued later, so this goes behind all the others.
             queue = torch.autograd.Variable._execution_engine.queue_callback
-            queue(lambda: queue(self._guarded(self._backward_ended)))
+            queue(lambda: queue(self._when_backward_ends))
 
     def _backward_ended(self) -> None:
+        reached, self._reached = self._reached, set()
         if self._step is not None and self._step.has_gradients:
             return
         if not self._has_begun:
             self._begin(self._is_number_ahead)
         elif self._reduction is None and (due := self._recorder._native.batch_reduction()):
             self._reduction = Reduction(*due)
+        if self._reduction is None and self._probe.is_on and any(self._probe.finds_nan(it.grad) for it in self._sentinels):
+            self._reduction = Reduction()
         self._has_backward, self._has_gradients, self._is_number_ahead = True, True, False
         if self._step is not None:
             # A closure may run many times, but only the first is at the values that the step starts from.
             self._step.has_gradients = True
             self._forward.measure({})
+        # What this pass has not reached may have been clipped since. Other ranks may have added to it, though.
+        earlier = {} if torch.distributed.is_available() and torch.distributed.is_initialized() else self._gradients
         self._gradients = {}
         for model in self._models:
             model.ranks.agree(self._reduction is not None)
         for model, params in self._measured():
-            self._gradients |= self._reduce(model, "gradients", _gradients(params))
+            kept = {name: earlier[name] for name, param in params if name in earlier and id(param) not in reached}
+            self._gradients |= kept | self._reduce(model, "gradients", _gradients(it for it in params if it[0] not in kept))
 
     def _before(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         frames = list(_frames())
@@ -206,7 +241,7 @@ class Watcher:
         if not self._measured():
             return
         rates = {id(param): group.get("lr") for group in optimizer.param_groups for param in group["params"]}
-        scaler = _scaler(frames)
+        scaler = _scaler(frames, optimizer)
         self._has_scaler |= scaler is not None
         step.part.overflowed = getattr(optimizer, "found_inf", None)
         for model, params in self._measured():
@@ -231,6 +266,8 @@ class Watcher:
         if step is not None and self._measured():
             self._measure_step(optimizer, step)
         self._stepped.add(id(optimizer))
+        (self._unmeasured.add if self._reduction is None else self._unmeasured.discard)(id(optimizer))
+        self._probe.is_on = False
         self._has_begun = self._has_backward = False
         for model in self._models:
             model.ranks.batch_ended()
@@ -269,7 +306,7 @@ class Watcher:
             is_partial = self._forward.has_missed_layers or any(
                 is_compiled(it) for model in watched for it in model.module.modules()
             )
-            if watched and (is_partial or not (self._activations or self._stepped or watched[0].include)):
+            if watched and (is_partial or not (self._activations or self._stepped or watched[0].include or self._probe.has_found)):
                 self._recorder._warn_once(
                     "statwire leaves out the activations within compiled code, since measuring them would change it"
                 )
@@ -279,10 +316,14 @@ class Watcher:
         if not self._stepped:
             return
         parts, incomplete = self._parts, self._incomplete
-        if len(self._stepped) < len(self._optimizers()):
+        if len(self._stepped) < len(self._optimizers()) or any(model.include for model in self._models):
             incomplete |= {"parameters", "gradients", "updates"}
         self._parts, self._incomplete, self._stepped = [], set(), set()
-        self._recorder._native.add_batch(*settle(parts), list(incomplete))
+        owes_more = bool(parts and self._unmeasured) and self._catching_up < _MOST_CATCHING_UP
+        if parts and not owes_more:
+            self._unmeasured.clear()
+        self._catching_up = self._catching_up + 1 if owes_more else 0
+        self._recorder._native.add_batch(*settle(parts), list(incomplete), owes_more)
         self._measure_after_fault()
 
     def _measure_after_fault(self) -> None:
@@ -297,7 +338,7 @@ class Watcher:
             part.add("parameters", reduce(whole, Reduction(*due), skip).items())
             part.add("gradients", reduce([] if self._has_scaler else _gradients(whole), Reduction(*due), skip).items())
         tensors = [it for it in settle([part])[0] if it[0] == "parameters" or it[2].has_non_finite()]
-        self._recorder._native.add_batch(tensors, [], ["gradients"])
+        self._recorder._native.add_batch(tensors, [], ["gradients"], False)
 
     def _optimizers(self) -> dict[int, Optimizer]:
         return {id(it): it for model in self._models for it in model.optimizers}
@@ -356,10 +397,12 @@ def _frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _scaler(frames: list[FrameType]) -> torch.amp.GradScaler | None:
-    """The gradient scaler that is calling the optimiser. Nothing else links the two."""
-    callers = (frame.f_locals.get("self") for frame in frames if frame.f_code.co_name == "step")
-    return next((it for it in callers if isinstance(it, torch.amp.GradScaler) and it.is_enabled()), None)
+def _scaler(frames: list[FrameType], optimizer: Optimizer) -> torch.amp.GradScaler | None:
+    """The gradient scaler that is calling the optimiser, or that has unscaled for it. Nothing else links the two."""
+    at_hand = (it for frame in frames for it in frame.f_locals.values() if issubclass(type(it), torch.amp.GradScaler))
+    callers = [frame.f_locals.get("self") for frame in frames if frame.f_code.co_name == "step"]
+    scalers = (it for it in at_hand if it.is_enabled())
+    return next((s for s in scalers if any(s is it for it in callers) or id(optimizer) in s._per_optimizer_states), None)
 
 
 def _gradients(params: Iterable[tuple[str, torch.Tensor]]) -> Iterator[tuple[str, torch.Tensor]]:

@@ -9,7 +9,7 @@ use crate::io::{Content, Error, Event, Frame};
 /// One step of a [`Scan`](super::Scan).
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Finding<'a> {
+pub struct Scanned<'a> {
     /// The input's path or name.
     pub input: &'a Path,
     /// How many bytes of all inputs lie before this, for showing progress.
@@ -44,7 +44,7 @@ pub enum Found<'a> {
     Idle,
 }
 
-impl Finding<'_> {
+impl Scanned<'_> {
     /// Damage or a failure: anything that means that reports may be missing.
     pub fn problem(&self) -> Option<&dyn Display> {
         match &self.found {

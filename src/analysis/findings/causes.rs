@@ -1,0 +1,58 @@
+//! One cause gives one finding.
+
+use super::Finding;
+use super::FindingKind::*;
+
+/// Signs that lie this close are simultaneous, however often tensors are measured.
+const LEAST_PERIOD: i64 = 10;
+
+/// Keeps the signs that are nearest to a cause, and makes the others their `related`.
+pub fn join(mut signs: Vec<Finding>, period: i64, first_score: Option<f64>) -> Vec<Finding> {
+    let period = period.max(LEAST_PERIOD);
+    // A score that only falls back to where it began is what any other fault does to it.
+    let is_relapse = |sign: &Finding| sign.value <= first_score.map(|first| 3.0 * first.abs());
+    signs.sort_by_key(|sign| match sign.kind {
+        NonFinite => (0, sign.began.position),
+        LossSpike if is_relapse(sign) => (4, 0),
+        LossSpike | ExplodingGradients => (1, sign.began.position),
+        // A spike that follows at once says the same, and is what users see.
+        UpdatesTooLarge => (1, sign.began.position.saturating_add(period)),
+        DeadLayer => (2, 0),
+        VanishingGradients | NotUpdated => (3, 0),
+    });
+    let mut findings: Vec<Finding> = Vec::new();
+    for sign in signs {
+        let is_cause =
+            |it: &&mut Finding| [&**it].into_iter().chain(&it.related).any(|it| explains(it, &sign, period));
+        match findings.iter_mut().find(is_cause) {
+            Some(cause) => cause.related.push(sign),
+            None => findings.push(sign),
+        }
+    }
+    for finding in &mut findings {
+        finding.related.sort_by_key(|sign| sign.began.position);
+        let is_unstable =
+            |sign: &Finding| matches!(sign.kind, LossSpike | ExplodingGradients | UpdatesTooLarge);
+        if finding.kind == NonFinite && finding.related.iter().any(is_unstable) {
+            finding.advice = "Training blew up first: lower the learning rate, or clip the gradients.";
+        }
+    }
+    findings.sort_by_key(|finding| finding.began.position);
+    findings
+}
+
+fn explains(cause: &Finding, sign: &Finding, period: i64) -> bool {
+    let begins_during = |first: &Finding, second: &Finding| {
+        let end = first.until.saturating_add(period.saturating_mul(2));
+        (first.began.position.saturating_sub(period)..=end).contains(&second.began.position)
+    };
+    match (cause.kind, sign.kind) {
+        (NotUpdated, _) | (_, NonFinite | NotUpdated) => false,
+        (DeadLayer, VanishingGradients) => begins_during(cause, sign) || begins_during(sign, cause),
+        (DeadLayer | VanishingGradients, _) => {
+            cause.began.position.abs_diff(sign.began.position) <= period.unsigned_abs()
+        }
+        (_, DeadLayer | VanishingGradients) => begins_during(cause, sign),
+        _ => begins_during(cause, sign) || begins_during(sign, cause),
+    }
+}

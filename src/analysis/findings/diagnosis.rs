@@ -1,0 +1,99 @@
+//! Gathers the messages of each step, and shows the step to every rule.
+
+use super::explosion::Explosion;
+use super::model::Model;
+use super::non_finite::NonFinite;
+use super::spikes::Spikes;
+use super::updates::LargeUpdates;
+use super::vanishing::Vanishing;
+use super::{Finding, Moment, causes, stalls};
+use crate::StepView;
+use crate::analysis::FirstNonFinite;
+use crate::analysis::odometer::Odometer;
+
+/// One worker's findings, in memory that grows only with its tensors.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnosis {
+    odometer: Odometer,
+    /// The step whose messages are coming, and its score.
+    now: Option<Moment>,
+    score: Option<f64>,
+    /// The last step with tensors, and the greatest distance between two of them.
+    measured: Option<i64>,
+    period: i64,
+    model: Model,
+    non_finite: NonFinite,
+    spikes: Spikes,
+    explosion: Explosion,
+    vanishing: Vanishing,
+    large_updates: LargeUpdates,
+}
+
+impl Diagnosis {
+    #[inline]
+    pub fn add(&mut self, step: &StepView<'_>, attempt: u32) {
+        let (position, score, has_tensors) =
+            (self.odometer.read(step), step.score(), step.tensors().len() > 0);
+        if self.now.is_some_and(|now| now.position != position) && (score.is_some() || has_tensors)
+            || score.and(self.score).is_some()
+        {
+            self.end_step();
+        }
+        if score.is_some() || has_tensors {
+            let (iteration, timestamp_ms) = (step.iteration(), step.origin().timestamp_ms);
+            self.now.get_or_insert(Moment { iteration, timestamp_ms, position, attempt });
+            self.score = score.or(self.score);
+        }
+        if has_tensors {
+            self.model.add(step);
+        }
+    }
+
+    pub fn has_spoilt_parameters(&self) -> bool {
+        self.model.is_spoilt
+    }
+
+    #[cfg(feature = "html")]
+    pub fn tensor_names(&self) -> (usize, usize) {
+        (self.model.all_parameters.entries.len(), self.model.all_layers.entries.len())
+    }
+
+    /// What it has found so far. More steps may follow.
+    pub fn conclude(&self) -> (Vec<Finding>, Option<FirstNonFinite>) {
+        let mut all = self.clone();
+        all.end_step();
+        let progress = all.spikes.progress();
+        let others = [
+            all.spikes.finding(),
+            all.explosion.finding(),
+            all.large_updates.finding(progress),
+            all.vanishing.finding(),
+            stalls::dead_layer(&all.model),
+            stalls::not_updated(&all.model),
+        ];
+        let signs = all.non_finite.findings().chain(others.into_iter().flatten()).collect();
+        (causes::join(signs, all.period, progress.map(|it| it.first)), all.non_finite.first())
+    }
+
+    fn end_step(&mut self) {
+        let (Some(now), score) = (self.now.take(), self.score.take()) else { return };
+        let is_sound = self.non_finite.check(now, score, &mut self.model);
+        if let Some(score) = score.filter(|score| score.is_finite()) {
+            self.spikes.check(now, score);
+        }
+        if self.model.is_empty() {
+            return;
+        }
+        if let Some(before) = self.measured.replace(now.position) {
+            self.period = self.period.max(now.position.saturating_sub(before));
+        }
+        if is_sound {
+            let progress = self.spikes.progress();
+            stalls::check(now, &mut self.model);
+            self.large_updates.check(now, &mut self.model);
+            self.explosion.check(now, &self.model, progress);
+            self.vanishing.check(now, &self.model, progress);
+        }
+        self.model.end_step();
+    }
+}

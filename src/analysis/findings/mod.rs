@@ -1,0 +1,163 @@
+//! What went wrong with a run. `docs/findings.md` has the rules and their reasons.
+
+mod causes;
+mod diagnosis;
+mod explosion;
+mod model;
+mod non_finite;
+mod spikes;
+mod stalls;
+mod updates;
+mod vanishing;
+
+use std::fmt;
+
+use super::Source;
+pub(crate) use diagnosis::Diagnosis;
+#[cfg(feature = "html")]
+pub(crate) use model::layer_of;
+
+/// A fault of a run. The fields are its JSON keys.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Finding {
+    /// What went wrong.
+    pub kind: FindingKind,
+    /// The first step that shows it.
+    pub iteration: i64,
+    /// The time of that step.
+    pub timestamp_ms: i64,
+    /// The layer or the parameter, if the place is known.
+    pub name: Option<String>,
+    /// The part of the step that shows it.
+    pub what: Source,
+    /// The figure that shows it. [`FindingKind`] says which.
+    pub value: Option<f64>,
+    /// What that figure is held against.
+    pub reference: Option<f64>,
+    /// One sentence with those figures. It has no text from the run.
+    pub summary: String,
+    /// One sentence on what to try.
+    pub advice: &'static str,
+    /// Further signs of the same cause.
+    pub related: Vec<Finding>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) began: Moment,
+    /// The last [`Moment::position`] that shows it.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    until: i64,
+}
+
+/// The kinds of [`Finding`], each with the meaning of its `value` and `reference`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// NaN or infinity: how many values of the named tensor are, and how many it has.
+    NonFinite,
+    /// The score leaps: its peak, and its level before.
+    LossSpike,
+    /// The norm of the gradients leaps or is huge: its peak, and its level before.
+    ExplodingGradients,
+    /// Hardly any gradient reaches a layer: the size of that gradient, and of the largest.
+    VanishingGradients,
+    /// A layer puts out only zeros: its share of zeros, and that share before.
+    DeadLayer,
+    /// A parameter has gradients and does not change: the size of its gradients.
+    NotUpdated,
+    /// A step replaces much of a parameter: the mean magnitude of its updates, and of its values.
+    UpdatesTooLarge,
+}
+
+impl FindingKind {
+    /// Its name in JSON, such as `dead_layer`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::NonFinite => "non_finite",
+            Self::LossSpike => "loss_spike",
+            Self::ExplodingGradients => "exploding_gradients",
+            Self::VanishingGradients => "vanishing_gradients",
+            Self::DeadLayer => "dead_layer",
+            Self::NotUpdated => "not_updated",
+            Self::UpdatesTooLarge => "updates_too_large",
+        }
+    }
+
+    const fn title(self) -> &'static str {
+        match self {
+            Self::NonFinite => "NaN or infinity",
+            Self::LossSpike => "Loss spike",
+            Self::ExplodingGradients => "Exploding gradients",
+            Self::VanishingGradients => "Vanishing gradients",
+            Self::DeadLayer => "Dead layer",
+            Self::NotUpdated => "Not updated",
+            Self::UpdatesTooLarge => "Updates too large",
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for FindingKind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// A headline, such as `Dead layer from step 50: relu1`.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} from step {}", self.kind.title(), self.iteration)?;
+        self.name.iter().try_for_each(|name| write!(f, ": {name}"))
+    }
+}
+
+impl Finding {
+    fn new(kind: FindingKind, what: Source, began: Moment, until: i64) -> Self {
+        let Moment { iteration, timestamp_ms, .. } = began;
+        let (name, value, reference, summary, advice, related) = Default::default();
+        Self {
+            kind,
+            iteration,
+            timestamp_ms,
+            name,
+            what,
+            value,
+            reference,
+            summary,
+            advice,
+            related,
+            began,
+            until,
+        }
+    }
+}
+
+/// A step of a worker.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Moment {
+    pub iteration: i64,
+    pub timestamp_ms: i64,
+    /// By the [`Odometer`](super::odometer::Odometer).
+    pub position: i64,
+    pub attempt: u32,
+}
+
+/// Measurements in a row that all show something.
+#[derive(Clone, Copy, Debug)]
+struct Streak {
+    since: Moment,
+    until: i64,
+    len: u32,
+}
+
+impl Streak {
+    fn follow(streak: &mut Option<Self>, holds: bool, now: Moment) {
+        let (since, len) = streak.map_or((now, 0), |it| (it.since, it.len));
+        *streak = holds.then(|| Self { since, until: now.position, len: len.saturating_add(1) });
+    }
+
+    /// Whether it is too long for chance, a warm-up, or optimisers that take turns.
+    fn has_lasted(&self) -> bool {
+        self.len >= 3 && self.until.saturating_sub(self.since.position) >= 20
+    }
+}

@@ -1,0 +1,228 @@
+//! The latest figures of each parameter and layer.
+
+use super::Streak;
+use crate::StepView;
+use crate::analysis::by_name::ByName;
+use crate::report::{TensorRole, TensorView};
+
+/// The layer that a parameter belongs to: `fc1` for `fc1.weight`, and `0` for DL4J's `0_W`.
+pub fn layer_of(parameter: &str) -> &str {
+    parameter.rsplit_once(['.', '/']).or(parameter.rsplit_once('_')).map_or(parameter, |(layer, _)| layer)
+}
+
+/// A tensor in one step. A figure that is not known is NaN, so that no comparison with it holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Measure {
+    pub magnitude: f64,
+    /// The root mean square of the values that are not zero, which a sparse gradient does not dilute.
+    pub size: f64,
+    pub norm: f64,
+    /// How many values are finite.
+    pub count: f64,
+    pub zeros: f64,
+    pub non_finite: f64,
+    /// DL4J does not tell infinities from NaN, so they all count as NaN there.
+    pub has_nan: bool,
+    pub is_spoilt: bool,
+    mean: f64,
+}
+
+impl Measure {
+    #[inline]
+    fn of(tensor: &TensorView<'_>) -> Self {
+        let known = |figure: Option<f64>| figure.unwrap_or(f64::NAN);
+        let counted = |count: Option<u64>| known(count.map(|count| count as f64));
+        let (count, zeros, mean) = (counted(tensor.count()), counted(tensor.zeros()), known(tensor.mean()));
+        let (nan, infinite) = (tensor.nan().unwrap_or(0), tensor.infinite().unwrap_or(0));
+        let size = match (tensor.l2_norm(), tensor.stdev()) {
+            (Some(norm), _) if zeros <= count => norm / (count - zeros).max(1.0).sqrt(),
+            (_, Some(stdev)) => stdev.max(mean.abs()),
+            _ => known(tensor.mean_magnitude()),
+        };
+        let is_spoilt = tensor.has_non_finite();
+        Self {
+            magnitude: tensor.mean_magnitude().unwrap_or(size),
+            size,
+            norm: tensor.l2_norm().unwrap_or(size),
+            count,
+            zeros,
+            non_finite: nan as f64 + infinite as f64,
+            has_nan: is_spoilt && (nan > 0 || infinite == 0),
+            is_spoilt,
+            mean,
+        }
+    }
+
+    fn fingerprint(&self) -> [u64; 3] {
+        [self.magnitude, self.norm, self.mean].map(f64::to_bits)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parameter {
+    pub values: Option<Measure>,
+    pub gradients: Option<Measure>,
+    pub updates: Option<Measure>,
+    pub rate: Option<f64>,
+    /// Those of the last step before this one that had them.
+    pub earlier_values: Option<Measure>,
+    /// Whether it has had infinite values from the start, and no NaN.
+    pub is_mask: bool,
+    /// Whether it has ever had gradients.
+    pub is_trained: bool,
+    pub began_at_zero: bool,
+    pub unchanged: Option<Streak>,
+    pub first_unchanged_gradient: f64,
+    pub overshoots: Option<Streak>,
+    /// The finding's figure, if it is not updated for a reason other than its rate.
+    pub ignored_gradient: Option<f64>,
+    is_listed: bool,
+}
+
+impl Parameter {
+    #[inline]
+    pub fn is_unchanged(&self) -> bool {
+        match (self.updates, self.values, self.earlier_values) {
+            (Some(updates), ..) => updates.magnitude == 0.0,
+            (None, Some(now), Some(before)) => {
+                now.magnitude >= 0.0 && now.fingerprint() == before.fingerprint()
+            }
+            _ => false,
+        }
+    }
+
+    pub fn has_spoilt_values(&self) -> bool {
+        self.values.is_some_and(|it| it.has_nan || (it.is_spoilt && !self.is_mask))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Layer {
+    pub output: Option<Measure>,
+    pub is_known: bool,
+    /// Whether it has had infinite values, or NaN, in a step that they did no harm.
+    pub is_mask: bool,
+    pub may_have_nan: bool,
+    pub dead: Option<Streak>,
+    pub living_zeros: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub all_parameters: ByName<Parameter>,
+    pub all_layers: ByName<Layer>,
+    /// Those that the present step has. The layers are in the order that they ran.
+    listed_parameters: Vec<usize>,
+    listed_layers: Vec<usize>,
+    /// Whether the latest values of any parameter are not finite.
+    pub is_spoilt: bool,
+    has_values: bool,
+}
+
+impl Model {
+    #[inline]
+    pub fn add(&mut self, step: &StepView<'_>) {
+        for tensor in step.tensors() {
+            match tensor.role() {
+                TensorRole::ACTIVATIONS => self.add_output(&tensor),
+                role if role < TensorRole::ACTIVATIONS => self.add_to_parameter(&tensor),
+                _ => {}
+            }
+        }
+        if self.parameters().any(|(_, it)| it.gradients.is_some() && it.is_unchanged()) {
+            for (name, rate) in step.learning_rates() {
+                self.parameter(name).into_iter().for_each(|it| it.rate = Some(rate.into()));
+            }
+        }
+    }
+
+    #[inline]
+    fn add_output(&mut self, tensor: &TensorView<'_>) {
+        if let Some((index, layer)) = self.all_layers.entry(tensor.name())
+            && layer.output.replace(Measure::of(tensor)).is_none()
+        {
+            self.listed_layers.push(index);
+        }
+    }
+
+    #[inline]
+    fn add_to_parameter(&mut self, tensor: &TensorView<'_>) {
+        let measure = Measure::of(tensor);
+        let Some(parameter) = self.parameter(tensor.name()) else { return };
+        match tensor.role() {
+            TensorRole::GRADIENTS => (parameter.gradients, parameter.is_trained) = (Some(measure), true),
+            TensorRole::UPDATES => parameter.updates = Some(measure),
+            _ => {
+                parameter.is_mask |=
+                    parameter.earlier_values.is_none() && measure.is_spoilt && measure.count > 0.0;
+                parameter.is_mask &= !measure.has_nan;
+                parameter.values = Some(measure);
+                let is_spoilt = parameter.has_spoilt_values();
+                self.is_spoilt = is_spoilt || (self.is_spoilt && self.has_values);
+                self.has_values = true;
+            }
+        }
+    }
+
+    #[inline]
+    fn parameter(&mut self, name: &str) -> Option<&mut Parameter> {
+        let (index, parameter) = self.all_parameters.entry(name)?;
+        if !std::mem::replace(&mut parameter.is_listed, true) {
+            self.listed_parameters.push(index);
+        }
+        Some(parameter)
+    }
+
+    /// Whether the present step has no tensors.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.listed_parameters.is_empty() && self.listed_layers.is_empty()
+    }
+
+    #[inline]
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, &Parameter)> + Clone {
+        let entries =
+            self.listed_parameters.iter().filter_map(|&index| self.all_parameters.entries.get(index));
+        entries.map(|(name, parameter)| (name.as_str(), parameter))
+    }
+
+    /// The gradients that an optimiser uses. The others may add up for ever, since nothing clears them.
+    #[inline]
+    pub fn used_gradients(&self) -> impl Iterator<Item = (&str, Measure)> + Clone {
+        self.parameters()
+            .filter(|(_, it)| !it.is_unchanged())
+            .filter_map(|(name, it)| Some((name, it.gradients?)))
+    }
+
+    #[inline]
+    pub fn layers(&self) -> impl Iterator<Item = (&str, &Layer, Measure)> + Clone {
+        let entries = self.listed_layers.iter().filter_map(|&index| self.all_layers.entries.get(index));
+        entries.filter_map(|(name, layer)| Some((name.as_str(), layer, layer.output?)))
+    }
+
+    #[inline]
+    pub fn each_parameter(&mut self, mut action: impl FnMut(&str, &mut Parameter)) {
+        for &index in &self.listed_parameters {
+            self.all_parameters.entries.get_mut(index).into_iter().for_each(|(name, it)| action(name, it));
+        }
+    }
+
+    #[inline]
+    pub fn each_layer(&mut self, mut action: impl FnMut(&mut Layer, Measure)) {
+        for &index in &self.listed_layers {
+            let Some((_, layer)) = self.all_layers.entries.get_mut(index) else { continue };
+            layer.output.into_iter().for_each(|output| action(layer, output));
+        }
+    }
+
+    pub fn end_step(&mut self) {
+        self.each_parameter(|_, it| {
+            it.earlier_values = it.values.take().or(it.earlier_values);
+            (it.gradients, it.updates, it.rate, it.is_listed) = (None, None, None, false);
+        });
+        self.each_layer(|layer, _| (layer.output, layer.is_known) = (None, true));
+        self.listed_parameters.clear();
+        self.listed_layers.clear();
+        self.has_values = false;
+    }
+}

@@ -1,0 +1,169 @@
+//! A score that leaps.
+
+use super::{Finding, FindingKind, Moment};
+use crate::analysis::Source;
+use crate::analysis::shown::number;
+
+/// So many scores tell a level and its noise.
+const SETTLING: u32 = 16;
+/// So many first scores are judged together, since nothing comes before them to compare them with.
+const OPENING: usize = 32;
+/// A score that stays up for so many steps has a new level.
+const LONGEST_RISE: u32 = 64;
+
+/// How far the score has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub first: f64,
+    pub last: f64,
+    pub level: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Spikes {
+    opening: Vec<(Moment, f64)>,
+    last: f64,
+    calm: Calm,
+    rise: Option<Rise>,
+    found: Option<Spike>,
+}
+
+/// What is usual for the score.
+#[derive(Clone, Copy, Debug, Default)]
+struct Calm {
+    count: u32,
+    level: f64,
+    /// From the differences of neighbours, so that a trend does not count.
+    variance: f64,
+    last: f64,
+    /// The highest of the two latest stretches, and the greatest magnitude ever.
+    recent: [f64; 2],
+    greatest: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Spike {
+    began: Moment,
+    until: i64,
+    level: f64,
+    peak: (Moment, f64),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Rise {
+    spike: Spike,
+    high_steps: u32,
+    low_steps: u32,
+}
+
+impl Calm {
+    fn add(&mut self, score: f64) {
+        if self.count == 0 {
+            (self.last, self.recent) = (score, [score; 2]);
+        }
+        self.count = self.count.saturating_add(1);
+        self.level += (score - self.level) / f64::from(self.count.min(SETTLING));
+        let noise = (score - self.last).powi(2) / 2.0;
+        self.variance += (noise - self.variance) / f64::from(self.count.min(4 * SETTLING));
+        let [older, newer] = self.recent;
+        self.recent =
+            if self.count.is_multiple_of(SETTLING) { [newer, score] } else { [older, newer.max(score)] };
+        (self.last, self.greatest) = (score, self.greatest.max(score.abs()));
+    }
+
+    /// Beyond the noise, and a real loss of what was learnt.
+    fn is_high(&self, score: f64, first: f64) -> bool {
+        let margin = (6.0 * self.variance.sqrt()).max(0.25 * first.abs()).max(0.5 * self.level.abs());
+        self.count >= SETTLING && score > self.level + margin && self.recent.iter().all(|&it| score > it)
+    }
+
+    /// One high score may be a hard batch, unless it dwarfs all before it.
+    fn confirms(&self, rise: &Rise) -> bool {
+        let peak = rise.spike.peak.1;
+        rise.high_steps >= 3
+            || (peak > 4.0 * self.greatest && peak > self.level + 20.0 * self.variance.sqrt())
+    }
+}
+
+impl Spike {
+    fn joined(self, later: Self) -> Self {
+        let peak = if later.peak.1 > self.peak.1 { later.peak } else { self.peak };
+        Self { until: self.until.max(later.until), peak, ..self }
+    }
+}
+
+impl Spikes {
+    #[inline]
+    pub fn check(&mut self, now: Moment, score: f64) {
+        if self.opening.len() < OPENING {
+            self.opening.push((now, score));
+        }
+        self.last = score;
+        let is_high = self.calm.is_high(score, self.opening.first().map_or(0.0, |&(_, first)| first));
+        if is_high || self.rise.is_some() {
+            self.follow_rise(now, score, is_high);
+        } else {
+            self.calm.add(score);
+        }
+    }
+
+    #[cold]
+    fn follow_rise(&mut self, now: Moment, score: f64, is_high: bool) {
+        let spike = Spike { began: now, until: now.position, level: self.calm.level, peak: (now, score) };
+        let rise = self.rise.get_or_insert(Rise { spike, high_steps: 0, low_steps: 0 });
+        if is_high {
+            *rise = Rise { spike: rise.spike.joined(spike), high_steps: rise.high_steps + 1, low_steps: 0 };
+        } else {
+            rise.low_steps += 1;
+        }
+        let Some(rise) = self.rise.take_if(|it| it.low_steps == 3 || it.high_steps == LONGEST_RISE) else {
+            return;
+        };
+        if self.calm.confirms(&rise) {
+            self.found = Some(self.found.unwrap_or(rise.spike).joined(rise.spike));
+        } else {
+            self.calm.add(rise.spike.peak.1);
+        }
+        if is_high {
+            self.calm = Calm { greatest: self.calm.greatest, ..Calm::default() };
+        }
+        self.calm.add(score);
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        self.opening.first().map(|&(_, first)| Progress { first, last: self.last, level: self.calm.level })
+    }
+
+    /// The first score may be low by chance, so the peak must also dwarf what follows, or be beyond any chance.
+    fn opening_spike(&self) -> Option<Spike> {
+        let scores = || self.opening.iter().copied();
+        let first = scores().next().filter(|_| scores().all(|(_, score)| score > 0.0))?.1;
+        let peak = scores().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let mut later = Vec::from_iter(scores().skip(self.opening.len() * 3 / 4).map(|(_, score)| score));
+        later.sort_by(f64::total_cmp);
+        let usual = first.max(*later.get(later.len() / 2)?).min(1e4 * first);
+        let mut high = scores().filter(|&(_, score)| peak.1 > 20.0 * usual && score > 3.0 * first);
+        let began = high.next()?.0;
+        let until = high.next_back().map_or(began, |(last, _)| last).position;
+        (began.position <= self.opening.get(SETTLING as usize).map_or(i64::MAX, |it| it.0.position))
+            .then_some(Spike { began, until, level: first, peak })
+    }
+
+    pub fn finding(&self) -> Option<Finding> {
+        let open = self.rise.filter(|rise| self.calm.confirms(rise)).map(|rise| rise.spike);
+        let spikes = [self.opening_spike(), self.found, open].into_iter().flatten();
+        let Spike { began, until, level, peak: (at, peak) } = spikes.reduce(Spike::joined)?;
+        Some(Finding {
+            value: Some(peak),
+            reference: Some(level),
+            summary: format!(
+                "The score rose from {} to {} at step {}.",
+                number(level),
+                number(peak),
+                at.iteration
+            ),
+            advice: "Lower the learning rate or warm it up, and look at the batches there.",
+            ..Finding::new(FindingKind::LossSpike, Source::Score, began, until)
+        })
+    }
+}

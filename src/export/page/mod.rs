@@ -1,0 +1,69 @@
+//! Runs on one page of HTML.
+
+mod charts;
+mod layers;
+mod line;
+mod spread;
+mod view;
+
+use minijinja::Environment;
+use minijinja::value::Serde;
+
+use super::Tags;
+use crate::analysis::{Found, Overview, Ranking, Scan, Scanned};
+use crate::io::Error;
+use charts::Charts;
+use view::View;
+
+const TEMPLATE: &str = include_str!("page.html");
+
+/// Makes one file of HTML with the findings, charts and settings of runs. It needs no server, and fetches nothing.
+///
+/// ```no_run
+/// use statwire::analysis::{Inputs, Scan};
+/// use statwire::export::Page;
+///
+/// let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
+/// let html = Page::default().render(&mut scan, |it| it.problem().iter().for_each(|it| eprintln!("{it}")))?;
+/// std::fs::write("sweep.html", html)?;
+/// # Ok::<(), statwire::io::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Page {
+    tags: Tags,
+}
+
+impl Page {
+    /// Only these named scalars get a chart.
+    pub fn with_tags(self, tags: Tags) -> Self {
+        Self { tags }
+    }
+
+    /// Reads all that the scan has for now. `observer` sees each problem once.
+    ///
+    /// # Errors
+    ///
+    /// An input that could be read once cannot be read again.
+    pub fn render(self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
+        let (mut overview, mut unreadable) = (Overview::default(), Vec::new());
+        overview.read(scan, |scanned| {
+            unreadable.extend(matches!(scanned.found, Found::Failure(_)).then(|| scanned.input.to_owned()));
+            observer(scanned);
+        })?;
+        let comparison = overview.compare(&Ranking::default());
+        // Knowing the runs and their sizes, a second pass can share out the room.
+        let (mut charts, mut again) = (Charts::new(&overview, &comparison, self.tags), scan.replay());
+        let mut visit = |scanned: Scanned<'_>| match scanned.found {
+            Found::Message(frame, at) => {
+                Ok(frame.view.step().iter().for_each(|step| charts.add(step, at.worker)))
+            }
+            Found::Failure(error) if !unreadable.iter().any(|known| known == scanned.input) => Err(error),
+            _ => Ok(()),
+        };
+        while again.advance_for_now(&mut visit).transpose()?.is_some() {}
+        let view = View::new(&overview, &comparison, charts, unreadable.len());
+        let html = Environment::new().render_named_str("page.html", TEMPLATE, Serde(&view));
+        Ok(html.map_err(std::io::Error::other)?)
+    }
+}
