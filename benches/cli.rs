@@ -1,6 +1,6 @@
 //! The command line on large logs: `info` beside a bare scan, and `decode` beside Python's
-//! `json.dumps` of the same objects. It needs `python3`, and 2 GB of temporary space.
-//! It also times `compare` and the Parquet export. `-- info`, `-- compare` or `-- parquet` chooses one.
+//! `json.dumps` of the same objects. It needs `python3`, and 3 GB of temporary space.
+//! It also times `compare` and two exports. `-- info`, `-- compare`, `-- parquet` or `-- page` chooses one.
 
 mod support;
 
@@ -12,8 +12,7 @@ use statwire::collect::Recorder;
 use statwire::io::{Framing, Writer};
 use statwire::{Input, Message};
 use support::race::{Case, race};
-use support::steps::RESNET50;
-use support::steps::SHAPES;
+use support::steps::{RESNET50, SHAPES, TENSORS_300};
 use support::workloads::workloads;
 
 /// Prints the seconds that `json.dumps` takes for the object in a file, at best.
@@ -48,7 +47,7 @@ fn write_log(path: &Path, report: &Message, bytes: usize) -> usize {
 fn statwire<'a>(command: &'a str, log: &'a Path) -> Case<'a> {
     Case::new(command, move || {
         let run =
-            Command::new(env!("CARGO_BIN_EXE_statwire")).arg(command).arg(log).stdout(Stdio::null()).status();
+            Command::new(env!("CARGO_BIN_EXE_statwire")).args(command.split(' ')).arg(log).stdout(Stdio::null()).status();
         assert!(run.unwrap().success());
     })
 }
@@ -117,9 +116,23 @@ fn parquet() {
     }
 }
 
+fn page() {
+    let (folder, step) = (tempfile::tempdir().unwrap(), Message::from(TENSORS_300.record()));
+    let (log, export) = (folder.path().join("log"), "export --to html -o -");
+    write_log(&log, &step, 20_000 * step.encoded_len());
+    let times = race(&mut [statwire("info", &log), statwire(export, &log)], 3);
+    let page = Command::new(env!("CARGO_BIN_EXE_statwire")).args(export.split(' ')).arg(&log).output().unwrap();
+    println!(
+        "20,000 steps of 300 tensors: a page of {:.1} MB in {:.2} x the {:.2} s of info",
+        page.stdout.len() as f64 / 1e6,
+        times[1] / times[0],
+        times[0] / 1e9
+    );
+}
+
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    for (name, table) in [("info", info as fn()), ("compare", sweep), ("parquet", parquet)] {
+    for (name, table) in [("info", info as fn()), ("compare", sweep), ("parquet", parquet), ("page", page)] {
         if filter.as_ref().is_none_or(|filter| filter == name) {
             table();
         }

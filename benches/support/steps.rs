@@ -18,6 +18,8 @@ pub struct Shape {
 pub const RESNET50: Shape =
     Shape { name: "step: resnet50", params: 161, layers: 160, bins: 20, roles: |_| 3 };
 
+pub const TENSORS_300: Shape = Shape { name: "300 tensors", params: 75, layers: 75, ..RESNET50 };
+
 pub const SHAPES: [Shape; 8] = [
     Shape { name: "step: scalars", params: 0, layers: 0, ..RESNET50 },
     Shape { name: "step: lenet", params: 8, layers: 6, ..RESNET50 },

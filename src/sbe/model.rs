@@ -349,6 +349,15 @@ impl Field {
         holders
     }
 
+    /// Adds the enums in it that start [unset](Self::unset_value), of any version, with their offsets from `start`.
+    pub fn add_unset_enums<'f>(&'f self, start: usize, found: &mut Vec<(usize, &'f Self)>) {
+        let start = start + self.offset;
+        self.composite().iter().flat_map(|it| &it.members).for_each(|it| it.add_unset_enums(start, found));
+        if self.unset_value().is_some() && found.binary_search_by_key(&start, |&(offset, _)| offset).is_err() {
+            found.insert(found.partition_point(|&(offset, _)| offset < start), (start, self));
+        }
+    }
+
     /// What a value of it is on the wire, unless it is a composite.
     pub fn primitive(&self) -> Option<Primitive> {
         match &self.ty {

@@ -175,7 +175,7 @@ fn an_earlier_launch_has_no_part_in_a_run() {
             &json!(3)
         ]
     );
-    assert!(folder.run("info log").quiet().text().contains("first non-finite none"));
+    assert!(folder.run("info log").quiet().text().contains("No findings"));
 }
 
 #[test]

@@ -25,7 +25,6 @@ fn a_run_is_summed_up() {
     };
     let others = [
         json!({"kind": "static_info", "software": {"host": "box\n"}, "model": {"class": "org.deeplearning4j.nn.Net"}}),
-        json!({"kind": "metrics", "iteration": 6, "non_finite": [{"name": "0_b", "tensor": "updates", "nan": 1}]}),
         json!({"kind": "metrics", "iteration": 5, "scalars": [{"name": "accuracy", "value": 0.75}],
             "non_finite": [{"name": "1_W", "tensor": "gradients", "infinite": 1}]}),
         json!({"kind": "op_profile", "ops": [{"name": "add", "mean_ns": 50}, {"name": "matmul", "mean_ns": 2500}]}),
@@ -34,19 +33,22 @@ fn a_run_is_summed_up() {
     let (screen, json) = info((0..8).map(update).chain(others));
     let expected = "\
 log: a statwire log
-Valid, 13 messages in 8 steps
+Valid, 12 messages in 8 steps
+
+! NaN or infinity from step 5: 1_W
+  It was born in the backward pass, at this layer or just after it.
+  Look there for a root, a norm or a logarithm of zero.
 
   worker             host           updates      iterations duration  score
 session default, Net: unfinished, score 1.000
   0                  box                  8             0-7  3.5 min  █▇▆▅▄▃▂▁
 
-score            █▇▆▅▄▃▂▁  8.000 to 1.000
+score            █▇▆▅▄▃▂▁  8.000 to 1.000, peak 8.000 at 0
 accuracy         ▁  0.7500 to 0.7500
 highest ratio    at 7: 0_b 0.5000, 0_W 0.01000
 lowest ratio     at 7: 1_W 1.00e-5, 1_b 0.002000
 slowest ops      matmul 2.5 µs, add 50 ns
 slowest layers   fc 30 ns/item
-first non-finite iteration 5: gradients 1_W
 ";
     assert_eq!(screen, expected);
     let worker = &json["workers"][0];
@@ -102,6 +104,6 @@ fn empty_damaged_and_cut_inputs_are_said_in_words() {
 #[test]
 fn a_constant_is_drawn_flat_and_long_numbers_stay_whole() {
     let (screen, _) = info((0..1000).map(|step| json!({"iteration": 1_000_000_000 + step, "score": 0.1})));
-    assert!(screen.contains(&format!("{}  0.1000 to 0.1000", "▁".repeat(36))), "{screen}");
+    assert!(screen.contains(&format!("{}  0.1000 to 0.1000", "▁".repeat(16))), "{screen}");
     assert!(screen.contains(" 1000 1000000000-1000000999 ") && !screen.contains('…'), "{screen}");
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::runs::{encode, json};
 use crate::support::cli::{Folder, Running, wait_until};
 
-const OUTPUTS: [&str; 4] = ["convert", "export --to csv", "export --to parquet", "export --to tensorboard"];
+const OUTPUTS: [&str; 5] = ["convert", "export --to csv", "export --to parquet", "export --to tensorboard", "export --to html"];
 
 fn with_log() -> Folder {
     let folder = Folder::new();
@@ -32,7 +32,9 @@ fn an_output_is_replaced_only_by_a_complete_one() {
         folder.run(&format!("{command} typo1 typo2 -o out")).ends(1, "no input can be read");
         assert_eq!(folder.names(), ["log"]);
         folder.run(&format!("{command} log typo -o out")).ends(1, "cannot open typo");
+        folder.write("cut", &folder.read("log")[..40]);
         let before = contents(&folder);
+        folder.run(&format!("{command} cut -o out --force")).ends(1, "out is kept");
         folder.run(&format!("{command} log typo -o out --force --iterations :5")).ends(1, "out is kept");
         let full_disk = format!("trap '' XFSZ; ulimit -f 10; exec \"$0\" {command} log -o out --force");
         Running::start(folder.shell(&full_disk)).wait().ends(1, "cannot write");
@@ -42,7 +44,7 @@ fn an_output_is_replaced_only_by_a_complete_one() {
 
 #[test]
 fn an_interrupted_command_leaves_nothing_behind() {
-    for (command, signal) in OUTPUTS.into_iter().zip(["TERM", "INT", "INT", "TERM"]) {
+    for (command, signal) in OUTPUTS.into_iter().zip(["TERM", "INT", "INT", "TERM", "INT"]) {
         let folder = with_log();
         let mut running = Running::start(folder.command(&format!("{command} - -o out")));
         let mut input = running.stdin();

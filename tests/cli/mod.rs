@@ -6,6 +6,7 @@ mod delivery;
 mod encode;
 mod export;
 mod filters;
+mod findings;
 #[cfg(unix)]
 mod history;
 mod http;

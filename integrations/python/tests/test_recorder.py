@@ -1,6 +1,7 @@
 import argparse
 import dataclasses
 import math
+import multiprocessing
 import os
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import sys
 
 import ml_dtypes
 import numpy as np
+import polars as pl
 import pytest
 import torch
 
@@ -206,3 +208,46 @@ def test_further_calls_and_a_second_counter_cost_no_score(log, table):
                 recorder.log({"test": 3.0})
     assert table(tag="score")["iteration"].to_list() == list(range(20))
     assert table(tag="val")["iteration"].to_list() == [0, 1]
+
+
+def test_an_evaluation_in_another_file_hides_nothing(log):
+    ids = {"session_id": "run", "worker_id": "0"}
+    with statwire.Recorder(log, **ids) as recorder:
+        for step in range(5):
+            recorder.log({"loss": 1.0}, step=step)
+    with statwire.Recorder(log.with_name("evaluation"), **ids) as recorder:
+        recorder.log({"val": 0.9})
+        recorder.log({"test": 0.8})
+    assert pl.DataFrame(statwire.read(log.parent, tag=["score", "val", "test"])).height == 7
+
+
+@pytest.mark.parametrize("is_numbered", [False, True])
+def test_a_run_without_a_score_has_all_its_steps(log, table, is_numbered):
+    with statwire.Recorder(log) as recorder:
+        for step in range(4):
+            recorder.log({"mse": 1.0}, step=step if is_numbered else None)
+    assert (table(tag="mse")["iteration"].to_list(), table("runs")["steps"].to_list()) == ([0, 1, 2, 3], [4])
+
+
+def test_resuming_carries_on_the_worker_and_the_key_of_the_score(log, table):
+    with statwire.Recorder(log, session_id="run", worker_id="trainer", score="mse") as recorder:
+        recorder.log({"mse": 3.0}, step=0)
+    with statwire.Recorder(log, session_id="run", worker_id="evaluator") as recorder:
+        recorder.log({"accuracy": 0.5}, step=0)
+    with statwire.Recorder(log, resume=True) as recorder:
+        recorder.log({"mse": 2.0})
+    assert table(tag="score").select("worker_id", "iteration", "value").rows() == [("trainer", 0, 3), ("trainer", 1, 2)]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize(("code", "status"), [(None, "finished"), (1, "unfinished")])
+def test_a_child_that_returns_has_finished(log, table, code, status):
+    def work():
+        recorder.log({"loss": 1.0})
+        if code:
+            sys.exit(code)
+
+    with statwire.Recorder(log, worker_id="parent") as recorder:
+        (child := multiprocessing.get_context("fork").Process(target=work)).start()
+        child.join()
+    assert table("runs").filter(pl.col("worker_id") != "parent")["status"].to_list() == [status]

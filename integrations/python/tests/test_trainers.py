@@ -65,6 +65,13 @@ def test_the_hugging_face_trainer(log, table):
     assert runs["settings"][1]["max_steps"] == "20" and b"secret" not in log.read_bytes()
 
 
+def test_a_trainer_that_logs_only_its_closing_loss_has_that_as_its_score(tmp_path):
+    trainer = trainer_of(log := tmp_path / "new" / "run.statwire")
+    trainer.args.logging_steps, trainer.args.max_steps = 500, 3
+    loss = trainer.train().training_loss
+    assert pl.DataFrame(statwire.read(log, tag="score"))["value"].to_list() == [loss]
+
+
 class Regression(lightning.LightningModule):
     def __init__(self, lr=0.1):
         super().__init__()
@@ -83,6 +90,9 @@ class Regression(lightning.LightningModule):
         self.log("train_loss", loss, on_step=True, on_epoch=True)
         self.losses[self.global_step] = loss.item()
         return loss
+
+    def on_train_start(self):
+        self.logger.log_metrics({"before": 1.0}, self.global_step)
 
     def validation_step(self, batch, _):
         self.log("val_loss", self.net(batch).square().mean())
@@ -121,6 +131,7 @@ def test_lightning(log, table, monkeypatch):
     assert series(table, "score") == first.losses | second.losses and min(second.losses) == 8
     due = {step: it for step, it in (first.norms | second.norms).items() if step % 5 == 0}
     assert series(table, "gradients/l2_norm") == pytest.approx(due, rel=1e-5)
+    assert list(series(table, "before")) == [0, 8]
     assert list(series(table, "val_loss")) == [7, 15, 23]
     assert table("tensors", name="net.0")["count"].to_list() == [32] * 5
 

@@ -189,3 +189,51 @@ def test_updates_keep_to_their_budget_and_a_part_has_no_norm(log, rows, table, m
     assert table(tag="*s/l2_norm")["tag"].unique().cast(pl.String).sort().to_list() == [
         f"{role}/l2_norm" for role in ("activations", "gradients", "parameters")
     ]
+
+
+def test_a_second_backward_pass_does_not_measure_what_was_clipped_after_the_first(log, rows, model):
+    other = nn.Linear(4, 1)
+    optimizers = [sgd(model), sgd(other)]
+    with statwire.Recorder(log) as recorder:
+        statwire.torch.watch(model, optimizers[0], recorder)
+        statwire.torch.watch(other, optimizers[1], recorder)
+        (100 * loss_of(model)).backward()
+        expected = gradients(model)
+        nn.utils.clip_grad_norm_(model.parameters(), 1e-3)
+        loss_of(other).backward()
+        for optimizer in optimizers:
+            optimizer.step()
+    assert {name: norm for name, norm in rows("gradients").items() if "." in name} == expected
+
+
+def test_a_scaler_that_only_unscales_is_taken_out(log, rows, model):
+    optimizer, scaler = sgd(model), torch.amp.GradScaler("cpu", 1024)
+    with statwire.Recorder(log) as recorder:
+        statwire.torch.watch(model, optimizer, recorder)
+        scaler.scale(loss_of(model)).backward()
+        scaler.unscale_(optimizer)
+        optimizer.step()
+    assert rows("gradients") == gradients(model)
+
+
+def test_an_optimiser_that_seldom_steps_is_measured_at_its_next_step(log, table, model):
+    other = nn.Linear(4, 1)
+    optimizers = [sgd(model), sgd(other)]
+    with statwire.Recorder(log) as recorder:
+        statwire.torch.watch(model, optimizers[0], recorder)
+        statwire.torch.watch(other, optimizers[1], recorder)
+        for step in range(30):
+            for net, optimizer in list(zip((model, other), optimizers, strict=True))[: 1 + (step % 5 == 2)]:
+                loss_of(net).backward()
+                optimizer.step()
+            recorder.log({"loss": 1.0}, step=step)
+    assert table("tensors", name="weight").filter(role="gradients")["iteration"].to_list() == [12, 22]
+
+
+def test_the_norm_of_some_parameters_is_not_the_models(log, table, model):
+    optimizer = sgd(model)
+    with statwire.Recorder(log) as recorder:
+        statwire.torch.watch(model, optimizer, recorder, include="2.*")
+        loss_of(model).backward()
+        optimizer.step()
+    assert table("tensors").height > 0 and table(tag="gradients/l2_norm").is_empty()

@@ -8,7 +8,8 @@ use crate::analysis::shown::number;
 
 #[derive(Clone, Debug, Default)]
 pub struct Explosion {
-    first: Option<f64>,
+    /// The highest norm that was no leap.
+    highest: f64,
     /// A moving geometric mean of the norm.
     usual: Option<f64>,
     raised: Option<Streak>,
@@ -22,9 +23,8 @@ impl Explosion {
         if norm <= 0.0 {
             return;
         }
-        let first = *self.first.get_or_insert(norm);
         // A run that has converged has small gradients, and a hard batch may take them back to where they began.
-        let has_leapt = self.usual.is_some_and(|usual| norm > (100.0 * usual).max(10.0 * first).max(10.0));
+        let has_leapt = self.usual.is_some_and(|usual| norm > (100.0 * usual).max(30.0 * self.highest).max(10.0));
         let is_huge = progress.is_some_and(|it| norm > 1e4 * it.first.abs().max(it.last.abs()).max(1.0));
         let has_exploded = has_leapt || is_huge;
         Streak::follow(
@@ -32,6 +32,9 @@ impl Explosion {
             has_exploded || self.usual.is_some_and(|usual| norm > 10.0 * usual),
             now,
         );
+        if self.raised.is_none() {
+            self.highest = self.highest.max(norm);
+        }
         if !has_exploded {
             self.usual = Some(self.usual.map_or(norm, |usual| usual * (norm / usual).powf(1.0 / 8.0)));
             return;
@@ -39,7 +42,7 @@ impl Explosion {
         let found = self.found.get_or_insert_with(|| {
             let began = self.raised.map_or(now, |it| it.since);
             Finding {
-                name: gradients.max_by(|a, b| a.1.norm.total_cmp(&b.1.norm)).map(|(name, _)| name.into()),
+                name: gradients.max_by(|a, b| a.1.size.total_cmp(&b.1.size)).map(|(name, _)| name.into()),
                 reference: self.usual,
                 advice: "Clip the gradients, lower the learning rate, or start with smaller weights.",
                 ..Finding::new(FindingKind::ExplodingGradients, Source::Gradients, began, 0)

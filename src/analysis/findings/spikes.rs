@@ -153,6 +153,8 @@ impl Spikes {
         let open = self.rise.filter(|rise| self.calm.confirms(rise)).map(|rise| rise.spike);
         let spikes = [self.opening_spike(), self.found, open].into_iter().flatten();
         let Spike { began, until, level, peak: (at, peak) } = spikes.reduce(Spike::joined)?;
+        // All that goes wrong in a run that never came back belongs to the spike.
+        let until = if self.calm.level > level + 2.0 * level.abs() { i64::MAX } else { until };
         Some(Finding {
             value: Some(peak),
             reference: Some(level),

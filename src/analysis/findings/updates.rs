@@ -11,13 +11,15 @@ const LEAST_COUNT: f64 = 16.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct LargeUpdates {
-    /// A parameter's first measured step, which a run may well get over.
+    /// A parameter's first measured step, which a run may well get over unless it is enormous.
     rough_start: Option<Finding>,
     found: Option<Finding>,
 }
 
 impl LargeUpdates {
     pub fn check(&mut self, now: Moment, model: &mut Model) {
+        // A linear model may rightly leap to its solution.
+        let is_deep = model.parameters().nth(2).is_some();
         model.each_parameter(|name, it| {
             let Some((values, updates)) = it.values.zip(it.updates) else { return };
             let (update, value) = (updates.magnitude, values.magnitude);
@@ -36,7 +38,8 @@ impl LargeUpdates {
                 return;
             }
             let began = it.overshoots.map_or(now, |it| it.since);
-            let found = if before.is_none() { &mut self.rough_start } else { &mut self.found };
+            let is_rough_start = before.is_none() && !(is_deep && update > 0.5);
+            let found = if is_rough_start { &mut self.rough_start } else { &mut self.found };
             let is_worse = |known: &Finding| {
                 let known_ratio = known.value.zip(known.reference).map(|(update, value)| update / value);
                 known.began == began && known.until == now.position && Some(ratio) > known_ratio

@@ -133,7 +133,8 @@ impl Emitter<'_> {
             }
             None => {
                 let set = format!("{order}.set({bytes}, {offset}, {});", self.stored(value, field, getters));
-                let holders = field.null_holders();
+                let mut holders = field.null_holders();
+                field.add_unset_enums(0, &mut holders);
                 if holders.is_empty() || field.composite().is_none() || !getters.may_lack(field) {
                     return set;
                 }

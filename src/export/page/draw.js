@@ -25,7 +25,7 @@ function nearest(items, distance) {
 }
 
 // Maps values to pixels. `ticks` are round values within it.
-function axis([low, high], from, to, { isLog = false, isWhole = false, count = 5 } = {}) {
+function axis([low, high], from, to, { isLog = false, isWhole = false, count = 7 } = {}) {
   const forward = isLog ? Math.log10 : (it) => it;
   let [start, end] = low <= high ? [forward(low), forward(high)] : [0, 1];
   if (start === end) [start, end] = [start - (Math.abs(start) / 10 || 1), end + (Math.abs(end) / 10 || 1)];
@@ -79,7 +79,7 @@ function figure(parent, title, height, paint) {
 }
 
 function stepAxis(context, span, left, right, bottom, name) {
-  const x = axis(span, left, right, { isWhole: true, count: Math.max(2, Math.floor((right - left) / 80)) });
+  const x = axis(span, left, right, { isWhole: true, count: Math.max(2, Math.floor((right - left) / 50)) });
   Object.assign(context, { fillStyle: INK, strokeStyle: INK, textAlign: "center" });
   for (const tick of x.ticks) {
     stroke(context, [[x(tick), bottom], [x(tick), bottom + 4]]);
@@ -108,19 +108,24 @@ function mark(context, x, top, bottom) {
 // A line has a name, a rank, and points of a position, an iteration and a value. `marks` gives positions.
 function lineChart(parent, title, lines, marks) {
   const height = 220, all = lines.flatMap((line) => line.points.map((point) => ({ line, point })));
-  const values = all.map((it) => it.point[2]), [low, high] = extent(values), span = extent(all.map((it) => it.point[0]));
+  const values = all.map((it) => it.point[2]), [low, highest] = extent(values), span = extent(all.map((it) => it.point[0]));
+  // A run that blows up would flatten all the others, so it leaves the chart at the top.
+  const ends = lines.filter((it) => Number.isFinite(it.points.at(-1)[2])).map((it) => it.points[it.points.length >> 1][2]);
+  const usual = extent([...lines.map((it) => it.points[0][2]), ...ends])[1];
+  const high = lines.length > 1 && usual > 0 && highest > 100 * usual ? 10 * usual : highest;
   const stepName = all.some((it) => it.point[0] !== it.point[1]) ? "step, counted on where it went back" : "step";
   let isLog = low > 0 && high > 100 * low;
   const chart = figure(parent, title, height, (context, width) => {
     const { x, y, top, bottom } = frame(context, width, height, span, [low, high], isLog, stepName);
-    const place = ([position, , value]) => [x(position), Number.isFinite(value) ? y(value) : top];
+    const place = ([position, , value]) => [x(position), value <= high && value >= low ? y(value) : top];
     marks().forEach((position) => mark(context, x(position), top, bottom));
     for (const { rank, points } of [...lines].reverse()) {
       const finite = points.filter((it) => Number.isFinite(it[2])).map(place);
       pen(Object.assign(context, { lineWidth: 1.4, lineJoin: "round" }), rank);
       stroke(context, finite);
       if (finite.length < 30) finite.forEach(([x, y]) => context.fillRect(x - 2, y - 2, 4, 4));
-      Object.assign(context, { fillStyle: FAULT, textAlign: "center", font: "bold 13px sans-serif" });
+      Object.assign(context, { fillStyle: lines.length > 1 ? context.fillStyle : FAULT, textAlign: "center", font: "bold 13px sans-serif" });
+      points.filter((it) => it[2] > high && it[2] < Infinity).forEach((it) => context.fillText("↑", ...place(it)));
       points.filter((it) => !Number.isFinite(it[2])).forEach((it) => context.fillText("×", ...place(it)));
     }
     const placed = all.map((it) => ({ ...it, at: place(it.point) }));
@@ -158,9 +163,10 @@ function hatching(context) {
 }
 
 function shortened(context, text, width) {
+  if (context.measureText(text).width <= width) return text;
   let rest = [...text].slice(-60);
   while (rest.length > 1 && context.measureText(`…${rest.join("")}`).width > width) rest = rest.slice(1);
-  return rest.length < [...text].length ? `…${rest.join("")}` : text;
+  return `…${rest.join("")}`;
 }
 
 // A row has a name and a cell for each column. A cell below 0 is absent, and an infinite one is not finite.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::iter::Peekable;
 
 use statwire::analysis::shown::{duration, number};
-use statwire::analysis::{FindingKind, Overview, Ranked, Ranking, Run, Worker};
+use statwire::analysis::{FindingKind, Overview, Ranked, Ranking, Run, Series, Worker};
 use unicode_width::UnicodeWidthStr;
 
 use super::findings;
@@ -165,7 +165,10 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
             line(label, text + if label.is_empty() && settings.peek().is_some() { ", …" } else { "" });
         }
     }
-    let scalars = worker.scalars.iter().take(MAX_SCALARS).map(|(name, series)| (name.as_str(), series));
+    // The score is often logged under a name too.
+    let outline = |series: &Series| (series.count, series.first.to_bits(), series.last.to_bits(), series.range);
+    let named = Vec::from_iter(worker.scalars.iter().filter(|(_, it)| outline(it) != outline(&worker.score)));
+    let scalars = named.iter().take(MAX_SCALARS).map(|&(name, series)| (name.as_str(), series));
     let own = [("score", &worker.score), ("gradient norm", &worker.gradient_norm)];
     let series = own.into_iter().chain([("examples/s", &worker.examples_per_second)]).chain(scalars);
     for (index, (label, series)) in series.enumerate().filter(|(_, (_, series))| !series.is_empty()) {
@@ -174,7 +177,7 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
         let peak = peak.map(|(_, peak)| format!(", peak {} at {}", number(peak), series.peak_iteration));
         line(label, format!("{}  {ends}{}", sparkline(series, SPARKLINE), peak.unwrap_or_default()));
     }
-    if let Some(more @ 1..) = worker.scalars.len().checked_sub(MAX_SCALARS) {
+    if let Some(more @ 1..) = named.len().checked_sub(MAX_SCALARS) {
         let at_least = if worker.has_unlisted_scalars { "over " } else { "" };
         line("", format!("and {at_least}{}", counted(more as u64, "more scalar")));
     }

@@ -190,6 +190,6 @@ fn text_is_converted_as_far_as_it_can_be() {
     let fields = codecs::features().fields(&in_charsets(b"\0h\0", b"\x82\xA0", b""));
     assert!(fields.contains(r#""wide":"h�","kanji":"あ""#), "{fields}");
     let reading = (codecs::features().read)(&in_charsets(b"", b"", b"\0\0\0h")).unwrap();
-        assert_eq!(reading.json.unwrap_err().to_string(), "cannot convert the text from UTF-32");
+        assert_eq!(reading.json.unwrap_err().to_string(), "the encoding UTF-32 is not known");
     assert!(reading.debug.contains(r#"wider: Some(b"\x00\x00\x00h")"#), "{}", reading.debug);
 }
