@@ -46,8 +46,11 @@ fn write_log(path: &Path, report: &Message, bytes: usize) -> usize {
 
 fn statwire<'a>(command: &'a str, log: &'a Path) -> Case<'a> {
     Case::new(command, move || {
-        let run =
-            Command::new(env!("CARGO_BIN_EXE_statwire")).args(command.split(' ')).arg(log).stdout(Stdio::null()).status();
+        let run = Command::new(env!("CARGO_BIN_EXE_statwire"))
+            .args(command.split(' '))
+            .arg(log)
+            .stdout(Stdio::null())
+            .status();
         assert!(run.unwrap().success());
     })
 }
@@ -121,7 +124,8 @@ fn page() {
     let (log, export) = (folder.path().join("log"), "export --to html -o -");
     write_log(&log, &step, 20_000 * step.encoded_len());
     let times = race(&mut [statwire("info", &log), statwire(export, &log)], 3);
-    let page = Command::new(env!("CARGO_BIN_EXE_statwire")).args(export.split(' ')).arg(&log).output().unwrap();
+    let page =
+        Command::new(env!("CARGO_BIN_EXE_statwire")).args(export.split(' ')).arg(&log).output().unwrap();
     println!(
         "20,000 steps of 300 tensors: a page of {:.1} MB in {:.2} x the {:.2} s of info",
         page.stdout.len() as f64 / 1e6,

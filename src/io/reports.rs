@@ -14,7 +14,7 @@ const BLOB_GROUPS: &[&GroupSpec] = &[&meta_data_bytes::SPEC, &extra_meta_data_by
 
 /// The length of the message that `bytes` start with.
 pub(super) fn message_len(bytes: &[u8]) -> Result<usize, DecodeError> {
-    let result = MessageView::parse(bytes).map(|view| view.as_bytes().len());
+    let result = MessageView::parse_start(bytes).map(|view| view.as_bytes().len());
     tally(result.unwrap_or_else(|error| error.offset()));
     result
 }

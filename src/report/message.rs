@@ -178,6 +178,12 @@ macro_rules! kinds {
             ///
             /// The bytes are of no known kind, are cut short, or contradict themselves.
             pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
+                Self::parse_start(bytes).map_err(|error| unless_foreign(error, bytes))
+            }
+
+            /// For bytes that may go on, where a message that is cut short must not pass for another schema's.
+            #[inline]
+            pub(crate) fn parse_start(bytes: &'a [u8]) -> Result<Self, DecodeError> {
                 let (schema_id, header) = match read_header(bytes, dl4j::update::SPEC.header) {
                     Ok(header) => (dl4j::SCHEMA_ID, header),
                     Err(_) => (native::SCHEMA_ID, read_header(bytes, native::metrics::SPEC.header)?),
@@ -186,7 +192,6 @@ macro_rules! kinds {
                     $(($schema::SCHEMA_ID, $schema::$template::TEMPLATE_ID) => $view::parse(bytes).map(Self::$kind),)*
                     _ => Err(header.foreign_template()),
                 }
-                .map_err(|error| if schema_id == dl4j::SCHEMA_ID { unless_foreign(error, bytes) } else { error })
             }
 
             /// The kind of this message.
@@ -337,7 +342,8 @@ impl<'a> MessageView<'a> {
 #[cold]
 fn unless_foreign(error: DecodeError, bytes: &[u8]) -> DecodeError {
     let headers = [&dl4j::update::SPEC, &dl4j::static_info::SPEC, &dl4j::storage_meta_data::SPEC];
-    if error.is_foreign() || headers.iter().any(|spec| bytes.starts_with(spec.header_bytes)) {
+    let has_id = read_header(bytes, dl4j::update::SPEC.header).is_ok();
+    if !has_id || error.is_foreign() || headers.iter().any(|spec| bytes.starts_with(spec.header_bytes)) {
         return error;
     }
     let kind = crate::wire::DecodeErrorKind::ForeignSchema { id: dl4j::SCHEMA_ID };

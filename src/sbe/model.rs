@@ -353,7 +353,8 @@ impl Field {
     pub fn add_unset_enums<'f>(&'f self, start: usize, found: &mut Vec<(usize, &'f Self)>) {
         let start = start + self.offset;
         self.composite().iter().flat_map(|it| &it.members).for_each(|it| it.add_unset_enums(start, found));
-        if self.unset_value().is_some() && found.binary_search_by_key(&start, |&(offset, _)| offset).is_err() {
+        if self.unset_value().is_some() && found.binary_search_by_key(&start, |&(offset, _)| offset).is_err()
+        {
             found.insert(found.partition_point(|&(offset, _)| offset < start), (start, self));
         }
     }

@@ -35,7 +35,10 @@ fn a_spike_is_a_rise_that_lasts_or_dwarfs_all_before_it() {
 
 /// An update as DL4J writes it: without counts, zeros or norms.
 fn dl4j(step: i32, change: impl Fn(&mut Value)) -> Value {
-    let stats = |size: f64| json!({"mean": 0, "stdev": size, "mean_magnitude": size * (1.0 + f64::from(step) / 1e4)});
+    let stats = |size: f64| {
+        let size = size * (1.0 + f64::from(step) / 1e4);
+        json!({"mean": 0, "stdev": size, "mean_magnitude": size})
+    };
     let param = |name| json!({"name": name, "parameters": stats(0.1), "gradients": stats(0.01), "updates": stats(1e-4)});
     let layers = ["0", "1", "2"].map(|name| json!({"name": name, "activations": stats(0.5)}));
     let mut update = json!({"iteration": step, "score": 1, "params": (["0_W", "1_W", "2_W"].map(param)), "layers": layers});
@@ -50,7 +53,8 @@ fn faults_are_found_in_dl4js_updates() {
     let with = |changes: &[(&str, Value)]| {
         let change = |update: &mut Value| {
             for (path, size) in changes {
-                *update.pointer_mut(path).unwrap() = json!({"mean": 0, "stdev": size, "mean_magnitude": size});
+                *update.pointer_mut(path).unwrap() =
+                    json!({"mean": 0, "stdev": size, "mean_magnitude": size});
             }
         };
         found((0..10).map(|step| dl4j(10 * step, change)))
@@ -58,10 +62,14 @@ fn faults_are_found_in_dl4js_updates() {
     assert_eq!(with(&[]), json!([]));
     assert_eq!(with(&[("/params/1/gradients", json!(1e3))]), json!([["exploding_gradients", 50, "1_W"]]));
     assert_eq!(with(&[("/params/0/gradients", json!(1e-9))]), json!([["vanishing_gradients", 50, "0_W"]]));
-    assert_eq!(with(&[("/params/1/updates", json!(0))]), json!([["not_updated", 40, "1_W"]]));
+    assert_eq!(with(&[("/params/1/updates", json!(0))]), json!([["not_updated", 50, "1_W"]]));
     assert_eq!(with(&[("/params/2/updates", json!(0.09))]), json!([["updates_too_large", 50, "2_W"]]));
     assert_eq!(with(&[("/layers/1/activations", json!("NaN"))]), json!([["non_finite", 50, "1"]]));
-    let dead = [("/layers/1/activations", json!(0)), ("/params/0/gradients", json!(1e-9)), ("/params/1/gradients", json!(0))];
+    let dead = [
+        ("/layers/1/activations", json!(0)),
+        ("/params/0/gradients", json!(1e-9)),
+        ("/params/1/gradients", json!(0)),
+    ];
     assert_eq!(with(&dead), json!([["dead_layer", 50, "1"]]));
 }
 
@@ -100,7 +108,11 @@ fn many_findings_stay_within_the_screen() {
     let folder = Folder::new();
     encode(&folder, "log", (0..30).map(|run| json!({"session_id": format!("run {run}"), "score": "NaN"})));
     let screen = folder.run("info log").quiet();
-    assert!(screen.text().lines().count() <= 24 && screen.text().contains("more findings"), "{}", screen.text());
+    assert!(
+        screen.text().lines().count() <= 24 && screen.text().contains("more findings"),
+        "{}",
+        screen.text()
+    );
 }
 
 #[test]
@@ -115,7 +127,11 @@ fn a_page_has_a_bounded_size_and_says_what_it_lacks() {
     let mut step = statwire::StepReport::new("run", "0");
     let stats = statwire::report::TensorStats { min: Some(0.0), max: Some(1.0), ..Default::default() };
     for index in 0..900 {
-        step.tensors.push(&format!("{}.weight", index / 3), statwire::report::TensorRole((index % 3) as u8), stats.clone());
+        step.tensors.push(
+            &format!("{}.weight", index / 3),
+            statwire::report::TensorRole((index % 3) as u8),
+            stats.clone(),
+        );
     }
     let mut log = statwire::io::LogWriter::open(folder.path("long")).unwrap();
     for iteration in 0..600 {

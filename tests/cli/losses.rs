@@ -8,7 +8,8 @@ use serde_json::json;
 use super::runs::{encode, json};
 use crate::support::cli::{Folder, Running, wait_until};
 
-const OUTPUTS: [&str; 5] = ["convert", "export --to csv", "export --to parquet", "export --to tensorboard", "export --to html"];
+const OUTPUTS: [&str; 5] =
+    ["convert", "export --to csv", "export --to parquet", "export --to tensorboard", "export --to html"];
 
 fn with_log() -> Folder {
     let folder = Folder::new();

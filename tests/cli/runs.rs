@@ -162,10 +162,10 @@ fn runs_are_ranked_either_way_with_their_workers_joined() {
     ];
     encode(&folder, "log", runs.concat());
     let expected = "\
-session  status    steps  duration  lr   last score  best score
-a        finished  1      0 s       a    1.500       1.000
-b        finished  1      0 s       b    2.000       2.000
-nan      diverged  1      0 s       nan  NaN         -
+session  status    findings  steps  duration  lr   last score  best score
+a        finished  0         1      0 s       a    1.500       1.000
+b        finished  0         1      0 s       b    2.000       2.000
+nan      diverged  1         1      0 s       nan  NaN         -
 ";
     assert_eq!(folder.run("compare log").quiet().text(), expected);
     for (options, expected) in
@@ -275,7 +275,7 @@ fn a_sweep_is_ranked_and_its_divergence_found() {
     let screen = folder.run("info sweep").quiet();
     assert!(overflow % 10 != 0, "it has to lie between two reports of tensors");
     for text in [
-        &format!("iteration {overflow}: activations exp\n"),
+        &format!("NaN or infinity from step {overflow}: exp\n"),
         "session lr-8, worker",
         "lr=0.05, seed=1",
         "at iteration 25",

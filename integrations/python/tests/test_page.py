@@ -96,7 +96,9 @@ def test_a_notebook_shows_it_in_a_frame(log, show):
     train(log, mlp, steps=20)
     page = statwire.page(log)
     assert page.html in html.unescape(page._repr_html_())
-    frame = show(statwire.Page("<!doctype html><link rel=icon href=data:,>" + page._repr_html_())).frame_locator("iframe")
+    frame = show(statwire.Page("<!doctype html><link rel=icon href=data:,>" + page._repr_html_())).frame_locator(
+        "iframe"
+    )
     frame.locator("#layer").select_option("act1")
     assert captions(frame, "#spreads") == ["act1: activations"]
 

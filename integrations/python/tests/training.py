@@ -37,7 +37,9 @@ def cnn(act=nn.ReLU, norm=nn.Identity):
 
 def deep(layer, act, depth):
     """`layer` is "linear" or "conv"."""
-    make = {"linear": lambda size: nn.Linear(size * 8, 64), "conv": lambda size: nn.Conv2d(size, 8, 3, padding=1)}[layer]
+    make = {"linear": lambda size: nn.Linear(size * 8, 64), "conv": lambda size: nn.Conv2d(size, 8, 3, padding=1)}[
+        layer
+    ]
     layers = {"flat": nn.Flatten(), "first": make(8)} if layer == "linear" else {"first": make(1)}
     for index in range(depth):
         layers |= {f"act{index}": act(), f"layer{index}": make(8)}

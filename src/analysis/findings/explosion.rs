@@ -24,7 +24,8 @@ impl Explosion {
             return;
         }
         // A run that has converged has small gradients, and a hard batch may take them back to where they began.
-        let has_leapt = self.usual.is_some_and(|usual| norm > (100.0 * usual).max(30.0 * self.highest).max(10.0));
+        let has_leapt =
+            self.usual.is_some_and(|usual| norm > (100.0 * usual).max(30.0 * self.highest).max(10.0));
         let is_huge = progress.is_some_and(|it| norm > 1e4 * it.first.abs().max(it.last.abs()).max(1.0));
         let has_exploded = has_leapt || is_huge;
         Streak::follow(

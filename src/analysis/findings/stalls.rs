@@ -30,8 +30,8 @@ pub fn check(now: Moment, model: &mut Model) {
         if !is_unchanged {
             (it.unchanged, it.first_unchanged_gradient, it.ignored_gradient) = (None, gradient, None);
         }
-        // The streak begins with the values that the later ones equal.
-        Streak::follow(&mut it.unchanged, true, now);
+        // Without updates to go by, the streak begins with the values that the later ones equal.
+        Streak::follow(&mut it.unchanged, is_unchanged || it.updates.is_none(), now);
         // A gradient that stays the same is only left over from before the parameter was frozen.
         let is_fresh = gradient != it.first_unchanged_gradient;
         let should_move = it.rate.is_none_or(|rate| rate * gradient > ROUNDING * values.magnitude);

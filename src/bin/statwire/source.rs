@@ -81,11 +81,12 @@ impl Foreign {
     }
 }
 
-/// Whether the inputs are whole enough to replace an output that exists.
+/// Whether the inputs are whole enough to give an output, and to replace one that exists.
 #[derive(Default)]
 struct Replacement<'a> {
     output: Option<&'a str>,
     has_failure: bool,
+    has_content: bool,
     has_damage: bool,
     has_messages: bool,
 }
@@ -100,6 +101,7 @@ impl<'a> Replacement<'a> {
         match found {
             Found::Message(..) | Found::Other(Event::Foreign(_)) => self.has_messages = true,
             Found::Other(_) => self.has_damage = true,
+            Found::Opened(content) => self.has_content |= content.is_some(),
             Found::Failure(_) => self.has_failure = true,
             _ => {}
         }
@@ -229,6 +231,7 @@ impl Source {
                 warnings.fail(&scanned.input.display(), error);
             }
         });
+        ensure!(replacement.has_content || !replacement.has_failure, "no input can be read");
         replacement.check(true)?;
         result.with_context(|| name.clone())
     }

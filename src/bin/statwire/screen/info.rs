@@ -166,7 +166,8 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
         }
     }
     // The score is often logged under a name too.
-    let outline = |series: &Series| (series.count, series.first.to_bits(), series.last.to_bits(), series.range);
+    let outline =
+        |series: &Series| (series.count, series.first.to_bits(), series.last.to_bits(), series.range);
     let named = Vec::from_iter(worker.scalars.iter().filter(|(_, it)| outline(it) != outline(&worker.score)));
     let scalars = named.iter().take(MAX_SCALARS).map(|&(name, series)| (name.as_str(), series));
     let own = [("score", &worker.score), ("gradient norm", &worker.gradient_norm)];

@@ -203,7 +203,9 @@ class Watcher:
             self._begin(self._is_number_ahead)
         elif self._reduction is None and (due := self._recorder._native.batch_reduction()):
             self._reduction = Reduction(*due)
-        if self._reduction is None and self._probe.is_on and any(self._probe.finds_nan(it.grad) for it in self._sentinels):
+        if self._reduction is None and any(
+            self._probe.is_on and self._probe.finds_nan(it.grad) for it in self._sentinels
+        ):
             self._reduction = Reduction()
         self._has_backward, self._has_gradients, self._is_number_ahead = True, True, False
         if self._step is not None:
@@ -217,7 +219,9 @@ class Watcher:
             model.ranks.agree(self._reduction is not None)
         for model, params in self._measured():
             kept = {name: earlier[name] for name, param in params if name in earlier and id(param) not in reached}
-            self._gradients |= kept | self._reduce(model, "gradients", _gradients(it for it in params if it[0] not in kept))
+            self._gradients |= kept | self._reduce(
+                model, "gradients", _gradients(it for it in params if it[0] not in kept)
+            )
 
     def _before(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         frames = list(_frames())
@@ -306,7 +310,9 @@ class Watcher:
             is_partial = self._forward.has_missed_layers or any(
                 is_compiled(it) for model in watched for it in model.module.modules()
             )
-            if watched and (is_partial or not (self._activations or self._stepped or watched[0].include or self._probe.has_found)):
+            if watched and (
+                is_partial or not (self._activations or self._stepped or watched[0].include or self._probe.has_found)
+            ):
                 self._recorder._warn_once(
                     "statwire leaves out the activations within compiled code, since measuring them would change it"
                 )
@@ -402,7 +408,9 @@ def _scaler(frames: list[FrameType], optimizer: Optimizer) -> torch.amp.GradScal
     at_hand = (it for frame in frames for it in frame.f_locals.values() if issubclass(type(it), torch.amp.GradScaler))
     callers = [frame.f_locals.get("self") for frame in frames if frame.f_code.co_name == "step"]
     scalers = (it for it in at_hand if it.is_enabled())
-    return next((s for s in scalers if any(s is it for it in callers) or id(optimizer) in s._per_optimizer_states), None)
+    return next(
+        (s for s in scalers if any(s is it for it in callers) or id(optimizer) in s._per_optimizer_states), None
+    )
 
 
 def _gradients(params: Iterable[tuple[str, torch.Tensor]]) -> Iterator[tuple[str, torch.Tensor]]:
