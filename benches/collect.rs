@@ -7,8 +7,8 @@ use std::hint::black_box;
 
 use race::{Case, race};
 use statwire::collect::{
-    Clock, Iteration, LayerMonitor, OpProfiler, Reduction, Summary, ThroughputMeter, TransferTracker, bf16,
-    f16, summarize,
+    AnyTensor, Clock, Iteration, LayerMonitor, OpProfiler, Reduction, Summary, ThroughputMeter, TransferTracker, bf16,
+    f16, summarize, summarize_all,
 };
 use statwire::report::{Direction, Phase, TensorRole};
 
@@ -18,6 +18,7 @@ fn main() {
     for (len, rounds) in [(10_000, 100), (1_000_000, 60), (25_000_000, 8)] {
         reduction(&weights(len), rounds);
     }
+    threads(&weights(25_000_000));
     variants(&weights(1_000_000));
     guards();
 }
@@ -84,6 +85,15 @@ fn reduction(values: &[f32], rounds: usize) {
         Case::new("scalar loop, 20 bins", || scalar_loop(black_box(values))),
     ];
     print(&format!("{} f32, per value", values.len()), cases, rounds, values.len());
+}
+
+fn threads(values: &[f32]) {
+    let reduction = Reduction::default().with_bins(BINS).with_exponents(true);
+    for (title, len) in [("One tensor", values.len()), ("Tensors of 100,000", 100_000)] {
+        let tensors = &Vec::from_iter(values.chunks(len).map(AnyTensor::F32));
+        let on = |name, threads| Case::new(name, move || summarize_all(black_box(tensors), reduction, threads));
+        print(&format!("{title}, per value"), &mut [on("two threads", 2), on("one thread", 1)], 8, values.len());
+    }
 }
 
 fn variants(values: &[f32]) {

@@ -145,3 +145,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn any_number_of_threads_gives_the_figures_of_one_pass() {
+    use statwire::collect::{AnyTensor, Reduction, Summary, summarize_all};
+
+    let mut large = Vec::from_iter((0..1_200_000_u32).map(|index| (index as f32 * 0.37).sin().powi(3)));
+    large[700_000] = f32::NAN;
+    let (constant, reduction) = (vec![2.0_f32; 600_000], Reduction::default().with_bins(20).with_exponents(true));
+    let tensors = [&large[..], &[], &constant, &large[..100]];
+    let [one, three] = [1, 3].map(|threads| summarize_all(&tensors.map(AnyTensor::F32), reduction, threads));
+    assert_eq!(format!("{one:?}"), format!("{three:?}"));
+    for (values, shared) in tensors.into_iter().zip(three) {
+        let mut whole = Summary::default();
+        whole.summarize_with(values, reduction);
+        assert_eq!((shared.count, shared.nan, shared.zeros), (whole.count, whole.nan, whole.zeros));
+        assert_eq!((&shared.histogram, &shared.exponents), (&whole.histogram, &whole.exponents));
+        assert!((shared.l2_norm - whole.l2_norm).abs() <= 1e-9 * whole.l2_norm);
+    }
+}

@@ -1,19 +1,16 @@
 //! Exact counts of values by sign and binary exponent.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
-use super::element::{Aligned, BLOCK, Block};
-use super::histogram::{WIDEST, count_bytes};
+use super::element::{Block, Values};
 
 /// The number of exponents that an `f32` can have. Reserving them at once keeps a reused summary from
 /// allocating.
 const USUAL_LEN: usize = 277;
-/// How many of a block's greatest exponents are counted with SIMD. Each lower exponent typically holds half
-/// as many values, so the rest are few and are counted one by one.
-const TOP: u16 = 12;
-/// The `depth` of a value below the `TOP` exponents. Zeros and non-finite values get `RARE + 1`.
-const RARE: u8 = 2 * TOP as u8;
+/// Neighbours are counted in different tables, so that equal ones do not wait for each other.
+const TABLES: usize = 4;
+/// The sign and the biased exponent of an `f32` make a key.
+const KEYS: usize = 512;
 
 /// How many values of each sign have each binary exponent, `floor(log2(|x|))`.
 ///
@@ -75,19 +72,6 @@ impl Exponents {
         self.first = 0;
     }
 
-    pub(super) fn count(&mut self, level: Level, block: Block<'_>) {
-        match block {
-            Block::Single(values) => {
-                let (whole, tail) = values.split_at(values.len() - values.len() % WIDEST);
-                if !whole.is_empty() {
-                    dispatch!(level, simd => self.count_vectors(simd, whole));
-                }
-                tail.iter().for_each(|&value| self.count_one(value.into()));
-            }
-            Block::Double(values) => values.iter().for_each(|&value| self.count_one(value)),
-        }
-    }
-
     #[inline]
     fn count_one(&mut self, value: f64) {
         let magnitude = value.abs().to_bits();
@@ -105,57 +89,78 @@ impl Exponents {
             None => self.add(exponent, (!is_negative).into(), is_negative.into()),
         }
     }
+}
+
+/// Counts `f32` values by their top bits. That takes only integer units, so it runs beside the sums of the moments.
+pub(super) struct Tally<'a> {
+    exponents: &'a mut Exponents,
+    /// The padding keeps equal keys from lying a page apart.
+    tables: [[u32; KEYS + 16]; TABLES],
+    len: usize,
+    /// Zeros and subnormal values, which share a key.
+    tiny: u64,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(exponents: &'a mut Exponents) -> Self {
+        Self { exponents, tables: [[0; KEYS + 16]; TABLES], len: 0, tiny: 0 }
+    }
 
     #[inline(always)]
-    fn count_vectors<S: Simd>(&mut self, simd: S, values: &[f32]) {
-        let (mut keys, mut greatest) = (Aligned([0_u16; BLOCK]), S::u16s::splat(simd, 0));
-        let (keys, _) = keys.0.split_at_mut(values.len());
-        for (keys, chunk) in keys.chunks_exact_mut(S::u16s::LEN).zip(values.chunks_exact(S::u16s::LEN)) {
-            let (low, high) = chunk.split_at(S::u32s::LEN);
-            let key = key(simd, low).relaxed_narrow(key(simd, high));
-            let key = key.simd_lt(512).select(key, S::u16s::splat(simd, 0));
-            greatest = greatest.max(key);
-            key.store_slice(keys);
-        }
-        // Subnormal values share a key, so they are never among the top.
-        let top = (greatest.reduce_max() | 1).max(2 * TOP + 3);
-
-        let mut packed = Aligned([0; BLOCK]);
-        let (packed, _) = packed.0.split_at_mut(values.len());
-        let vectors = packed.chunks_exact_mut(S::u8s::LEN).zip(keys.chunks_exact(S::u8s::LEN));
-        for (bytes, keys) in vectors {
-            let (low, high) = keys.split_at(S::u16s::LEN);
-            depth(simd, low, top).relaxed_narrow(depth(simd, high, top)).store_slice(bytes);
-        }
-        let mut counts = [0; RARE as usize];
-        count_bytes(simd, packed, &mut counts);
-        for (&[minus, plus], below) in counts.as_chunks().0.iter().zip(0..) {
-            self.add((top / 2) as i16 - 128 - below, plus, minus);
-        }
-        for (bytes, chunk) in packed.chunks_exact(S::u8s::LEN).zip(values.chunks_exact(S::u8s::LEN)) {
-            let mut rare = S::u8s::from_slice(simd, bytes).simd_eq(RARE).to_bitmask();
-            while let Some(&value) = chunk.get(rare.trailing_zeros() as usize) {
-                self.count_one(value.into());
-                rare &= rare - 1;
+    pub fn add(&mut self, values: &[f32]) {
+        for group in values.chunks(TABLES) {
+            for (table, value) in self.tables.iter_mut().zip(group) {
+                if let Some(count) = table.get_mut((value.to_bits() >> 23) as usize) {
+                    *count = count.wrapping_add(1);
+                }
             }
         }
     }
-}
 
-/// Each value's key: twice its biased exponent, plus 2, plus its sign bit. The key is 512 or more for a
-/// non-finite value, and 0 for a zero.
-#[inline(always)]
-fn key<S: Simd>(simd: S, chunk: &[f32]) -> S::u32s {
-    let bits: S::u32s = S::f32s::from_slice(simd, chunk).bitcast();
-    let magnitude = bits << 1;
-    let key = ((magnitude >> 23) & 0x1FE | bits >> 31) + 2;
-    magnitude.simd_eq(0).select(magnitude, key)
-}
+    /// Follows each block. One of `f32` has been [added](Self::add).
+    pub fn end_block(&mut self, block: Block<'_>) {
+        match block {
+            Block::Single(values) => self.len += values.len(),
+            Block::Double(values) => values.iter().for_each(|&value| self.exponents.count_one(value)),
+        }
+        if self.len > 1 << 30 {
+            self.pass_on();
+            (self.tables, self.len) = ([[0; KEYS + 16]; TABLES], 0);
+        }
+    }
 
-/// How far each key is below `top`, capped at `RARE`. A key of 0 gives `RARE + 1`.
-#[inline(always)]
-fn depth<S: Simd>(simd: S, keys: &[u16], top: u16) -> S::u16s {
-    let keys = S::u16s::from_slice(simd, keys);
-    let depth = (S::u16s::splat(simd, top) - keys).min(u16::from(RARE));
-    keys.simd_eq(0).select(S::u16s::splat(simd, u16::from(RARE) + 1), depth)
+    pub fn finish(&mut self, level: Level, values: Values<'_>, zeros: u64) {
+        if self.len > 0 {
+            self.pass_on();
+        }
+        if self.tiny > zeros {
+            let is_subnormal = |value: f64| value.abs() < f32::MIN_POSITIVE.into();
+            let mut count = |value| Some(value).filter(|&it| is_subnormal(it)).map_or((), |it| self.exponents.count_one(it));
+            values.for_each_block(level, |block| block.for_each(&mut count));
+        }
+    }
+
+    fn pass_on(&mut self) {
+        const STRIDE: usize = 16;
+
+        let mut sums = [0_u32; KEYS];
+        for table in &self.tables {
+            sums.iter_mut().zip(table).for_each(|(sum, count)| *sum = sum.wrapping_add(*count));
+        }
+        let (plus, minus) = sums.split_at(KEYS / 2);
+        let stretches = plus.chunks_exact(STRIDE).zip(minus.chunks_exact(STRIDE)).zip((0..).step_by(STRIDE));
+        for ((plus, minus), first) in stretches {
+            let counts = plus.iter().zip(minus);
+            if counts.clone().fold(0, |any, (plus, minus)| any | plus | minus) == 0 {
+                continue;
+            }
+            for ((&plus, &minus), biased) in counts.zip(first..) {
+                match biased {
+                    0 => self.tiny += u64::from(plus) + u64::from(minus),
+                    255 => {}
+                    _ => self.exponents.add(biased - 127, plus.into(), minus.into()),
+                }
+            }
+        }
+    }
 }

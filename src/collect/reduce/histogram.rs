@@ -10,7 +10,7 @@ use super::element::{Aligned, BLOCK, Block, Values};
 use super::{Summary, safe_scale};
 
 /// The number of bytes in the widest SIMD vector.
-pub(super) const WIDEST: usize = 64;
+const WIDEST: usize = 64;
 
 /// How many bins are counted in one pass over the packed bin numbers.
 const GROUP: usize = 4;
@@ -90,7 +90,7 @@ fn count_by_summing<S: Simd, T: Lane>(simd: S, values: &[T], grid: Grid<T>, coun
 /// It sums the bytes capped at 1, at 2, and so on. Each sum exceeds the one before by the number of
 /// bytes that reach its cap, and takes just two instructions a vector.
 #[inline(always)]
-pub(super) fn count_bytes<S: Simd>(simd: S, packed: &[u8], counts: &mut [u64]) {
+fn count_bytes<S: Simd>(simd: S, packed: &[u8], counts: &mut [u64]) {
     // The sums wrap, but each lane's difference must fit its byte. The narrowest vector has 16 lanes.
     const { assert!(BLOCK / 16 <= u8::MAX as usize) };
 

@@ -135,11 +135,8 @@ impl Summary {
         histogram.clear();
         histogram.resize(reduction.bins, 0);
         exponents.clear();
-        let summary = moments::measure(level, values, moments::Divisor::Sample, |block| {
-            if reduction.exponents {
-                exponents.count(level, block);
-            }
-        });
+        let wanted = reduction.exponents.then_some(&mut exponents);
+        let summary = moments::measure(level, values, moments::Divisor::Sample, wanted);
         histogram::fill(level, values, &summary, &mut histogram);
         *self = Self { histogram, exponents, ..summary };
     }

@@ -4,7 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::element::{Block, Values};
-use super::{Summary, safe_scale};
+use super::exponents::Tally;
+use super::{Exponents, Summary, safe_scale};
 
 /// Which standard deviation is wanted.
 #[derive(Clone, Copy)]
@@ -13,15 +14,18 @@ pub(super) enum Divisor {
     Population,
 }
 
-/// Computes a summary without its distributions. `also` is called once for each block, while it is in the
-/// cache.
+/// Computes a summary without its distributions, and counts the exponents on the way.
 pub(super) fn measure(
     level: Level,
     values: Values<'_>,
     divisor: Divisor,
-    mut also: impl FnMut(Block<'_>),
+    exponents: Option<&mut Exponents>,
 ) -> Summary {
-    let mut sums = Sums::of(level, values, 1.0, &mut also);
+    let mut tally = exponents.map(Tally::new);
+    let mut sums = Sums::of(level, values, 1.0, tally.as_mut());
+    if let Some(tally) = &mut tally {
+        tally.finish(level, values, sums.zeros);
+    }
     let Sums { count, zeros, nan, infinite, min, max, .. } = sums;
     let counts = Summary { count, zeros, nan, infinite, ..Summary::default() };
     if count == 0 {
@@ -32,7 +36,7 @@ pub(super) fn measure(
     let peak = max.max(-min);
     let scale = safe_scale(peak);
     if scale != 1.0 {
-        sums = Sums::of(level, values, scale, &mut |_| {});
+        sums = Sums::of(level, values, scale, None);
     }
 
     let n = count as f64;
@@ -75,15 +79,18 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(level: Level, values: Values<'_>, scale: f64, also: &mut dyn FnMut(Block<'_>)) -> Self {
+    fn of(level: Level, values: Values<'_>, scale: f64, mut tally: Option<&mut Tally<'_>>) -> Self {
         let mut sums = Self { scale, min: f64::INFINITY, max: f64::NEG_INFINITY, ..Self::default() };
         values.for_each_block(level, |block| {
-            match block {
-                Block::Single(block) => dispatch!(level, simd => sums.add_block(simd, block)),
-                Block::Double(block) => dispatch!(level, simd => sums.add_block(simd, block)),
+            match (block, &mut tally) {
+                (Block::Single(block), Some(tally)) => {
+                    dispatch!(level, simd => sums.add_block(simd, block, #[inline(always)] |part| tally.add(part)));
+                }
+                (Block::Single(block), None) => dispatch!(level, simd => sums.add_block(simd, block, |_| {})),
+                (Block::Double(block), _) => dispatch!(level, simd => sums.add_block(simd, block, |_| {})),
             }
             sums.recentre();
-            also(block);
+            tally.iter_mut().for_each(|tally| tally.end_block(block));
         });
         sums
     }
@@ -113,8 +120,9 @@ impl Sums {
         values.iter().for_each(|&value| self.add(value.into()));
     }
 
+    /// `also` gets all the values, a few at a time.
     #[inline(always)]
-    fn add_block<S: Simd, T: Lane>(&mut self, simd: S, block: &[T]) {
+    fn add_block<S: Simd, T: Lane>(&mut self, simd: S, block: &[T], mut also: impl FnMut(&[T])) {
         if let (0, Some(&first)) = (self.count, block.first()) {
             self.centre = first.into() * self.scale;
         }
@@ -126,7 +134,10 @@ impl Sums {
         let mut zeros = zero;
         let chunks = block.chunks_exact(S::f32s::LEN);
         let tail = chunks.remainder();
-        for chunk in chunks {
+        also(tail);
+        // Loading the values again is faster than taking them out of the vectors, as the compiler otherwise would.
+        for (chunk, again) in chunks.zip(std::hint::black_box(block).chunks_exact(S::f32s::LEN)) {
+            also(again);
             let values = T::load(simd, chunk);
             low.add(values.0, scale, centre);
             high.add(values.1, scale, centre);

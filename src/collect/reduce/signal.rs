@@ -16,7 +16,7 @@ pub(in crate::collect) fn describe<T: Element>(parts: &[&[T]]) -> Signal {
 }
 
 fn describe_values(values: Values<'_>) -> Signal {
-    let summary = moments::measure(Level::new(), values, Divisor::Population, |_| {});
+    let summary = moments::measure(Level::new(), values, Divisor::Population, None);
     let count = summary.count;
     let counts = Signal { count, non_finite: summary.nan + summary.infinite, ..Signal::default() };
     if count == 0 {
