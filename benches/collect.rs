@@ -7,8 +7,8 @@ use std::hint::black_box;
 
 use race::{Case, race};
 use statwire::collect::{
-    AnyTensor, Clock, Iteration, LayerMonitor, OpProfiler, Reduction, Summary, ThroughputMeter, TransferTracker, bf16,
-    f16, summarize, summarize_all,
+    AnyTensor, Clock, Iteration, LayerMonitor, OpProfiler, Reduction, Summary, ThroughputMeter,
+    TransferTracker, bf16, f16, summarize, summarize_all,
 };
 use statwire::report::{Direction, Phase, TensorRole};
 
@@ -91,8 +91,14 @@ fn threads(values: &[f32]) {
     let reduction = Reduction::default().with_bins(BINS).with_exponents(true);
     for (title, len) in [("One tensor", values.len()), ("Tensors of 100,000", 100_000)] {
         let tensors = &Vec::from_iter(values.chunks(len).map(AnyTensor::F32));
-        let on = |name, threads| Case::new(name, move || summarize_all(black_box(tensors), reduction, threads));
-        print(&format!("{title}, per value"), &mut [on("two threads", 2), on("one thread", 1)], 8, values.len());
+        let on =
+            |name, threads| Case::new(name, move || summarize_all(black_box(tensors), reduction, threads));
+        print(
+            &format!("{title}, per value"),
+            &mut [on("two threads", 2), on("one thread", 1)],
+            8,
+            values.len(),
+        );
     }
 }
 

@@ -47,4 +47,7 @@ pub use scanned::{Found, Scanned};
 pub use series::Series;
 pub use worker::{FirstNonFinite, Source, Span, Status, Worker};
 #[cfg(feature = "html")]
-pub(crate) use {findings::layer_of, worker::measured_rate};
+pub(crate) use {
+    findings::{depth, layer_of},
+    worker::measured_rate,
+};

@@ -30,6 +30,8 @@ pub enum Order {
 pub struct Docs {
     /// Shared, since every field of a type has the type's description.
     pub description: Option<Arc<str>>,
+    pub time_unit: Option<Arc<str>>,
+    pub epoch: Option<Arc<str>>,
     pub deprecated: Option<u32>,
     pub hints: Arc<Hints>,
     /// Where the element starts.

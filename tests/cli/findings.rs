@@ -29,7 +29,21 @@ fn a_spike_is_a_rise_that_lasts_or_dwarfs_all_before_it() {
     assert_eq!(with(100..104, 3.0), json!([["loss_spike", 100, null]]));
     assert_eq!(with(100..101, 50.0), json!([["loss_spike", 100, null]]));
     assert_eq!(with(2..9, 3e6), json!([["loss_spike", 2, null]]));
-    assert_eq!(with(0..1, 0.002), json!([]));
+    assert_eq!(with(1..300, 2000.0), json!([["loss_spike", 1, null]]));
+    let two = scores(|step| {
+        if (60..64).contains(&step) {
+            3.0
+        } else if (250..254).contains(&step) {
+            1e3
+        } else {
+            1.0
+        }
+    });
+    assert_eq!(found(two), json!([["loss_spike", 250, null]]));
+    let converged = scores(|step| 1e-3 * 100_f64.powf((f64::from(step * 7919 % 101) / 100.0).powi(4)));
+    assert_eq!(found(converged), json!([]));
+    let lucky_first = scores(|step| (f64::from(step * 7919 % 101) / 50.0 + 0.02).powi(2));
+    assert_eq!(found(lucky_first), json!([]));
     assert_eq!(found(scores(|step| f64::from(step % 7 - 3) / 1e3)), json!([]));
 }
 
@@ -65,6 +79,12 @@ fn faults_are_found_in_dl4js_updates() {
     assert_eq!(with(&[("/params/1/updates", json!(0))]), json!([["not_updated", 50, "1_W"]]));
     assert_eq!(with(&[("/params/2/updates", json!(0.09))]), json!([["updates_too_large", 50, "2_W"]]));
     assert_eq!(with(&[("/layers/1/activations", json!("NaN"))]), json!([["non_finite", 50, "1"]]));
+    let shuffled = |update: &mut Value| {
+        let layers = update["layers"].as_array_mut().unwrap();
+        layers.reverse();
+        layers[..2].iter_mut().for_each(|layer| layer["activations"]["mean"] = json!("NaN"));
+    };
+    assert_eq!(found([0, 50].map(|step| dl4j(step, shuffled))), json!([["non_finite", 50, "1"]]));
     let dead = [
         ("/layers/1/activations", json!(0)),
         ("/params/0/gradients", json!(1e-9)),

@@ -40,6 +40,8 @@ fn each_change_has_its_kind_its_line_and_its_verdict() {
         (r#"id="3" type="uint16""#, r#"id="3" type="int16""#.into(), Retyped, "M.size", 7, false, false),
         (r#"id="3" type="uint16""#, r#"id="3" type="uint16" presence="optional""#.into(), Retyped, "M.size", 7, false, true),
         (r#"length="4""#, r#"length="4" characterEncoding="UTF-8""#.into(), Retyped, "M.name", 6, false, true),
+        (r#"id="3" type="uint16""#, r#"id="3" type="uint16" timeUnit="second""#.into(), Retyped, "M.size", 7, false, false),
+        (r#""int32"/>"#, r#""int32"/><type name="exponent" primitiveType="int8" presence="constant">-2</type>"#.into(), Added, "Price.exponent", 3, false, false),
         (r#""int32""#, r#""float""#.into(), Retyped, "Price.units", 3, false, false),
         (r#"name="size""#, r#"name="quantity""#.into(), Renamed, "M.quantity", 7, true, true),
         (r#"name="size" id="3""#, r#"name="size" id="33""#.into(), Id, "M.size", 7, true, true),

@@ -152,7 +152,8 @@ fn any_number_of_threads_gives_the_figures_of_one_pass() {
 
     let mut large = Vec::from_iter((0..1_200_000_u32).map(|index| (index as f32 * 0.37).sin().powi(3)));
     large[700_000] = f32::NAN;
-    let (constant, reduction) = (vec![2.0_f32; 600_000], Reduction::default().with_bins(20).with_exponents(true));
+    let (constant, reduction) =
+        (vec![2.0_f32; 600_000], Reduction::default().with_bins(20).with_exponents(true));
     let tensors = [&large[..], &[], &constant, &large[..100]];
     let [one, three] = [1, 3].map(|threads| summarize_all(&tensors.map(AnyTensor::F32), reduction, threads));
     assert_eq!(format!("{one:?}"), format!("{three:?}"));

@@ -8,7 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use statwire::Message;
-use statwire::analysis::{Filter, Scanned, Found, History, Inputs, Scan};
+use statwire::analysis::{Filter, Found, History, Inputs, Scan, Scanned};
 use statwire::export::{Batches, Page, Tags};
 use statwire::io::Event;
 use statwire::report::Kind;
@@ -79,8 +79,10 @@ impl Source {
     fn page(&self, py: Python<'_>, tags: Vec<String>) -> PyResult<(String, Vec<String>)> {
         py.detach(|| {
             let (mut warnings, mut failure) = (Vec::new(), None);
-            let observer = |it: &Scanned<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
-            let html = Page::default().with_tags(Tags::matching(tags)).render(&mut self.scan().replay(), observer);
+            let observer =
+                |it: &Scanned<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
+            let html =
+                Page::default().with_tags(Tags::matching(tags)).render(&mut self.scan().replay(), observer);
             failure.map_or(Ok((html.map_err(|error| exception(&error, None))?, warnings)), Err)
         })
     }

@@ -73,7 +73,8 @@ impl Steps {
     pub fn new(recorder: Recorder<AnyDestination>, score_key: Option<String>) -> Self {
         let earlier = recorder.resumed_step().and_then(|step| {
             let is_score = |value: f64| Some(value.to_bits()) == step.score.map(f64::to_bits);
-            let keys = Vec::from_iter(step.scalars.iter().filter(|&(_, it)| is_score(it)).map(|(name, _)| name));
+            let keys =
+                Vec::from_iter(step.scalars.iter().filter(|&(_, it)| is_score(it)).map(|(name, _)| name));
             let own = keys.first().filter(|_| keys.len() == 1 && step.score != Some(0.0)).copied();
             SCORE_KEYS.into_iter().find(|key| keys.contains(key)).or(own)
         });
@@ -117,7 +118,9 @@ impl Steps {
             self.score_key = SCORE_KEYS.into_iter().find(|key| find(key).is_some()).map(String::from);
         }
         let score = self.score_key.as_deref().and_then(find);
-        let aside = self.before_training(figures, number, score.is_some()).or_else(|| self.go_to(number, score.is_some()));
+        let aside = self
+            .before_training(figures, number, score.is_some())
+            .or_else(|| self.go_to(number, score.is_some()));
         let (key, is_held) = (self.score_key.as_deref(), self.is_held(self.ticket));
         let named = figures.iter().filter(|(name, _)| key != Some(name) || name != SCORE_KEYS[0]);
         let mut apart = StepReport::default();
@@ -154,7 +157,12 @@ impl Steps {
 
     /// An evaluation must not pass for a restart. So figures without a score begin no step, until a name comes again
     /// in a run that has no scores. Until then it gives their iteration.
-    fn before_training(&mut self, figures: &[(String, f64)], number: Option<i64>, has_score: bool) -> Option<i64> {
+    fn before_training(
+        &mut self,
+        figures: &[(String, f64)],
+        number: Option<i64>,
+        has_score: bool,
+    ) -> Option<i64> {
         if self.current.opener != Opener::Nobody || self.waiting.is_some() {
             return None;
         }

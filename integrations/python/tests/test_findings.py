@@ -67,6 +67,7 @@ HEALTHY = {
     "frozen on the way": dict(build=mlp, at={35: lambda model, _: model.first.requires_grad_(False)}),
     "rate of zero": dict(build=mlp, at={35: rate(0.0)}),
     "restarts of the rate": dict(build=cnn, optimise=sgd(0.05, 0.9), schedule=lambda step: 1 - step % 40 / 40),
+    "rmsprop": dict(build=mlp, optimise=lambda model: torch.optim.RMSprop(model.parameters())),
     "mask": dict(build=partial(with_mask, mlp)),
     "head that starts at zero": dict(build=zero_head, schedule=lambda step: min(1, step / 100)),
 }
@@ -155,6 +156,23 @@ def test_vanishing_gradients(log, only, layer):
 def test_a_dead_layer_is_the_only_finding_of_its_run(log, only, build, step):
     train(log, build, at={step: lambda model, _: model.mid.bias.fill_(-100)})
     only("dead_layer", "act2", step)
+
+
+@each_architecture
+def test_a_dead_activation_that_is_no_layer_shows_in_the_gradients(log, only, build):
+    train(log, build, at={45: lambda model, _: model.mid.bias.fill_(-100)}, watching={"activations": False})
+    only("dead_layer", "mid.weight", 45)
+
+
+def test_a_nan_of_the_backward_pass_of_a_side_branch(log, only):
+    def build():
+        model = lora()
+        model.head.up = nn.Sequential(model.head.up, type(model.switch)())
+        model.head.down.register_forward_pre_hook(lambda _, inputs: inputs[0].detach())
+        return model
+
+    train(log, build, steps=30, at={13: lambda model, _: setattr(model.head.up[1], "fault", lambda x: (x * 0).sqrt())})
+    assert only("non_finite", "head.up.0.weight", 13)["iteration"] == 13
 
 
 @each_architecture

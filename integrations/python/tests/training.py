@@ -88,14 +88,27 @@ def sgd(rate=0.05, momentum=0.0):
     return lambda model: torch.optim.SGD(model.parameters(), rate, momentum)
 
 
-def train(log, build, optimise=None, *, steps=120, batch=32, seed=0, at=None, schedule=None, clip=None, **options):
+def train(
+    log,
+    build,
+    optimise=None,
+    *,
+    steps=120,
+    batch=32,
+    seed=0,
+    at=None,
+    schedule=None,
+    clip=None,
+    watching=None,
+    **options,
+):
     """Classifies pictures of 8 by 8. `at` maps steps to what is done to the model and the optimiser before them."""
     torch.manual_seed(seed)
     model, centres = build(), torch.randn(4, 1, 8, 8) * 0.4
     optimizer = (optimise or adam())(model)
     scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, schedule) if schedule else None
     with statwire.Recorder(log, **options) as recorder:
-        statwire.torch.watch(model, optimizer, recorder)
+        statwire.torch.watch(model, optimizer, recorder, **(watching or {}))
         for step in range(steps):
             if at and step in at:
                 with torch.no_grad():

@@ -65,10 +65,10 @@ impl Diagnosis {
         let progress = all.spikes.progress();
         let others = [
             all.spikes.finding(),
-            all.explosion.finding(),
             all.large_updates.finding(progress),
+            all.explosion.finding(),
             all.vanishing.finding(),
-            stalls::dead_layer(&all.model),
+            stalls::dead_layer(&all.model).or_else(|| stalls::cut_off(&all.model)),
             stalls::not_updated(&all.model),
         ];
         let signs = all.non_finite.findings().chain(others.into_iter().flatten()).collect();
@@ -77,6 +77,7 @@ impl Diagnosis {
 
     fn end_step(&mut self) {
         let (Some(now), score) = (self.now.take(), self.score.take()) else { return };
+        self.model.sort();
         let is_sound = self.non_finite.check(now, score, &mut self.model);
         if let Some(score) = score.filter(|score| score.is_finite()) {
             self.spikes.check(now, score);

@@ -15,7 +15,7 @@ use std::fmt;
 use super::Source;
 pub(crate) use diagnosis::Diagnosis;
 #[cfg(feature = "html")]
-pub(crate) use model::layer_of;
+pub(crate) use model::{depth, layer_of};
 
 /// A fault of a run. The fields are its JSON keys.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,6 +10,11 @@ pub fn layer_of(parameter: &str) -> &str {
     parameter.rsplit_once(['.', '/']).or(parameter.rsplit_once('_')).map_or(parameter, |(layer, _)| layer)
 }
 
+/// DL4J lists its tensors in no order, but a plain stack of layers numbers them.
+pub fn depth(name: &str) -> Option<u32> {
+    if name == "input" { Some(0) } else { layer_of(name).parse::<u32>().ok()?.checked_add(1) }
+}
+
 /// A tensor in one step. A figure that is not known is NaN, so that no comparison with it holds.
 #[derive(Clone, Copy, Debug)]
 pub struct Measure {
@@ -76,6 +81,9 @@ pub struct Parameter {
     pub overshoots: Option<Streak>,
     /// The finding's figure, if it is not updated for a reason other than its rate.
     pub ignored_gradient: Option<f64>,
+    /// Whether its layer is the last that no gradient reaches.
+    pub cut_off: Option<Streak>,
+    depth: Option<u32>,
     is_listed: bool,
 }
 
@@ -105,6 +113,8 @@ pub struct Layer {
     pub may_have_nan: bool,
     pub dead: Option<Streak>,
     pub living_zeros: Option<f64>,
+    pub has_lived: bool,
+    depth: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -117,6 +127,8 @@ pub struct Model {
     /// Whether the latest values of any parameter are not finite.
     pub is_spoilt: bool,
     has_values: bool,
+    /// Whether the figures are DL4J's, which has no counts of NaN.
+    pub is_shuffled: bool,
 }
 
 impl Model {
@@ -129,6 +141,7 @@ impl Model {
                 _ => {}
             }
         }
+        self.is_shuffled = step.writer().is_none() && step.tensors().all(|it| it.nan().is_none());
         if self.parameters().any(|(_, it)| it.gradients.is_some() && it.is_unchanged()) {
             for (name, rate) in step.learning_rates() {
                 self.parameter(name).into_iter().for_each(|it| it.rate = Some(rate.into()));
@@ -141,6 +154,9 @@ impl Model {
         if let Some((index, layer)) = self.all_layers.entry(tensor.name())
             && layer.output.replace(Measure::of(tensor)).is_none()
         {
+            if !layer.is_known {
+                layer.depth = depth(tensor.name());
+            }
             self.listed_layers.push(index);
         }
     }
@@ -168,9 +184,32 @@ impl Model {
     fn parameter(&mut self, name: &str) -> Option<&mut Parameter> {
         let (index, parameter) = self.all_parameters.entry(name)?;
         if !std::mem::replace(&mut parameter.is_listed, true) {
+            if parameter.earlier_values.is_none() {
+                parameter.depth = depth(name);
+            }
             self.listed_parameters.push(index);
         }
         Some(parameter)
+    }
+
+    /// Puts the present step's tensors in the model's order, as far as that is known.
+    pub fn sort(&mut self) {
+        if self.is_shuffled {
+            self.listed_parameters
+                .sort_by_key(|&at| self.all_parameters.entries.get(at).map(|(_, it)| it.depth));
+            self.listed_layers.sort_by_key(|&at| self.all_layers.entries.get(at).map(|(_, it)| it.depth));
+        }
+    }
+
+    /// The names of all layers in the order that they run, if that is known.
+    pub fn order(&self) -> Option<Vec<&str>> {
+        let mut layers =
+            Vec::from_iter(self.all_layers.entries.iter().map(|(name, it)| (it.depth, name.as_str())));
+        if self.is_shuffled {
+            layers.iter().try_for_each(|(depth, _)| depth.map(drop))?;
+            layers.sort_unstable();
+        }
+        Some(layers.into_iter().map(|(_, name)| name).collect())
     }
 
     /// Whether the present step has no tensors.

@@ -159,13 +159,19 @@ fn in_forward(model: &Model, were_values_sound: bool) -> Option<Place<'_>> {
     let trained =
         model.all_parameters.entries.iter().filter(|(_, it)| it.is_trained).map(|(name, _)| layer_of(name));
     let trained: HashSet<_> = trained.collect();
-    let known = || model.all_layers.entries.iter().map(|(name, _)| name.as_str());
-    let is_first = known().find(|name| trained.contains(name)).or(known().next()) == Some(name);
-    let is_all_nan = output.count == 0.0 || output.non_finite == 0.0;
+    let is_first = match model.order() {
+        Some(order) => order.iter().find(|name| trained.contains(*name)).or(order.first()) == Some(&name),
+        None => true,
+    };
+    let may_be_victim = !were_values_sound && (output.count == 0.0 || output.non_finite == 0.0);
+    let is_alone_or_ordered = model.order().is_some() || layers.iter().filter(|it| is_bad(it)).count() == 1;
     Some(Place {
         what: Source::Activations,
-        tensor: (were_values_sound || !is_first || !is_all_nan).then_some((name, output)),
-        summary: "It was born in this layer's forward pass, or in what feeds it.",
+        tensor: (is_alone_or_ordered && !(is_first && may_be_victim)).then_some((name, output)),
+        summary: match may_be_victim && trained.contains(name) {
+            true => "It first shows here, from the input or from weights that were spoilt before.",
+            false => "It was born in this layer's forward pass, or in what feeds it.",
+        },
         advice: "Check its input, and any logarithm, root, division or exponential there.",
     })
 }
@@ -183,12 +189,7 @@ fn in_parameters(model: &Model, has_spoilt_score: bool) -> Option<Place<'_>> {
         _ if is_backward
             && model.parameters().any(|(_, it)| it.gradients.is_some_and(|it| !it.is_spoilt)) =>
         {
-            model
-                .all_layers
-                .entries
-                .iter()
-                .map(|(name, _)| name.as_str())
-                .rfind(|name| layers.contains(name))?
+            model.order()?.into_iter().rfind(|name| layers.contains(name))?
         }
         _ => return None,
     };

@@ -78,14 +78,27 @@ impl Calm {
     }
 
     /// One high score may be a hard batch, unless it dwarfs all before it.
-    fn confirms(&self, rise: &Rise) -> bool {
-        let peak = rise.spike.peak.1;
-        rise.high_steps >= 3
-            || (peak > 4.0 * self.greatest && peak > self.level + 20.0 * self.variance.sqrt())
+    fn confirms(&self, rise: &Rise, first: f64) -> bool {
+        let (peak, noise) = (rise.spike.peak.1, self.variance.sqrt());
+        // A run that began converged has shown no high score yet, and its hard batches are far above the rest.
+        let is_erratic = noise > 0.5 * self.level.abs() && self.level.abs() > 0.2 * first.abs();
+        let (steps, factor) = if is_erratic { (8, 100.0) } else { (3, 4.0) };
+        rise.high_steps >= steps || (peak > factor * self.greatest && peak > self.level + 20.0 * noise)
     }
 }
 
 impl Spike {
+    /// Of two that lie far apart, the higher.
+    fn or_later(self, later: Self) -> Self {
+        if later.began.position <= self.until.saturating_add(LONGEST_RISE.into()) {
+            self.joined(later)
+        } else if later.peak.1 > self.peak.1 {
+            later
+        } else {
+            self
+        }
+    }
+
     fn joined(self, later: Self) -> Self {
         let peak = if later.peak.1 > self.peak.1 { later.peak } else { self.peak };
         Self { until: self.until.max(later.until), peak, ..self }
@@ -99,7 +112,7 @@ impl Spikes {
             self.opening.push((now, score));
         }
         self.last = score;
-        let is_high = self.calm.is_high(score, self.opening.first().map_or(0.0, |&(_, first)| first));
+        let is_high = self.calm.is_high(score, self.first());
         if is_high || self.rise.is_some() {
             self.follow_rise(now, score, is_high);
         } else {
@@ -119,8 +132,8 @@ impl Spikes {
         let Some(rise) = self.rise.take_if(|it| it.low_steps == 3 || it.high_steps == LONGEST_RISE) else {
             return;
         };
-        if self.calm.confirms(&rise) {
-            self.found = Some(self.found.unwrap_or(rise.spike).joined(rise.spike));
+        if self.calm.confirms(&rise, self.first()) {
+            self.found = Some(self.found.unwrap_or(rise.spike).or_later(rise.spike));
         } else {
             self.calm.add(rise.spike.peak.1);
         }
@@ -130,29 +143,44 @@ impl Spikes {
         self.calm.add(score);
     }
 
+    fn first(&self) -> f64 {
+        self.opening.first().map_or(0.0, |&(_, first)| first)
+    }
+
     pub fn progress(&self) -> Option<Progress> {
         self.opening.first().map(|&(_, first)| Progress { first, last: self.last, level: self.calm.level })
     }
 
-    /// The first score may be low by chance, so the peak must also dwarf what follows, or be beyond any chance.
+    /// The first scores may be low by chance. So a spike among them must dwarf what follows too, or be followed by
+    /// nothing as low, or be beyond any chance.
     fn opening_spike(&self) -> Option<Spike> {
         let scores = || self.opening.iter().copied();
-        let first = scores().next().filter(|_| scores().all(|(_, score)| score > 0.0))?.1;
-        let peak = scores().max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let mut later = Vec::from_iter(scores().skip(self.opening.len() * 3 / 4).map(|(_, score)| score));
-        later.sort_by(f64::total_cmp);
-        let usual = first.max(*later.get(later.len() / 2)?).min(1e4 * first);
-        let mut high = scores().filter(|&(_, score)| peak.1 > 20.0 * usual && score > 3.0 * first);
-        let began = high.next()?.0;
-        let until = high.next_back().map_or(began, |(last, _)| last).position;
-        (began.position <= self.opening.get(SETTLING as usize).map_or(i64::MAX, |it| it.0.position))
-            .then_some(Spike { began, until, level: first, peak })
+        let peak =
+            scores().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| scores().all(|(_, score)| score > 0.0))?;
+        let later = scores().skip(self.opening.len() * 3 / 4).map(|(_, score)| score);
+        let later = later.clone().sum::<f64>() / later.count() as f64;
+        // The scores of a converged run differ by orders of magnitude from one batch to the next.
+        let leaps =
+            self.opening.iter().zip(self.opening.iter().skip(1)).filter(|(a, b)| b.1 > 3.0 * a.1).count();
+        let is_smooth = leaps <= 4;
+        let mut level = self.first();
+        for (index, (began, score)) in scores().enumerate().take(SETTLING as usize + 1) {
+            let stays =
+                scores().skip(index + 2).take(SETTLING as usize).filter(|it| it.1 > 20.0 * level).count();
+            let dwarfs = peak.1 > 20.0 * level.max(later) && (is_smooth || peak.1 > 1000.0 * later);
+            if score > 3.0 * level && (dwarfs || stays + 2 >= SETTLING as usize || peak.1 > 1e5 * level) {
+                let until = scores().rfind(|it| it.1 > 3.0 * level)?.0.position;
+                return Some(Spike { began, until, level, peak });
+            }
+            level = level.max(score);
+        }
+        None
     }
 
     pub fn finding(&self) -> Option<Finding> {
-        let open = self.rise.filter(|rise| self.calm.confirms(rise)).map(|rise| rise.spike);
+        let open = self.rise.filter(|rise| self.calm.confirms(rise, self.first())).map(|rise| rise.spike);
         let spikes = [self.opening_spike(), self.found, open].into_iter().flatten();
-        let Spike { began, until, level, peak: (at, peak) } = spikes.reduce(Spike::joined)?;
+        let Spike { began, until, level, peak: (at, peak) } = spikes.reduce(Spike::or_later)?;
         // All that goes wrong in a run that never came back belongs to the spike.
         let until = if self.calm.level > level + 2.0 * level.abs() { i64::MAX } else { until };
         Some(Finding {

@@ -135,7 +135,9 @@ impl<'a> Tally<'a> {
         }
         if self.tiny > zeros {
             let is_subnormal = |value: f64| value.abs() < f32::MIN_POSITIVE.into();
-            let mut count = |value| Some(value).filter(|&it| is_subnormal(it)).map_or((), |it| self.exponents.count_one(it));
+            let mut count = |value| {
+                Some(value).filter(|&it| is_subnormal(it)).map_or((), |it| self.exponents.count_one(it))
+            };
             values.for_each_block(level, |block| block.for_each(&mut count));
         }
     }

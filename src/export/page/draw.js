@@ -81,7 +81,8 @@ function figure(parent, title, height, paint) {
 function stepAxis(context, span, left, right, bottom, name) {
   const x = axis(span, left, right, { isWhole: true, count: Math.max(2, Math.floor((right - left) / 50)) });
   Object.assign(context, { fillStyle: INK, strokeStyle: INK, textAlign: "center" });
-  for (const tick of x.ticks) {
+  const every = Math.ceil((x.ticks.length * (context.measureText(x.label(span[1])).width + 8)) / (right - left));
+  for (const tick of x.ticks.filter((_, at) => at % every === 0)) {
     stroke(context, [[x(tick), bottom], [x(tick), bottom + 4]]);
     context.fillText(x.label(tick), x(tick), bottom + 12);
   }
@@ -131,7 +132,7 @@ function lineChart(parent, title, lines, marks) {
     const placed = all.map((it) => ({ ...it, at: place(it.point) }));
     return (atX, atY) => {
       const { line, point } = nearest(placed, ({ at }) => Math.hypot(at[0] - atX, (at[1] - atY) / 3));
-      return { text: `${lines.length > 1 ? `${line.name}\n` : ""}step ${point[1]}: ${shown(point[2])}` };
+      return { text: `${lines.length > 1 ? `${line.name}\n` : ""}step ${point[1]}: ${shown(point[2], high - low < Math.abs(high) / 100 ? 7 : 4)}` };
     };
   });
   if (low > 0 && high > low) {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::spread::{Spread, narrowed};
 use crate::StepView;
 use crate::analysis::by_name::ByName;
-use crate::analysis::layer_of;
+use crate::analysis::{depth, layer_of};
 use crate::escape::controls;
 use crate::report::{TensorRole, TensorView};
 
@@ -91,7 +91,11 @@ impl Layers {
                 cells: encode(row.cells.iter().flatten().copied()),
                 spreads: row.spreads.each_ref().map(|it| encode(it.iter().flat_map(Spread::figures))),
             };
-            table.entries.iter().map(encode).collect()
+            let mut rows = Vec::from_iter(&table.entries);
+            if rows.iter().all(|(name, _)| depth(name).is_some()) {
+                rows.sort_by_key(|(name, _)| depth(name));
+            }
+            rows.into_iter().map(encode).collect()
         };
         Encoded {
             worker,
@@ -115,8 +119,9 @@ impl Row {
         let checked = |figure| if is_spoilt { SPOILT } else { cell(figure) };
         let (figures, role) = match tensor.role() {
             TensorRole::PARAMETERS => {
-                self.magnitude = size.filter(|&size| size > 0.0);
-                ([ABSENT, checked(None)], 0)
+                let before = std::mem::replace(&mut self.magnitude, size.filter(|&size| size > 0.0));
+                // No update is recorded for a parameter that no optimiser has.
+                ([ABSENT, checked((before.is_some() && before == size).then_some(0.0))], 0)
             }
             TensorRole::GRADIENTS => ([checked(size), ABSENT], 1),
             TensorRole::UPDATES => {

@@ -79,7 +79,7 @@ impl Display for Line {
         points.sort_by_key(|point| point.position);
         points.dedup();
         for (index, Point { position, iteration, value }) in points.into_iter().enumerate() {
-            write!(f, "{}{position} {iteration} {value:.4e}", if index > 0 { "," } else { "" })?;
+            write!(f, "{}{position} {iteration} {value:.6e}", if index > 0 { "," } else { "" })?;
         }
         Ok(())
     }

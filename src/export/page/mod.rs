@@ -3,6 +3,7 @@
 mod charts;
 mod layers;
 mod line;
+mod names;
 mod spread;
 mod view;
 
@@ -13,6 +14,7 @@ use super::Tags;
 use crate::analysis::{Found, Overview, Ranking, Scan, Scanned};
 use crate::io::Error;
 use charts::Charts;
+use names::Names;
 use view::View;
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -47,7 +49,9 @@ impl Page {
     /// An input that could be read once cannot be read again.
     pub fn render(self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
         let (mut overview, mut unreadable) = (Overview::default(), Vec::new());
+        let mut names = Names::default();
         overview.read(scan, |scanned| {
+            names.note(scanned);
             unreadable.extend(matches!(scanned.found, Found::Failure(_)).then(|| scanned.input.to_owned()));
             observer(scanned);
         })?;
@@ -56,13 +60,14 @@ impl Page {
         let (mut charts, mut again) = (Charts::new(&overview, &comparison, self.tags), scan.replay());
         let mut visit = |scanned: Scanned<'_>| match scanned.found {
             Found::Message(frame, at) => {
-                Ok(frame.view.step().iter().for_each(|step| charts.add(step, at.worker)))
+                frame.view.step().iter().for_each(|step| charts.add(step, at.worker));
+                Ok(())
             }
             Found::Failure(error) if !unreadable.iter().any(|known| known == scanned.input) => Err(error),
             _ => Ok(()),
         };
         while again.advance_for_now(&mut visit).transpose()?.is_some() {}
-        let view = View::new(&overview, &comparison, charts, unreadable.len());
+        let view = View::new(&overview, &comparison, charts, &names, unreadable.len());
         let html = Environment::new().render_named_str("page.html", TEMPLATE, Serde(&view));
         Ok(html.map_err(std::io::Error::other)?)
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::charts::{Charts, Drawn};
 use super::layers::Encoded;
 use super::line::Line;
+use super::names::Names;
 use crate::analysis::shown::{duration, number};
 use crate::analysis::{Comparison, Finding, Overview, Run, Source, Status};
 use crate::escape::controls;
@@ -83,11 +84,17 @@ fn text(users: &str) -> String {
 }
 
 impl View {
-    pub fn new(overview: &Overview, comparison: &Comparison, charts: Charts<'_>, unreadable: usize) -> Self {
+    pub fn new(
+        overview: &Overview,
+        comparison: &Comparison,
+        charts: Charts<'_>,
+        names: &Names,
+        unreadable: usize,
+    ) -> Self {
         let Comparison { runs, differing_settings, .. } = comparison;
         let label = |it: &Drawn<'_>| match runs.get(it.rank).is_some_and(|run| run.workers > 1) {
-            true => text(&format!("{}, worker {}", it.worker.session_id, it.worker.worker_id)),
-            false => text(&it.worker.session_id),
+            true => text(&format!("{}, worker {}", names.of(&it.worker.session_id), it.worker.worker_id)),
+            false => text(names.of(&it.worker.session_id)),
         };
         let drawn = || charts.drawn.iter().enumerate();
         let found = || {
@@ -106,9 +113,13 @@ impl View {
             Place { worker, position: it.began.position, what: it.what, kind: it.kind.name(), name }
         };
         let columns = Vec::from_iter(differing_settings.iter().take(MAX_SETTING_COLUMNS));
-        let rank = |(rank, run)| ranked(run, &columns, charts.drawn.iter().any(|it| it.rank == rank));
+        let rank = |(rank, run)| ranked(run, names, &columns, charts.drawn.iter().any(|it| it.rank == rank));
         Self {
-            title: if let [run] = &runs[..] { text(&run.session_id) } else { format!("{} runs", runs.len()) },
+            title: if let [run] = &runs[..] {
+                text(names.of(&run.session_id))
+            } else {
+                format!("{} runs", runs.len())
+            },
             notes: notes(overview, &charts, unreadable),
             findings: found().enumerate().map(tell).collect(),
             setting_columns: columns.iter().map(|name| text(name)).collect(),
@@ -128,12 +139,12 @@ impl View {
     }
 }
 
-fn ranked(run: &Run, columns: &[&String], is_drawn: bool) -> Ranked {
+fn ranked(run: &Run, names: &Names, columns: &[&String], is_drawn: bool) -> Ranked {
     let facts = [Some(run.steps.to_string()), run.duration_ms.map(|ms| duration(ms as f64 * 1e6))];
     let settings = columns.iter().map(|&name| run.settings.get(name).map(|value| text(value)));
     let scores = [run.score.map(|it| it.last), run.score.and_then(|it| it.best)].map(|it| it.map(number));
     Ranked {
-        name: text(&run.session_id),
+        name: text(names.of(&run.session_id)),
         status: run.status,
         findings: run.findings.len(),
         cells: facts

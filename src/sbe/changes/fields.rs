@@ -2,7 +2,7 @@
 
 use super::{At, Breaks, ChangeKind, Checker, Pairs, Since};
 use crate::sbe::model::{
-    Charset, Choice, Choices, Constant, Definition, Field, Presence, Primitive, Type, charset_key,
+    Charset, Choice, Choices, Constant, Definition, Field, Number, Presence, Primitive, Type, charset_key,
 };
 
 /// Equal for two types whose bytes mean the same, apart from their choices and members.
@@ -26,6 +26,11 @@ fn presence(field: &Field) -> String {
     }
 }
 
+/// A constant takes no bytes, but within a composite it says what the others mean, as a decimal's exponent does.
+fn of_constant(field: &Field) -> Breaks {
+    if field.id.is_none() && field.is_constant() { Breaks::Both } else { Breaks::Neither }
+}
+
 impl<'s> Checker<'s> {
     pub(super) fn fields(&mut self, parent: &str, old: &'s [Field], new: &'s [Field], since: Since) {
         // The members of a composite have no ids. A constant shares its offset with the next member.
@@ -34,13 +39,16 @@ impl<'s> Checker<'s> {
         let pairs = Pairs::of(old, new, |it| &it.name, number);
         let at = |field: &'s Field| At { parent, name: &field.name, docs: &field.docs };
         for old in pairs.removed() {
-            let breaks = if old.size() == 0 { Breaks::Neither } else { Breaks::Old };
+            let breaks = if old.size() == 0 { of_constant(old) } else { Breaks::Old };
             self.note(at(old), ChangeKind::Removed, breaks, "is removed");
         }
         for (old, new) in pairs.iter() {
             match old {
                 Some(old) => self.field(at(new), old, new, since),
-                None if new.size() == 0 || self.is_marked_as_new(at(new), since.1.max(new.since)) => {
+                None if new.size() == 0 => {
+                    self.note(at(new), ChangeKind::Added, of_constant(new), "is added")
+                }
+                None if self.is_marked_as_new(at(new), since.1.max(new.since)) => {
                     self.note(at(new), ChangeKind::Added, Breaks::Neither, "is added");
                 }
                 None => {}
@@ -72,6 +80,24 @@ impl<'s> Checker<'s> {
                 _ => (ChangeKind::Retyped, Breaks::Both),
             };
             self.note(at, kind, breaks, format_args!("is {}, and was {}", presence(new), presence(old)));
+        }
+        let time = |it: &'s Field| {
+            [it.docs.time_unit.as_deref().unwrap_or("nanosecond"), it.docs.epoch.as_deref().unwrap_or("unix")]
+        };
+        if time(old) != time(new) {
+            let [old, new] = [old, new].map(|it| time(it).join("s since "));
+            self.note(at, ChangeKind::Retyped, Breaks::Both, format_args!("counts {new}, and counted {old}"));
+        }
+        if let (Type::Defined(Definition::Enum(before)), Type::Defined(Definition::Enum(now))) =
+            (&old.ty, &new.ty)
+        {
+            let is_null = |it: &&Choice| old.optional_null() == Some(Number::Int(it.value));
+            if let Some(choice) =
+                now.choices.iter().find(is_null).filter(|_| !before.choices.iter().any(|it| is_null(&it)))
+            {
+                let text = format_args!("takes the new value `{}` for its null", choice.name);
+                self.note(at, ChangeKind::Value, Breaks::Both, text);
+            }
         }
         match (&old.ty, &new.ty) {
             (Type::Defined(old), Type::Defined(new)) => self.definitions(old, new, since),

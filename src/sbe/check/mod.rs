@@ -68,6 +68,8 @@ fn messages(root: &Element, types: &mut Types<'_>, schema_id: u32) -> Result<(He
 fn docs(element: &Element, version: u32) -> Result<Docs, Error> {
     Ok(Docs {
         description: element.description().map(Into::into),
+        time_unit: element.attribute("timeUnit").map(Into::into),
+        epoch: element.attribute("epoch").map(Into::into),
         deprecated: version_attribute(element, "deprecated", version)?,
         hints: hints::hints(element)?.into(),
         file: Some(element.file().clone()),

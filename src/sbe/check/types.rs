@@ -249,6 +249,8 @@ impl<'x> Types<'x> {
         field.name = element.name()?.into();
         field.docs = Docs {
             description: own.description.or(field.docs.description.take()),
+            time_unit: own.time_unit.or(field.docs.time_unit.take()),
+            epoch: own.epoch.or(field.docs.epoch.take()),
             deprecated: own.deprecated.or(field.docs.deprecated),
             ..own
         };

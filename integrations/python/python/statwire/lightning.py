@@ -49,7 +49,7 @@ class StatwireLogger(Logger):
     def log_hyperparams(self, params: dict[str, Any] | Namespace, *args: Any, **kwargs: Any) -> None:
         self._run.add_settings(as_mapping(params))
 
-    def log_graph(self, model: LightningModule, input_array: torch.Tensor | None = None) -> None:
+    def log_graph(self, model: torch.nn.Module, input_array: torch.Tensor | None = None) -> None:
         """Lightning calls this before it runs, and nothing else shows a logger its trainer."""
         trainer: Any = model.trainer
         self._steps.rank = trainer.global_rank

@@ -34,7 +34,8 @@ class StatwireCallback(TrainerCallback):
         saved: Any = state.stateful_callbacks
         session = saved.get(_SAVED, {}).get("attributes", {}).get("session_id") if state.global_step else None
         # The Trainer's own form of its arguments hides their tokens.
-        self._run.settings |= {name: it for name, it in args.to_dict().items() if name not in self._run.given}
+        arguments = args.to_dict()  # type: ignore[no-untyped-call]
+        self._run.settings |= {name: it for name, it in arguments.items() if name not in self._run.given}
         # The closing `train_loss` is a mean, and the score only of a run too short to log any other.
         score = "loss" if state.global_step else None
         recorder = self._run.begin(args.process_index, type(parts["model"]).__name__, session, score)

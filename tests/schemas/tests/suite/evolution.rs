@@ -8,10 +8,13 @@ use crate::codecs::{self, encoded};
 fn written_by_v0() -> Vec<u8> {
     use v0::order::{Block, encode, fills, notes};
     encoded(|sink| {
-        encode(sink, Block::new().with_id(9).with_side(v0::types::Side::BUY).with_flags(v0::types::Flags::URGENT))
-            .fills(|group| group.extend_from_slice(&[1, 2].map(|size| fills::Block::new().with_size(size))))
-            .notes(|group| group.push(notes::Block::new(), |note| note.text("é")))
-            .finish()
+        encode(
+            sink,
+            Block::new().with_id(9).with_side(v0::types::Side::BUY).with_flags(v0::types::Flags::URGENT),
+        )
+        .fills(|group| group.extend_from_slice(&[1, 2].map(|size| fills::Block::new().with_size(size))))
+        .notes(|group| group.push(notes::Block::new(), |note| note.text("é")))
+        .finish()
     })
 }
 

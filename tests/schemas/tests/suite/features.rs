@@ -50,7 +50,11 @@ fn primitives_arrays_enums_and_sets() {
 
 #[test]
 fn values_that_json_lacks_stay_visible() {
-    let block = primitives::Block::new().with_side(Side::BUY).with_a(Chars([0xE9])).with_j(f32::NAN).with_k(f64::NEG_INFINITY);
+    let block = primitives::Block::new()
+        .with_side(Side::BUY)
+        .with_a(Chars([0xE9]))
+        .with_j(f32::NAN)
+        .with_k(f64::NEG_INFINITY);
     let fields = codecs::features().fields(&encoded(|sink| primitives::encode(sink, block).finish()));
     assert!(
         fields.starts_with(r#"{"a":"é","#) && fields.contains(r#""j":"NaN","k":"-Infinity""#),
@@ -190,6 +194,6 @@ fn text_is_converted_as_far_as_it_can_be() {
     let fields = codecs::features().fields(&in_charsets(b"\0h\0", b"\x82\xA0", b""));
     assert!(fields.contains(r#""wide":"h�","kanji":"あ""#), "{fields}");
     let reading = (codecs::features().read)(&in_charsets(b"", b"", b"\0\0\0h")).unwrap();
-        assert_eq!(reading.json.unwrap_err().to_string(), "the encoding UTF-32 is not known");
+    assert_eq!(reading.json.unwrap_err().to_string(), "the encoding UTF-32 is not known");
     assert!(reading.debug.contains(r#"wider: Some(b"\x00\x00\x00h")"#), "{}", reading.debug);
 }

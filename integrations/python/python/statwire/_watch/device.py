@@ -56,7 +56,8 @@ class Pending:
     def summary(self, figures: list[float], counts: Any) -> Summary:
         (low, high, scale, mean, magnitude, spread), count = figures, int(counts[0])
         bins, table = counts[4 : 4 + self.bins].tolist(), counts[4 + self.bins :].reshape(-1, 2)
-        exponents = [(self.least_exponent + int(row), *table[row].tolist()) for row in table.any(1).nonzero()[0]]
+        rows = table.any(1).nonzero()[0].tolist()
+        exponents = [(self.least_exponent + row, int(table[row, 0]), int(table[row, 1])) for row in rows]
         if count == 0:
             return Summary(counts[:4].tolist(), [math.nan] * 3 + [0.0] + [math.nan] * 2, bins, [])
         stdev, norm = math.sqrt(spread / max(count - 1, 1)), math.sqrt(spread + count * mean * mean)

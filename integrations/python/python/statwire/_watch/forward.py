@@ -10,7 +10,8 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 
 import torch
-from torch._dynamo import OptimizedModule, callback_handler
+from torch._dynamo import OptimizedModule
+from torch._dynamo.callback import callback_handler
 from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 from torch.utils.hooks import RemovableHandle
 
@@ -26,6 +27,11 @@ def identity(module: torch.nn.Module) -> int:
 
 def is_compiled(module: torch.nn.Module) -> bool:
     return isinstance(module, OptimizedModule | torch.jit.ScriptModule) or module._compiled_call_impl is not None
+
+
+def uncompiled(action: Callable[..., None]) -> Callable[..., None]:
+    eager: Callable[..., None] = torch.compiler.disable(action)  # type: ignore[no-untyped-call]
+    return eager
 
 
 def is_in_backward() -> bool:
@@ -97,10 +103,10 @@ class Forward:
 
 
 def _outside_graphs(action: Callable[..., None]) -> Callable[..., None]:
-    eager = torch.compiler.disable(action)
+    eager = uncompiled(action)
 
     def hook(*args: object) -> None:
-        if not torch.compiler.is_compiling() and not torch.jit.is_tracing():
+        if not torch.compiler.is_compiling() and not torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
             eager(*args)
 
     return hook

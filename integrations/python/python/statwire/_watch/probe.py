@@ -31,7 +31,7 @@ class Probe:
         if self.is_on:
             self._had_nan, self._has_nan = self._has_nan, False
 
-    def finds_nan(self, tensor: torch.Tensor | None) -> bool:
+    def finds_nan(self, tensor: torch.Tensor | None, is_hooked: bool = False) -> bool:
         """Infinities of one sign, as in a mask, do not count."""
         start = perf_counter()
         if type(tensor) is torch.Tensor and tensor.is_cpu and tensor.layout == torch.strided:
@@ -40,7 +40,7 @@ class Probe:
             except (RuntimeError, TypeError):
                 # As under `vmap`, where a tensor has no one value.
                 self.is_on = False
-        self._saved -= perf_counter() - start + _HOOK_SECONDS
+        self._saved -= perf_counter() - start + is_hooked * _HOOK_SECONDS
         self.is_on &= not self._has_nan
         self.has_found = self._has_nan and not self._had_nan
         return self.has_found

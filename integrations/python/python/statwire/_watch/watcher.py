@@ -15,7 +15,7 @@ from torch.utils.hooks import RemovableHandle
 from .._arrays import Reduction
 from .._recorder import Recorder
 from .batch import Measured, Part, reduce, settle
-from .forward import Forward, identity, is_compiled, is_in_backward
+from .forward import Forward, identity, is_compiled, is_in_backward, uncompiled
 from .model import Model
 from .probe import Probe
 from .ranks import is_hidden_shard, is_sharded
@@ -25,6 +25,7 @@ Named = list[tuple[str, torch.Tensor]]
 _MOST_OUTPUTS = 1 << 18
 # So many batches after a due one are measured for an optimiser that steps less often than the others.
 _MOST_CATCHING_UP = 32
+_SMALL = 1 << 12
 
 
 class Watcher:
@@ -35,7 +36,7 @@ class Watcher:
         self._models: list[Model] = []
         self._forward = Forward(self._guarded(self._forward_began), self._guarded(self._layer_ran))
         self._handles: dict[int, tuple[object, list[RemovableHandle]]] = {}
-        self._when_backward_ends = torch.compiler.disable(self._guarded(self._backward_ended))
+        self._when_backward_ends = uncompiled(self._guarded(self._backward_ended))
         self._probe = Probe()
         # The layers to probe, and the parameters whose gradients a NaN of the backward pass would reach.
         self._probed: dict[int, str] = {}
@@ -110,14 +111,14 @@ class Watcher:
         for key in self._handles.keys() - wanted.keys():
             for handle in self._handles.pop(key)[1]:
                 handle.remove()
-        came = torch.compiler.disable(self._gradient_came)
+        came = uncompiled(self._gradient_came)
         for key, it in wanted.items():
             if key in self._handles:
                 continue
             if isinstance(it, torch.Tensor):
                 handles = [it.register_post_accumulate_grad_hook(came)]  # type: ignore[no-untyped-call]
             else:
-                before, after = (torch.compiler.disable(self._guarded(hook)) for hook in (self._before, self._after))
+                before, after = (uncompiled(self._guarded(hook)) for hook in (self._before, self._after))
                 handles = [it.register_step_pre_hook(before), it.register_step_post_hook(after)]
             self._handles[key] = it, handles
         self._forward.modules = {identity(it) for model in self._models for it in model.module.modules()}
@@ -129,8 +130,10 @@ class Watcher:
 
     def _choose_probed(self) -> None:
         models = [it for it in self._models if it.has_activations and not any(map(is_compiled, it.module.modules()))]
-        firsts = [[param for _, param in it.parameters() if param.requires_grad][:2] for it in models]
-        self._sentinels = [min(params, key=torch.numel) for params in firsts if params]
+        trained = [[param for _, param in it.parameters() if param.requires_grad] for it in models]
+        # Each branch has a small one, as a rule, and the first layer gets a NaN from any layer of a plain stack.
+        self._sentinels = [min(params[:2], key=torch.numel) for params in trained if params]
+        self._sentinels += [param for params in trained for param in params[2:] if param.numel() <= _SMALL]
         is_at_hand = all(type(param) is torch.nn.Parameter and param.is_cpu for param in self._sentinels)
         self._probed = self._layers() if is_at_hand and self._sentinels else {}
 
@@ -172,7 +175,7 @@ class Watcher:
 
     def _layer_ran(self, name: str, output: torch.Tensor) -> None:
         if self._reduction is None:
-            if not (self._probe.is_on and self._probe.finds_nan(output)):
+            if not (self._probe.is_on and self._probe.finds_nan(output, is_hooked=True)):
                 return
             self._reduction = Reduction()
             self._incomplete.add("activations")

@@ -16,7 +16,7 @@ use crate::args::Decode;
 use crate::paths::{input_len, is_standard};
 use crate::source::{Health, POLL_INTERVAL};
 use crate::terminal::say;
-use printer::Printer;
+use printer::{FRAMING_HINT, Printer};
 
 struct Job<'a> {
     decoder: Decoder,
@@ -45,7 +45,7 @@ pub fn run(args: &Decode, limit: usize) -> Result<Health> {
         }
         if is_folder && !has_decoded {
             say(format_args!(
-                "error: {}: no file in the folder has a message of the schema",
+                "error: {}: no file in the folder has a message of the schema; {FRAMING_HINT}",
                 input.display()
             ));
             is_intact = false;

@@ -12,7 +12,7 @@ use crate::output::Output;
 use crate::paths::input_name;
 use crate::terminal::{counted, say, warn};
 
-const FRAMING_HINT: &str = "if its messages come in frames or packets with a header of their own, describe those \
+pub const FRAMING_HINT: &str = "if its messages come in frames or packets with a header of their own, describe those \
                             with --length, --length-adjust, --frame-header and --packet-header";
 
 /// So many problems are held back before the first message. A wrong framing makes one of every packet.
@@ -110,10 +110,11 @@ impl Printer {
                     Some(place) => format!("the capture ends inside {place}"),
                     None => format!("the last message is cut off: bytes {range:?} are incomplete"),
                 };
-                match self.is_framing_known() || place.is_some() {
-                    true => return Ok(warn(format_args!("{}: {what}", self.name))),
-                    false => Some(what),
+                if self.is_framing_known() || place.is_some() {
+                    warn(format_args!("{}: {what}", self.name));
+                    return Ok(());
                 }
+                Some(what)
             }
             _ => None,
         };
@@ -168,7 +169,7 @@ impl Printer {
             }
             (None, Some(_)) if !self.is_framing_known() && self.has_layout && self.problems == 0 => {
                 Some(format!(
-                    "{name}: no message of the schema was found in {}; check --frame-header, or add another --schema",
+                    "{name}: no message of the schema was found in {}; add another --schema, or check --frame-header",
                     counted(self.foreign, "frame")
                 ))
             }
