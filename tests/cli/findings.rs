@@ -74,6 +74,9 @@ fn faults_are_found_in_dl4js_updates() {
         found((0..10).map(|step| dl4j(10 * step, change)))
     };
     assert_eq!(with(&[]), json!([]));
+    let lacking =
+        (5..10).map(|step| dl4j(10 * step, |update| update["params"][1]["updates"]["mean"] = json!("NaN")));
+    assert_eq!(found(lacking), json!([]));
     assert_eq!(with(&[("/params/1/gradients", json!(1e3))]), json!([["exploding_gradients", 50, "1_W"]]));
     assert_eq!(with(&[("/params/0/gradients", json!(1e-9))]), json!([["vanishing_gradients", 50, "0_W"]]));
     assert_eq!(with(&[("/params/1/updates", json!(0))]), json!([["not_updated", 50, "1_W"]]));

@@ -88,6 +88,8 @@ fn each_released_schema_and_the_current_one_read_each_other() {
         assert!(changes.is_safe() && !changes.as_slice().is_empty(), "{changes}");
         assert!(!sbe::check(new, old).is_safe());
     }
+    let changes = sbe::check(&Schema::load("tests/fixtures/format-3.xml").unwrap(), &current);
+    assert!(changes.is_safe(), "{changes}");
     assert!(sbe::check(&current, &current).as_slice().is_empty());
 }
 

@@ -84,6 +84,8 @@ pub struct Parameter {
     /// Whether its layer is the last that no gradient reaches.
     pub cut_off: Option<Streak>,
     depth: Option<u32>,
+    /// A bit for each role that it has had figures of.
+    roles_seen: u8,
     is_listed: bool,
 }
 
@@ -137,7 +139,7 @@ impl Model {
         for tensor in step.tensors() {
             match tensor.role() {
                 TensorRole::ACTIVATIONS => self.add_output(&tensor),
-                role if role < TensorRole::ACTIVATIONS => self.add_to_parameter(&tensor),
+                role if role < TensorRole::ACTIVATIONS => self.add_to_parameter(&tensor, step.score()),
                 _ => {}
             }
         }
@@ -162,9 +164,19 @@ impl Model {
     }
 
     #[inline]
-    fn add_to_parameter(&mut self, tensor: &TensorView<'_>) {
+    fn add_to_parameter(&mut self, tensor: &TensorView<'_>, score: Option<f64>) {
         let measure = Measure::of(tensor);
         let Some(parameter) = self.parameter(tensor.name()) else { return };
+        // DL4J writes NaN for the figures that a parameter lacks.
+        let role = 1 << tensor.role().0;
+        if measure.has_nan
+            && tensor.nan().is_none()
+            && parameter.roles_seen & role == 0
+            && score.is_some_and(f64::is_finite)
+        {
+            return;
+        }
+        parameter.roles_seen |= role;
         match tensor.role() {
             TensorRole::GRADIENTS => (parameter.gradients, parameter.is_trained) = (Some(measure), true),
             TensorRole::UPDATES => parameter.updates = Some(measure),
