@@ -272,7 +272,7 @@ kinds! {
 
 owned_message!(@encode Message);
 owned_message!(@decode Message, MessageView, |bytes| match ReportView::peek(bytes) {
-    Ok(_) => StatsReport::decode(bytes).map(Self::Update),
+    Ok(_) => StatsReport::decode(bytes).map(Self::Update).map_err(|error| unless_foreign(error, bytes)),
     Err(_) => MessageView::parse(bytes).map(Self::from),
 });
 

@@ -189,7 +189,7 @@ impl Steps {
     fn go_to(&mut self, number: Option<i64>, has_score: bool) -> Option<i64> {
         let (last, Current { opener, has_batch, .. }) = (self.recorder.last_iteration(), self.current);
         let is_last = opener != Opener::Nobody && number.is_none_or(|number| Some(number) == last);
-        let is_further = !(has_score && self.current.has_score) && !(has_batch && self.waiting.is_some());
+        let is_further = !(has_score && self.current.has_score || has_batch && self.waiting.is_some());
         match number {
             _ if is_last && self.is_held(self.ticket) => {}
             Some(_) if is_last && is_further => self.attach_waiting(),

@@ -168,7 +168,9 @@ impl Spikes {
             let stays =
                 scores().skip(index + 2).take(SETTLING as usize).filter(|it| it.1 > 20.0 * level).count();
             let dwarfs = peak.1 > 20.0 * level.max(later) && (is_smooth || peak.1 > 1000.0 * later);
-            if score > 3.0 * level && (dwarfs || stays + 2 >= SETTLING as usize || peak.1 > 1e5 * level) {
+            if score > 3.0 * level
+                && (dwarfs || (is_smooth && stays + 2 >= SETTLING as usize) || peak.1 > 1e5 * level)
+            {
                 let until = scores().rfind(|it| it.1 > 3.0 * level)?.0.position;
                 return Some(Spike { began, until, level, peak });
             }
