@@ -245,7 +245,7 @@ macro_rules! __decimal {
         impl ::core::str::FromStr for $name {
             type Err = $crate::wire::ParseDecimalError;
 
-            #[allow(unused_variables)]
+            #[allow(unused_variables, clippy::unnecessary_literal_unwrap)]
             fn from_str(text: &str) -> ::core::result::Result<Self, Self::Err> {
                 let is_null = |$this: Self| !::core::matches!($parts, (Some(_), Some(_)));
                 let mut $this = Self::new();

@@ -163,7 +163,8 @@ fn in_forward(model: &Model, were_values_sound: bool) -> Option<Place<'_>> {
         Some(order) => order.iter().find(|name| trained.contains(*name)).or(order.first()) == Some(&name),
         None => true,
     };
-    let may_be_victim = !were_values_sound && (output.count == 0.0 || output.non_finite == 0.0);
+    let may_be_victim =
+        !were_values_sound && output.has_nan && (output.count == 0.0 || output.non_finite == 0.0);
     let is_alone_or_ordered = model.order().is_some() || layers.iter().filter(|it| is_bad(it)).count() == 1;
     Some(Place {
         what: Source::Activations,
