@@ -68,13 +68,11 @@ pub struct Parameter {
     pub values: Option<Measure>,
     pub gradients: Option<Measure>,
     pub updates: Option<Measure>,
-    pub rate: Option<f64>,
+    pub has_rate: bool,
     /// Those of the last step before this one that had them.
     pub earlier_values: Option<Measure>,
     /// Whether it has had infinite values from the start, and no NaN.
     pub is_mask: bool,
-    /// Whether it has ever had gradients.
-    pub is_trained: bool,
     pub began_at_zero: bool,
     pub unchanged: Option<Streak>,
     pub first_unchanged_gradient: f64,
@@ -99,6 +97,11 @@ impl Parameter {
             }
             _ => false,
         }
+    }
+
+    /// Whether it has ever had gradients.
+    pub fn is_trained(&self) -> bool {
+        self.roles_seen & (1 << TensorRole::GRADIENTS.0) != 0
     }
 
     pub fn has_spoilt_values(&self) -> bool {
@@ -145,8 +148,8 @@ impl Model {
         }
         self.is_shuffled = step.writer().is_none() && step.tensors().all(|it| it.nan().is_none());
         if self.parameters().any(|(_, it)| it.gradients.is_some() && it.is_unchanged()) {
-            for (name, rate) in step.learning_rates() {
-                self.parameter(name).into_iter().for_each(|it| it.rate = Some(rate.into()));
+            for (name, _) in step.learning_rates() {
+                self.parameter(name).into_iter().for_each(|it| it.has_rate = true);
             }
         }
     }
@@ -178,7 +181,7 @@ impl Model {
         }
         parameter.roles_seen |= role;
         match tensor.role() {
-            TensorRole::GRADIENTS => (parameter.gradients, parameter.is_trained) = (Some(measure), true),
+            TensorRole::GRADIENTS => parameter.gradients = Some(measure),
             TensorRole::UPDATES => parameter.updates = Some(measure),
             _ => {
                 parameter.is_mask |=
@@ -269,7 +272,7 @@ impl Model {
     pub fn end_step(&mut self) {
         self.each_parameter(|_, it| {
             it.earlier_values = it.values.take().or(it.earlier_values);
-            (it.gradients, it.updates, it.rate, it.is_listed) = (None, None, None, false);
+            (it.gradients, it.updates, it.has_rate, it.is_listed) = (None, None, false, false);
         });
         self.each_layer(|layer, _| (layer.output, layer.is_known) = (None, true));
         self.listed_parameters.clear();

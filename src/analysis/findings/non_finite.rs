@@ -157,15 +157,16 @@ fn in_forward(model: &Model, were_values_sound: bool) -> Option<Place<'_>> {
     let &(name, _, output) = before.iter().rev().take_while(|it| is_bad(it)).last()?;
     // A NaN from an earlier backward pass has spoilt the weights of the first layer that is trained.
     let trained =
-        model.all_parameters.entries.iter().filter(|(_, it)| it.is_trained).map(|(name, _)| layer_of(name));
+        model.all_parameters.entries.iter().filter(|(_, it)| it.is_trained()).map(|(name, _)| layer_of(name));
     let trained: HashSet<_> = trained.collect();
-    let is_first = match model.order() {
+    let order = model.order();
+    let is_first = match &order {
         Some(order) => order.iter().find(|name| trained.contains(*name)).or(order.first()) == Some(&name),
         None => true,
     };
     let may_be_victim =
         !were_values_sound && output.has_nan && (output.count == 0.0 || output.non_finite == 0.0);
-    let is_alone_or_ordered = model.order().is_some() || layers.iter().filter(|it| is_bad(it)).count() == 1;
+    let is_alone_or_ordered = order.is_some() || layers.iter().filter(|it| is_bad(it)).count() == 1;
     Some(Place {
         what: Source::Activations,
         tensor: (is_alone_or_ordered && !(is_first && may_be_victim)).then_some((name, output)),

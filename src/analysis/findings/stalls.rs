@@ -42,7 +42,7 @@ pub fn check(now: Moment, model: &mut Model) {
         // A gradient that stays the same is only left over from before the parameter was frozen.
         let is_fresh = gradient != it.first_unchanged_gradient;
         // One with a rate is in the optimiser, and stands still by design or through rounding.
-        let should_move = it.rate.is_none();
+        let should_move = !it.has_rate;
         if is_unchanged {
             it.ignored_gradient =
                 (is_fresh && should_move && gradient > NOISE * greatest).then_some(gradient);
