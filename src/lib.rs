@@ -50,7 +50,7 @@
 //!
 //! The structs of statwire's own schema may gain fields, so end their literals with `..Default::default()`.
 //! DL4J's schema is frozen.
-#![cfg_attr(not(any(feature = "std", feature = "codegen", test)), no_std)]
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(test),
@@ -58,20 +58,16 @@
 )]
 
 extern crate alloc;
-// Generated code names the runtime as `::statwire`, here as in any other crate.
-extern crate self as statwire;
 
 #[cfg(feature = "analysis")]
 pub mod analysis;
-#[cfg(feature = "codegen")]
-pub mod codegen;
 #[cfg(feature = "collect")]
 pub mod collect;
 #[cfg(feature = "std")]
 pub mod dl4j;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
-#[cfg(any(feature = "std", feature = "codegen"))]
+#[cfg(feature = "std")]
 #[doc(hidden)]
 pub mod escape;
 #[cfg(feature = "export")]
@@ -86,9 +82,12 @@ pub mod messages;
 #[cfg(feature = "std")]
 pub mod net;
 pub mod report;
+
 #[cfg(any(feature = "codegen", feature = "dynamic"))]
-pub mod sbe;
-pub mod wire;
+pub use statwire_schema as sbe;
+#[cfg(feature = "codegen")]
+pub use statwire_schema::codegen;
+pub use statwire_wire as wire;
 
 #[cfg(feature = "std")]
 pub use input::{Input, InputOptions, Items};
@@ -96,4 +95,4 @@ pub use report::{Message, MessageView, ReportView, StatsReport, StepReport, Step
 pub use wire::{DecodeError, Encode, EncodeError};
 
 #[doc(hidden)]
-pub use wire::private as __private;
+pub use wire::__private;

@@ -3,7 +3,6 @@
 mod support;
 
 mod codec;
-mod codegen;
 mod dl4j;
 mod io;
 

@@ -14,6 +14,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
+      - uses: Swatinem/rust-cache@v2
+      - uses: actions/cache@v4
+        with:
+          path: target/tools
+          key: tools-${{ hashFiles('.ci/common') }}
       - run: .ci/run
 
   other-systems:
@@ -24,6 +29,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked
       - run: cargo build --locked --all-features
 
@@ -32,6 +38,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.89 --profile minimal
+      - uses: Swatinem/rust-cache@v2
       - run: cargo +1.89 check --locked --all-features
 
   licences:

@@ -128,7 +128,7 @@ pub struct Outcome {
 
 #[cfg(feature = "serde")]
 fn float<S: serde::Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-    serde::Serialize::serialize(&crate::wire::json::AsJson(*value), serializer)
+    serde::Serialize::serialize(&crate::wire::__private::AsJson(*value), serializer)
 }
 
 impl Overview {

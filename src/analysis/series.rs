@@ -82,7 +82,7 @@ impl serde::Serialize for Series {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeStruct;
 
-        use crate::wire::json::AsJson;
+        use crate::wire::__private::AsJson;
 
         let mut series = serializer.serialize_struct("Series", 7)?;
         series.serialize_field("count", &self.count)?;

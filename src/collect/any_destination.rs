@@ -22,33 +22,18 @@ use crate::io::{Error, Record};
 /// # Ok::<(), std::io::Error>(())
 /// ```
 pub struct AnyDestination {
-    inner: Box<dyn Erased + Send>,
+    inner: Box<dyn RecordDestination>,
     encoded: Vec<u8>,
 }
 
-/// [`Destination`] without its generic method.
-trait Erased {
-    fn write_bytes(&mut self, bytes: &[u8]) -> Result<(), Error>;
-    fn flush_or_close(&mut self, closes: bool) -> Result<(), Error>;
-    fn count_lost(&self) -> u64;
-    fn as_any(&self) -> &dyn std::any::Any;
+/// Brings back the one method that a `dyn Destination` lacks.
+trait RecordDestination: Destination + Send {
+    fn write_record(&mut self, record: &Record<'_>) -> Result<(), Error>;
 }
 
-impl<D: Destination + 'static> Erased for D {
-    fn write_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.write(&Record::of(bytes))
-    }
-
-    fn flush_or_close(&mut self, closes: bool) -> Result<(), Error> {
-        if closes { self.close() } else { self.flush() }
-    }
-
-    fn count_lost(&self) -> u64 {
-        self.lost()
-    }
-
-    fn as_any(&self) -> &dyn std::any::Any {
-        self
+impl<D: Destination + Send> RecordDestination for D {
+    fn write_record(&mut self, record: &Record<'_>) -> Result<(), Error> {
+        self.write(record)
     }
 }
 
@@ -57,30 +42,25 @@ impl AnyDestination {
     pub fn new(destination: impl Destination + Send + 'static) -> Self {
         Self { inner: Box::new(destination), encoded: Vec::new() }
     }
-
-    /// The destination, if it has that type.
-    pub fn downcast_ref<D: 'static>(&self) -> Option<&D> {
-        (*self.inner).as_any().downcast_ref()
-    }
 }
 
 impl Destination for AnyDestination {
     fn write(&mut self, message: &impl Encode) -> Result<(), Error> {
         self.encoded.clear();
         message.append_to(&mut self.encoded)?;
-        (*self.inner).write_bytes(&self.encoded)
+        self.inner.write_record(&Record::of(&self.encoded))
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        (*self.inner).flush_or_close(false)
+        self.inner.flush()
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        (*self.inner).flush_or_close(true)
+        self.inner.close()
     }
 
     fn lost(&self) -> u64 {
-        (*self.inner).count_lost()
+        self.inner.lost()
     }
 }
 

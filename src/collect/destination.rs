@@ -25,14 +25,16 @@ use crate::{Encode, Message};
 ///
 /// # Choosing one at run time
 ///
-/// There is no `dyn Destination`. [`AnyDestination`](super::AnyDestination) holds any of them.
+/// A `dyn Destination` cannot write. [`AnyDestination`](super::AnyDestination) holds any of them.
 pub trait Destination {
     /// Takes one message, or gives the reason why not.
     ///
     /// # Errors
     ///
     /// The message was not taken.
-    fn write(&mut self, message: &impl Encode) -> Result<(), Error>;
+    fn write(&mut self, message: &impl Encode) -> Result<(), Error>
+    where
+        Self: Sized;
 
     /// Passes on what it has taken. A recorder calls this at the end of a step.
     ///

@@ -16,6 +16,7 @@ mod recorder;
 mod reduce;
 mod throughput;
 mod transfers;
+mod window;
 
 pub use any_destination::AnyDestination;
 pub use background::BackgroundWriter;

@@ -1,11 +1,13 @@
 //! Iteration time and rates, every so many iterations.
 
 use std::fmt;
+use std::mem::take;
 use std::time::Duration;
 
 use super::clock::{Clock, nanoseconds};
+use super::window::Window;
 use crate::report::Gc;
-use crate::wire::reuse::{set_each, set_text};
+use crate::wire::__private::{set_each, set_text};
 
 /// Measures how fast training goes, over all the iterations between two reports.
 ///
@@ -33,22 +35,13 @@ pub struct ThroughputMeter {
     device: Option<u32>,
     /// A bit for each figure that is switched off.
     off: u8,
-    /// When the current iteration began, if that is known.
-    began_ns: Option<u64>,
     window: Window,
+    /// How many iterations since the previous report waited for data, and for how long.
+    loads: u64,
+    loading_ns: u64,
     /// The name, count and time of each garbage collector at the previous report.
     gc_totals: Vec<(String, u64, Duration)>,
     latest: Throughput,
-}
-
-/// Sums since the previous report.
-#[derive(Clone, Copy, Debug, Default)]
-struct Window {
-    batches: u64,
-    samples: u64,
-    elapsed_ns: u64,
-    loads: u64,
-    loading_ns: u64,
 }
 
 /// A part of a [`Throughput`] that can be switched off.
@@ -79,8 +72,9 @@ impl ThroughputMeter {
             period,
             device: None,
             off: 0,
-            began_ns: None,
             window: Window::default(),
+            loads: 0,
+            loading_ns: 0,
             gc_totals: Vec::new(),
             latest: Throughput::default(),
         }
@@ -89,7 +83,7 @@ impl ThroughputMeter {
     /// Replaces the system's clock.
     #[must_use]
     pub fn with_clock(self, clock: Clock) -> Self {
-        Self { clock, began_ns: None, ..self }
+        Self { clock, window: Window::default(), ..self }
     }
 
     /// Names a device in each report, to tell several meters apart.
@@ -109,39 +103,37 @@ impl ThroughputMeter {
     ///
     /// Otherwise each begins where the previous one ended, and the first is not timed.
     pub fn start(&mut self) {
-        self.began_ns = Some(self.clock.now_ns());
+        self.window.began_ns = Some(self.clock.now_ns());
     }
 
     /// Ends an iteration, and gives a report if one is due.
     pub fn record(&mut self, iteration: Iteration<'_>) -> Option<&Throughput> {
-        let now_ns = self.clock.now_ns();
-        let window = &mut self.window;
-        if let Some(began_ns) = self.began_ns.replace(now_ns) {
-            window.batches += 1;
-            window.samples = window.samples.saturating_add(iteration.samples);
-            window.elapsed_ns = window.elapsed_ns.saturating_add(now_ns.saturating_sub(began_ns));
+        if self.window.end_iteration(self.clock.now_ns()) {
+            self.window.add_samples(iteration.samples);
         }
         if let Some(loading) = iteration.data_loading {
-            window.loads += 1;
-            window.loading_ns = window.loading_ns.saturating_add(nanoseconds(loading));
+            self.loads += 1;
+            self.loading_ns = self.loading_ns.saturating_add(nanoseconds(loading));
         }
         (iteration.number.unsigned_abs().checked_rem(self.period.into()) == Some(0))
             .then(|| self.report(iteration))
     }
 
     fn report(&mut self, iteration: Iteration<'_>) -> &Throughput {
-        let Window { batches, samples, elapsed_ns, loads, loading_ns } = std::mem::take(&mut self.window);
+        let window = self.window.take();
         let off = self.off;
         let on = |figure| off & 1 << figure as u8 == 0;
         let mean = |total: u64, count| total.checked_div(count).map(Duration::from_nanos);
-        let rate = |count| (elapsed_ns > 0).then(|| count as f64 * 1e9 / elapsed_ns as f64);
         self.latest = Throughput {
             device: self.device,
-            data_loading: mean(loading_ns, loads).filter(|_| on(Figure::DataLoading)),
+            data_loading: mean(take(&mut self.loading_ns), take(&mut self.loads))
+                .filter(|_| on(Figure::DataLoading)),
             iteration: on(Figure::Iteration).then_some(iteration.number),
-            iteration_time: mean(elapsed_ns, batches).filter(|_| on(Figure::IterationTime)),
-            samples_per_second: rate(samples).filter(|_| on(Figure::SamplesPerSecond)),
-            batches_per_second: rate(batches).filter(|_| on(Figure::BatchesPerSecond)),
+            iteration_time: mean(window.elapsed_ns, window.batches).filter(|_| on(Figure::IterationTime)),
+            samples_per_second: window
+                .per_second(window.samples.unwrap_or(0))
+                .filter(|_| on(Figure::SamplesPerSecond)),
+            batches_per_second: window.per_second(window.batches).filter(|_| on(Figure::BatchesPerSecond)),
             score: iteration.score.filter(|_| on(Figure::Score)),
             gc: if on(Figure::Gc) && !iteration.gc.is_empty() { self.gc_since(iteration.gc) } else { None },
         };

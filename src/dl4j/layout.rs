@@ -7,8 +7,8 @@ use crate::report::{
     DeviceMemory, Gc, Histogram, HostMemory, Layer, Memory, Metadata, Param, Performance, Progress, Stats,
     StatsView, StepFigures, TensorRole, TensorStats, TensorView, Tensors, hypot,
 };
+use crate::wire::__private::{set_all, set_each, set_option, set_text};
 use crate::wire::EncodeErrorKind;
-use crate::wire::reuse::{set_all, set_each, set_option, set_text};
 use crate::{EncodeError, ReportView, StatsReport, StepReport, StepView};
 
 /// An update's statistics of each tensor, also where they are empty.
@@ -155,7 +155,7 @@ fn narrow<T: TryFrom<V>, V: TryInto<i64> + Copy>(
     value: V,
     element: &'static &'static str,
 ) -> Result<T, EncodeError> {
-    let kind = || EncodeErrorKind::NotInDl4jLayout { value: value.try_into().unwrap_or(i64::MAX) };
+    let kind = || EncodeErrorKind::Over32Bits { value: value.try_into().unwrap_or(i64::MAX) };
     T::try_from(value).map_err(|_| EncodeError::new(element, kind()))
 }
 

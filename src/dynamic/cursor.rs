@@ -5,9 +5,9 @@ use std::fmt::Display;
 
 use super::Error;
 use crate::sbe::model::{self, Body, Data, Group};
-use crate::wire::layout::{Uint, saturate};
-use crate::wire::private::Order;
-use crate::wire::{DecodeErrorKind as Kind, text};
+use crate::wire::__private::{Order, check_utf8};
+use crate::wire::__private::{Uint, saturate};
+use crate::wire::DecodeErrorKind as Kind;
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -74,7 +74,7 @@ impl<'a> Cursor<'a> {
         for data in body.data.iter().filter(|data| data.since <= version) {
             let bytes = self.data(data)?;
             if checks_text && data.is_str() {
-                text::check(bytes)
+                check_utf8(bytes)
                     .map_err(|rest| Error::new(Kind::InvalidUtf8, &data.element, self.offset - rest.len()))?;
             }
         }

@@ -6,8 +6,7 @@ use serde::{Serialize, Serializer};
 use super::tree::{Entry, Fields, Node};
 use super::value::Spelling;
 use super::{Choice, Message, Text, Value};
-use crate::wire::choices;
-use crate::wire::json::{Json, serialize_choices, serialize_message};
+use crate::wire::__private::{self as wire, Json, serialize_choices, serialize_message};
 
 impl Serialize for Message<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -43,7 +42,7 @@ impl Serialize for Node<'_> {
 
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let spelt = |Choice { number, name }| choices::Choice { number, name };
+        let spelt = |Choice { number, name }| wire::Choice { number, name };
         match *self {
             Self::Null => serializer.serialize_none(),
             Self::Signed(number) => number.json(serializer),

@@ -153,7 +153,7 @@ impl<'a> Message<'a> {
     }
 }
 
-crate::wire::private::encode_view!(Message<'_>, |this| this.may_go_on.then_some(this.acting_version()));
+crate::wire::__private::encode_view!(Message<'_>, |this| this.may_go_on.then_some(this.acting_version()));
 
 impl fmt::Debug for Message<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

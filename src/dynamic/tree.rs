@@ -4,8 +4,8 @@ use super::cursor::Cursor;
 use super::value::{self, Choice, Set, Spelling, Text, Value};
 use super::{Error, Message};
 use crate::sbe::model::{Body, Constant, Definition, Field, Group, Number, Presence, Primitive, Type};
-use crate::wire::private::Order;
-use crate::wire::{DecodeErrorKind, MAX_EMPTY_ENTRIES};
+use crate::wire::__private::{MAX_EMPTY_ENTRIES, Order};
+use crate::wire::DecodeErrorKind;
 
 #[derive(Clone, Copy)]
 pub enum Node<'a> {

@@ -5,8 +5,8 @@ use std::fmt;
 
 use super::cursor::order;
 use crate::sbe::model::{self, Choices, Number, Primitive};
-use crate::wire::choices::bits;
-use crate::wire::private::{Charset, Encoded, Order};
+use crate::wire::__private::bits;
+use crate::wire::__private::{Charset, Encoded, Order};
 
 /// A field, a member of a composite, an item of an array, or variable-length data.
 #[derive(Clone, Copy, Debug)]

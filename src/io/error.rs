@@ -203,12 +203,4 @@ macro_rules! into_io_error {
 #[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
 pub(crate) use into_io_error;
 
-into_io_error! {
-    DecodeError => InvalidData,
-    EncodeError => InvalidInput,
-    super::Damage => InvalidData,
-    crate::report::EditError => InvalidInput,
-    crate::wire::ParseEnumError => InvalidInput,
-    #[cfg(any(feature = "codegen", feature = "dynamic"))]
-    crate::sbe::Error => InvalidData,
-}
+into_io_error!(super::Damage => InvalidData,);

@@ -92,7 +92,7 @@ impl crate::Encode for Frame<'_> {
     }
 
     fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, crate::EncodeError> {
-        crate::wire::copy_message(self.bytes, sink)
+        crate::wire::__private::copy_message(self.bytes, sink)
     }
 }
 
@@ -143,7 +143,7 @@ impl crate::Encode for Record<'_> {
         if self.bytes.is_empty() {
             return Err(crate::EncodeError::new(&"record", crate::wire::EncodeErrorKind::Empty));
         }
-        crate::wire::copy_message(self.bytes, sink)
+        crate::wire::__private::copy_message(self.bytes, sink)
     }
 }
 

@@ -5,8 +5,8 @@ use crate::messages::dl4j::storage_meta_data::extra_meta_data_bytes;
 use crate::messages::dl4j::update::data_set_meta_data_bytes::meta_data_bytes;
 use crate::messages::native::step::blob_bytes;
 use crate::report::Kind;
+use crate::wire::__private::GroupSpec;
 use crate::wire::DecodeErrorKind;
-use crate::wire::private::GroupSpec;
 use crate::{DecodeError, MessageView};
 
 /// The groups whose entries are the bytes of a blob, which may hold a copy of a log.

@@ -4,9 +4,9 @@ use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::fmt;
 
+use crate::wire::__private::Single;
+use crate::wire::__private::set_all;
 use crate::wire::Fixed;
-use crate::wire::private::Single;
-use crate::wire::reuse::set_all;
 
 /// A blob in the message's buffer.
 #[derive(Clone, Copy)]

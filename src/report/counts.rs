@@ -8,8 +8,8 @@ use core::ops::{Deref, DerefMut};
 use zerocopy::{FromBytes, IntoBytes};
 
 use crate::messages::dl4j::update::per_parameter_stats::histograms::histogram_counts::Block as Bin;
+use crate::wire::__private::Values;
 use crate::wire::Fixed;
-use crate::wire::values::Values;
 
 /// DL4J's default number of bins. Up to this many are stored inline, and exactly this many are folded without
 /// a loop.

@@ -5,7 +5,7 @@ use core::fmt;
 use super::owned::owned_message;
 use super::*;
 use crate::messages::{dl4j, native};
-use crate::wire::private::{copy_view, read_header};
+use crate::wire::__private::{copy_view, read_header};
 use crate::wire::{DecodeError, EncodeError, Sink};
 
 /// Every message of our own schema has an iteration, and of DL4J's only the update.
@@ -141,7 +141,7 @@ macro_rules! kinds {
         #[cfg(feature = "serde")]
         super::json::any_message!($($kind($owned) = $name),*);
 
-        crate::wire::private::arbitrary!(variants Message { $($kind,)* });
+        crate::wire::__private::arbitrary!(variants Message { $($kind,)* });
 
         $(impl From<$owned> for Message {
             fn from(message: $owned) -> Self {
@@ -347,7 +347,7 @@ fn unless_foreign(error: DecodeError, bytes: &[u8]) -> DecodeError {
         return error;
     }
     let kind = crate::wire::DecodeErrorKind::ForeignSchema { id: dl4j::SCHEMA_ID };
-    crate::wire::private::Fault::at(bytes, &dl4j::update::SPEC.header.element, kind).within(bytes)
+    crate::wire::__private::Fault::at(bytes, &dl4j::update::SPEC.header.element, kind).within(bytes)
 }
 
 /// The version in the header of a message of either schema.

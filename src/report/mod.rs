@@ -52,9 +52,7 @@ pub use step::{
 };
 pub use storage_metadata::{StorageMetadata, StorageMetadataView};
 pub use tensor::{Histogram, Layer, LayerView, Param, ParamView, Stats, StatsView};
-pub use update::{
-    EditError, EntryMut, Gc, Memory, Metadata, Peek, Performance, ReportMut, ReportView, StatsReport, Visitor,
-};
+pub use update::{Gc, Memory, Metadata, Peek, Performance, ReportMut, ReportView, StatsReport, Visitor};
 
 /// The type id under which DL4J's UI looks for training statistics.
 pub const STATS_LISTENER: &str = "StatsListener";

@@ -22,9 +22,9 @@ macro_rules! owned_message {
             /// Sets the session, type and worker ids, reusing their allocations, and the time.
             #[inline]
             pub fn set_origin(&mut self, origin: $crate::report::Origin<'_>) {
-                $crate::wire::reuse::set_text(&mut self.session_id, origin.session_id);
-                $crate::wire::reuse::set_text(&mut self.type_id, origin.type_id);
-                $crate::wire::reuse::set_text(&mut self.worker_id, origin.worker_id);
+                $crate::wire::__private::set_text(&mut self.session_id, origin.session_id);
+                $crate::wire::__private::set_text(&mut self.type_id, origin.type_id);
+                $crate::wire::__private::set_text(&mut self.worker_id, origin.worker_id);
                 self.timestamp_ms = origin.timestamp_ms;
             }
         }

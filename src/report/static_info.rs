@@ -9,8 +9,8 @@ use crate::messages::dl4j::static_info::{
     self as wire, hw_device_info_group as devices, model_param_names, sw_environment_info as environment,
 };
 use crate::messages::dl4j::types::InitFieldsPresent as Sections;
-use crate::wire::reuse::{set_each, set_option, set_text};
-use crate::wire::{DecodeError, EncodeError, EncodeErrorKind, Sink};
+use crate::wire::__private::{set_each, set_option, set_text};
+use crate::wire::{CountSink, DecodeError, EncodeError, EncodeErrorKind, Sink};
 
 /// The software, hardware and model of a worker.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -107,36 +107,8 @@ owned_message!(StaticInfo, StaticInfoView);
 
 impl Encode for StaticInfo {
     fn encoded_len(&self) -> usize {
-        let mut len = wire::MIN_LEN + self.origin().text_len();
-        if let Some(software) = &self.software {
-            let Software { arch, os, runtime_name, runtime_version, runtime_spec_version, .. } = software;
-            let Software { backend, data_type, host, runtime_uid, environment, .. } = software;
-            let texts = [
-                arch,
-                os,
-                runtime_name,
-                runtime_version,
-                runtime_spec_version,
-                backend,
-                data_type,
-                host,
-                runtime_uid,
-            ];
-            len += texts.map(String::len).iter().sum::<usize>();
-            len += environment
-                .iter()
-                .map(|(key, value)| environment::MIN_LEN + key.len() + value.len())
-                .sum::<usize>();
-        }
-        if let Some(Hardware { uid, devices, .. }) = &self.hardware {
-            len += uid.len()
-                + devices.iter().map(|device| devices::MIN_LEN + device.description.len()).sum::<usize>();
-        }
-        if let Some(Model { class, config_json, param_names, .. }) = &self.model {
-            len += class.len() + config_json.len();
-            len += param_names.iter().map(|name| model_param_names::MIN_LEN + name.len()).sum::<usize>();
-        }
-        len
+        // A run has one of these, so it is sized by a dry run. One that cannot be written takes no bytes.
+        self.encode_to(CountSink::new()).unwrap_or(0)
     }
 
     fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {

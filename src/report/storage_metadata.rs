@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::owned::owned_message;
 use super::{BlobView, Encode, Origin, STATS_LISTENER};
 use crate::messages::dl4j::storage_meta_data::{self as wire, extra_meta_data_bytes};
-use crate::wire::reuse::set_text;
+use crate::wire::__private::set_text;
 use crate::wire::{DecodeError, EncodeError, Sink};
 
 /// Tells a DL4J store which Java classes read a session's messages.

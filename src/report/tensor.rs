@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use super::counts::{Counts, CountsView};
-use crate::wire::reuse::{set_option, set_text};
+use crate::wire::__private::{set_option, set_text};
 
 /// Counts of values in equally wide bins from `min` to `max`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

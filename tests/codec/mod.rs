@@ -8,6 +8,7 @@ mod json;
 mod limits;
 mod properties;
 mod refusals;
+mod schema_changes;
 mod steps;
 mod vectors;
 mod views;

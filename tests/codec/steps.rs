@@ -300,9 +300,9 @@ fn what_does_not_fit_dl4js_layout_is_an_error() {
     let error = report(&by_hand()).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "Step.iteration: 1099511627776 does not fit DL4J's layout, which has 32 bits for it"
+        "Step.iteration: 1099511627776 does not fit the 32 bits that this layout has for it"
     );
     let mut step = StepReport::default();
     step.tensors.push("w", TensorRole::UPDATES, TensorStats::default()).histogram(0.0, 1.0, [1 << 32]);
-    assert_eq!(report(&step).unwrap_err().kind(), EncodeErrorKind::NotInDl4jLayout { value: 1 << 32 });
+    assert_eq!(report(&step).unwrap_err().kind(), EncodeErrorKind::Over32Bits { value: 1 << 32 });
 }

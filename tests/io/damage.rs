@@ -10,6 +10,11 @@ use crate::support::reading::{
 };
 use crate::support::vector;
 
+/// Each place with each mask that changes its byte.
+fn changes(places: std::ops::Range<usize>) -> impl Iterator<Item = (usize, u8)> {
+    crate::support::sampled(places.flat_map(|at| (1..=255).map(move |mask| (at, mask))))
+}
+
 fn read_slice(bytes: &[u8]) -> Vec<Seen> {
     SliceReader::new(bytes).unwrap().map(Seen::from).collect()
 }
@@ -17,11 +22,9 @@ fn read_slice(bytes: &[u8]) -> Vec<Seen> {
 /// Every value of every byte. One value of each also goes through the buffered reader.
 fn for_each_change(bytes: &[u8], check: impl Fn(usize, u8, Vec<Seen>)) {
     let mut changed = bytes.to_vec();
-    for at in 0..bytes.len() {
-        for mask in 1..=255 {
-            changed[at] = bytes[at] ^ mask;
-            check(at, mask, if mask == 1 << (at % 8) { read(&changed) } else { read_slice(&changed) });
-        }
+    for (at, mask) in changes(0..bytes.len()) {
+        changed[at] = bytes[at] ^ mask;
+        check(at, mask, if mask == 1 << (at % 8) { read(&changed) } else { read_slice(&changed) });
         changed[at] = bytes[at];
     }
 }
@@ -121,7 +124,7 @@ fn a_changed_byte_in_sofh_or_raw_spares_the_messages_before_it() {
     for framing in [Framing::Sofh, Framing::Raw] {
         let sample = Sample::updates(framing, 3);
         let (hit, mut bytes) = (sample.ranges[1].clone(), sample.bytes.clone());
-        for (at, mask) in hit.clone().flat_map(|at| (1..=255).map(move |mask| (at, mask))) {
+        for (at, mask) in changes(hit.clone()) {
             bytes[at] ^= mask;
             let seen = if mask == 1 << (at % 8) { read(&bytes) } else { read_slice(&bytes) };
             bytes[at] ^= mask;

@@ -75,14 +75,12 @@ fn host_and_port(address: &Address) -> String {
 #[test]
 fn the_window_keeps_its_counts_whatever_a_peer_says() {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed, TestRunner};
+    use proptest::test_runner::TestRunner;
 
-    let config =
-        Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let scripts = proptest::collection::vec(any::<u8>(), 0..120);
     let check = |script: Vec<u8>| {
         window::check(&script);
         Ok(())
     };
-    TestRunner::new(config).run(&scripts, check).unwrap();
+    TestRunner::new(crate::support::seeded(2000)).run(&scripts, check).unwrap();
 }

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use statwire::codegen::{Config, JsonStyle, NullChar};
-use statwire::sbe::Schema;
+use statwire_schema::codegen::{Config, JsonStyle, NullChar};
+use statwire_schema::Schema;
 
 const SCHEMAS: [&str; 11] =
     ["features", "envelopes", "names", "shapes", "limits", "orders", "grown", "money", "v0", "v1", "v2"];

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use statwire::messages::dl4j;
-use statwire::report::{EntryMut, Histogram, Kind, ReportMut, Stats, TensorRole};
+use statwire::report::{Histogram, Kind, ReportMut, Stats, TensorRole};
 use statwire::wire::{CountSink, EncodeErrorKind};
 use statwire::{DecodeError, Encode, Message, MessageView, ReportView, StatsReport, StepReport, StepView};
 
@@ -144,38 +144,39 @@ fn assert_statistics_match_the_flyweights(bytes: &[u8], report: &StatsReport) {
     }
 }
 
-/// Changes every value of a valid update that can be changed in place, and the same in an owned
+/// Changes values at every depth of a valid update in place, and the same in an owned
 /// copy, which the bytes then decode to.
 pub fn edit_everything(bytes: &mut [u8]) -> StatsReport {
-    fn change(entry: &mut EntryMut<'_>, tensor: TensorRole, stats: &mut Stats, seed: u32) {
-        let summaries = [&mut stats.mean, &mut stats.stdev, &mut stats.mean_magnitude];
-        summaries.into_iter().flatten().zip(seed..).for_each(|(value, new)| *value = new.into());
-        if let Some(histogram) = &mut stats.histogram {
-            (histogram.min, histogram.max) = (-f64::from(seed), seed.into());
-            histogram.counts.iter_mut().zip(seed..).for_each(|(count, new)| *count = new);
-        }
-        entry.set_stats(tensor, stats).unwrap();
-    }
-
     let mut owned = StatsReport::decode(bytes).unwrap();
-    let mut report = ReportMut::parse(bytes).unwrap();
     owned.score = owned.score.is_none().then_some(0.5);
-    (owned.timestamp_ms, owned.iteration, owned.delta_time_ms, owned.collection_ms) = (1, 2, 3, 4);
+    owned.timestamp_ms = 1;
+    owned.iteration = 2;
+    let mut report = ReportMut::parse(bytes).unwrap();
     report.set_score(owned.score);
     report.set_timestamp_ms(1);
     report.set_iteration(2);
-    report.set_delta_time_ms(3);
-    report.set_collection_ms(4);
-    for ((mut entry, param), seed) in report.params().zip(&mut owned.params).zip((1..).step_by(30)) {
-        assert_eq!(entry.name(), param.name);
-        param.learning_rate = param.learning_rate.and(Some(seed as f32));
-        assert_eq!(entry.set_learning_rate(seed as f32).is_ok(), param.learning_rate.is_some());
-        change(&mut entry, TensorRole::PARAMETERS, &mut param.parameters, seed);
-        change(&mut entry, TensorRole::GRADIENTS, &mut param.gradients, seed + 10);
-        change(&mut entry, TensorRole::UPDATES, &mut param.updates, seed + 20);
+
+    let mut editor = dl4j::update::edit(bytes).unwrap();
+    owned.delta_time_ms = 3;
+    editor.set_delta_time(3);
+    for mut entry in editor.per_parameter_stats() {
+        entry.summary_stat().for_each(|mut summary| summary.set_value(4.0));
+        for mut histogram in entry.histograms() {
+            histogram.set_min_value(-5.0);
+            histogram.histogram_counts().zip(6..).for_each(|(mut bin, count)| bin.set_bin_count(count));
+        }
     }
-    for ((mut entry, layer), seed) in report.layers().zip(&mut owned.layers).zip(7..) {
-        change(&mut entry, TensorRole::ACTIVATIONS, &mut layer.activations, seed);
+    let of_params =
+        owned.params.iter_mut().flat_map(|it| [&mut it.parameters, &mut it.gradients, &mut it.updates]);
+    for stats in of_params.chain(owned.layers.iter_mut().map(|layer| &mut layer.activations)) {
+        [&mut stats.mean, &mut stats.stdev, &mut stats.mean_magnitude]
+            .into_iter()
+            .flatten()
+            .for_each(|it| *it = 4.0);
+        if let Some(histogram) = &mut stats.histogram {
+            histogram.min = -5.0;
+            histogram.counts.iter_mut().zip(6..).for_each(|(count, new)| *count = new);
+        }
     }
     assert_same(&StatsReport::decode(bytes).unwrap(), &owned);
     owned

@@ -15,7 +15,8 @@ pub mod window;
 
 use std::path::{Path, PathBuf};
 
-use proptest::test_runner::{Config, RngSeed};
+use proptest::prelude::Rng;
+use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRng};
 
 pub fn vectors() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")
@@ -31,7 +32,21 @@ pub fn corpus() -> PathBuf {
     std::env::var_os("STATWIRE_CORPUS").expect("set STATWIRE_CORPUS to run this test").into()
 }
 
+/// A sweep takes one case in this many. `.ci/full` sets `STATWIRE_FULL`, and so takes all.
+fn thinning() -> u32 {
+    if std::env::var_os("STATWIRE_FULL").is_some() { 1 } else { 16 }
+}
+
+/// A seeded sample of an exhaustive sweep.
+pub fn sampled<T>(cases: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::XorShift);
+    let thinning = thinning();
+    cases.into_iter().filter(move |_| random.next_u32().is_multiple_of(thinning))
+}
+
+/// Takes the number of cases in a full run. A sample has at least 64.
 pub fn seeded(cases: u32) -> Config {
+    let cases = (cases / thinning()).max(cases.min(64));
     Config { cases, rng_seed: RngSeed::Fixed(21_335), failure_persistence: None, ..Config::default() }
 }
 

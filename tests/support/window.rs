@@ -24,7 +24,7 @@ impl statwire::Encode for Number {
     }
 
     fn encode_to<S: statwire::wire::Sink>(&self, sink: S) -> Result<usize, statwire::EncodeError> {
-        statwire::wire::private::copy_message(&self.0.to_le_bytes(), sink)
+        statwire::wire::__private::copy_message(&self.0.to_le_bytes(), sink)
     }
 }
 

@@ -9,7 +9,7 @@ const PAGES_THAT_RUN: [&str; 2] = ["README.md", "guide.md"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    let config = statwire::codegen::Config::new().serde(true).owned(true).arbitrary(true);
+    let config = statwire_schema::codegen::Config::new().serde(true).owned(true).arbitrary(true);
     config.compile("../../examples/orders/orders.xml", out.join("orders.rs"))?;
 
     println!("cargo::rustc-env=COMPILER={}", std::env::var("RUSTC")?);

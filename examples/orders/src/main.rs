@@ -9,8 +9,7 @@ use std::error::Error;
 use orders::order::{self, fills};
 use orders::types::Side;
 use orders::{Message, OwnedMessage};
-use statwire::Encode;
-use statwire::wire::{Chars, SliceSink};
+use statwire_wire::{Chars, Encode, SliceSink};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let symbol = Chars::new("ESZ6").ok_or("the symbol is too long")?;

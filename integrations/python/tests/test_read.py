@@ -29,7 +29,7 @@ def through_spark(path, table):
     )
     spark.dataSource.register(statwire.spark.StatwireDataSource)
     reader = spark.read.format("statwire").option("table", table)
-    assert reader.load([str(path), str(FIXTURE)]).rdd.getNumPartitions() == 2
+    assert reader.load([str(path), str(FIXTURE)]).rdd.getNumPartitions() == len({path, FIXTURE})
     return [row.asDict() for row in reader.load(str(path)).collect()]
 
 

@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::quantiles::Quantiles;
 use super::reduce::{Element, describe};
 use crate::report::{LayerProfile, LayerTiming, Signal, TensorRole};
-use crate::wire::reuse::set_text;
+use crate::wire::__private::set_text;
 pub use state::RestoreError;
 
 /// Wraps the calls of one layer. It takes about 114 KiB, however long it runs.

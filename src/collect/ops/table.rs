@@ -6,7 +6,7 @@ use std::mem::take;
 use super::OpProfiler;
 use crate::collect::quantiles::Quantiles;
 use crate::report::{OpTiming, Phase};
-use crate::wire::reuse::set_text;
+use crate::wire::__private::set_text;
 
 /// The longest time that percentiles tell apart: 4.9 hours.
 const LONGEST_NS: u64 = (1 << 44) - 1;

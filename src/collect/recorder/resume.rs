@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::io::{Error, Event};
-use crate::wire::reuse::set_text;
+use crate::wire::__private::set_text;
 use crate::{Input, InputOptions, MessageView, StepReport};
 
 /// What the log holds of the last worker that has the wanted ids.

@@ -97,7 +97,8 @@ fn check<T: Element>(values: &[T], bins: usize) {
 }
 
 fn check_every_length(value: impl Strategy<Value = f64> + Clone) {
-    for len in (0..=300).chain([BLOCK - 1, BLOCK, BLOCK + 1, 3 * BLOCK + 77]) {
+    let stride = if std::env::var_os("STATWIRE_FULL").is_some() { 1 } else { 13 };
+    for len in (0..=300).step_by(stride).chain([BLOCK - 1, BLOCK, BLOCK + 1, 3 * BLOCK + 77]) {
         let rng_seed = RngSeed::Fixed(len as u64);
         let config = Config { cases: 2, rng_seed, failure_persistence: None, ..Config::default() };
         let inputs = (vec(value.clone(), len), prop_oneof![Just(20), 1..300_usize]);

@@ -3,17 +3,17 @@
 //! The keys are the names of the fields. Those of DL4J's types are listed below, in the plain style that the
 //! generator gives our own.
 
-mod lists;
 pub(super) mod message;
 
-use alloc::string::String;
 use alloc::vec::Vec;
 
+use serde::{Deserializer, Serializer};
+
 use super::{
-    Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
+    Counts, Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
     StaticInfo, Stats, StatsReport, StorageMetadata,
 };
-use crate::wire::json::Absent;
+use crate::wire::__private::{Absent, FromJson, Json};
 pub(super) use message::any_message;
 
 /// A shorthand for what the generator writes. Input may leave out any key that is not `required`, and output
@@ -22,7 +22,7 @@ macro_rules! object {
     (kind $kind:ident, $type:ty = $blank:expr, $($keys:tt)*) => {
         object!(@impl $type, $blank, usize::MAX, [$crate::report::Kind::$kind.name()] $($keys)*);
     };
-    (@absent $value:expr, optional) => { $crate::wire::json::Absent::is_absent(&$value) };
+    (@absent $value:expr, optional) => { $crate::wire::__private::Absent::is_absent(&$value) };
     (@absent $($rest:tt)*) => { false };
     (@store $place:expr, $value:ident, $key:ident, required) => {
         $place = $value.ok_or_else(|| serde::de::Error::missing_field(stringify!($key)))?
@@ -32,13 +32,13 @@ macro_rules! object {
         @impl $type:ty, $blank:expr, $limit:expr, [$($kind:expr)?] { $($key:ident $(: $rule:ident)?),* }
         $(flatten [$($inner:ident),*])?
     ) => {
-        $crate::wire::private::serialize!(struct $type, stringify!($type), $(kind ($kind, 0),)? |this| {
+        $crate::wire::__private::serialize!(struct $type, stringify!($type), $(kind ($kind, 0),)? |this| {
             $(stringify!($key) => Some(&this.$key); unless object!(@absent this.$key $(, $rule)?),)*
         } $($(this.$inner,)*)?);
-        $crate::wire::private::deserialize!(struct $type, stringify!($type), $blank, $(kind $kind,)? |this, value| {
+        $crate::wire::__private::deserialize!(struct $type, stringify!($type), $blank, $(kind $kind,)? |this, value| {
             $(stringify!($key), 0, Option<_> => object!(@store this.$key, value, $key $(, $rule)?),)*
         } $($(this.$inner,)*)?);
-        $crate::wire::private::deserialize!(plain $type, |deserializer| $crate::wire::json::read_keys(deserializer), limit $limit);
+        $crate::wire::__private::deserialize!(plain $type, |deserializer| $crate::wire::__private::read_keys(deserializer), limit $limit);
     };
     ($type:ty, $limit:expr, $($keys:tt)*) => {
         object!(@impl $type, Self::default(), $limit, [] $($keys)*);
@@ -55,15 +55,17 @@ impl Absent for Stats {
 
 const MAX_COUNT: usize = crate::messages::dl4j::update::param_names::MAX_COUNT;
 
-macro_rules! dl4j_items {
-    ($($item:ty),*) => {$(
-        impl crate::wire::json::Item for $item {
-            const LIMIT: usize = MAX_COUNT;
-        }
-    )*};
+impl Json for Counts {
+    fn json<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self)
+    }
 }
 
-dl4j_items!(String, Vec<u8>, u32, i64);
+impl FromJson for Counts {
+    fn from_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<u32>::from_json(deserializer).map(Self::from)
+    }
+}
 
 object!(Histogram, MAX_COUNT, { min: required, max: required, counts: required });
 object!(Stats, MAX_COUNT, { mean: optional, stdev: optional, mean_magnitude: optional, histogram: optional });

@@ -8,7 +8,7 @@ use super::tensor::Lists;
 use super::tensors::continues;
 use super::view::StepView;
 use crate::report::TensorRole;
-use crate::wire::private::{Block, Fault, GroupSpec};
+use crate::wire::__private::{Block, Fault, GroupSpec};
 use crate::wire::{DecodeErrorKind as Kind, Fixed};
 
 /// The bytes of a plain list.
@@ -81,7 +81,7 @@ impl<'a> TextWalk<'a> {
 
 #[inline(always)]
 pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
-    let text = crate::wire::text::to_str(packed(wire.text(), &text::SPEC)?)
+    let text = crate::wire::__private::to_str(packed(wire.text(), &text::SPEC)?)
         .map_err(|place| Fault::at(place, &text::SPEC.element, Kind::InvalidUtf8))?;
     let low = packed(wire.counts(), &counts::SPEC)?.as_chunks().0;
     let high = packed(wire.high_counts(), &high_counts::SPEC)?.as_chunks().0;

@@ -106,7 +106,7 @@ impl Iterator for Counts<'_> {
             return total;
         }
         if !self.high.is_empty() {
-            crate::wire::cold();
+            crate::wire::__private::cold();
             for count in self {
                 total = step(total, count);
             }

@@ -14,11 +14,8 @@ use super::{
 };
 use crate::report::json::object;
 use crate::report::{Gc, Histogram, Metadata, NonFinite, STATS_LISTENER, Scalar, TensorRole};
-use crate::wire::json::{Item, deserialize_encoded, read_keys, serialize_encoded};
-use crate::wire::private::{deserialize, serialize};
-
-impl Item for u64 {}
-impl Item for Option<i64> {}
+use crate::wire::__private::{deserialize, serialize};
+use crate::wire::__private::{deserialize_encoded, read_keys, serialize_encoded};
 
 #[derive(Default)]
 struct Step {

@@ -114,7 +114,7 @@ owned_message!(StepReport, StepView);
 /// A length as an offset. One that is too large fails the limit of its group, so it is never stored.
 #[inline]
 fn offset(len: usize) -> u32 {
-    crate::wire::layout::saturate(len)
+    crate::wire::__private::saturate(len)
 }
 
 /// A part of a checked text.

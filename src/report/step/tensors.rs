@@ -12,8 +12,8 @@ use super::tensor::Lists;
 use super::{TensorStats, TensorView, offset, part};
 use crate::messages::native::SCHEMA_VERSION;
 use crate::report::TensorRole;
+use crate::wire::__private::Block;
 use crate::wire::Fixed;
-use crate::wire::private::Block;
 
 /// The statistics of a step's tensors, in the order that they were pushed.
 #[derive(Clone, Default, PartialEq)]

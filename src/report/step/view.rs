@@ -8,8 +8,8 @@ use super::tensor::Lists;
 use super::tensors::continues;
 use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
 use crate::report::{Gc, Metadata, Origin, TensorRole};
-use crate::wire::private::Block;
-use crate::wire::reuse::{set_all, set_bytes, set_each, set_option, set_text};
+use crate::wire::__private::Block;
+use crate::wire::__private::{set_all, set_bytes, set_each, set_option, set_text};
 use crate::wire::{DecodeError, Fixed};
 
 /// A checked [`StepReport`], read in place. No accessor fails or allocates.
@@ -268,6 +268,6 @@ impl fmt::Debug for StepView<'_> {
     }
 }
 
-crate::wire::private::encode_view!(StepView<'_>, |this| this
+crate::wire::__private::encode_view!(StepView<'_>, |this| this
     .may_go_on
     .then(|| crate::report::message::version_of(this.bytes)));

@@ -3,7 +3,7 @@
 use super::schema::{self, blobs, collectors, devices, extras, learning_rates, memory, norms, performance};
 use super::schema::{scalars, tensors};
 use super::{StepReport, offset};
-use crate::wire::private::Value;
+use crate::wire::__private::Value;
 use crate::wire::{Encode, EncodeError, Sink};
 
 impl StepReport {

@@ -5,8 +5,8 @@ use core::mem::take;
 
 use super::{ReportView, StatsReport, Visitor};
 use crate::report::{Layer, LayerView, Param, ParamView};
+use crate::wire::__private::{set_all, set_each, set_option, set_text};
 use crate::wire::DecodeError;
-use crate::wire::reuse::{set_all, set_each, set_option, set_text};
 
 impl ReportView<'_> {
     /// Overwrites `report`, reusing its allocations.

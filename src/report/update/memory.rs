@@ -5,8 +5,8 @@ use zerocopy::{FromBytes, IntoBytes};
 use super::Memory;
 use crate::messages::dl4j::types::MemoryType;
 use crate::messages::dl4j::update::memory_use::{Block, MIN_LEN, SPEC};
-use crate::wire::private::Fault;
-use crate::wire::{DecodeErrorKind, Fixed, FixedEncoder, Sink, cold};
+use crate::wire::__private::{Fault, cold};
+use crate::wire::{DecodeErrorKind, Fixed, FixedEncoder, Sink};
 
 const HOST: [MemoryType; 4] =
     [MemoryType::JVM_CURRENT, MemoryType::JVM_MAX, MemoryType::OFF_HEAP_CURRENT, MemoryType::OFF_HEAP_MAX];

@@ -17,7 +17,7 @@ use alloc::vec::Vec;
 use super::STATS_LISTENER;
 use super::owned::owned_message;
 use super::tensor::{Layer, Param};
-pub use edit::{EditError, EntryMut, ReportMut};
+pub use edit::ReportMut;
 pub use parse::Visitor;
 pub use view::{Peek, ReportView};
 

@@ -6,9 +6,8 @@
 
 use crate::messages::dl4j::SCHEMA_VERSION;
 use crate::messages::dl4j::update::param_names::PARAM_NAME_SPEC as NAME;
-use crate::wire::offsets::offset_in;
-use crate::wire::private::{Check, Cursor, Fault, GroupSpec, Walk};
-use crate::wire::text::{ASCII_LIMIT, to_str};
+use crate::wire::__private::{ASCII_LIMIT, to_str};
+use crate::wire::__private::{Check, Cursor, Fault, GroupSpec, Walk};
 
 /// An iterator over the remaining names of a checked group.
 #[derive(Clone, Copy)]
@@ -113,24 +112,4 @@ fn skip_short(mut entries: &[u8], block_len: usize, mut left: usize) -> Option<(
         (entries, left) = (entries.get(NAME.prefix_len + len..)?, left - 1);
     }
     Some((entries, left))
-}
-
-/// Where a group of names lies in its message.
-#[derive(Clone, Copy)]
-pub struct NamesPlace {
-    offset: usize,
-    block_len: usize,
-    len: usize,
-}
-
-impl NamesPlace {
-    pub fn of(names: Names<'_>, message: &[u8]) -> Self {
-        let offset = offset_in(message, names.later).wrapping_sub(names.run.len());
-        Self { offset, block_len: names.block_len, len: names.len }
-    }
-
-    pub fn over(self, message: &[u8]) -> Names<'_> {
-        let later = message.get(self.offset..).unwrap_or_default();
-        Names { run: "", later, block_len: self.block_len, len: self.len }
-    }
 }

@@ -13,7 +13,7 @@ use crate::messages::dl4j::update::{
     performance,
 };
 use crate::report::{LayerView, ParamView};
-use crate::wire::private::{Cursor, Fault, Parse, expect_header};
+use crate::wire::__private::{Cursor, Fault, Parse, expect_header};
 use crate::wire::{DecodeError, DecodeErrorKind as Kind, Group};
 
 /// Sees the parameters and layers of a report while [`ReportView::parse_with`] checks it.

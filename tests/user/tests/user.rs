@@ -29,11 +29,37 @@ fn library(folder: &Path) -> PathBuf {
     builds.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap().path()
 }
 
+/// The compiler's errors for a library in one file, which depends on statwire.
+fn errors_in(source: &Path) -> String {
+    let program = env::current_exe().unwrap();
+    let folder = program.parent().unwrap();
+    let [_, errors] = run(Command::new(env!("COMPILER"))
+        .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--error-format=short", "--extern"])
+        .arg(format!("statwire={}", library(folder).display()))
+        .arg("-L")
+        .args([folder, source]));
+    errors
+}
+
+#[test]
+fn code_from_another_version_of_the_generator_names_the_mismatch() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("orders.rs");
+    let schema = statwire::sbe::Schema::load("../../examples/orders/orders.xml").unwrap();
+    let code = statwire::codegen::Config::new().generate(&schema).unwrap();
+    fs::write(&source, &code).unwrap();
+    assert_eq!(errors_in(&source), "");
+    fs::write(&source, code.replace(statwire::__private::RUNTIME_VERSION, "0.0.1")).unwrap();
+    let errors = errors_in(&source);
+    assert!(
+        errors.contains("statwire-schema 0.0.1 generated this code, so it needs statwire-wire"),
+        "{errors}"
+    );
+}
+
 /// It goes by the error's code, since its words change with the compiler.
 #[test]
 fn encoders_accept_only_the_schemas_order() {
-    let program = env::current_exe().unwrap();
-    let folder = program.parent().unwrap();
     for (example, start) in [
         ("early_finish", "error[E0599]"),
         ("kept_entry_done", "error[E0521]"),
@@ -44,11 +70,7 @@ fn encoders_accept_only_the_schemas_order() {
         ("unfinished_entry", "error[E0308]"),
         ("wrong_order", "error[E0599]"),
     ] {
-        let [_, errors] = run(Command::new(env!("COMPILER"))
-            .args(["--edition=2024", "--emit=metadata", "--error-format=short", "--extern"])
-            .arg(format!("statwire={}", library(folder).display()))
-            .arg("-L")
-            .args([folder, &Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("misuse/{example}.rs"))]));
+        let errors = errors_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("misuse/{example}.rs")));
         let found = Vec::from_iter(
             errors.lines().filter(|line| line.contains(&format!("{example}.rs:")) && line.contains("error")),
         );

@@ -18,7 +18,7 @@ use super::flags::{LAYER_TENSORS, PARAM_TENSORS};
 use crate::messages::dl4j::types::StatsType;
 use crate::messages::dl4j::update::per_parameter_stats::SPEC;
 use crate::report::{Layer, LayerView, Param, ParamView, StatsView};
-use crate::wire::private::Fault;
+use crate::wire::__private::Fault;
 pub use write::{encoded_len, write_layer, write_param};
 
 /// What the check has learnt about the entries so far.

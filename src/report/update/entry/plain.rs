@@ -9,8 +9,8 @@ use crate::messages::dl4j::types::{StatsType, UpdateFieldsPresent as Flags};
 use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histogram_counts};
 use crate::messages::dl4j::update::per_parameter_stats::{self, summary_stat};
 use crate::report::CountsView;
+use crate::wire::__private::{Check, Cursor, Fault, Walk};
 use crate::wire::DecodeErrorKind as Kind;
-use crate::wire::private::{Check, Cursor, Fault, Walk};
 
 const KINDS: usize = PARAM_TENSORS.len() + LAYER_TENSORS.len();
 

@@ -97,7 +97,7 @@ fn damage() -> impl Strategy<Value = Damage> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 5000, rng_seed: RngSeed::Fixed(12), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: if std::env::var_os("STATWIRE_FULL").is_some() { 5000 } else { 300 }, rng_seed: RngSeed::Fixed(12), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn both_walks_agree_on_parameters(entries in vec(entry(&PARAM_TENSORS), 1..4), damage in damage()) {

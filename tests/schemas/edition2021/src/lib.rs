@@ -22,6 +22,6 @@ mod v2 {
 }
 
 /// The id of an `Order` of any version.
-pub fn order_id(bytes: &[u8]) -> Result<u32, statwire::DecodeError> {
+pub fn order_id(bytes: &[u8]) -> Result<u32, statwire_wire::DecodeError> {
     v2::order::View::parse(bytes).map(|order| order.id())
 }
