@@ -55,16 +55,13 @@ impl Filter {
         Self { tensors_only: on, ..self }
     }
 
-    /// The message as far as it passes. If tensors have to go, it is written anew into `scratch`.
-    pub(super) fn apply<'a>(
+    /// The message written anew into `scratch`, if some of its tensors have to go.
+    pub(super) fn narrow<'a>(
         &self,
-        frame: Frame<'a>,
+        frame: &Frame<'_>,
         scratch: &'a mut Vec<u8>,
     ) -> Result<Option<Frame<'a>>, Error> {
-        if !self.passes(&frame.view) {
-            return Ok(None);
-        }
-        let Some(message) = self.without_other_tensors(&frame.view) else { return Ok(Some(frame)) };
+        let Some(message) = self.without_other_tensors(&frame.view) else { return Ok(None) };
         scratch.clear();
         message.append_to(scratch)?;
         Ok(Some(Frame { offset: frame.offset, ..Frame::parse(scratch)? }))
@@ -75,12 +72,13 @@ impl Filter {
         self.names.unmatched()
     }
 
+    #[inline]
     pub(super) fn passes_all(&self) -> bool {
         let lists = self.sessions.len() + self.workers.len() + self.kinds.len();
         lists == 0 && self.names.is_empty() && self.iterations.is_none() && !self.tensors_only
     }
 
-    fn passes(&self, message: &MessageView<'_>) -> bool {
+    pub(super) fn passes(&self, message: &MessageView<'_>) -> bool {
         let allows = |ids: &[String], id: &str| ids.is_empty() || ids.iter().any(|allowed| allowed == id);
         let is_kind =
             |&kind: &Kind| kind == message.kind() || (kind, message.kind()) == (Kind::Update, Kind::Step);

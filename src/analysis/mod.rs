@@ -36,7 +36,6 @@ mod worker;
 
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
 pub use filter::Filter;
-pub(crate) use findings::Diagnosis;
 pub use findings::{Finding, FindingKind};
 pub use history::{Position, Standing};
 pub use inputs::{Inputs, files_in};

@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::history::Each;
 use super::{Found, Position, Scan, Scanned, Standing, Worker};
-use crate::io::{Content, Error, Event, Frame};
+use crate::MessageView;
+use crate::io::{Content, Error, Event};
 use crate::report::Kind;
 
 const MAX_WORKERS: usize = 10_000;
@@ -44,9 +46,9 @@ pub struct Overview {
     pub workers: Vec<Worker>,
     /// The messages of further workers.
     pub unlisted_reports: u64,
-    /// Each listed worker's index by its [`Position::worker`], and the latest such pair.
+    /// Each listed worker's index by its [`Position::worker`].
     #[cfg_attr(feature = "serde", serde(skip))]
-    indexes: (HashMap<usize, usize>, Option<(usize, usize)>),
+    indexes: Each<Option<usize>>,
     #[cfg_attr(feature = "serde", serde(skip))]
     wanted: Vec<String>,
 }
@@ -88,27 +90,20 @@ impl Overview {
     pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
         // Most inputs are in order and have no restart, so it starts over only if it finds otherwise.
         scan.prepare_for_analysis();
-        scan.begin_unprepared();
-        let mut failures = Vec::new();
-        self.pass(scan, |scanned| {
+        scan.begin();
+        scan.for_each(|scanned| {
+            self.add(&scanned.found);
             observer(&scanned);
-            failures.extend(matches!(scanned.found, Found::Failure(_)).then(|| scanned.input.to_owned()));
         });
         // A log that is being followed may restart during any pass, so this does not insist.
-        let mut failure = None;
         if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };
             *scan = scan.replay();
-            self.pass(scan, |scanned| match scanned.found {
-                Found::Failure(error) if !failures.iter().any(|known| known == scanned.input) => {
-                    failure = Some(error)
-                }
-                _ => {}
-            });
+            scan.for_each_again(|scanned| self.add(&scanned.found))?;
         }
         self.mark_launches();
         self.workers.iter_mut().for_each(Worker::conclude);
-        failure.map_or(Ok(()), Err)
+        Ok(())
     }
 
     /// How many messages of all the workers are in no input.
@@ -135,27 +130,21 @@ impl Overview {
         }
     }
 
-    fn pass(&mut self, scan: &mut Scan, mut observer: impl FnMut(Scanned<'_>)) {
-        let mut visit = |scanned: Scanned<'_>| {
-            self.add(&scanned.found);
-            observer(scanned);
-        };
-        while scan.advance_for_now(&mut visit).is_some() {}
-    }
-
     #[inline]
     pub(crate) fn add(&mut self, found: &Found<'_>) {
         match found {
             Found::Opened(content) => {
-                (self.content, self.inputs) = (self.content.or(*content), self.inputs + 1)
+                self.content = self.content.or(*content);
+                self.inputs += 1;
             }
-            Found::Message(frame, position) => self.message(frame, *position, true),
-            Found::LeftOut(frame, position) => self.message(frame, *position, false),
+            Found::Message(frame, position) => self.message(&frame.view, position, true),
+            Found::LeftOut(frame, position) => self.message(&frame.view, position, false),
             Found::FilteredOut(position) => {
-                self.filtered_out += 1;
-                let worker =
-                    self.indexes.0.get(&position.worker).and_then(|&index| self.workers.get_mut(index));
-                worker.into_iter().for_each(|worker| worker.missing = position.missing);
+                self.filtered_out += position.messages();
+                let index = *self.indexes.at(position.worker as u32);
+                if let Some(worker) = index.and_then(|index| self.workers.get_mut(index)) {
+                    worker.missing = position.missing;
+                }
             }
             Found::Other(Event::Damaged(damage)) => {
                 let Range { start, end } = damage.range;
@@ -167,31 +156,32 @@ impl Overview {
             }
             Found::Other(Event::CutOff(range)) => self.cut_off = Some(range.clone()),
             Found::Other(_) => self.foreign += 1,
-            Found::Failure(_) | Found::Lost(_) | Found::Working | Found::Idle => {}
+            Found::Failure(_) | Found::Lost(_) | Found::Working => {}
         }
     }
 
     #[inline]
-    fn message(&mut self, Frame { view, .. }: &Frame<'_>, position: Position, counts: bool) {
-        let (parts, mut stored) = (position.parts.into_iter().flatten(), 0);
-        for kind in parts.chain((position.parts == [None; 3]).then(|| view.kind())) {
-            *self.kinds.entry(kind).or_default() += 1;
-            stored += 1;
+    fn message(&mut self, view: &MessageView<'_>, position: &Position, counts: bool) {
+        if position.parts == [None; 3] {
+            *self.kinds.entry(view.kind()).or_default() += 1;
         }
-        self.reports += stored;
-        self.repeated += if position.standing == Standing::Repeated { stored } else { 0 };
-        let (indexes, latest) = &mut self.indexes;
-        let index = match latest.filter(|(number, _)| *number == position.worker).map(|(_, index)| index) {
-            Some(index) => index,
-            None if indexes.len() < MAX_WORKERS => *indexes.entry(position.worker).or_insert_with(|| {
-                self.workers.push(Worker::new(view.origin().session_id, view.origin().worker_id));
-                self.workers.len() - 1
-            }),
-            None => indexes.get(&position.worker).copied().unwrap_or(usize::MAX),
+        for kind in position.parts.into_iter().flatten() {
+            *self.kinds.entry(kind).or_default() += 1;
+        }
+        self.reports += position.messages();
+        if position.standing == Standing::Repeated {
+            self.repeated += position.messages();
+        }
+        let index = self.indexes.at(position.worker as u32);
+        if index.is_none() && self.workers.len() < MAX_WORKERS {
+            *index = Some(self.workers.len());
+            self.workers.push(Worker::new(view.origin()));
+        }
+        let Some(worker) = index.and_then(|index| self.workers.get_mut(index)) else {
+            return self.unlisted_reports += position.messages();
         };
-        *latest = Some((position.worker, index));
-        let Some(worker) = self.workers.get_mut(index) else { return self.unlisted_reports += stored };
-        (worker.restarts, worker.last_restart) = (position.attempt, position.restart.or(worker.last_restart));
+        worker.restarts = position.attempt;
+        worker.last_restart = position.restart.or(worker.last_restart);
         worker.missing = position.missing;
         if counts {
             worker.add(view, position, &self.wanted);

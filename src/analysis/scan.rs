@@ -1,20 +1,21 @@
 //! Reading several inputs as one history.
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::history::{Item, Timeline};
-use super::inputs::{Pass, Place};
+use super::history::Timeline;
+use super::inputs::{Pass, Reached};
 use super::{Filter, Found, Inputs, Position, Scanned, Standing};
 use crate::StepReport;
-use crate::input::join::{Joined, Joiner};
-use crate::io::{Error, Event, Frame};
+use crate::input::join::{Converter, Joiner};
+use crate::io::{Error, Event};
 
 /// Reads [`Inputs`] as one history, through a [`Filter`].
 ///
 /// Each worker's messages come once and in the order that they were written, whatever the names and the order of
 /// the inputs. Those that a restart abandoned are left out. It gives steps, as [`Input::steps`](crate::Input::steps)
-/// does, in place of DL4J's updates and of the parts of a step in format versions 1 and 2.
+/// does, in place of DL4J's updates and of the parts of a step in format versions 1 and 2. The filter sees those steps.
 ///
 /// ```no_run
 /// use statwire::analysis::{Inputs, Scan};
@@ -28,15 +29,24 @@ use crate::io::{Error, Event, Frame};
 pub struct Scan {
     timeline: Timeline,
     has_begun: bool,
+    /// `None` if messages are given as they are stored. With each step it keeps the index of its input.
+    joiner: Option<Joiner<(Position, usize)>>,
+    converter: Converter,
+    selection: Selection,
+    progress: u64,
+    /// Whether the end of a round is still to be told.
+    has_ended: bool,
+    /// The inputs that have failed, also in the scan that this one replays.
+    pub(crate) unreadable: BTreeSet<PathBuf>,
+}
+
+/// The last stage of a scan.
+#[derive(Clone, Default)]
+struct Selection {
     filter: Filter,
     history: History,
-    scratch: Vec<u8>,
-    /// `None` if messages are given as they are stored.
-    joiner: Option<Joiner<(Position, usize)>>,
-    joined: StepReport,
-    progress: u64,
-    /// Whether the end of a round is still to be shown.
-    has_ended: bool,
+    /// A message from which the filter has removed tensors.
+    narrowed: Vec<u8>,
 }
 
 /// Which messages a [`Scan`] gives.
@@ -53,16 +63,6 @@ pub enum History {
     Surviving,
 }
 
-impl History {
-    #[inline]
-    fn found<'a>(self, frame: &'a Frame<'a>, position: Position) -> Found<'a> {
-        match (position.standing, self) {
-            (Standing::Surviving, _) | (Standing::Abandoned, Self::All) => Found::Message(frame, position),
-            _ => Found::LeftOut(frame, position),
-        }
-    }
-}
-
 impl Scan {
     /// Begins a scan.
     ///
@@ -71,35 +71,35 @@ impl Scan {
     /// There is one input, and it cannot be opened. One of several gives a [`Found::Failure`].
     pub fn open(inputs: Inputs) -> Result<Self, Error> {
         let mut pass = Pass::new(inputs);
-        pass.open_only().map(|()| Self::of(Timeline::new(pass)))
+        pass.open_only()?;
+        Ok(Self::of(Timeline::new(pass)))
     }
 
     fn of(timeline: Timeline) -> Self {
-        let (filter, history, scratch, joined) = Default::default();
-        let joiner = Some(Joiner::default());
         Self {
             timeline,
             has_begun: false,
-            filter,
-            history,
-            scratch,
-            joiner,
-            joined,
+            joiner: Some(Joiner::default()),
+            converter: Converter::default(),
+            selection: Selection::default(),
             progress: 0,
             has_ended: false,
+            unreadable: BTreeSet::new(),
         }
     }
 
     /// Sets the filter. Restarts are found whatever it hides.
     #[must_use]
-    pub fn with_filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
+    pub fn with_filter(mut self, filter: Filter) -> Self {
+        self.selection.filter = filter;
+        self
     }
 
     /// Sets which messages it gives. The default is [`History::Surviving`].
     #[must_use]
-    pub fn with_history(self, history: History) -> Self {
-        Self { history, ..self }
+    pub fn with_history(mut self, history: History) -> Self {
+        self.selection.history = history;
+        self
     }
 
     /// Gives every message in the form that it is stored in, for copying or printing it.
@@ -110,15 +110,15 @@ impl Scan {
 
     /// What it reads.
     pub fn inputs(&self) -> &Inputs {
-        self.timeline.pass.inputs()
+        &self.timeline.pass.inputs
     }
 
     /// Its filter, which knows what has not matched.
     pub fn filter(&self) -> &Filter {
-        &self.filter
+        &self.selection.filter
     }
 
-    /// Whether more may come after a [`Found::Idle`].
+    /// Whether more may come after the present end of the inputs.
     pub fn is_following(&self) -> bool {
         self.timeline.pass.is_following()
     }
@@ -133,34 +133,67 @@ impl Scan {
             Found::Failure(error) | Found::Lost(error) => Some(Err(error)),
             _ => None,
         };
-        std::iter::from_fn(move || self.advance_for_now(copy)).flatten()
+        std::iter::from_fn(move || self.find_map(copy))
+    }
+
+    /// Lends `visit` all that it finds, up to the present end of the inputs.
+    pub fn for_each(&mut self, mut visit: impl FnMut(Scanned<'_>)) {
+        while self.advance(&mut visit) {}
+    }
+
+    /// Like [`for_each`](Self::for_each), but stops at an error. The next call goes on from there.
+    ///
+    /// # Errors
+    ///
+    /// The first of `visit`.
+    pub fn try_for_each<E>(&mut self, mut visit: impl FnMut(Scanned<'_>) -> Result<(), E>) -> Result<(), E> {
+        self.find_map(|scanned| visit(scanned).err()).map_or(Ok(()), Err)
+    }
+
+    /// Like [`for_each`](Self::for_each), but stops when `visit` gives a value. The next call goes on from there.
+    pub fn find_map<T>(&mut self, mut visit: impl FnMut(Scanned<'_>) -> Option<T>) -> Option<T> {
+        let mut value = None;
+        while value.is_none() && self.advance(&mut |scanned| value = visit(scanned)) {}
+        value
+    }
+
+    /// For a replay: like [`for_each`](Self::for_each), but an input that could be read before must not fail.
+    pub(crate) fn for_each_again(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Result<(), Error> {
+        let known = self.unreadable.clone();
+        self.try_for_each(|scanned| match scanned.found {
+            Found::Failure(error) if !known.contains(scanned.input) => Err(error),
+            _ => {
+                visit(scanned);
+                Ok(())
+            }
+        })
     }
 
     /// Reads the inputs through, to learn their order and their restarts. A scan does that by itself before it
     /// gives anything. Call this first only to watch: `observer` sees the inputs as they are stored.
-    pub fn look_ahead(&mut self, observer: impl FnMut(Scanned<'_>)) {
+    pub fn look_ahead(&mut self, observer: &mut dyn FnMut(Scanned<'_>)) {
         if self.has_begun {
             return;
         }
-        if self.history == History::Stored {
-            let merges = !self.inputs().follows_stream() && self.inputs().names().len() > 1;
-            self.begin_unprepared();
-            self.timeline.without_positions(merges);
-            return self.timeline.pass.keep_no_copies();
+        if self.selection.history == History::Stored {
+            self.begin();
+            self.timeline.only_copy();
+            return self.timeline.pass.inputs.keep_no_copies();
         }
-        let (filter, joiner) = (std::mem::take(&mut self.filter), self.joiner.take());
-        self.rehearse(observer);
-        (self.filter, self.joiner) = (filter, joiner);
+        let filter = std::mem::take(&mut self.selection.filter);
+        let joiner = self.joiner.take();
+        self.preview(observer);
+        self.selection.filter = filter;
+        self.joiner = joiner;
     }
 
     /// Shows `observer` all that it would give if the inputs were in order and had no restart, and starts over.
-    pub(crate) fn rehearse(&mut self, mut observer: impl FnMut(Scanned<'_>)) {
-        let is_live = self.inputs().follows_stream();
-        self.begin_unprepared();
-        if is_live {
-            return self.timeline.pass.keep_no_copies();
+    pub(crate) fn preview(&mut self, observer: &mut dyn FnMut(Scanned<'_>)) {
+        self.begin();
+        if self.inputs().follows_stream() {
+            return self.timeline.pass.inputs.keep_no_copies();
         }
-        while self.advance_for_now(&mut observer).is_some() {}
+        self.for_each(observer);
         *self = self.replay();
     }
 
@@ -168,21 +201,22 @@ impl Scan {
     #[must_use]
     pub fn replay(&self) -> Self {
         Self {
-            has_begun: self.has_begun && self.history != History::Stored,
-            filter: self.filter.clone(),
-            history: self.history,
+            has_begun: self.has_begun && self.selection.history != History::Stored,
             joiner: self.joiner.as_ref().map(|_| Joiner::default()),
-            ..Self::of(self.timeline.again(self.inputs().again()))
+            selection: self.selection.clone(),
+            unreadable: self.unreadable.clone(),
+            ..Self::of(self.timeline.again())
         }
     }
 
     /// The absolute paths of the inputs, in groups that share no worker and so can be read apart.
     pub fn independent_inputs(&mut self) -> Vec<Vec<PathBuf>> {
-        self.look_ahead(|_| {});
+        self.look_ahead(&mut |_| {});
         let mut groups = vec![Vec::new(); self.inputs().names().len()];
-        for (input, group) in self.timeline.groups().into_iter().enumerate() {
-            let path = self.inputs().entry(input).map(|entry| entry.path.clone());
-            groups.get_mut(group).into_iter().for_each(|group| group.extend(path.clone()));
+        for (index, group) in self.timeline.groups().into_iter().enumerate() {
+            if let Some((group, input)) = groups.get_mut(group).zip(self.inputs().entry(index)) {
+                group.push(input.path.clone());
+            }
         }
         groups.retain(|group| !group.is_empty());
         groups
@@ -191,131 +225,100 @@ impl Scan {
     /// Makes sure that it gives steps, and each message its [`Position`].
     pub(crate) fn prepare_for_analysis(&mut self) {
         self.joiner.get_or_insert_default();
-        if self.history == History::Stored {
-            self.history = History::All;
+        if self.selection.history == History::Stored {
+            self.selection.history = History::All;
         }
     }
 
-    /// Skips looking ahead, for a caller that can start over if it [turns out wrong](Self::is_outdated).
-    pub(super) fn begin_unprepared(&mut self) {
+    /// Called directly, this skips looking ahead. The caller has to start over if the scan
+    /// [turns out wrong](Self::is_outdated).
+    pub(super) fn begin(&mut self) {
         self.has_begun = true;
-        self.timeline.pass.sort();
+        self.timeline.pass.inputs.sort();
     }
 
     pub(super) fn is_outdated(&self) -> bool {
         self.timeline.is_outdated()
     }
 
-    /// Like [`advance`](Self::advance), but gives `None` in place of a [`Found::Idle`] too.
-    #[inline]
-    pub(crate) fn advance_for_now<T>(&mut self, visit: impl FnOnce(Scanned<'_>) -> T) -> Option<T> {
-        self.advance(|scanned| (!matches!(scanned.found, Found::Idle)).then(|| visit(scanned)))?
-    }
-
-    /// Lends what it finds next to `visit`, and gives its result, or `None` at the end.
-    #[inline]
-    pub fn advance<T>(&mut self, visit: impl FnOnce(Scanned<'_>) -> T) -> Option<T> {
+    /// Takes one message through the history, the joiner and the selection, and calls `visit` at most once. Gives
+    /// `false` at the present end of the inputs.
+    fn advance(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> bool {
         if !self.has_begun {
-            self.prepare();
+            self.look_ahead(&mut |_| {});
         }
-        loop {
-            if self.joiner.as_ref().is_some_and(Joiner::is_ready) {
-                return self.visit_joined(visit);
-            }
-            if std::mem::take(&mut self.has_ended) {
-                return self.is_following().then(|| visit(scanned(Place::default(), Found::Idle)));
-            }
-            let (place, item) = self.timeline.next();
-            self.progress = place.progress;
-            let narrowed;
-            let found = match item {
-                Item::Message(ref frame, at) if self.filter.passes_all() => self.history.found(frame, at),
-                Item::Message(frame, at) => match self.filter.apply(frame, &mut self.scratch) {
-                    Ok(Some(frame)) => {
-                        narrowed = frame;
-                        self.history.found(&narrowed, at)
-                    }
-                    Ok(None) => Found::FilteredOut(at),
-                    Err(error) => {
-                        let (kind, offset) = (frame.view.kind(), frame.offset);
-                        let problem = format!("cannot filter the {kind} at byte {offset}: {error}");
-                        Found::Lost(std::io::Error::other(problem).into())
-                    }
-                },
-                Item::Opened(content) => Found::Opened(content),
-                Item::Other(ref event) => Found::Other(event),
-                Item::Failure(error) => Found::Failure(error),
-                Item::Working => Found::Working,
-                Item::Pause | Item::End { .. } => {
-                    self.has_ended = matches!(item, Item::End { .. });
-                    let may_grow = !matches!(item, Item::End { follows: false });
-                    self.joiner.iter_mut().for_each(|joiner| joiner.finish(may_grow));
-                    continue;
-                }
+        if let Some(entry) = self.joiner.as_mut().and_then(Joiner::pop)
+            && let (position, index) = entry.tag
+            && let Some(input) = self.timeline.pass.inputs.entry(index)
+        {
+            let frame = self.converter.convert(entry.content());
+            let found = match frame {
+                Ok(ref frame) => Found::Message(frame, position),
+                Err(error) => Found::Lost(error),
             };
-            if let Found::Message(frame, at) | Found::LeftOut(frame, at) = found
-                && let Some(joiner) = self.joiner.as_mut().filter(|joiner| joiner.holds_back(&frame.view))
-            {
-                if let Some((position, input)) = joiner.push(frame, at.standing as u8) {
-                    position.add_part(frame.view.kind(), at);
-                    *input = place.input;
-                }
-                continue;
-            }
-            return Some(visit(scanned(place, found)));
+            self.selection.lend(input.scanned(index, self.progress, found), visit);
+            return true;
         }
-    }
-
-    /// Apart from `advance`, whose type would otherwise depend on itself.
-    #[cold]
-    fn prepare(&mut self) {
-        self.look_ahead(ignore);
-    }
-
-    /// Shows `visit` the next message that the joiner has held back.
-    fn visit_joined<T>(&mut self, visit: impl FnOnce(Scanned<'_>) -> T) -> Option<T> {
-        let entry = self.joiner.as_mut()?.pop()?;
-        let frame = match entry.content() {
-            Joined::Other(frame) => Ok(frame),
-            Joined::Parts(parts) => {
-                parts.copy_into(&mut self.joined);
-                self.scratch.clear();
-                let encoded = self.joined.append_to(&mut self.scratch).map_err(Error::from);
-                encoded.and_then(|_| Ok(Frame::parse(&self.scratch)?))
+        if std::mem::take(&mut self.has_ended) {
+            return false;
+        }
+        let reached = self.timeline.advance(|scanned| {
+            self.progress = scanned.progress;
+            match (&scanned.found, &mut self.joiner) {
+                (Found::Message(frame, at), Some(joiner)) if joiner.holds_back(&frame.view) => {
+                    if let Some((position, index)) = joiner.push(frame, at.standing as u8) {
+                        position.add_part(frame.view.kind(), *at);
+                        *index = scanned.index;
+                    }
+                    return;
+                }
+                (Found::Failure(_), _) => _ = self.unreadable.insert(scanned.input.into()),
+                _ => {}
             }
-        };
-        let (position, input) = entry.tag;
-        let step;
-        let found = match frame {
-            Ok(frame) => {
-                step = frame;
-                self.history.found(&step, position)
+            self.selection.lend(scanned, visit);
+        });
+        if reached != Reached::More {
+            self.has_ended = reached == Reached::End;
+            let may_grow = !self.has_ended || self.is_following();
+            if let Some(joiner) = &mut self.joiner {
+                joiner.finish(may_grow);
             }
-            Err(error) => Found::Lost(error),
-        };
-        let input = self.timeline.pass.inputs().entry(input)?;
-        Some(visit(Scanned {
-            input: &input.name,
-            progress: self.progress,
-            is_stream: input.is_live(),
-            found,
-        }))
+        }
+        true
     }
 }
 
-fn ignore(_: Scanned<'_>) {}
-
-#[inline]
-fn scanned<'a>(place: Place<'a>, found: Found<'a>) -> Scanned<'a> {
-    let input = place.name.unwrap_or(Path::new("the inputs"));
-    Scanned { input, progress: place.progress, is_stream: place.is_live, found }
+impl Selection {
+    #[inline]
+    fn lend(&mut self, scanned: Scanned<'_>, visit: &mut dyn FnMut(Scanned<'_>)) {
+        let Found::Message(frame, at) = scanned.found else { return visit(scanned) };
+        let counts = at.standing == Standing::Surviving
+            || (at.standing == Standing::Abandoned && self.history == History::All);
+        if counts && self.filter.passes_all() {
+            return visit(scanned);
+        }
+        if !self.filter.passes(&frame.view) {
+            return visit(Scanned { found: Found::FilteredOut(at), ..scanned });
+        }
+        let narrowed = self.filter.narrow(frame, &mut self.narrowed);
+        let found = match narrowed {
+            Ok(ref narrowed) if counts => Found::Message(narrowed.as_ref().unwrap_or(frame), at),
+            Ok(ref narrowed) => Found::LeftOut(narrowed.as_ref().unwrap_or(frame), at),
+            Err(error) => {
+                let problem =
+                    format!("cannot filter the {} at byte {}: {error}", frame.view.kind(), frame.offset);
+                Found::Lost(std::io::Error::other(problem).into())
+            }
+        };
+        visit(Scanned { found, ..scanned });
+    }
 }
 
 impl fmt::Debug for Scan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scan")
             .field("inputs", self.inputs())
-            .field("history", &self.history)
+            .field("history", &self.selection.history)
             .finish_non_exhaustive()
     }
 }

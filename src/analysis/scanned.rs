@@ -1,4 +1,4 @@
-//! What a scan shows its caller.
+//! What a scan lends its caller. Every stage of a scan passes this one type on.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -6,9 +6,8 @@ use std::path::Path;
 use super::Position;
 use crate::io::{Content, Error, Event, Frame};
 
-/// One step of a [`Scan`](super::Scan).
+/// One thing that a [`Scan`](super::Scan) has found, and where.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Scanned<'a> {
     /// The input's path or name.
     pub input: &'a Path,
@@ -18,6 +17,10 @@ pub struct Scanned<'a> {
     pub is_stream: bool,
     /// What was there.
     pub found: Found<'a>,
+    /// The input's index.
+    pub(super) index: usize,
+    /// The length of a record's header, if the input is a file that can be read at any offset.
+    pub(super) header_len: Option<usize>,
 }
 
 /// What a [`Scan`](super::Scan) has found.
@@ -34,17 +37,30 @@ pub enum Found<'a> {
     LeftOut(&'a Frame<'a>, Position),
     /// Damage, a foreign record or a cut-off tail.
     Other(&'a Event<'a>),
-    /// A message is lost, because it cannot be encoded after filtering or joining.
+    /// A message is lost, because it cannot be encoded after joining or filtering.
     Lost(Error),
     /// The input cannot be read any further. The scan goes on with the next.
     Failure(Error),
     /// The inputs are being merged, and there is only progress to show.
     Working,
-    /// The files are being followed, and have nothing more for now.
-    Idle,
 }
 
-impl Scanned<'_> {
+impl<'a> From<&'a Event<'a>> for Found<'a> {
+    #[inline]
+    fn from(event: &'a Event<'a>) -> Self {
+        match event {
+            Event::Message(frame) => Self::Message(frame, Position::default()),
+            other => Self::Other(other),
+        }
+    }
+}
+
+impl<'a> Scanned<'a> {
+    #[inline]
+    pub(super) fn new(input: &'a Path, index: usize, progress: u64, found: Found<'a>) -> Self {
+        Self { input, progress, is_stream: false, found, index, header_len: None }
+    }
+
     /// Damage or a failure: anything that means that reports may be missing.
     pub fn problem(&self) -> Option<&dyn Display> {
         match &self.found {

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::by_name::clipped;
+use super::findings::Diagnosis;
 use super::podium::{Podium, Ranked};
 use super::series::Series;
-use super::{Diagnosis, Finding};
-use crate::report::{StaticInfoView, TensorRole};
+use super::{Finding, Position};
+use crate::report::{NormSum, Origin, StaticInfoView, TensorRole, UpdateRatios};
 use crate::{MessageView, StepView};
 
 const MAX_SCALARS: usize = 64;
@@ -182,8 +183,15 @@ macro_rules! display_in_lower_case {
 display_in_lower_case!(Status, Source);
 
 impl Worker {
-    pub(crate) fn new(session: &str, worker: &str) -> Self {
-        Self { session_id: session.into(), worker_id: worker.into(), ..Self::default() }
+    pub(crate) fn new(origin: Origin<'_>) -> Self {
+        Self { session_id: origin.session_id.into(), worker_id: origin.worker_id.into(), ..Self::default() }
+    }
+
+    /// For a caller that needs only the status, and no findings.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn without_findings(mut self) -> Self {
+        self.diagnosis.skips_rules = true;
+        self
     }
 
     /// When its latest process began.
@@ -198,22 +206,29 @@ impl Worker {
 
     /// `wanted` names the scalars to keep beyond the limit.
     #[inline]
-    pub(crate) fn add(&mut self, message: &MessageView<'_>, at: super::Position, wanted: &[String]) {
-        let mut slowest = Podium::new();
+    pub(crate) fn add(&mut self, message: &MessageView<'_>, at: &Position, wanted: &[String]) {
         self.ending.stopped_ms = self.ending.stopped_ms.max(Some(message.origin().timestamp_ms));
         match message {
             MessageView::Step(step) => {
-                self.step(step, at.has_training_step(message), wanted);
-                self.diagnosis.add(step, at.attempt);
+                if at.has_training_step(message) {
+                    self.training_step(step);
+                }
+                self.diagnosis.add_step(step, at.attempt);
+                if step.tensors().len() > 0 {
+                    self.tensors(step);
+                }
+                self.scalars(step, wanted);
             }
             MessageView::StaticInfo(info) => self.static_info(info),
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
             MessageView::OpProfile(profile) => {
+                let mut slowest = Podium::new();
                 profile.ops().iter().for_each(|op| slowest.offer(op.name(), op.mean_ns()));
                 slowest.store(&mut self.slowest_ops_ns, 1.0, usize::MAX);
             }
             MessageView::LayerProfile(profile) => {
+                let mut slowest = Podium::new();
                 for layer in profile.layers() {
                     slowest.offer(
                         layer.name(),
@@ -240,10 +255,10 @@ impl Worker {
     }
 
     /// Brings the findings up to date.
-    pub(super) fn conclude(&mut self) {
+    pub(crate) fn conclude(&mut self) {
         let (findings, first) = self.diagnosis.conclude();
-        (self.findings, self.first_non_finite) =
-            (findings, first.or(self.ending.first_spoilt_scalar.clone()));
+        self.findings = findings;
+        self.first_non_finite = first.or(self.ending.first_spoilt_scalar.clone());
     }
 
     fn static_info(&mut self, info: &StaticInfoView<'_>) {
@@ -255,19 +270,8 @@ impl Worker {
         self.ending.introduced_ms = Some(info.origin().timestamp_ms).filter(|&time| time != 0);
     }
 
-    #[inline]
-    fn step(&mut self, step: &StepView<'_>, is_training_step: bool, wanted: &[String]) {
+    fn training_step(&mut self, step: &StepView<'_>) {
         let iteration = step.iteration();
-        if is_training_step {
-            self.training_step(step, iteration);
-        }
-        if step.tensors().len() > 0 {
-            self.tensors(step, iteration);
-        }
-        self.scalars(step, iteration, wanted);
-    }
-
-    fn training_step(&mut self, step: &StepView<'_>, iteration: i64) {
         self.updates += 1;
         self.steps += u64::from(self.ending.last_update.replace(iteration) != Some(iteration));
         self.ending.is_marked = false;
@@ -282,18 +286,25 @@ impl Worker {
         }
     }
 
-    fn tensors(&mut self, step: &StepView<'_>, iteration: i64) {
+    /// The one walk over a step's tensors, for the summary and the findings.
+    fn tensors(&mut self, step: &StepView<'_>) {
+        let mut norm = NormSum::new(TensorRole::GRADIENTS);
+        let mut ratios = UpdateRatios::default();
+        let mut highest = Podium::new();
+        let mut lowest = Podium::new();
+        self.diagnosis.add_tensors(step, |tensor| {
+            norm.add(tensor);
+            if let Some((name, ratio)) = ratios.add(tensor) {
+                highest.offer(name, ratio);
+                lowest.offer(name, -ratio);
+            }
+        });
         self.measurements += 1;
-        if let Some(norm) = step.model_norm(TensorRole::GRADIENTS) {
-            self.gradient_norm.push(iteration, norm);
-        }
-        let (mut highest, mut lowest) = (Podium::new(), Podium::new());
-        for (name, ratio) in step.update_ratios() {
-            highest.offer(name, ratio);
-            lowest.offer(name, -ratio);
+        if let Some(norm) = norm.total(step) {
+            self.gradient_norm.push(step.iteration(), norm);
         }
         if highest.offered > 0 {
-            self.update_ratios_iteration = Some(iteration);
+            self.update_ratios_iteration = Some(step.iteration());
             highest.store(&mut self.highest_update_ratios, 1.0, highest.offered.div_ceil(2));
             lowest.store(&mut self.lowest_update_ratios, -1.0, lowest.offered / 2);
             // Equal ratios could put a name in both.
@@ -302,7 +313,8 @@ impl Worker {
         }
     }
 
-    fn scalars(&mut self, step: &StepView<'_>, iteration: i64, wanted: &[String]) {
+    fn scalars(&mut self, step: &StepView<'_>, wanted: &[String]) {
+        let iteration = step.iteration();
         for (name, value) in step.scalars() {
             let name = clipped(name);
             if let Some(series) = self.scalars.get_mut(name) {

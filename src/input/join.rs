@@ -4,9 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::BuildHasher;
 
 use super::parts::Parts;
-use crate::io::Frame;
+use crate::io::{Error, Frame};
 use crate::report::Kind;
-use crate::{MessageView, wire};
+use crate::{MessageView, StepReport, wire};
 
 /// The most bytes that wait behind a step whose last part may never come. Details wait longer, since their
 /// update is sure to follow unless the writer was killed.
@@ -46,6 +46,27 @@ pub struct Entry<T> {
 pub enum Joined<'a> {
     Parts(Parts<'a>),
     Other(Frame<'a>),
+}
+
+/// Turns parts into the message of a step, and keeps the allocations for the next.
+#[derive(Default)]
+pub struct Converter {
+    step: StepReport,
+    encoded: Vec<u8>,
+}
+
+impl Converter {
+    pub fn convert<'a>(&'a mut self, joined: Joined<'a>) -> Result<Frame<'a>, Error> {
+        match joined {
+            Joined::Other(frame) => Ok(frame),
+            Joined::Parts(parts) => {
+                parts.copy_into(&mut self.step);
+                self.encoded.clear();
+                self.step.append_to(&mut self.encoded)?;
+                Ok(Frame::parse(&self.encoded)?)
+            }
+        }
+    }
 }
 
 impl<T: Default> Joiner<T> {
@@ -93,20 +114,18 @@ impl<T: Default> Joiner<T> {
         }
     }
 
-    /// Whether [`pop`](Self::pop) has an entry.
-    #[inline]
-    pub fn is_ready(&self) -> bool {
-        self.queue.front().is_some_and(|first| {
-            let limit = if first.awaits_update() { MAX_WAITING_FOR_UPDATE } else { MAX_WAITING };
-            first.open.is_none() || self.bytes - first.len() > limit
-        })
-    }
-
     /// The next entry, if it is complete.
+    #[inline]
     pub fn pop(&mut self) -> Option<&Entry<T>> {
-        let entry = self.is_ready().then(|| self.queue.pop_front())??;
+        let first = self.queue.front()?;
+        let limit = if first.awaits_update() { MAX_WAITING_FOR_UPDATE } else { MAX_WAITING };
+        if first.open.is_some() && self.bytes - first.len() <= limit {
+            return None;
+        }
+        let entry = self.queue.pop_front()?;
         entry.open.and_then(|worker| self.open.remove(&worker));
-        (self.taken, self.bytes) = (self.taken + 1, self.bytes - entry.len());
+        self.taken += 1;
+        self.bytes -= entry.len();
         Some(self.current.insert(entry))
     }
 }

@@ -50,6 +50,8 @@ pub use step::{
     DeviceMemory, HostMemory, ModelNorm, NamedValues, NewTensor, Progress, StepFigures, StepReport, StepView,
     TensorStats, TensorView, Tensors,
 };
+#[cfg(feature = "analysis")]
+pub(crate) use step::{NormSum, UpdateRatios};
 pub use storage_metadata::{StorageMetadata, StorageMetadataView};
 pub use tensor::{Histogram, Layer, LayerView, Param, ParamView, Stats, StatsView};
 pub use update::{Gc, Memory, Metadata, Peek, Performance, ReportMut, ReportView, StatsReport, Visitor};

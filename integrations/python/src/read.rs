@@ -90,17 +90,21 @@ impl Source {
     /// The next batch of messages as JSON, and the warnings for the user. Both are empty at the end.
     fn next_messages(&self, py: Python<'_>) -> PyResult<(Vec<String>, Vec<String>)> {
         py.detach(|| {
-            let (mut lines, mut warnings, mut len, mut scan) = (Vec::new(), Vec::new(), 0, self.scan());
-            while len < 64 << 10 {
-                let line = scan.advance(|scanned| match scanned.found {
-                    Found::Message(frame, _) => serde_json::to_string(&Message::from(frame.view))
-                        .map_err(|error| PyValueError::new_err(error.to_string())),
-                    _ => note(&scanned, &self.paths, &mut warnings).map(|()| String::new()),
-                });
-                let Some(line) = line.transpose()? else { break };
-                len += line.len();
-                lines.extend(Some(line).filter(|line| !line.is_empty()));
-            }
+            let (mut lines, mut warnings, mut len) = (Vec::new(), Vec::new(), 0);
+            let stop = self.scan().find_map(|scanned| {
+                let Found::Message(frame, _) = scanned.found else {
+                    return note(&scanned, &self.paths, &mut warnings).err().map(Err);
+                };
+                match serde_json::to_string(&Message::from(frame.view)) {
+                    Ok(line) => {
+ len += line.len();
+ lines.push(line);
+ }
+                    Err(error) => return Some(Err(PyValueError::new_err(error.to_string()))),
+                }
+                (len >= 64 << 10).then_some(Ok(()))
+            });
+            stop.transpose()?;
             Ok((lines, warnings))
         })
     }

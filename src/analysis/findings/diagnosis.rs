@@ -10,10 +10,13 @@ use super::{Finding, Moment, causes, stalls};
 use crate::StepView;
 use crate::analysis::FirstNonFinite;
 use crate::analysis::odometer::Odometer;
+use crate::report::{TensorRole, TensorView};
 
 /// One worker's findings, in memory that grows only with its tensors.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnosis {
+    /// If so, it only follows whether the parameters are finite.
+    pub skips_rules: bool,
     odometer: Odometer,
     /// The step whose messages are coming, and its score.
     now: Option<Moment>,
@@ -30,23 +33,35 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// Takes all of a message but its tensors.
     #[inline]
-    pub fn add(&mut self, step: &StepView<'_>, attempt: u32) {
-        let (position, score, has_tensors) =
-            (self.odometer.read(step), step.score(), step.tensors().len() > 0);
-        if self.now.is_some_and(|now| now.position != position) && (score.is_some() || has_tensors)
-            || score.and(self.score).is_some()
-        {
+    pub fn add_step(&mut self, step: &StepView<'_>, attempt: u32) {
+        let position = self.odometer.read(step);
+        let score = step.score();
+        if score.is_none() && step.tensors().len() == 0 {
+            return;
+        }
+        if self.now.is_some_and(|now| now.position != position) || score.and(self.score).is_some() {
             self.end_step();
         }
-        if score.is_some() || has_tensors {
-            let (iteration, timestamp_ms) = (step.iteration(), step.origin().timestamp_ms);
-            self.now.get_or_insert(Moment { iteration, timestamp_ms, position, attempt });
-            self.score = score.or(self.score);
+        let (iteration, timestamp_ms) = (step.iteration(), step.origin().timestamp_ms);
+        self.now.get_or_insert(Moment { iteration, timestamp_ms, position, attempt });
+        self.score = score.or(self.score);
+    }
+
+    /// Takes the tensors of that message, and shows each to `also` on the way.
+    #[inline]
+    pub fn add_tensors<'a>(&mut self, step: &StepView<'a>, mut also: impl FnMut(&TensorView<'a>)) {
+        let mut counts_nan = false;
+        for tensor in step.tensors() {
+            also(&tensor);
+            counts_nan |= tensor.nan().is_some();
+            if !self.skips_rules || tensor.role() == TensorRole::PARAMETERS {
+                self.model.add(&tensor, step.score());
+            }
         }
-        if has_tensors {
-            self.model.add(step);
-        }
+        self.model.is_shuffled = step.writer().is_none() && !counts_nan;
+        self.model.add_rates(step);
     }
 
     pub fn has_spoilt_parameters(&self) -> bool {
@@ -77,6 +92,9 @@ impl Diagnosis {
 
     fn end_step(&mut self) {
         let (Some(now), score) = (self.now.take(), self.score.take()) else { return };
+        if self.skips_rules {
+            return self.model.end_step();
+        }
         self.model.sort();
         let is_sound = self.non_finite.check(now, score, &mut self.model);
         if let Some(score) = score.filter(|score| score.is_finite()) {

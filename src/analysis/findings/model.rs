@@ -138,18 +138,21 @@ pub struct Model {
 
 impl Model {
     #[inline]
-    pub fn add(&mut self, step: &StepView<'_>) {
-        for tensor in step.tensors() {
-            match tensor.role() {
-                TensorRole::ACTIVATIONS => self.add_output(&tensor),
-                role if role < TensorRole::ACTIVATIONS => self.add_to_parameter(&tensor, step.score()),
-                _ => {}
-            }
+    pub fn add(&mut self, tensor: &TensorView<'_>, score: Option<f64>) {
+        match tensor.role() {
+            TensorRole::ACTIVATIONS => self.add_output(tensor),
+            role if role < TensorRole::ACTIVATIONS => self.add_to_parameter(tensor, score),
+            _ => {}
         }
-        self.is_shuffled = step.writer().is_none() && step.tensors().all(|it| it.nan().is_none());
+    }
+
+    /// Rates matter only if a parameter stands still.
+    pub fn add_rates(&mut self, step: &StepView<'_>) {
         if self.parameters().any(|(_, it)| it.gradients.is_some() && it.is_unchanged()) {
             for (name, _) in step.learning_rates() {
-                self.parameter(name).into_iter().for_each(|it| it.has_rate = true);
+                if let Some(parameter) = self.parameter(name) {
+                    parameter.has_rate = true;
+                }
             }
         }
     }

@@ -39,7 +39,7 @@ pub struct Indexed {
     pub offset: u64,
     start: u64,
     pub input: u32,
-    len: u32,
+    pub len: u32,
     check: u32,
     pub seen: Seen,
     is_spooled: u16,
@@ -107,7 +107,7 @@ impl Index {
         })
     }
 
-    pub fn finish(mut self, marker: &Marker) -> io::Result<Merged> {
+    pub fn finish(self, marker: &Marker) -> io::Result<(Entries, Rereader)> {
         let by_time = |it: &Indexed| (it.time, it.place, it.mark.is_numbered(), it.mark.number, it.seen);
         let (mut entries, mut merged) = (self.entries.sorted()?, Sorter::by(by_time));
         let (mut last, mut unread) = (None::<Indexed>, Each::<u64>::default());
@@ -134,21 +134,8 @@ impl Index {
             merged.push(*last.insert(entry))?;
         }
         let buffers = unread.0.into_iter().map(|unread| Buffer { unread, ..Buffer::default() }).collect();
-        Ok(Merged {
-            entries: merged,
-            reader: Rereader { buffers: Each(buffers), spool: self.spool, last: None },
-        })
-    }
-}
-
-pub struct Merged {
-    entries: Sorter<Indexed, ByTime>,
-    pub reader: Rereader,
-}
-
-impl Merged {
-    pub fn entries(&mut self) -> io::Result<Entries> {
-        Ok(Entries { sorted: self.entries.sorted()?, workers: Each::default() })
+        let entries = Entries { sorted: merged.sorted()?, workers: Each::default() };
+        Ok((entries, Rereader { buffers: Each(buffers), spool: self.spool, last: None }))
     }
 }
 
@@ -168,6 +155,11 @@ struct Clock {
 }
 
 impl Entries {
+    pub fn rewind(&mut self) -> io::Result<()> {
+        self.workers = Each::default();
+        self.sorted.rewind()
+    }
+
     /// The next message, and whether it is a repeat.
     pub fn next(&mut self) -> io::Result<Option<(Indexed, bool)>> {
         let Some(entry @ Indexed { mark, .. }) = self.sorted.next()? else { return Ok(None) };

@@ -11,41 +11,32 @@ mod position;
 mod sorter;
 
 use std::io;
+use std::path::Path;
 
-use super::inputs::{Inputs, Pass, Piece, Place};
-use crate::io::{Content, Error, Event, Frame, Record};
+use super::inputs::{Pass, Reached};
+use super::{Found, Scanned};
+use crate::io::{Event, Record};
 use attempts::Attempts;
-use mark::{Each, Mark, Marker, Role};
+pub use mark::Each;
+use mark::{Mark, Marker, Role};
 use merge::{Entries, Index, Rereader, Seen};
 use order::Order;
 pub use position::{Position, Standing};
 
-pub enum Item<'a> {
-    Opened(Option<Content>),
-    Message(Frame<'a>, Position),
-    Other(Event<'a>),
-    Failure(Error),
-    /// Progress, with nothing to show yet.
-    Working,
-    /// An input has no more for now.
-    Pause,
-    /// No input has.
-    End {
-        follows: bool,
-    },
-}
-
+#[derive(Default)]
 enum Stage {
+    #[default]
     Reading,
     Indexing(Box<Index>),
     Merging(Box<(Entries, Rereader)>),
 }
 
+#[derive(Default)]
 pub struct Timeline {
     pub pass: Pass,
     stage: Stage,
-    /// If not, it leaves out only what another input has too, and gives no positions.
-    has_positions: bool,
+    /// If so, it leaves out only what another input has too, and gives no positions.
+    is_copying: bool,
     merges: bool,
     marker: Marker,
     order: Order,
@@ -53,38 +44,26 @@ pub struct Timeline {
     /// The first and the latest input of each worker, and the pairs of inputs that share one.
     homes: Each<Option<(usize, usize)>>,
     links: Vec<(usize, usize)>,
-    /// The bytes of the merged messages so far.
+    /// The progress of the merge, in bytes.
     merged: u64,
 }
 
 impl Timeline {
     pub fn new(pass: Pass) -> Self {
-        let (marker, order, attempts, homes, links) = Default::default();
-        let stage = Stage::Reading;
-        Self {
-            pass,
-            stage,
-            has_positions: true,
-            merges: false,
-            marker,
-            order,
-            attempts,
-            homes,
-            links,
-            merged: 0,
+        Self { pass, ..Self::default() }
+    }
+
+    /// Gives the messages as they are stored, and merges them only if there are several inputs that end.
+    pub fn only_copy(&mut self) {
+        self.is_copying = true;
+        if self.pass.inputs.names().len() > 1 && !self.pass.inputs.follows_stream() {
+            self.merges = true;
+            self.stage = Stage::Indexing(Box::default());
         }
     }
 
-    /// Gives the messages as they are stored, and merges them only if it is told to.
-    pub fn without_positions(&mut self, merges: bool) {
-        self.has_positions = false;
-        if merges {
-            (self.merges, self.stage) = (true, Stage::Indexing(Box::default()));
-        }
-    }
-
-    /// From the start of `inputs`, which are those of this one, with all that it has learnt of them.
-    pub fn again(&self, inputs: Inputs) -> Self {
+    /// From the start of the same inputs, with all that it has learnt of them.
+    pub fn again(&self) -> Self {
         let merges = self.merges || self.order.is_broken;
         Self {
             stage: if merges { Stage::Indexing(Box::default()) } else { Stage::Reading },
@@ -92,7 +71,7 @@ impl Timeline {
             marker: self.marker.clone(),
             attempts: self.attempts.again(),
             links: self.links.clone(),
-            ..Self::new(Pass::new(inputs))
+            ..Self::new(Pass::new(self.pass.inputs.again()))
         }
     }
 
@@ -111,7 +90,7 @@ impl Timeline {
             }
             input
         }
-        let inputs = 0..self.pass.inputs().names().len();
+        let inputs = 0..self.pass.inputs.names().len();
         let mut roots = Each(inputs.clone().collect());
         for &(a, b) in &self.links {
             let (a, b) = (root(&mut roots, a), root(&mut roots, b));
@@ -120,117 +99,118 @@ impl Timeline {
         inputs.map(|input| root(&mut roots, input)).collect()
     }
 
+    /// Reads once, and lends `visit` what it finds, if anything. A message comes with its position.
     #[inline]
-    pub fn next(&mut self) -> (Place<'_>, Item<'_>) {
-        match &self.stage {
-            Stage::Reading => self.read(),
-            Stage::Indexing(_) if !self.pass.is_at_end() => self.index(),
-            Stage::Indexing(_) => {
-                let failure = self.begin_merge().err();
-                (Place::default(), failure.map_or(Item::Working, |error| Item::Failure(error.into())))
-            }
-            Stage::Merging(_) => self.merge(),
-        }
-    }
-
-    #[inline]
-    fn read(&mut self) -> (Place<'_>, Item<'_>) {
-        let (place, piece) = self.pass.next();
-        let Piece::Event(Event::Message(frame)) = piece else { return (place, piece.into()) };
-        if !self.has_positions {
-            return (place, Item::Message(frame, Position::default()));
-        }
-        let mark = self.marker.mark(&frame.view);
-        let (first, latest) = self.homes.at(mark.worker).get_or_insert((place.input, place.input));
-        if *latest < place.input {
-            self.links.push((*first, place.input));
-            *latest = place.input;
-        }
-        let is_repeat = self.order.is_repeat(&mark, place.input);
-        (place, Item::Message(frame, position(&mut self.attempts, &mut self.order, &mark, is_repeat)))
-    }
-
-    fn index(&mut self) -> (Place<'_>, Item<'_>) {
-        let (mut place, piece) = self.pass.next();
-        place.progress /= 2;
-        let (mark, bytes, offset) = match &piece {
-            Piece::Event(Event::Message(frame)) => (self.marker.mark(&frame.view), frame.bytes, frame.offset),
-            Piece::Event(Event::Foreign(record)) => (Mark::FOREIGN, record.bytes, record.range.start),
-            _ => return (place, piece.into()),
+    pub fn advance(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
+        let merged = match &mut self.stage {
+            Stage::Reading => return self.read(visit),
+            Stage::Indexing(_) if !self.pass.is_at_end() => return self.index(visit),
+            Stage::Indexing(_) => self.begin_merge(),
+            Stage::Merging(_) => self.merge(&mut visit),
         };
-        if let Stage::Indexing(index) = &mut self.stage {
-            // A spool keeps its failure, which ends the merge before it begins.
-            let _ = index.add(mark, bytes, place.input, offset, place.header_len);
+        if let Err(error) = merged {
+            self.end_merge();
+            visit(Scanned::new(Path::new("the inputs"), 0, 0, Found::Failure(error.into())));
         }
-        self.merged = place.progress;
-        (place, Item::Working)
+        Reached::More
+    }
+
+    #[inline]
+    fn read(&mut self, visit: impl FnOnce(Scanned<'_>)) -> Reached {
+        self.pass.advance(|mut scanned| {
+            if let Found::Message(frame, position) = &mut scanned.found
+                && !self.is_copying
+            {
+                let mark = self.marker.mark(&frame.view);
+                let (first, latest) =
+                    self.homes.at(mark.worker).get_or_insert((scanned.index, scanned.index));
+                if *latest < scanned.index {
+                    self.links.push((*first, scanned.index));
+                    *latest = scanned.index;
+                }
+                let is_repeat = self.order.is_repeat(&mark, scanned.index);
+                *position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
+            }
+            visit(scanned);
+        })
+    }
+
+    fn index(&mut self, visit: impl FnOnce(Scanned<'_>)) -> Reached {
+        self.pass.advance(|mut scanned| {
+            scanned.progress /= 2;
+            self.merged = scanned.progress;
+            let (mark, bytes, offset) = match scanned.found {
+                Found::Message(frame, _) => (self.marker.mark(&frame.view), frame.bytes, frame.offset),
+                Found::Other(Event::Foreign(record)) => (Mark::FOREIGN, record.bytes, record.range.start),
+                _ => return visit(scanned),
+            };
+            if let Stage::Indexing(index) = &mut self.stage {
+                // A spool keeps its failure, which ends the merge before it begins.
+                let _ = index.add(mark, bytes, scanned.index, offset, scanned.header_len);
+            }
+            visit(Scanned { found: Found::Working, ..scanned });
+        })
     }
 
     fn begin_merge(&mut self) -> io::Result<()> {
-        let Stage::Indexing(index) = std::mem::replace(&mut self.stage, Stage::Reading) else {
-            return Ok(());
-        };
-        let mut merged = index.finish(&self.marker)?;
-        if self.has_positions {
-            let (mut entries, mut attempts) = (merged.entries()?, Attempts::default());
+        let Stage::Indexing(index) = std::mem::take(&mut self.stage) else { return Ok(()) };
+        let (mut entries, reader) = index.finish(&self.marker)?;
+        if !self.is_copying {
+            let mut attempts = Attempts::default();
             while let Some((entry, is_repeat)) = entries.next()? {
                 if !is_repeat && entry.mark.role != Role::Foreign {
                     attempts.place(&entry.mark);
                 }
             }
             self.attempts = attempts.again();
+            entries.rewind()?;
         }
-        self.stage = Stage::Merging(Box::new((merged.entries()?, merged.reader)));
+        self.stage = Stage::Merging(Box::new((entries, reader)));
         Ok(())
     }
 
-    fn merge(&mut self) -> (Place<'_>, Item<'_>) {
-        let next = if let Stage::Merging(merge) = &mut self.stage { merge.0.next() } else { Ok(None) };
-        let Ok(Some((entry, is_repeat))) = next else {
-            (self.stage, self.order.is_broken) = (Stage::Reading, false);
-            return (Place::default(), next.err().map_or(Item::Working, |error| Item::Failure(error.into())));
+    fn end_merge(&mut self) {
+        self.stage = Stage::Reading;
+        self.order.is_broken = false;
+    }
+
+    fn merge(&mut self, visit: impl FnOnce(Scanned<'_>)) -> io::Result<()> {
+        let Stage::Merging(merge) = &mut self.stage else { return Ok(()) };
+        let (entries, reader) = &mut **merge;
+        let Some((entry, is_repeat)) = entries.next()? else {
+            self.end_merge();
+            return Ok(());
         };
-        let (mark, input) = (entry.mark, entry.input as usize);
-        let (Stage::Merging(merge), Some(source)) = (&mut self.stage, self.pass.inputs().entry(input)) else {
-            return (Place::default(), Item::Working);
-        };
-        let at = (self.has_positions && mark.role != Role::Foreign).then(|| {
+        let (mark, index) = (entry.mark, entry.input as usize);
+        let Some(input) = self.pass.inputs.entry(index) else { return Ok(()) };
+        let mut position = Position::default();
+        if !self.is_copying && mark.role != Role::Foreign {
             // The gaps are counted here, and what is appended later is checked against all of this.
-            _ = is_repeat || self.order.is_repeat(&mark, input);
-            position(&mut self.attempts, &mut self.order, &mark, is_repeat)
-        });
-        let item = match merge.1.read(&entry, source) {
-            Err(error) => Item::Failure(error),
-            Ok(None) => Item::Working,
-            Ok(Some(bytes)) => {
-                self.merged += bytes.len() as u64 / 2;
-                let range = entry.offset..entry.offset + bytes.len() as u64;
-                match Event::of_record(bytes, range.clone()) {
-                    _ if mark.role == Role::Foreign => Item::Other(Event::Foreign(Record { range, bytes })),
-                    _ if at.is_none() && entry.seen == Seen::Copy => Item::Working,
-                    Event::Message(frame) => Item::Message(frame, at.unwrap_or_default()),
-                    other => Item::Other(other),
-                }
+            if !is_repeat {
+                self.order.is_repeat(&mark, index);
             }
+            position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
+        }
+        self.merged += u64::from(entry.len / 2);
+        let range = entry.offset..entry.offset + u64::from(entry.len);
+        let event = reader.read(&entry, input).map(|bytes| match bytes? {
+            bytes if mark.role == Role::Foreign => Some(Event::Foreign(Record { range, bytes })),
+            _ if self.is_copying && entry.seen == Seen::Copy => None,
+            bytes => Some(Event::of_record(bytes, range)),
+        });
+        let found = match event {
+            Ok(Some(Event::Message(ref frame))) => Found::Message(frame, position),
+            Ok(Some(ref other)) => Found::Other(other),
+            Ok(None) => Found::Working,
+            Err(error) => Found::Failure(error),
         };
-        (Place { name: Some(&source.name), input, progress: self.merged, ..Place::default() }, item)
+        visit(Scanned::new(&input.name, index, self.merged, found));
+        Ok(())
     }
 }
 
 #[inline]
-fn position(attempts: &mut Attempts, order: &mut Order, mark: &Mark, is_repeat: bool) -> Position {
+fn place(attempts: &mut Attempts, order: &mut Order, mark: &Mark, is_repeat: bool) -> Position {
     let position = if is_repeat { attempts.repeat(mark) } else { attempts.place(mark) };
     Position { missing: order.missing(mark.worker), ..position }
-}
-
-impl<'a> From<Piece<'a>> for Item<'a> {
-    fn from(piece: Piece<'a>) -> Self {
-        match piece {
-            Piece::Opened(content) => Self::Opened(content),
-            Piece::Event(event) => Self::Other(event),
-            Piece::Failure(error) => Self::Failure(error),
-            Piece::Pause => Self::Pause,
-            Piece::End { follows } => Self::End { follows },
-        }
-    }
 }

@@ -38,6 +38,11 @@ pub enum Standing {
 }
 
 impl Position {
+    /// How many stored messages it stands for. A step of an older format takes up to three.
+    pub fn messages(&self) -> u64 {
+        self.parts.iter().flatten().count().max(1) as u64
+    }
+
     /// Whether the message is a step of training, and not only the details of one whose update is missing.
     pub(crate) fn has_training_step(&self, message: &MessageView<'_>) -> bool {
         message.training_iteration().is_some() && !matches!(self.parts, [Some(_), None, _])

@@ -31,12 +31,11 @@ impl<T: Immutable + IntoBytes + TryFromBytes, K: Ord> Sorter<T, K> {
         if self.batch.len() == IN_MEMORY { self.end_run() } else { Ok(()) }
     }
 
-    /// All records so far, in order.
-    pub fn sorted(&mut self) -> io::Result<Sorted<T, K>> {
+    pub fn sorted(mut self) -> io::Result<Sorted<T, K>> {
         self.end_run()?;
-        let runs = self.runs.iter().map(|unread| Run { unread: unread.clone(), read: Vec::new() }).collect();
-        let mut sorted = Sorted { key: self.key, spool: self.spool.clone(), runs, heads: BinaryHeap::new() };
-        (0..self.runs.len()).try_for_each(|run| sorted.offer(run))?;
+        let runs = self.runs.into_iter().map(|bytes| Run { bytes, next: 0, read: Vec::new() }).collect();
+        let mut sorted = Sorted { key: self.key, spool: self.spool, runs, heads: BinaryHeap::new() };
+        sorted.rewind()?;
         Ok(sorted)
     }
 
@@ -58,12 +57,23 @@ pub struct Sorted<T, K> {
 }
 
 struct Run<T> {
-    unread: Range<u64>,
+    /// Where it lies in the spool, and the first byte that has not been read.
+    bytes: Range<u64>,
+    next: u64,
     /// The next record comes last.
     read: Vec<T>,
 }
 
 impl<T: TryFromBytes, K: Ord> Sorted<T, K> {
+    pub fn rewind(&mut self) -> io::Result<()> {
+        self.heads.clear();
+        for run in &mut self.runs {
+            run.next = run.bytes.start;
+            run.read.clear();
+        }
+        (0..self.runs.len()).try_for_each(|run| self.offer(run))
+    }
+
     pub fn next(&mut self) -> io::Result<Option<T>> {
         let Some(Reverse((_, run))) = self.heads.pop() else { return Ok(None) };
         let record = self.runs.get_mut(run).and_then(|run| run.read.pop());
@@ -73,11 +83,13 @@ impl<T: TryFromBytes, K: Ord> Sorted<T, K> {
     /// Enters the run's next record among the heads.
     fn offer(&mut self, index: usize) -> io::Result<()> {
         let share = LEAST_READ.max(IN_MEMORY / self.runs.len()) * size_of::<T>();
-        let Some(Run { unread, read }) = self.runs.get_mut(index) else { return Ok(()) };
+        let Some(Run { bytes: Range { end, .. }, next, read }) = self.runs.get_mut(index) else {
+            return Ok(());
+        };
         if read.is_empty() {
-            let mut bytes = vec![0; (unread.end - unread.start).min(share as u64) as usize];
-            self.spool.read_from(unread.start).read_exact(&mut bytes)?;
-            unread.start += bytes.len() as u64;
+            let mut bytes = vec![0; (*end - *next).min(share as u64) as usize];
+            self.spool.read_from(*next).read_exact(&mut bytes)?;
+            *next += bytes.len() as u64;
             for record in bytes.rchunks_exact(size_of::<T>()) {
                 read.push(T::try_read_from_bytes(record).or(Err(io::ErrorKind::InvalidData))?);
             }
@@ -95,9 +107,10 @@ mod tests {
     fn records_beyond_memory_come_back_in_order_each_time() {
         let (mut sorter, len) = (Sorter::by(|record: &u64| *record), 20 * IN_MEMORY as u64 + 1);
         (0..len).for_each(|index| sorter.push(index * 7 % len).unwrap());
+        let mut sorted = sorter.sorted().unwrap();
         for _ in 0..2 {
-            let mut sorted = sorter.sorted().unwrap();
             assert!(std::iter::from_fn(|| sorted.next().unwrap()).eq(0..len));
+            sorted.rewind().unwrap();
         }
     }
 }

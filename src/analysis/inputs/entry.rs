@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use crate::analysis::spool::Spool;
+use crate::analysis::{Found, Scanned};
 use crate::input::join::PARTS;
 use crate::io::system::Identity;
 use crate::io::{Error, Event};
@@ -63,6 +64,11 @@ impl Entry {
 
     pub fn is_live(&self) -> bool {
         self.len.is_none() && !self.is_copy_complete
+    }
+
+    #[inline]
+    pub fn scanned<'a>(&'a self, index: usize, progress: u64, found: Found<'a>) -> Scanned<'a> {
+        Scanned { is_stream: self.is_live(), ..Scanned::new(&self.name, index, progress, found) }
     }
 
     pub fn open(&mut self, options: &InputOptions) -> Result<Input, Error> {

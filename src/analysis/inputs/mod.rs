@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use crate::InputOptions;
 use crate::io::Error;
 pub(super) use entry::Entry;
-pub(super) use pass::{Pass, Piece, Place};
+pub(super) use pass::{Pass, Reached};
 
 /// Files and streams to read as one. A file is read as far as it reached when it was added, unless it is
 /// followed.
@@ -45,27 +45,13 @@ impl Inputs {
         let path = path.as_ref();
         let files = if path.is_dir() { folder::find_reports(path)? } else { vec![path.into()] };
         self.entries.extend(files.into_iter().map(|file| Entry::new(file, None)));
-        Ok(Self { is_sorted: false, ..self })
+        Ok(self)
     }
 
     /// Adds a pipe or a socket, with a name for messages about it.
     pub fn with_stream(mut self, name: impl Into<PathBuf>, stream: impl Read + Send + 'static) -> Self {
         self.entries.push(Entry::new(name.into(), Some(Box::new(stream))));
-        Self { is_sorted: false, ..self }
-    }
-
-    /// Sorts the inputs by their first step, as a scan does before it reads. A stream among several is read to
-    /// its end for that, into a temporary file.
-    pub fn in_time_order(mut self) -> Self {
-        if !self.is_sorted && self.entries.len() > 1 && !self.follows_stream() {
-            self.entries = {
-                let mut ranked =
-                    Vec::from_iter(self.entries.drain(..).map(|mut it| (it.rank(&self.options), it)));
-                ranked.sort_by_key(|(rank, _)| *rank);
-                ranked.into_iter().map(|(_, entry)| entry).collect()
-            };
-        }
-        Self { is_sorted: true, ..self }
+        self
     }
 
     /// As [`InputOptions::with_max_message_len`].
@@ -86,6 +72,23 @@ impl Inputs {
     /// The bytes of all the files, unless there is a stream among them.
     pub fn total_len(&self) -> Option<u64> {
         self.entries.iter().map(|entry| entry.len).sum()
+    }
+
+    /// Sorts the inputs by their first step. A stream among several is read to its end for that, into a
+    /// temporary file.
+    pub(super) fn sort(&mut self) {
+        if !self.is_sorted && self.entries.len() > 1 && !self.follows_stream() {
+            let mut ranked =
+                Vec::from_iter(self.entries.drain(..).map(|mut it| (it.rank(&self.options), it)));
+            ranked.sort_by_key(|(rank, _)| *rank);
+            self.entries.extend(ranked.into_iter().map(|(_, entry)| entry));
+        }
+        self.is_sorted = true;
+    }
+
+    /// For a pass that no other follows.
+    pub(super) fn keep_no_copies(&mut self) {
+        self.entries.iter_mut().for_each(Entry::keep_no_copy);
     }
 
     pub(super) fn entry(&self, index: usize) -> Option<&Entry> {

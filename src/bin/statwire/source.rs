@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result};
 use statwire::analysis::{Found, Inputs, Scan, Scanned};
 use statwire::io::{Error, Event, Frame, Record};
 
@@ -58,6 +58,13 @@ pub struct Reading {
     pub foreign: Foreign,
 }
 
+impl Reading {
+    /// For a command that analyses the steps of a history.
+    pub fn history(follows: bool) -> Self {
+        Self { follows, joins: true, is_historical: true, foreign: Foreign::None }
+    }
+}
+
 /// Which messages of an unknown kind a command passes on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Foreign {
@@ -81,39 +88,6 @@ impl Foreign {
     }
 }
 
-/// Whether the inputs are whole enough to give an output, and to replace one that exists.
-#[derive(Default)]
-struct Replacement<'a> {
-    output: Option<&'a str>,
-    has_failure: bool,
-    has_content: bool,
-    has_damage: bool,
-    has_messages: bool,
-}
-
-impl<'a> Replacement<'a> {
-    fn of(output: &'a Option<String>) -> Self {
-        Self { output: output.as_deref(), ..Self::default() }
-    }
-
-    #[inline]
-    fn note(&mut self, found: &Found<'_>) {
-        match found {
-            Found::Message(..) | Found::Other(Event::Foreign(_)) => self.has_messages = true,
-            Found::Other(_) => self.has_damage = true,
-            Found::Opened(content) => self.has_content |= content.is_some(),
-            Found::Failure(_) => self.has_failure = true,
-            _ => {}
-        }
-    }
-
-    fn check(&self, is_at_end: bool) -> Result<()> {
-        let is_unreadable = self.has_failure || (is_at_end && self.has_damage && !self.has_messages);
-        let kept = self.output.filter(|_| is_unreadable);
-        kept.map_or(Ok(()), |output| Err(anyhow!("{output} is kept, since an input cannot be read")))
-    }
-}
-
 pub struct Source {
     pub scan: Scan,
     /// Of all the inputs together.
@@ -121,8 +95,6 @@ pub struct Source {
     /// The length of the progress bar, if there is to be one.
     shown_len: Option<u64>,
     warnings: Warnings,
-    /// An output that exists, which only a complete one may replace.
-    replaced: Option<String>,
 }
 
 impl Source {
@@ -157,7 +129,6 @@ impl Source {
             name,
             shown_len: len.filter(|_| !reading.follows),
             warnings: Warnings::new(reading),
-            replaced: None,
         })
     }
 
@@ -170,9 +141,10 @@ impl Source {
             .collect()
     }
 
-    pub fn writing(self, output: &Path) -> Self {
+    pub fn writing(mut self, output: &Path) -> Self {
         let exists = output.is_file() || output.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        Self { replaced: (exists && !is_standard(output)).then(|| output.display().to_string()), ..self }
+        self.warnings.replaced = (exists && !is_standard(output)).then(|| output.display().to_string());
+        self
     }
 
     /// A bar would get mixed up with results that go to the same terminal.
@@ -182,36 +154,35 @@ impl Source {
     }
 
     pub fn feed(&mut self, consumer: &mut impl Consumer) -> Result<Health> {
-        let Self { scan, name, shown_len, warnings, replaced } = self;
+        let Self { scan, name, shown_len, warnings } = self;
+        let is_only_input = scan.inputs().names().len() == 1;
         let mut progress = Progress::new(*shown_len);
-        let (mut readable, foreign) = (scan.inputs().names().len(), warnings.reading.foreign);
-        let mut replacement = Replacement::of(replaced);
-        let is_only_input = readable == 1;
-        scan.look_ahead(|scanned| progress.show(scanned.progress));
+        scan.look_ahead(&mut |scanned| progress.show(scanned.progress));
         progress = Progress::new(*shown_len);
-        let mut visit = |scanned: Scanned<'_>| -> Result<()> {
-            progress.show(scanned.progress);
-            warnings.note(&scanned);
-            replacement.note(&scanned.found);
-            match scanned.found {
-                Found::Other(Event::Foreign(record)) if foreign.keeps(record) => consumer.foreign(record)?,
-                Found::Idle => consumer.flush().map(|()| std::thread::sleep(POLL_INTERVAL))?,
-                // An error, so that a partial output does not take the place of a file.
-                Found::Failure(error) if is_only_input => return Err(error).context(name.clone()),
-                Found::Failure(error) => {
-                    warnings.fail(&scanned.input.display(), &error);
-                    readable = readable.saturating_sub(1);
-                    ensure!(readable > 0, "no input can be read");
-                    replacement.check(false)?;
+        loop {
+            scan.try_for_each(|scanned| {
+                progress.show(scanned.progress);
+                match scanned.found {
+                    // An error, so that a partial output does not take the place of a file.
+                    Found::Failure(error) if is_only_input => return Err(error).context(name.clone()),
+                    Found::Other(Event::Foreign(record)) if warnings.reading.foreign.keeps(record) => {
+                        consumer.foreign(record)?
+                    }
+                    ref found => consumer.found(found)?,
                 }
-                found => consumer.found(&found)?,
+                warnings.note(&scanned);
+                warnings.check_output()?;
+                // The next read of a pipe may block for as long as its writer likes.
+                if scanned.is_stream { consumer.flush() } else { Ok(()) }
+            })?;
+            if !scan.is_following() {
+                break;
             }
-            // The next read of a pipe may block for as long as its writer likes.
-            if scanned.is_stream { consumer.flush() } else { Ok(()) }
-        };
-        while scan.advance(&mut visit).transpose()?.is_some() {}
+            consumer.flush()?;
+            std::thread::sleep(POLL_INTERVAL);
+        }
         drop(progress);
-        replacement.check(true)?;
+        warnings.check_end()?;
         consumer.flush()?;
         Ok(self.conclude())
     }
@@ -221,19 +192,13 @@ impl Source {
         &mut self,
         read: impl FnOnce(&mut Scan, &mut dyn FnMut(&Scanned<'_>)) -> Result<T, Error>,
     ) -> Result<T> {
-        let Self { scan, name, shown_len, warnings, replaced } = self;
-        let (mut progress, mut replacement) = (Progress::new(*shown_len), Replacement::of(replaced));
-        let result = read(scan, &mut |scanned| {
+        let mut progress = Progress::new(self.shown_len);
+        let result = read(&mut self.scan, &mut |scanned| {
             progress.show(scanned.progress);
-            warnings.note(scanned);
-            replacement.note(&scanned.found);
-            if let Found::Failure(error) = &scanned.found {
-                warnings.fail(&scanned.input.display(), error);
-            }
+            self.warnings.note(scanned);
         });
-        ensure!(replacement.has_content || !replacement.has_failure, "no input can be read");
-        replacement.check(true)?;
-        result.with_context(|| name.clone())
+        self.warnings.check_end()?;
+        result.with_context(|| self.name.clone())
     }
 
     /// The warnings that only the end can give.

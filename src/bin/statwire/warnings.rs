@@ -1,5 +1,6 @@
-//! Telling the user what a scan could not read, or left out.
+//! Telling the user what a scan could not read or left out, and deciding whether that ends the command.
 
+use anyhow::{Result, bail, ensure};
 use statwire::analysis::{Filter, Found, Scanned};
 use statwire::io::{Content, Error, Event};
 
@@ -9,7 +10,13 @@ use crate::terminal::{counted, say, warn};
 #[derive(Default)]
 pub struct Warnings {
     pub reading: Reading,
+    /// An output that exists, which only a complete one may replace.
+    pub replaced: Option<String>,
     health: Health,
+    has_failure: bool,
+    has_content: bool,
+    has_damage: bool,
+    has_foreign: bool,
     foreign: u64,
     filtered_out: u64,
     /// Whether any message has passed the filter.
@@ -21,6 +28,21 @@ pub struct Warnings {
 impl Warnings {
     pub fn new(reading: Reading) -> Self {
         Self { reading, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn check_output(&self) -> Result<()> {
+        match &self.replaced {
+            Some(output) if self.has_failure => bail!("{output} is kept, since an input cannot be read"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails unless the inputs were whole enough to give an output.
+    pub fn check_end(&mut self) -> Result<()> {
+        ensure!(self.has_content || !self.has_failure, "no input can be read");
+        self.has_failure |= self.has_damage && !self.has_passed && !self.has_foreign;
+        self.check_output()
     }
 
     /// Prints the warnings that only the end can give.
@@ -49,6 +71,7 @@ impl Warnings {
         match &scanned.found {
             Found::Opened(content) => {
                 self.end_input();
+                self.has_content |= content.is_some();
                 self.empty_store = (*content == Some(Content::Dl4jStore)).then(|| name.to_string());
                 if self.empty_store.is_some() && self.reading.follows {
                     warn(format_args!("{name}: a DL4J store cannot be followed, so it is read once"));
@@ -56,24 +79,35 @@ impl Warnings {
                 return;
             }
             Found::Message(..) | Found::LeftOut(..) => self.has_passed = true,
-            Found::FilteredOut(_) => self.filtered_out += 1,
-            Found::Other(Event::Foreign(record)) if self.reading.foreign.keeps(record) => {}
-            Found::Other(event @ Event::Foreign(_)) if self.reading.follows => {
-                warn(format_args!("{name}: skipped: {event}"))
+            Found::FilteredOut(position) => self.filtered_out += position.messages(),
+            Found::Other(event @ Event::Foreign(record)) => {
+                self.has_foreign = true;
+                match self.reading.foreign.keeps(record) {
+                    true => {}
+                    false if self.reading.follows => warn(format_args!("{name}: skipped: {event}")),
+                    false => self.foreign += 1,
+                }
             }
-            Found::Other(Event::Foreign(_)) => self.foreign += 1,
             Found::Other(Event::Damaged(damage)) => {
+                self.has_damage = true;
                 self.health = Health::Damaged;
                 say(format_args!("error: {name}: {damage}"));
             }
+            Found::Other(event) => {
+                self.has_damage = true;
+                warn(format_args!("{name}: {event}"));
+            }
             Found::Lost(error) => self.fail(&name, error),
-            Found::Other(event) => warn(format_args!("{name}: {event}")),
+            Found::Failure(error) => {
+                self.has_failure = true;
+                self.fail(&name, error);
+            }
             _ => return,
         }
         self.empty_store = None;
     }
 
-    pub fn fail(&mut self, name: &dyn std::fmt::Display, error: &Error) {
+    fn fail(&mut self, name: &dyn std::fmt::Display, error: &Error) {
         self.health = Health::Damaged;
         match error {
             error @ Error::Open { source, .. } => say(format_args!("error: {error}: {source}")),

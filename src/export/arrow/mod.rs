@@ -58,7 +58,7 @@ impl Batches {
     /// batch. Call this first only to watch.
     pub fn look_ahead(&mut self, mut observer: impl FnMut(Scanned<'_>)) {
         if !std::mem::replace(&mut self.has_looked_ahead, true) {
-            self.scan.rehearse(|scanned| {
+            self.scan.preview(&mut |scanned| {
                 self.rows.learn(&scanned.found);
                 observer(scanned);
             });
@@ -85,24 +85,24 @@ impl Iterator for Batches {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.look_ahead(|_| {});
-        while !self.is_done && !self.rows.is_full() {
-            let visited = self.scan.advance_for_now(|scanned: Scanned<'_>| {
+        if !self.is_done {
+            // It stops at a problem, or with a full batch.
+            let stop = self.scan.find_map(|scanned| {
                 if let Err(error) = self.rows.add(&scanned.found) {
-                    return Some(error.to_string());
+                    return Some(Err(error.to_string()));
                 }
-                let is_reported = self.reports_problems
-                    || matches!(
-                        scanned.found,
-                        Found::Failure(Error::Io(_) | Error::Open { .. } | Error::Replaced { .. })
-                    );
-                scanned
-                    .problem()
-                    .filter(|_| is_reported)
-                    .map(|it| format!("{}: {it}", scanned.input.display()))
+                let is_unreadable = matches!(
+                    scanned.found,
+                    Found::Failure(Error::Io(_) | Error::Open { .. } | Error::Replaced { .. })
+                );
+                match scanned.problem().filter(|_| self.reports_problems || is_unreadable) {
+                    Some(problem) => Some(Err(format!("{}: {problem}", scanned.input.display()))),
+                    None => self.rows.is_full().then_some(Ok(())),
+                }
             });
-            match visited {
-                Some(Some(problem)) => return Some(Err(ArrowError::ParseError(problem))),
-                Some(None) => {}
+            match stop {
+                Some(Err(problem)) => return Some(Err(ArrowError::ParseError(problem))),
+                Some(Ok(())) => {}
                 None => {
                     self.is_done = true;
                     self.rows.end();

@@ -8,7 +8,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use super::columns::Columns;
 use super::table::Table;
 use crate::MessageView;
-use crate::analysis::{Diagnosis, Found, Position, Standing, Worker};
+use crate::analysis::{Found, Position, Standing, Worker};
 use crate::export::Tags;
 use crate::export::points::{Value, expect_joined, for_each_profile_row, for_each_scalar};
 use crate::io::Error;
@@ -20,8 +20,8 @@ pub struct Rows {
     pub tags: Tags,
     /// By worker and attempt.
     attempts: BTreeMap<(usize, u32), Worker>,
-    /// By worker, with its ids.
-    diagnoses: BTreeMap<usize, (String, String, Diagnosis)>,
+    /// For the findings, by worker.
+    workers: BTreeMap<usize, Worker>,
 }
 
 impl Rows {
@@ -31,7 +31,7 @@ impl Rows {
             columns: table.columns(),
             tags: Tags::default(),
             attempts: BTreeMap::new(),
-            diagnoses: BTreeMap::new(),
+            workers: BTreeMap::new(),
         }
     }
 
@@ -75,13 +75,15 @@ impl Rows {
         let message = &frame.view;
         expect_joined(message)?;
         match (self.table, message) {
-            (Table::Runs, _) => self.attempt(message, *at),
+            (Table::Runs, _) => self.attempt(message, at),
             _ if matches!(found, Found::LeftOut(..)) => {}
             (Table::Scalars, _) => self.scalars(message),
             (Table::Findings, MessageView::Step(step)) => {
-                let Origin { session_id, worker_id, .. } = step.origin();
-                let new = || (session_id.into(), worker_id.into(), Diagnosis::default());
-                self.diagnoses.entry(at.worker).or_insert_with(new).2.add(step, at.attempt);
+                self.workers.entry(at.worker).or_insert_with(|| Worker::new(step.origin())).add(
+                    message,
+                    at,
+                    &[],
+                );
             }
             (Table::Tensors, MessageView::Step(step)) => super::tensors::add(step, &mut self.columns),
             (Table::Tensors | Table::Findings, _) | (_, MessageView::Step(_)) => {}
@@ -114,26 +116,27 @@ impl Rows {
     }
 
     fn findings(&mut self) {
-        for (session, worker, diagnosis) in std::mem::take(&mut self.diagnoses).into_values() {
-            for it in diagnosis.conclude().0 {
+        for mut worker in std::mem::take(&mut self.workers).into_values() {
+            worker.conclude();
+            for it in &worker.findings {
                 let related = Vec::from_iter(it.related.iter().map(ToString::to_string)).join("; ");
                 let mut row = self.columns.row();
                 row.name(Some(it.kind.name())).name(it.name.as_deref()).name(Some(&it.what.to_string()));
                 row.float(it.value).float(it.reference).name(Some(&it.summary)).name(Some(it.advice));
                 row.name(Some(&*related).filter(|text| !text.is_empty()));
-                let origin = Origin::new(&session, &worker, it.timestamp_ms);
+                let origin = Origin::new(&worker.session_id, &worker.worker_id, it.timestamp_ms);
                 self.columns.end_message(origin, it.began.attempt, Some(it.iteration));
             }
         }
     }
 
-    fn attempt(&mut self, message: &MessageView<'_>, at: Position) {
+    fn attempt(&mut self, message: &MessageView<'_>, at: &Position) {
         if at.standing == Standing::Repeated {
             return;
         }
         let key = (at.worker, at.attempt);
         if !self.attempts.contains_key(&key) {
-            let mut run = Worker::new(message.origin().session_id, message.origin().worker_id);
+            let mut run = Worker::new(message.origin()).without_findings();
             // A process that goes back by itself does not introduce itself again.
             if let Some((_, earlier)) = self.attempts.range((at.worker, 0)..key).next_back() {
                 (run.model, run.host, run.settings) =

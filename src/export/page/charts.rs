@@ -9,7 +9,6 @@ use crate::analysis::by_name::ByName;
 use crate::analysis::odometer::Odometer;
 use crate::analysis::{Comparison, Overview, Worker, measured_rate};
 use crate::export::Tags;
-use crate::report::TensorRole;
 
 const MAX_WORKERS: usize = 100;
 const MAX_SCALARS: usize = 64;
@@ -81,13 +80,13 @@ impl<'a> Charts<'a> {
             self.drawn.iter().position(|it| (&*it.worker.session_id, &*it.worker.worker_id) == ids)
         });
         let Some(drawn) = index.and_then(|index| self.drawn.get_mut(index)) else { return };
-        let (position, iteration, has_tensors) =
-            (drawn.odometer.read(step), step.iteration(), step.tensors().len() > 0);
-        let norm = has_tensors.then(|| gradient_norm(step)).flatten();
+        let position = drawn.odometer.read(step);
+        let iteration = step.iteration();
+        let norm = if step.tensors().len() > 0 { drawn.layers.add(step, position) } else { None };
         for (line, value) in drawn.own.iter_mut().zip([step.score(), norm, measured_rate(step)]) {
-            value
-                .into_iter()
-                .for_each(|value| line.add(Point { position, iteration, value }, self.stretches));
+            if let Some(value) = value {
+                line.add(Point { position, iteration, value }, self.stretches);
+            }
         }
         for (name, value) in step.scalars().filter(|(name, _)| self.tags.passes_name(name)) {
             match drawn.scalars.entry(name).filter(|&(index, _)| index < MAX_SCALARS) {
@@ -95,14 +94,5 @@ impl<'a> Charts<'a> {
                 None => self.has_undrawn_scalars = true,
             }
         }
-        if has_tensors {
-            drawn.layers.add(step, position);
-        }
     }
-}
-
-/// A step's norm leaves out the values that are not finite, which a chart must not.
-fn gradient_norm(step: &StepView<'_>) -> Option<f64> {
-    let is_spoilt = step.tensors().any(|it| it.role() == TensorRole::GRADIENTS && it.has_non_finite());
-    if is_spoilt { Some(f64::NAN) } else { step.model_norm(TensorRole::GRADIENTS) }
 }

@@ -8,7 +8,7 @@ use crate::StepView;
 use crate::analysis::by_name::ByName;
 use crate::analysis::{depth, layer_of};
 use crate::escape::controls;
-use crate::report::{TensorRole, TensorView};
+use crate::report::{NormSum, TensorRole, TensorView};
 
 /// The distributions have one column for so many of the heat maps.
 const COARSER: usize = 4;
@@ -68,19 +68,28 @@ impl Layers {
         Self { parameters: ByName::default(), layers: ByName::default(), fine, coarse, messages: 0, total }
     }
 
+    /// Gives the norm of the gradients. A step's norm leaves out values that are not finite, which a chart must
+    /// not, so this one is then NaN.
     #[inline]
-    pub fn add(&mut self, step: &StepView<'_>, position: i64) {
+    pub fn add(&mut self, step: &StepView<'_>, position: i64) -> Option<f64> {
         let [fine, coarse] = [&mut self.fine, &mut self.coarse]
             .map(|it| it.place(self.messages, self.total, position, step.iteration()));
         self.messages += 1;
+        let mut norm = NormSum::new(TensorRole::GRADIENTS);
+        let mut is_spoilt = false;
         for tensor in step.tensors().filter(|tensor| tensor.role() <= TensorRole::ACTIVATIONS) {
+            norm.add(&tensor);
+            is_spoilt |= tensor.role() == TensorRole::GRADIENTS && tensor.has_non_finite();
             let table = if tensor.role() == TensorRole::ACTIVATIONS {
                 &mut self.layers
             } else {
                 &mut self.parameters
             };
-            table.entry(tensor.name()).into_iter().for_each(|(_, row)| row.add(&tensor, fine, coarse));
+            if let Some((_, row)) = table.entry(tensor.name()) {
+                row.add(&tensor, fine, coarse);
+            }
         }
+        if is_spoilt { Some(f64::NAN) } else { norm.total(step) }
     }
 
     pub fn encode(&self, worker: usize) -> Encoded {

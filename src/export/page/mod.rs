@@ -11,8 +11,9 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 
 use super::Tags;
+use crate::MessageView;
 use crate::analysis::{Found, Overview, Ranking, Scan, Scanned};
-use crate::io::Error;
+use crate::io::{Error, Frame};
 use charts::Charts;
 use names::Names;
 use view::View;
@@ -48,26 +49,21 @@ impl Page {
     ///
     /// An input that could be read once cannot be read again.
     pub fn render(self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
-        let (mut overview, mut unreadable) = (Overview::default(), Vec::new());
+        let mut overview = Overview::default();
         let mut names = Names::default();
         overview.read(scan, |scanned| {
             names.note(scanned);
-            unreadable.extend(matches!(scanned.found, Found::Failure(_)).then(|| scanned.input.to_owned()));
             observer(scanned);
         })?;
         let comparison = overview.compare(&Ranking::default());
         // Knowing the runs and their sizes, a second pass can share out the room.
-        let (mut charts, mut again) = (Charts::new(&overview, &comparison, self.tags), scan.replay());
-        let mut visit = |scanned: Scanned<'_>| match scanned.found {
-            Found::Message(frame, at) => {
-                frame.view.step().iter().for_each(|step| charts.add(step, at.worker));
-                Ok(())
+        let mut charts = Charts::new(&overview, &comparison, self.tags);
+        scan.replay().for_each_again(|scanned| {
+            if let Found::Message(Frame { view: MessageView::Step(step), .. }, at) = scanned.found {
+                charts.add(step, at.worker);
             }
-            Found::Failure(error) if !unreadable.iter().any(|known| known == scanned.input) => Err(error),
-            _ => Ok(()),
-        };
-        while again.advance_for_now(&mut visit).transpose()?.is_some() {}
-        let view = View::new(&overview, &comparison, charts, &names, unreadable.len());
+        })?;
+        let view = View::new(&overview, &comparison, charts, &names, scan.unreadable.len());
         let html = Environment::new().render_named_str("page.html", TEMPLATE, Serde(&view));
         Ok(html.map_err(std::io::Error::other)?)
     }

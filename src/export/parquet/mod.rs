@@ -26,7 +26,7 @@ use crate::io::Error;
 ///
 /// let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
 /// let mut exporter = ParquetExporter::create("tables", Outputs::default())?;
-/// while scan.advance(|scanned| exporter.write(&scanned.found)).transpose()?.is_some() {}
+/// scan.try_for_each(|scanned| exporter.write(&scanned.found))?;
 /// exporter.finish()?;
 /// # Ok::<(), statwire::io::Error>(())
 /// ```

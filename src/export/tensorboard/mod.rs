@@ -33,7 +33,7 @@ use files::Files;
 ///
 /// let mut scan = Scan::open(Inputs::find(["run.statwire"])?)?;
 /// let mut exporter = TensorBoardExporter::create("runs", Outputs::default())?;
-/// while scan.advance(|scanned| exporter.write(&scanned.found)).transpose()?.is_some() {}
+/// scan.try_for_each(|scanned| exporter.write(&scanned.found))?;
 /// exporter.flush()?;
 /// # Ok::<(), statwire::io::Error>(())
 /// ```

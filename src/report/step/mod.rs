@@ -4,6 +4,7 @@
 mod arbitrary;
 mod check;
 mod counts;
+mod derived;
 #[cfg(feature = "serde")]
 mod json;
 mod named;
@@ -21,6 +22,10 @@ use super::{Gc, Metadata, STATS_LISTENER};
 use crate::messages::native::step as schema;
 #[cfg(feature = "arrow")]
 pub(crate) use counts::Counts as TensorCounts;
+#[cfg(feature = "analysis")]
+pub(crate) use derived::UpdateRatios;
+#[cfg(feature = "std")]
+pub(crate) use derived::{NormSum, hypot};
 pub use named::NamedValues;
 pub use schema::StepFigures;
 pub use schema::devices::DeviceMemory;
@@ -31,8 +36,6 @@ pub use schema::tensors::TensorStats;
 pub use tensor::TensorView;
 pub use tensors::{NewTensor, Tensors};
 pub use view::StepView;
-#[cfg(feature = "std")]
-pub(crate) use view::hypot;
 
 /// All that was measured in one training step. What was not measured is `None`, or an empty list.
 ///

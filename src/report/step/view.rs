@@ -2,10 +2,10 @@
 
 use core::fmt;
 
+use super::derived::UpdateRatios;
 use super::named::with_names;
 use super::schema::{self, learning_rates, memory, performance, scalars};
 use super::tensor::Lists;
-use super::tensors::continues;
 use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
 use crate::report::{Gc, Metadata, Origin, TensorRole};
 use crate::wire::__private::Block;
@@ -138,29 +138,16 @@ impl<'a> StepView<'a> {
     /// values as a recorder writes them. About 0.001 is healthy.
     #[inline]
     pub fn update_ratios(&self) -> impl Iterator<Item = (&'a str, f64)> + use<'a> {
-        let mut values: Option<(&str, f64)> = None;
-        self.tensors().filter_map(move |tensor| {
-            if !continues(TensorRole::PARAMETERS, tensor.role()) {
-                let magnitude = tensor
-                    .mean_magnitude()
-                    .filter(|&it| it != 0.0 && tensor.role() == TensorRole::PARAMETERS);
-                values = magnitude.map(|magnitude| (tensor.name(), magnitude));
-            }
-            let (name, magnitude) = values.take_if(|_| tensor.role() == TensorRole::UPDATES)?;
-            Some((name, tensor.mean_magnitude().filter(|_| tensor.name() == name)? / magnitude))
-        })
+        let mut ratios = UpdateRatios::default();
+        self.tensors().filter_map(move |tensor| ratios.add(&tensor))
     }
 
     /// The L2 norm of all the model's tensors of one role, unless the norm of one of them is unknown.
     #[cfg(feature = "std")]
     pub fn model_norm(&self, role: TensorRole) -> Option<f64> {
-        if let Some(stated) = self.norms().find(|norm| norm.tensor == role) {
-            return Some(stated.l2_norm).filter(|norm| !norm.is_nan());
-        }
-        let is_part = |it: &TensorView<'_>| it.role() == role && it.count() != Some(0) && it.has_statistics();
-        let mut parts = self.tensors().filter(is_part).map(|tensor| tensor.l2_norm());
-        let first = parts.next()??;
-        parts.try_fold(first, |sum, part| Some(hypot(sum, part?)))
+        let mut norm = super::NormSum::new(role);
+        self.tensors().for_each(|tensor| norm.add(&tensor));
+        norm.total(self)
     }
 
     /// The norms that the message states. [`StepReport::norms`] says when it does.
@@ -254,12 +241,6 @@ impl<'a> StepView<'a> {
         let view = self.has_rare_groups.then(|| schema::View::parse(self.bytes));
         view.and_then(Result::ok).map(|view| pick(&view)).unwrap_or_default()
     }
-}
-
-/// The standard one is slow, and needed only where the squares leave the range.
-#[cfg(feature = "std")]
-pub(crate) fn hypot(a: f64, b: f64) -> f64 {
-    Some(a * a + b * b).filter(|sum| sum.is_normal()).map_or_else(|| a.hypot(b), f64::sqrt)
 }
 
 impl fmt::Debug for StepView<'_> {

@@ -13,11 +13,7 @@ use crate::source::{Health, Reading, Source};
 use crate::terminal::{counted, warn};
 
 pub fn run(args: &Compare, limit: usize) -> Result<Health> {
-    let mut source = Source::open(
-        &args.source,
-        limit,
-        Reading { is_historical: true, joins: true, ..Reading::default() },
-    )?;
+    let mut source = Source::open(&args.source, limit, Reading::history(false))?;
     let mut output = Output::stdout(&source.paths())?;
     let ranking = ranking(args);
     let mut overview = Overview::default().with_scalars(ranking.scalars());

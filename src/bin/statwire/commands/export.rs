@@ -14,8 +14,7 @@ use crate::source::{Consumer, Health, Reading, Source};
 use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
-    let reading = Reading { follows: args.follow, is_historical: true, joins: true, ..Reading::default() };
-    let source = Source::open(&args.source, limit, reading)?.writing(&args.output);
+    let source = Source::open(&args.source, limit, Reading::history(args.follow))?.writing(&args.output);
     let tags = Tags::matching(&args.tag);
     let health = match args.to {
         ExportFormat::Html => html(args, source, tags.clone()),

@@ -14,8 +14,7 @@ use crate::source::{Health, POLL_INTERVAL, Reading, Source};
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
 pub fn run(args: &Info, limit: usize) -> Result<Health> {
-    let reading = Reading { follows: args.follow, is_historical: true, joins: true, ..Reading::default() };
-    let mut source = Source::open(&args.source, limit, reading)?;
+    let mut source = Source::open(&args.source, limit, Reading::history(args.follow))?;
     let mut output = Output::stdout(&source.paths())?;
     let (mut overview, mut shown) = (Overview::default(), Vec::new());
     loop {
