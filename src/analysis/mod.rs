@@ -22,16 +22,16 @@ mod filter;
 mod findings;
 mod history;
 mod inputs;
-pub(crate) mod odometer;
 mod overview;
 pub(crate) mod patterns;
-mod podium;
 mod scan;
 mod scanned;
 mod series;
 #[doc(hidden)]
 pub mod shown;
 mod spool;
+pub(crate) mod step_axis;
+mod top_three;
 mod worker;
 
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
@@ -40,11 +40,11 @@ pub use findings::{Finding, FindingKind};
 pub use history::{Position, Standing};
 pub use inputs::{Inputs, files_in};
 pub use overview::{DamagedPlace, Overview};
-pub use podium::Ranked;
 pub use scan::{History, Scan};
 pub use scanned::{Found, Scanned};
 pub use series::Series;
-pub use worker::{FirstNonFinite, Source, Span, Status, Worker};
+pub use top_three::Ranked;
+pub use worker::{FirstNonFinite, Quantity, Span, Status, Worker};
 #[cfg(feature = "html")]
 pub(crate) use {
     findings::{depth, layer_of},

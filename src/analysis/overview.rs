@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::history::Each;
+use super::history::ByNumber;
 use super::{Found, Position, Scan, Scanned, Standing, Worker};
 use crate::MessageView;
 use crate::io::{Content, Error, Event};
@@ -48,7 +48,7 @@ pub struct Overview {
     pub unlisted_reports: u64,
     /// Each listed worker's index by its [`Position::worker`].
     #[cfg_attr(feature = "serde", serde(skip))]
-    indexes: Each<Option<usize>>,
+    indexes: ByNumber<Option<usize>>,
     #[cfg_attr(feature = "serde", serde(skip))]
     wanted: Vec<String>,
 }

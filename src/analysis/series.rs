@@ -29,7 +29,8 @@ impl Series {
         if self.count == 0 {
             self.first = value;
         }
-        (self.last, self.last_iteration) = (value, iteration);
+        self.last = value;
+        self.last_iteration = iteration;
         self.count += 1;
         if value.is_finite() {
             if self.range.is_none_or(|(_, max)| value > max) {
@@ -39,7 +40,8 @@ impl Series {
                 Some(self.range.map_or((value, value), |(min, max)| (min.min(value), max.max(value))));
         }
         if let Some((sum, count)) = self.buckets.last_mut().filter(|(_, count)| *count < 1 << self.merges) {
-            (*sum, *count) = (*sum + value, *count + 1);
+            *sum += value;
+            *count += 1;
             return;
         }
         if self.buckets.len() == MAX_BUCKETS {

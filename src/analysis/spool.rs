@@ -50,7 +50,9 @@ impl Spool {
 
     /// Makes a reader fail at the end, as the source of the bytes did.
     pub fn fail_at_end(&self, error: &io::Error) {
-        self.lock().iter_mut().for_each(|kept| kept.failure = Some(error.to_string()));
+        if let Ok(kept) = &mut *self.lock() {
+            kept.failure = Some(error.to_string());
+        }
     }
 
     /// Gives the space back, and keeps nothing more.

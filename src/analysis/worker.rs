@@ -5,8 +5,8 @@ use std::fmt;
 
 use super::by_name::clipped;
 use super::findings::Diagnosis;
-use super::podium::{Podium, Ranked};
 use super::series::Series;
+use super::top_three::{Ranked, TopThree};
 use super::{Finding, Position};
 use crate::report::{NormSum, Origin, StaticInfoView, TensorRole, UpdateRatios};
 use crate::{MessageView, StepView};
@@ -146,7 +146,7 @@ pub struct FirstNonFinite {
     /// The step.
     pub iteration: i64,
     /// The part of that step that is nearest to the cause.
-    pub what: Source,
+    pub what: Quantity,
     /// The parameter, layer or scalar, if the place is known.
     pub name: Option<String>,
 }
@@ -155,7 +155,7 @@ pub struct FirstNonFinite {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
-pub enum Source {
+pub enum Quantity {
     /// A layer's output.
     Activations,
     /// A parameter's gradients.
@@ -180,7 +180,7 @@ macro_rules! display_in_lower_case {
     )*};
 }
 
-display_in_lower_case!(Status, Source);
+display_in_lower_case!(Status, Quantity);
 
 impl Worker {
     pub(crate) fn new(origin: Origin<'_>) -> Self {
@@ -223,12 +223,12 @@ impl Worker {
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
             MessageView::OpProfile(profile) => {
-                let mut slowest = Podium::new();
+                let mut slowest = TopThree::new();
                 profile.ops().iter().for_each(|op| slowest.offer(op.name(), op.mean_ns()));
                 slowest.store(&mut self.slowest_ops_ns, 1.0, usize::MAX);
             }
             MessageView::LayerProfile(profile) => {
-                let mut slowest = Podium::new();
+                let mut slowest = TopThree::new();
                 for layer in profile.layers() {
                     slowest.offer(
                         layer.name(),
@@ -290,8 +290,8 @@ impl Worker {
     fn tensors(&mut self, step: &StepView<'_>) {
         let mut norm = NormSum::new(TensorRole::GRADIENTS);
         let mut ratios = UpdateRatios::default();
-        let mut highest = Podium::new();
-        let mut lowest = Podium::new();
+        let mut highest = TopThree::new();
+        let mut lowest = TopThree::new();
         self.diagnosis.add_tensors(step, |tensor| {
             norm.add(tensor);
             if let Some((name, ratio)) = ratios.add(tensor) {
@@ -325,7 +325,7 @@ impl Worker {
                 self.has_unlisted_scalars = true;
             }
             if !value.is_finite() && self.ending.first_spoilt_scalar.is_none() {
-                let first = FirstNonFinite { iteration, what: Source::Scalar, name: Some(name.into()) };
+                let first = FirstNonFinite { iteration, what: Quantity::Scalar, name: Some(name.into()) };
                 self.ending.first_spoilt_scalar = Some(first);
             }
         }

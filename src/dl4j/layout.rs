@@ -79,33 +79,30 @@ pub(crate) fn copy_all_but_tensors(update: &ReportView<'_>, step: &mut StepRepor
     step.set_origin(update.origin());
     step.memory = HostMemory::default();
     step.devices.clear();
-    if let Some(Memory {
-        heap_current,
-        heap_max,
-        off_heap_current,
-        off_heap_max,
-        mut device_current,
-        mut device_max,
-    }) = update.memory()
-    {
-        [step.memory.heap_current, step.memory.heap_max] = [heap_current, heap_max].map(Some);
-        [step.memory.off_heap_current, step.memory.off_heap_max] = [off_heap_current, off_heap_max].map(Some);
+    if let Some(mut memory) = update.memory() {
+        step.memory = HostMemory {
+            heap_current: Some(memory.heap_current),
+            heap_max: Some(memory.heap_max),
+            off_heap_current: Some(memory.off_heap_current),
+            off_heap_max: Some(memory.off_heap_max),
+        };
         let devices = std::iter::repeat_with(|| DeviceMemory {
-            current: device_current.next(),
-            max: device_max.next(),
+            current: memory.device_current.next(),
+            max: memory.device_max.next(),
         });
         set_all(&mut step.devices, devices.take_while(|device| *device != DeviceMemory::default()));
     }
-    step.performance = Progress::default();
-    if let Some(it) = update.performance() {
-        let to = &mut step.performance;
-        [to.runtime_ms, to.examples, to.minibatches] = [it.runtime_ms, it.examples, it.minibatches].map(Some);
-        [to.examples_per_second, to.minibatches_per_second] =
-            [it.examples_per_second, it.minibatches_per_second].map(Some);
-    }
+    step.performance = update.performance().map_or_else(Progress::default, |it| Progress {
+        runtime_ms: Some(it.runtime_ms),
+        examples: Some(it.examples),
+        minibatches: Some(it.minibatches),
+        examples_per_second: Some(it.examples_per_second),
+        minibatches_per_second: Some(it.minibatches_per_second),
+    });
     set_each(&mut step.gc, update.gc(), |gc, view| {
         set_text(&mut gc.name, view.name);
-        (gc.count, gc.time_ms) = (view.count, view.time_ms);
+        gc.count = view.count;
+        gc.time_ms = view.time_ms;
     });
     set_option(&mut step.metadata, update.metadata(), |metadata, view| {
         set_text(&mut metadata.class, view.class);
@@ -122,7 +119,7 @@ pub(crate) fn copy_all_but_tensors(update: &ReportView<'_>, step: &mut StepRepor
 
 /// Gives a tensor with NaN or infinite values the figures that DL4J would, since its layout cannot count them.
 fn spoil(stats: &mut Stats) {
-    [stats.mean, stats.stdev, stats.mean_magnitude] = [Some(f64::NAN); 3];
+    *stats = Stats { histogram: stats.histogram.take(), ..Stats::new(f64::NAN, f64::NAN, f64::NAN) };
 }
 
 /// Spoils these tensors of a report, and adds those that it lacks.
@@ -147,7 +144,9 @@ pub(crate) fn spoil_all(report: &mut StatsReport, tensors: &[(&str, TensorRole)]
                 .flat_map(|it| [&mut it.parameters, &mut it.gradients, &mut it.updates])
                 .nth(role.0.into())
         };
-        stats.into_iter().for_each(spoil);
+        if let Some(stats) = stats {
+            spoil(stats);
+        }
     }
 }
 

@@ -118,7 +118,9 @@ impl Outputs {
             .prefix(".statwire-")
             .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path));
         let (file, hidden) = hidden.map_err(cannot_write(&name))?.into_parts();
-        existing.into_iter().try_for_each(|existing| file.set_permissions(existing.permissions()))?;
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
         unfinished.insert(hidden.to_path_buf());
         let hidden_path = hidden.to_path_buf();
         self.files.push((hidden, path));

@@ -109,11 +109,14 @@ impl<T> Items<T> {
             Ok(Some(Event::Foreign(_))) => self.foreign += 1,
             Ok(Some(Event::CutOff(range))) => self.cut_off = Some(range),
             Ok(Some(Event::Damaged(damage))) => self.error = Some(damage.into()),
-            end => (self.error, self.input) = (end.err(), None),
+            end => {
+                self.error = end.err();
+                self.input = None;
+            }
         }
         let has_stopped = self.error.is_some() || self.input.is_none();
         if has_stopped || self.input.as_ref().is_some_and(Input::is_caught_up) {
-            self.joiner.iter_mut().for_each(|joiner| joiner.finish(!has_stopped));
+            self.joiner.as_mut()?.finish(!has_stopped);
         }
         None
     }

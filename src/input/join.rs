@@ -98,7 +98,8 @@ impl<T: Default> Joiner<T> {
         let index = joined.unwrap_or(self.queue.len() - 1);
         let entry = self.queue.get_mut(index)?;
         wire::__private::set_bytes(entry.messages.get_mut(part.unwrap_or(0))?, frame.bytes);
-        (entry.timestamp_ms, self.bytes) = (origin.timestamp_ms, self.bytes + frame.bytes.len());
+        entry.timestamp_ms = origin.timestamp_ms;
+        self.bytes += frame.bytes.len();
         if matches!(view, MessageView::TensorDetails(_) | MessageView::Update(_)) {
             entry.open = Some(worker);
             self.open.insert(worker, self.taken + index);

@@ -3,8 +3,6 @@
 mod iter;
 pub(crate) mod join;
 mod parts;
-#[cfg(feature = "compression")]
-pub(crate) mod unpack;
 
 use std::fmt;
 use std::fs::File;
@@ -59,24 +57,24 @@ impl Default for InputOptions {
 /// That stops at the first damage, though the iterator would go on. [`next_event`](Self::next_event) gives
 /// each message as it is stored, in place.
 pub struct Input {
-    source: Source,
+    source: Container,
     follow: bool,
 }
 
-enum Source {
+enum Container {
     File(Reader<File>),
     Stream(Reader<Box<dyn Read + Send>>),
     Store(Store<File>),
     StreamedStore(Store<Cursor<Vec<u8>>>),
 }
 
-macro_rules! each_source {
+macro_rules! each_container {
     ($source:expr, |$each:ident| $action:expr) => {
         match $source {
-            Source::File($each) => $action,
-            Source::Stream($each) => $action,
-            Source::Store($each) => $action,
-            Source::StreamedStore($each) => $action,
+            Container::File($each) => $action,
+            Container::Stream($each) => $action,
+            Container::Store($each) => $action,
+            Container::StreamedStore($each) => $action,
         }
     };
 }
@@ -113,10 +111,10 @@ impl Input {
             return Self::unpack(content, reader, options);
         }
         if !is_store(content)? {
-            return Ok(Self { source: Source::File(reader), follow: options.follow });
+            return Ok(Self { source: Container::File(reader), follow: options.follow });
         }
         let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
-        Ok(Self { source: Source::Store(store), follow: options.follow })
+        Ok(Self { source: Container::Store(store), follow: options.follow })
     }
 
     /// Opens a pipe, a socket or any other stream. It blocks until enough has arrived to recognise the
@@ -147,13 +145,13 @@ impl Input {
         options: InputOptions,
     ) -> Result<Self, Error> {
         let (rest, head) = packed.into_parts();
-        let stream = unpack::unpacked(content, Cursor::new(head).chain(rest));
+        let stream = crate::io::unpack::unpacked(content, Cursor::new(head).chain(rest));
         Self::from_reader(Reader::new(stream).with_max_message_len(options.max_message_len), options)
     }
 
     fn from_reader(mut reader: Reader<Box<dyn Read + Send>>, options: InputOptions) -> Result<Self, Error> {
         if !is_store(reader.recognize()?)? {
-            return Ok(Self { source: Source::Stream(reader), follow: options.follow });
+            return Ok(Self { source: Container::Stream(reader), follow: options.follow });
         }
         let (stream, mut bytes) = reader.into_parts();
         stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
@@ -162,28 +160,28 @@ impl Input {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
         let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
-        Ok(Self { source: Source::StreamedStore(store), follow: options.follow })
+        Ok(Self { source: Container::StreamedStore(store), follow: options.follow })
     }
 
     /// What the input is, unless it is empty.
     pub fn content(&self) -> Option<Content> {
         match &self.source {
-            Source::File(reader) => reader.framing().map(Content::Framed),
-            Source::Stream(reader) => reader.framing().map(Content::Framed),
-            Source::Store(_) | Source::StreamedStore(_) => Some(Content::Dl4jStore),
+            Container::File(reader) => reader.framing().map(Content::Framed),
+            Container::Stream(reader) => reader.framing().map(Content::Framed),
+            Container::Store(_) | Container::StreamedStore(_) => Some(Content::Dl4jStore),
         }
     }
 
     /// Whether more may come after [`next_event`](Self::next_event) gave `None`. Only a framed
     /// file can be followed.
     pub fn is_following(&self) -> bool {
-        matches!(&self.source, Source::File(reader) if reader.is_following())
+        matches!(&self.source, Container::File(reader) if reader.is_following())
     }
 
     /// Whether it is a followed stream that has given all that has arrived. Its reader must then not wait for
     /// a part of a step, which may never come.
     pub(crate) fn is_caught_up(&self) -> bool {
-        self.follow && matches!(&self.source, Source::Stream(reader) if reader.is_drained())
+        self.follow && matches!(&self.source, Container::Stream(reader) if reader.is_drained())
     }
 
     /// The length of a record's header, if the input is a framed file. A message then lies that far behind its
@@ -191,14 +189,14 @@ impl Input {
     #[cfg(feature = "analysis")]
     #[inline]
     pub(crate) fn header_len(&self) -> Option<usize> {
-        let Source::File(reader) = &self.source else { return None };
+        let Container::File(reader) = &self.source else { return None };
         reader.framing().map(crate::io::Framing::header_len)
     }
 
     /// How many bytes of the input have been consumed, for showing progress. A store is read out of order, so
     /// its position is estimated from the share of its messages read.
     pub fn position(&self) -> u64 {
-        each_source!(&self.source, |source| source.position())
+        each_container!(&self.source, |source| source.position())
     }
 
     /// The next event, or `None` at the end.
@@ -208,7 +206,7 @@ impl Input {
     /// Reading fails, or a followed file has been read to its end and another has taken its path.
     #[inline]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
-        each_source!(&mut self.source, |source| source.next_event())
+        each_container!(&mut self.source, |source| source.next_event())
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use crate::dl4j::layout::{self, for_each_tensor};
 use crate::messages::native::tensor_details::tensors::View as Detail;
-use crate::report::{MetricsView, ModelNorm, StatsView, TensorDetailsView, TensorRole, TensorStats, Tensors};
+use crate::report::{
+    MetricsView, ModelNorm, StatsView, StepFigures, TensorDetailsView, TensorRole, TensorStats, Tensors,
+};
 use crate::{ReportView, StatsReport, StepReport};
 
 /// The messages of one step. DL4J writes only the update, and format version 1 no details.
@@ -27,27 +29,25 @@ struct Further<'a> {
 impl<'a> Parts<'a> {
     /// Overwrites `step`, reusing its allocations.
     pub fn copy_into(&self, step: &mut StepReport) {
-        match &self.update {
-            Some(update) => layout::copy_all_but_tensors(update, step),
-            None => *step = StepReport::default(),
+        let mut begin = |origin, iteration, writer, sequence| {
+            let figures = StepFigures { iteration, writer, sequence, ..StepFigures::default() };
+            *step = StepReport { figures, ..StepReport::default() };
+            step.set_origin(origin);
+        };
+        match (&self.update, &self.details, &self.metrics) {
+            (Some(update), ..) => layout::copy_all_but_tensors(update, step),
+            (_, Some(it), _) => begin(it.origin(), it.iteration(), it.writer(), it.sequence()),
+            (.., Some(it)) => begin(it.origin(), it.iteration(), it.writer(), it.sequence()),
+            _ => {}
         }
         if let Some(details) = &self.details {
-            if self.update.is_none() {
-                step.set_origin(details.origin());
-                (step.iteration, step.writer, step.sequence) =
-                    (details.iteration(), details.writer(), details.sequence());
-            }
             let norms =
                 details.norms().iter().map(|it| ModelNorm { tensor: it.tensor(), l2_norm: it.l2_norm() });
             step.norms.extend(norms);
         }
         if let Some(metrics) = &self.metrics {
-            if self.update.is_none() && self.details.is_none() {
-                step.set_origin(metrics.origin());
-                (step.iteration, step.writer, step.sequence) =
-                    (metrics.iteration(), metrics.writer(), metrics.sequence());
-            }
-            (step.epoch, step.data_loading_ns) = (metrics.epoch(), metrics.data_loading_ns());
+            step.epoch = metrics.epoch();
+            step.data_loading_ns = metrics.data_loading_ns();
             metrics.scalars().iter().for_each(|scalar| step.scalars.push(scalar.name(), scalar.value()));
         }
         let (mut further, places) = self.further();
@@ -106,8 +106,11 @@ impl Further<'_> {
             layout::push(tensors, self.key, figures, stats);
             return;
         };
-        (figures.count, figures.zeros) = (Some(it.count()), Some(it.zeros()));
-        (figures.l2_norm, figures.min, figures.max) = (it.l2_norm(), it.min(), it.max());
+        figures.count = Some(it.count());
+        figures.zeros = Some(it.zeros());
+        figures.l2_norm = it.l2_norm();
+        figures.min = it.min();
+        figures.max = it.max();
         let mut tensor = layout::push(tensors, self.key, figures, stats);
         tensor.exponents(it.first_exponent(), it.positive().values(), it.negative().values());
         tensor.f16_losses([it.f16_underflow(), it.f16_overflow()]);

@@ -33,7 +33,8 @@ impl Introductions {
         let gone = match view.kind() {
             Kind::RunEnd => [false, true].map(|is_info| self.messages.remove(&key(is_info))),
             kind => {
-                (self.noted, self.bytes) = (self.noted + 1, self.bytes + message.len());
+                self.noted += 1;
+                self.bytes += message.len();
                 [self.messages.insert(key(kind == Kind::StaticInfo), (self.noted, message.into())), None]
             }
         };

@@ -142,11 +142,14 @@ impl LogWriter {
             self.is_removed |= system::is_deleted(&old.file) && old.end > 0;
             // `sync` will not reach the old log again, so sync it now for whoever moved it away.
             let _ = old.sync();
-            (self.needs_introductions, self.has_begun_anew) = (true, true);
+            self.needs_introductions = true;
+            self.has_begun_anew = true;
             change = self.log.begin_append(&self.path)?;
         }
         if change == Change::Truncated {
-            (self.needs_introductions, self.has_begun_anew, self.is_removed) = (true, true, true);
+            self.needs_introductions = true;
+            self.has_begun_anew = true;
+            self.is_removed = true;
         }
         Ok(())
     }
@@ -158,7 +161,8 @@ impl LogWriter {
             self.introductions.iter().try_for_each(|message| records.write(&Record::of(message)))?;
             let records = records.into_inner()?;
             std::io::Write::write_all(&mut &self.log.file, &records)?;
-            (self.log.end, self.needs_introductions) = (self.log.end + records.len() as u64, false);
+            self.log.end += records.len() as u64;
+            self.needs_introductions = false;
         }
         Ok(self.writer.drain_whole(|record| {
             self.log.end += record.len() as u64;

@@ -46,6 +46,8 @@ mod splitter;
 pub(crate) mod system;
 #[cfg(feature = "tokio")]
 mod tokio_codec;
+#[cfg(feature = "compression")]
+pub(crate) mod unpack;
 mod window;
 mod writer;
 

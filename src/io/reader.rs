@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::follow::Follower;
 use super::framing::LOG_HEADER;
-use super::splitter::{Splitter, Step};
+use super::splitter::{Split, Splitter};
 use super::system::Identity;
 use super::window::Window;
 use super::{Content, Error, Event, Framing, RecordEvent};
@@ -34,7 +34,7 @@ struct Feed<R> {
 
 /// What has happened to the source during one call of a reader's method.
 #[derive(Default)]
-struct Progress {
+struct ReadState {
     has_read: bool,
     at_end: bool,
 }
@@ -88,22 +88,22 @@ impl<R: Read> Reader<R> {
             return Ok(None);
         }
         let Self { feed, window, spare, spare_is_current } = self;
-        let mut progress = Progress::default();
+        let mut state = ReadState::default();
         loop {
             let offset = feed.splitter.offset;
             if feed.splitter.expects_raw_message(window.from(offset)) {
-                if let Some(event) = feed.splitter.next_event(window.from(offset), progress.at_end) {
+                if let Some(event) = feed.splitter.next_event(window.from(offset), state.at_end) {
                     return Ok(Some(event));
                 }
                 spare.copy_from(window, offset);
                 *spare_is_current = true;
-                return Ok(feed.next_step(spare, progress)?.map(|(step, bytes)| step.into_event(bytes)));
+                return Ok(feed.next_split(spare, state)?.map(|(split, bytes)| split.into_event(bytes)));
             }
-            if let Some(step) = feed.splitter.split(window.from(offset), progress.at_end) {
-                return Ok(Some(step.into_event(window.from(offset))));
+            if let Some(split) = feed.splitter.split(window.from(offset), state.at_end) {
+                return Ok(Some(split.into_event(window.from(offset))));
             }
-            if !feed.read_on(window, &mut progress)? {
-                return Ok(feed.splitter.take_skipped().map(|step| step.into_event(&[])));
+            if !feed.read_on(window, &mut state)? {
+                return Ok(feed.splitter.take_skipped().map(|split| split.into_event(&[])));
             }
         }
     }
@@ -118,8 +118,8 @@ impl<R: Read> Reader<R> {
         if !self.is_ready()? {
             return Ok(None);
         }
-        let step = self.feed.next_step(&mut self.window, Progress::default())?;
-        Ok(step.map(|(step, bytes)| step.into_record(bytes)))
+        let split = self.feed.next_split(&mut self.window, ReadState::default())?;
+        Ok(split.map(|(split, bytes)| split.into_record(bytes)))
     }
 
     pub(crate) fn is_following(&self) -> bool {
@@ -140,12 +140,12 @@ impl<R: Read> Reader<R> {
 
     /// Reads on until it is known what the input is. An empty one gives `None`.
     pub(crate) fn recognize(&mut self) -> Result<Option<Content>, Error> {
-        let mut progress = Progress::default();
+        let mut state = ReadState::default();
         loop {
-            if let Some(content) = self.feed.splitter.recognize(self.window.from(0), progress.at_end) {
+            if let Some(content) = self.feed.splitter.recognize(self.window.from(0), state.at_end) {
                 return Ok(Some(content));
             }
-            if !self.feed.read_on(&mut self.window, &mut progress)? {
+            if !self.feed.read_on(&mut self.window, &mut state)? {
                 // A followed file has no end to wait for, so it is judged by what it holds now.
                 let head = Some(self.window.from(0)).filter(|head| head.len() >= LOG_HEADER);
                 return Ok(head.and_then(|head| self.feed.splitter.recognize(head, true)));
@@ -178,13 +178,13 @@ impl<R: Read> Reader<R> {
 
     /// Reads until `is_enough` accepts the unconsumed bytes. Gives `false` if the input ends first.
     pub(crate) fn read_until(&mut self, mut is_enough: impl FnMut(&[u8]) -> bool) -> Result<bool, Error> {
-        let mut progress = Progress::default();
+        let mut state = ReadState::default();
         while !is_enough(self.window.from(self.position())) {
             let (len, limit) = (self.window.from(self.position()).len(), self.feed.splitter.limit);
             if len >= limit.max(LOG_HEADER) {
                 return Err(Error::TooLarge { len: len as u64 + 1, limit });
             }
-            if !self.feed.read_on(&mut self.window, &mut progress)? || progress.at_end {
+            if !self.feed.read_on(&mut self.window, &mut state)? || state.at_end {
                 return Ok(false);
             }
         }
@@ -201,39 +201,38 @@ impl<R: Read> Reader<R> {
 }
 
 impl<R: Read> Feed<R> {
-    fn next_step<'w>(
+    fn next_split<'w>(
         &mut self,
         window: &'w mut Window,
-        mut progress: Progress,
-    ) -> Result<Option<(Step, &'w [u8])>, Error> {
+        mut state: ReadState,
+    ) -> Result<Option<(Split, &'w [u8])>, Error> {
         loop {
             let offset = self.splitter.offset;
-            if let Some(step) = self.splitter.split(window.from(offset), progress.at_end) {
-                return Ok(Some((step, window.from(offset))));
+            if let Some(split) = self.splitter.split(window.from(offset), state.at_end) {
+                return Ok(Some((split, window.from(offset))));
             }
-            if !self.read_on(window, &mut progress)? {
+            if !self.read_on(window, &mut state)? {
                 // A followed file has no end to wait for, so what was passed over is reported now.
-                return Ok(self.splitter.take_skipped().map(|step| (step, &[][..])));
+                return Ok(self.splitter.take_skipped().map(|split| (split, &[][..])));
             }
         }
     }
 
     /// Reads once. Gives whether there is anything new to look at: more bytes, or the end of the input.
-    fn read_on(&mut self, window: &mut Window, progress: &mut Progress) -> Result<bool, Error> {
-        if progress.at_end {
+    fn read_on(&mut self, window: &mut Window, state: &mut ReadState) -> Result<bool, Error> {
+        if state.at_end {
             return Ok(false);
         }
         let Splitter { offset, limit, .. } = self.splitter;
-        if let (Some(follower), false) = (&mut self.follower, std::mem::replace(&mut progress.has_read, true))
-        {
+        if let (Some(follower), false) = (&mut self.follower, std::mem::replace(&mut state.has_read, true)) {
             follower.rewind(&mut self.source, window, offset)?;
         }
-        progress.at_end = window.fill(&mut self.source, offset, limit)? == 0;
+        state.at_end = window.fill(&mut self.source, offset, limit)? == 0;
         match &self.follower {
-            Some(follower) if progress.at_end && follower.is_replaced => {
+            Some(follower) if state.at_end && follower.is_replaced => {
                 Err(Error::Replaced { position: offset })
             }
-            follower => Ok(!progress.at_end || follower.is_none()),
+            follower => Ok(!state.at_end || follower.is_none()),
         }
     }
 }

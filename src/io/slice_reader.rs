@@ -28,7 +28,8 @@ impl<'a> SliceReader<'a> {
     /// Expects this framing, whatever the content looks like.
     pub fn framed(bytes: &'a [u8], framing: Framing) -> Self {
         let mut splitter = Splitter::new();
-        (splitter.framing, splitter.limit) = (Some(framing), usize::MAX);
+        splitter.framing = Some(framing);
+        splitter.limit = usize::MAX;
         Self { rest: bytes, splitter }
     }
 
@@ -40,9 +41,9 @@ impl<'a> SliceReader<'a> {
     /// Like [`next`](Self::next), but takes each record as plain bytes, for messages of your own schema.
     pub fn next_record(&mut self) -> Option<RecordEvent<'a>> {
         let (bytes, offset) = (self.rest, self.splitter.offset);
-        let step = self.splitter.split(bytes, true);
+        let split = self.splitter.split(bytes, true);
         self.rest = bytes.get((self.splitter.offset - offset) as usize..).unwrap_or_default();
-        step.map(|step| step.into_record(bytes))
+        split.map(|split| split.into_record(bytes))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::io::{self, Cursor, Read};
 
+use super::unpack::{Stream, unpacked};
 use super::{Content, Error, detect};
-use crate::input::unpack::{Stream, unpacked};
 
 /// The magic numbers of captures and of compressed files have at most so many bytes.
 const HEAD_LEN: u64 = 4;

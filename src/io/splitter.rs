@@ -11,7 +11,7 @@ use super::{Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, Event, Frame, Record, Record
 use crate::MessageView;
 use crate::report::is_hello;
 
-pub(super) enum Step {
+pub(super) enum Split {
     /// `message` is relative to the bytes that were passed in.
     Record {
         message: Range<usize>,
@@ -21,7 +21,7 @@ pub(super) enum Step {
     CutOff(Range<u64>),
 }
 
-impl Step {
+impl Split {
     #[inline(always)]
     pub fn into_event(self, bytes: &[u8]) -> Event<'_> {
         match self {
@@ -108,7 +108,7 @@ impl Splitter {
             self.accept(frame.bytes.len());
             return Some(Event::Message(frame));
         }
-        self.split(bytes, at_end).map(|step| step.into_event(bytes))
+        self.split(bytes, at_end).map(|split| split.into_event(bytes))
     }
 
     #[inline]
@@ -120,7 +120,7 @@ impl Splitter {
     /// The next record, damage or cut-off tail in `bytes`, which start at `self.offset`. `None` asks for more
     /// bytes or, with `at_end`, says that all is read.
     #[inline]
-    pub fn split(&mut self, bytes: &[u8], at_end: bool) -> Option<Step> {
+    pub fn split(&mut self, bytes: &[u8], at_end: bool) -> Option<Split> {
         match self.framing? {
             Framing::Log => self.split_log(bytes, at_end),
             framing => self.split_unchecked(framing, bytes, at_end),
@@ -130,7 +130,7 @@ impl Splitter {
     /// Without checksums, bytes that look like a record may be any part of one. So this never searches for
     /// the next record: it trusts each length, and stops where there is none.
     #[inline]
-    fn split_unchecked(&mut self, framing: Framing, bytes: &[u8], at_end: bool) -> Option<Step> {
+    fn split_unchecked(&mut self, framing: Framing, bytes: &[u8], at_end: bool) -> Option<Split> {
         let mut rest = bytes;
         loop {
             if let Some(end) = self.skipping.as_ref().map(|damage| damage.range.end) {
@@ -159,7 +159,7 @@ impl Splitter {
                 Ok(Some(len)) => {
                     self.accept(len);
                     let message = position + framing.header_len()..position + len;
-                    return Some(Step::Record { message, range: start..self.offset });
+                    return Some(Split::Record { message, range: start..self.offset });
                 }
                 Ok(None) => return (at_end && !rest.is_empty()).then(|| self.cut_off(rest)),
                 Err((cause, len)) => {
@@ -170,15 +170,15 @@ impl Splitter {
     }
 
     /// The bytes that were passed over and not yet reported.
-    pub fn take_skipped(&mut self) -> Option<Step> {
+    pub fn take_skipped(&mut self) -> Option<Split> {
         let Damage { range, cause } = self.skipping.take()?;
         self.skipping = (self.offset < range.end).then_some(Damage { range: self.offset..range.end, cause });
         (range.start < self.offset)
-            .then_some(Step::Damaged(Damage { range: range.start..self.offset, cause }))
+            .then_some(Split::Damaged(Damage { range: range.start..self.offset, cause }))
     }
 
     #[inline]
-    fn split_log(&mut self, bytes: &[u8], at_end: bool) -> Option<Step> {
+    fn split_log(&mut self, bytes: &[u8], at_end: bool) -> Option<Split> {
         let mut rest = bytes;
         loop {
             let gap = if self.damage.is_some() { probe::find_header(rest) } else { Some(0) };
@@ -202,7 +202,7 @@ impl Splitter {
                 Probe::Record { len } => {
                     self.accept(len);
                     let message = position + LOG_HEADER..position + len - LOG_TRAILER;
-                    return Some(Step::Record { message, range: start..self.offset });
+                    return Some(Split::Record { message, range: start..self.offset });
                 }
                 Probe::Incomplete { .. } if !at_end => return None,
                 Probe::Incomplete { cost } if self.search().tail_hides_records(rest) => {
@@ -218,7 +218,7 @@ impl Splitter {
                         return self.end_damage();
                     }
                     self.advance(&mut rest, cost);
-                    return Some(Step::Damaged(Damage { range: start..self.offset, cause }));
+                    return Some(Split::Damaged(Damage { range: start..self.offset, cause }));
                 }
                 Probe::Bad { cause, cost, .. } => (cause, cost),
             };
@@ -237,14 +237,14 @@ impl Splitter {
         self.offset += len as u64;
     }
 
-    fn end_damage(&mut self) -> Option<Step> {
-        self.damage.take().map(|(start, cause)| Step::Damaged(Damage { range: start..self.offset, cause }))
+    fn end_damage(&mut self) -> Option<Split> {
+        self.damage.take().map(|(start, cause)| Split::Damaged(Damage { range: start..self.offset, cause }))
     }
 
-    fn cut_off(&mut self, tail: &[u8]) -> Step {
+    fn cut_off(&mut self, tail: &[u8]) -> Split {
         let start = self.offset;
         self.offset += tail.len() as u64;
-        Step::CutOff(start..self.offset)
+        Split::CutOff(start..self.offset)
     }
 
     fn search(&mut self) -> Search<'_> {

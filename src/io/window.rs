@@ -54,7 +54,8 @@ impl Window {
         let (pending, is_full) = (self.filled - start, self.filled == self.bytes.len());
         if start > 0 && (is_full || start >= pending) {
             self.bytes.copy_within(start..self.filled, 0);
-            (self.base, self.filled) = (offset, pending);
+            self.base = offset;
+            self.filled = pending;
         }
         if self.bytes.is_empty() {
             // Zeroed pages cost nothing until they are used, which matters for many small files.

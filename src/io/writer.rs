@@ -108,7 +108,8 @@ impl<W: Write> Writer<W> {
 
     /// Switches to `target`. A record that the old target took only in part is written to the new one whole.
     pub(super) fn retarget(&mut self, target: W) {
-        (self.target, self.taken) = (Some(target), 0);
+        self.target = Some(target);
+        self.taken = 0;
     }
 
     pub(super) fn discard(&mut self) {

@@ -110,7 +110,9 @@ macro_rules! kinds {
             pub(crate) fn stamp(&mut self, iteration: i64, writer: u64, sequence: u64) -> bool {
                 match self {
                     $(Self::$kind(_it) => step!(set $schema, {
-                        (_it.iteration, _it.writer, _it.sequence) = (iteration, Some(writer), Some(sequence));
+                        _it.iteration = iteration;
+                        _it.writer = Some(writer);
+                        _it.sequence = Some(sequence);
                         true
                     }),)*
                 }

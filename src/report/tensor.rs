@@ -70,9 +70,12 @@ impl Stats {
 
     #[inline]
     fn copy_from(&mut self, view: StatsView<'_>) {
-        (self.mean, self.stdev, self.mean_magnitude) = (view.mean, view.stdev, view.mean_magnitude);
+        self.mean = view.mean;
+        self.stdev = view.stdev;
+        self.mean_magnitude = view.mean_magnitude;
         set_option(&mut self.histogram, view.histogram, |histogram, view| {
-            (histogram.min, histogram.max) = (view.min, view.max);
+            histogram.min = view.min;
+            histogram.max = view.max;
             histogram.counts.copy_from(view.counts);
         });
     }

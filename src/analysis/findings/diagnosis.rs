@@ -9,7 +9,7 @@ use super::vanishing::Vanishing;
 use super::{Finding, Moment, causes, stalls};
 use crate::StepView;
 use crate::analysis::FirstNonFinite;
-use crate::analysis::odometer::Odometer;
+use crate::analysis::step_axis::StepAxis;
 use crate::report::{TensorRole, TensorView};
 
 /// One worker's findings, in memory that grows only with its tensors.
@@ -17,7 +17,7 @@ use crate::report::{TensorRole, TensorView};
 pub struct Diagnosis {
     /// If so, it only follows whether the parameters are finite.
     pub skips_rules: bool,
-    odometer: Odometer,
+    axis: StepAxis,
     /// The step whose messages are coming, and its score.
     now: Option<Moment>,
     score: Option<f64>,
@@ -36,7 +36,7 @@ impl Diagnosis {
     /// Takes all of a message but its tensors.
     #[inline]
     pub fn add_step(&mut self, step: &StepView<'_>, attempt: u32) {
-        let position = self.odometer.read(step);
+        let position = self.axis.position(step);
         let score = step.score();
         if score.is_none() && step.tensors().len() == 0 {
             return;

@@ -3,7 +3,7 @@
 use super::model::Model;
 use super::spikes::Progress;
 use super::{Finding, FindingKind, Moment, Streak};
-use crate::analysis::Source;
+use crate::analysis::Quantity;
 use crate::analysis::shown::number;
 
 #[derive(Clone, Debug, Default)]
@@ -46,10 +46,11 @@ impl Explosion {
                 name: gradients.max_by(|a, b| a.1.size.total_cmp(&b.1.size)).map(|(name, _)| name.into()),
                 reference: self.usual,
                 advice: "Clip the gradients, lower the learning rate, or start with smaller weights.",
-                ..Finding::new(FindingKind::ExplodingGradients, Source::Gradients, began, 0)
+                ..Finding::new(FindingKind::ExplodingGradients, Quantity::Gradients, began, 0)
             }
         });
-        (found.until, found.value) = (now.position, Some(found.value.map_or(norm, |peak| peak.max(norm))));
+        found.until = now.position;
+        found.value = Some(found.value.map_or(norm, |peak| peak.max(norm)));
     }
 
     pub fn finding(&self) -> Option<Finding> {

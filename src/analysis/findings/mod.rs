@@ -12,7 +12,7 @@ mod vanishing;
 
 use std::fmt;
 
-use super::Source;
+use super::Quantity;
 pub(crate) use diagnosis::Diagnosis;
 #[cfg(feature = "html")]
 pub(crate) use model::{depth, layer_of};
@@ -31,7 +31,7 @@ pub struct Finding {
     /// The layer or the parameter, if the place is known.
     pub name: Option<String>,
     /// The part of the step that shows it.
-    pub what: Source,
+    pub what: Quantity,
     /// The figure that shows it. [`FindingKind`] says which.
     pub value: Option<f64>,
     /// What that figure is held against.
@@ -112,20 +112,18 @@ impl fmt::Display for Finding {
 }
 
 impl Finding {
-    fn new(kind: FindingKind, what: Source, began: Moment, until: i64) -> Self {
-        let Moment { iteration, timestamp_ms, .. } = began;
-        let (name, value, reference, summary, advice, related) = Default::default();
+    fn new(kind: FindingKind, what: Quantity, began: Moment, until: i64) -> Self {
         Self {
             kind,
-            iteration,
-            timestamp_ms,
-            name,
+            iteration: began.iteration,
+            timestamp_ms: began.timestamp_ms,
+            name: None,
             what,
-            value,
-            reference,
-            summary,
-            advice,
-            related,
+            value: None,
+            reference: None,
+            summary: String::new(),
+            advice: "",
+            related: Vec::new(),
             began,
             until,
         }
@@ -137,7 +135,7 @@ impl Finding {
 pub(crate) struct Moment {
     pub iteration: i64,
     pub timestamp_ms: i64,
-    /// By the [`Odometer`](super::odometer::Odometer).
+    /// By the [`StepAxis`](super::step_axis::StepAxis).
     pub position: i64,
     pub attempt: u32,
 }

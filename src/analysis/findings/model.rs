@@ -260,24 +260,35 @@ impl Model {
     #[inline]
     pub fn each_parameter(&mut self, mut action: impl FnMut(&str, &mut Parameter)) {
         for &index in &self.listed_parameters {
-            self.all_parameters.entries.get_mut(index).into_iter().for_each(|(name, it)| action(name, it));
+            if let Some((name, parameter)) = self.all_parameters.entries.get_mut(index) {
+                action(name, parameter);
+            }
         }
     }
 
     #[inline]
     pub fn each_layer(&mut self, mut action: impl FnMut(&mut Layer, Measure)) {
         for &index in &self.listed_layers {
-            let Some((_, layer)) = self.all_layers.entries.get_mut(index) else { continue };
-            layer.output.into_iter().for_each(|output| action(layer, output));
+            if let Some((_, layer)) = self.all_layers.entries.get_mut(index)
+                && let Some(output) = layer.output
+            {
+                action(layer, output);
+            }
         }
     }
 
     pub fn end_step(&mut self) {
         self.each_parameter(|_, it| {
             it.earlier_values = it.values.take().or(it.earlier_values);
-            (it.gradients, it.updates, it.has_rate, it.is_listed) = (None, None, false, false);
+            it.gradients = None;
+            it.updates = None;
+            it.has_rate = false;
+            it.is_listed = false;
         });
-        self.each_layer(|layer, _| (layer.output, layer.is_known) = (None, true));
+        self.each_layer(|layer, _| {
+            layer.output = None;
+            layer.is_known = true;
+        });
         self.listed_parameters.clear();
         self.listed_layers.clear();
         self.has_values = false;

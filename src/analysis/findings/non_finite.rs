@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::model::{Layer, Measure, Model, Parameter, layer_of};
 use super::{Finding, FindingKind, Moment};
-use crate::analysis::{FirstNonFinite, Source};
+use crate::analysis::{FirstNonFinite, Quantity};
 
-const ROLES: [Source; 3] = [Source::Gradients, Source::Updates, Source::Parameters];
+const ROLES: [Quantity; 3] = [Quantity::Gradients, Quantity::Updates, Quantity::Parameters];
 
 #[derive(Clone, Debug, Default)]
 pub struct NonFinite {
@@ -32,11 +32,11 @@ fn is_harmful(layer: &Layer, output: &Measure) -> bool {
     if output.has_nan { !layer.may_have_nan } else { output.is_spoilt && !layer.is_mask }
 }
 
-fn spoilt(parameter: &Parameter, role: Source) -> Option<Measure> {
+fn spoilt(parameter: &Parameter, role: Quantity) -> Option<Measure> {
     match role {
-        Source::Gradients => parameter.gradients.filter(|it| it.is_spoilt),
+        Quantity::Gradients => parameter.gradients.filter(|it| it.is_spoilt),
         // The difference of two infinities is NaN.
-        Source::Updates => parameter.updates.filter(|it| it.is_spoilt && !parameter.is_mask),
+        Quantity::Updates => parameter.updates.filter(|it| it.is_spoilt && !parameter.is_mask),
         _ => parameter.values.filter(|_| parameter.has_spoilt_values()),
     }
 }
@@ -66,7 +66,10 @@ impl NonFinite {
             episode.is_overflow &= !(has_spoilt_score || updates || values || outputs);
             return false;
         }
-        (self.sound, self.sound_values) = (Some(now), if has_values { Some(now) } else { self.sound_values });
+        self.sound = Some(now);
+        if has_values {
+            self.sound_values = Some(now);
+        }
         let is_over = |episode: &mut Episode| {
             episode.has_spoilt_score &= score.is_none();
             episode.has_spoilt_values &= !has_values;
@@ -83,7 +86,7 @@ impl NonFinite {
         let has_spoilt_score = score.is_some_and(|score| !score.is_finite());
         let were_values_sound =
             self.sound_values.is_some_and(|it| it.position.saturating_add(1) >= now.position);
-        let blank = Finding::new(FindingKind::NonFinite, Source::Score, now, now.position);
+        let blank = Finding::new(FindingKind::NonFinite, Quantity::Score, now, now.position);
         let place = match in_forward(model, were_values_sound || self.sound.is_none()) {
             Some(place) => Some(place).filter(|place| place.tensor.is_some()),
             None if has_spoilt_score && model.layers().any(|(.., output)| output.count > 0.0) => {
@@ -92,7 +95,7 @@ impl NonFinite {
             None => in_parameters(model, has_spoilt_score),
         };
         let finding = match place {
-            Some(Place { what, tensor, summary, advice }) => Finding {
+            Some(Birthplace { what, tensor, summary, advice }) => Finding {
                 what,
                 name: tensor.map(|(name, _)| name.into()),
                 value: tensor.map(|(_, it)| it.non_finite).filter(|&count| count > 0.0),
@@ -106,8 +109,10 @@ impl NonFinite {
                     .into_iter()
                     .find(|&role| model.parameters().any(|(_, it)| spoilt(it, role).is_some()));
                 let (what, since) = match (has_spoilt_score, seen) {
-                    (true, _) => (Source::Score, self.sound),
-                    (false, seen) => (seen.unwrap_or(Source::Activations), self.sound_values.or(self.sound)),
+                    (true, _) => (Quantity::Score, self.sound),
+                    (false, seen) => {
+                        (seen.unwrap_or(Quantity::Activations), self.sound_values.or(self.sound))
+                    }
                 };
                 let summary = match since {
                     Some(since) => {
@@ -133,22 +138,22 @@ impl NonFinite {
     }
 }
 
-struct Place<'a> {
-    what: Source,
+struct Birthplace<'a> {
+    what: Quantity,
     tensor: Option<(&'a str, Measure)>,
     summary: &'static str,
     advice: &'static str,
 }
 
-const IN_LOSS: Place<'static> = Place {
-    what: Source::Score,
+const IN_LOSS: Birthplace<'static> = Birthplace {
+    what: Quantity::Score,
     tensor: None,
     summary: "It was born in the loss, since the output of each layer is finite.",
     advice: "Check the targets, and any logarithm or division in the loss.",
 };
 
 /// The layer at which the outputs turn bad, if they do. It has no tensor if that may be only a victim.
-fn in_forward(model: &Model, were_values_sound: bool) -> Option<Place<'_>> {
+fn in_forward(model: &Model, were_values_sound: bool) -> Option<Birthplace<'_>> {
     let layers = Vec::from_iter(model.layers());
     let is_bad = |(_, layer, output): &(&str, &Layer, Measure)| is_harmful(layer, output);
     let nan = layers.iter().position(|it| is_bad(it) && it.2.has_nan);
@@ -167,8 +172,8 @@ fn in_forward(model: &Model, were_values_sound: bool) -> Option<Place<'_>> {
     let may_be_victim =
         !were_values_sound && output.has_nan && (output.count == 0.0 || output.non_finite == 0.0);
     let is_alone_or_ordered = order.is_some() || layers.iter().filter(|it| is_bad(it)).count() == 1;
-    Some(Place {
-        what: Source::Activations,
+    Some(Birthplace {
+        what: Quantity::Activations,
         tensor: (is_alone_or_ordered && !(is_first && may_be_victim)).then_some((name, output)),
         summary: match may_be_victim && trained.contains(name) {
             true => "It first shows here, from the input or from weights that were spoilt before.",
@@ -179,12 +184,12 @@ fn in_forward(model: &Model, were_values_sound: bool) -> Option<Place<'_>> {
 }
 
 /// The parameter that the fault is nearest to, if that can be told.
-fn in_parameters(model: &Model, has_spoilt_score: bool) -> Option<Place<'_>> {
+fn in_parameters(model: &Model, has_spoilt_score: bool) -> Option<Birthplace<'_>> {
     let of =
         |role| Vec::from_iter(model.parameters().filter_map(|(name, it)| Some((name, spoilt(it, role)?))));
     let (what, tensors) = ROLES.into_iter().map(|role| (role, of(role))).find(|(_, it)| !it.is_empty())?;
     let layers: HashSet<_> = tensors.iter().map(|(name, _)| layer_of(name)).collect();
-    let is_backward = what == Source::Gradients && !has_spoilt_score;
+    let is_backward = what == Quantity::Gradients && !has_spoilt_score;
     let layer = match layers.len() {
         1 => layers.into_iter().next()?,
         // It spreads back to the layers that ran before, and leaves those after it finite.
@@ -206,5 +211,5 @@ fn in_parameters(model: &Model, has_spoilt_score: bool) -> Option<Place<'_>> {
             "Check its gradients, its learning rate and the optimiser's epsilon.",
         ),
     };
-    Some(Place { what, tensor, summary, advice })
+    Some(Birthplace { what, tensor, summary, advice })
 }

@@ -1,7 +1,7 @@
 //! A score that leaps.
 
 use super::{Finding, FindingKind, Moment};
-use crate::analysis::Source;
+use crate::analysis::Quantity;
 use crate::analysis::shown::number;
 
 /// So many scores tell a level and its noise.
@@ -59,7 +59,8 @@ struct Rise {
 impl Calm {
     fn add(&mut self, score: f64) {
         if self.count == 0 {
-            (self.last, self.recent) = (score, [score; 2]);
+            self.last = score;
+            self.recent = [score; 2];
         }
         self.count = self.count.saturating_add(1);
         self.level += (score - self.level) / f64::from(self.count.min(SETTLING));
@@ -68,7 +69,8 @@ impl Calm {
         let [older, newer] = self.recent;
         self.recent =
             if self.count.is_multiple_of(SETTLING) { [newer, score] } else { [older, newer.max(score)] };
-        (self.last, self.greatest) = (score, self.greatest.max(score.abs()));
+        self.last = score;
+        self.greatest = self.greatest.max(score.abs());
     }
 
     /// Beyond the noise, and a real loss of what was learnt.
@@ -195,7 +197,7 @@ impl Spikes {
                 at.iteration
             ),
             advice: "Lower the learning rate or warm it up, and look at the batches there.",
-            ..Finding::new(FindingKind::LossSpike, Source::Score, began, until)
+            ..Finding::new(FindingKind::LossSpike, Quantity::Score, began, until)
         })
     }
 }

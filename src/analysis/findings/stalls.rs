@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::model::{Model, depth, layer_of};
 use super::{Finding, FindingKind, Moment, Streak};
-use crate::analysis::Source;
+use crate::analysis::Quantity;
 use crate::analysis::shown::number;
 
 /// A gradient below this share of the largest is rounding noise, as that of a bias before a normalisation.
@@ -35,7 +35,9 @@ pub fn check(now: Moment, model: &mut Model) {
             return;
         }
         if !is_unchanged {
-            (it.unchanged, it.first_unchanged_gradient, it.ignored_gradient) = (None, gradient, None);
+            it.unchanged = None;
+            it.first_unchanged_gradient = gradient;
+            it.ignored_gradient = None;
         }
         // Without updates to go by, the streak begins with the values that the later ones equal.
         Streak::follow(&mut it.unchanged, is_unchanged || it.updates.is_none(), now);
@@ -72,7 +74,7 @@ pub fn cut_off(model: &Model) -> Option<Finding> {
         value: Some(1.0),
         summary: "Only zeros get past this layer, and its gradients are 100% zeros.".into(),
         advice: REVIVAL,
-        ..Finding::new(FindingKind::DeadLayer, Source::Gradients, streak.since, streak.until)
+        ..Finding::new(FindingKind::DeadLayer, Quantity::Gradients, streak.since, streak.until)
     })
 }
 
@@ -99,7 +101,7 @@ pub fn dead_layer(model: &Model) -> Option<Finding> {
         reference: zeros,
         summary: format!("Its outputs are 100% zeros{before}.{}", others(dead.count(), "layer")),
         advice: REVIVAL,
-        ..Finding::new(FindingKind::DeadLayer, Source::Activations, streak.since, streak.until)
+        ..Finding::new(FindingKind::DeadLayer, Quantity::Activations, streak.since, streak.until)
     })
 }
 
@@ -119,7 +121,7 @@ pub fn not_updated(model: &Model) -> Option<Finding> {
             others(ignored.count(), "parameter")
         ),
         advice: "Give it to the optimiser, or turn its gradient off if it is to be frozen.",
-        ..Finding::new(FindingKind::NotUpdated, Source::Updates, streak.since, streak.until)
+        ..Finding::new(FindingKind::NotUpdated, Quantity::Updates, streak.since, streak.until)
     })
 }
 

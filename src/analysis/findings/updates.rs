@@ -3,7 +3,7 @@
 use super::model::Model;
 use super::spikes::Progress;
 use super::{Finding, FindingKind, Moment, Streak};
-use crate::analysis::Source;
+use crate::analysis::Quantity;
 use crate::analysis::shown::number;
 
 /// Few values may all pass through zero, where any update is large beside them.
@@ -47,7 +47,9 @@ impl LargeUpdates {
             if found.as_ref().is_none_or(is_worse) {
                 *found = Some(finding(name, update, value, began));
             }
-            found.iter_mut().for_each(|found| found.until = now.position);
+            if let Some(found) = found {
+                found.until = now.position;
+            }
         });
     }
 
@@ -67,6 +69,6 @@ fn finding(name: &str, update: f64, value: f64, began: Moment) -> Finding {
         reference: Some(value),
         summary: format!("One step moves values of {} by {}.", number(value), number(update)),
         advice: "Lower its learning rate, until a step is about a hundredth of the values.",
-        ..Finding::new(FindingKind::UpdatesTooLarge, Source::Updates, began, 0)
+        ..Finding::new(FindingKind::UpdatesTooLarge, Quantity::Updates, began, 0)
     }
 }

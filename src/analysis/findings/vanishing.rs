@@ -3,7 +3,7 @@
 use super::model::{Model, layer_of};
 use super::spikes::Progress;
 use super::{Finding, FindingKind, Moment, Streak};
-use crate::analysis::Source;
+use crate::analysis::Quantity;
 use crate::analysis::shown::number;
 
 /// A gradient has vanished if it is below this size, and below this share of the largest.
@@ -59,7 +59,7 @@ impl Vanishing {
                 number(reference)
             ),
             advice: "Add normalisation or skip connections, or replace saturating activations.",
-            ..Finding::new(FindingKind::VanishingGradients, Source::Gradients, streak.since, 0)
+            ..Finding::new(FindingKind::VanishingGradients, Quantity::Gradients, streak.since, 0)
         });
         found.until = now.position;
     }
@@ -79,7 +79,10 @@ fn faintest(model: &Model, limit: f64) -> Option<Layer<'_>> {
         let next = Layer { name: layer_of(parameter), parameter, size, weights };
         match layers.last_mut().filter(|last| last.name == next.name) {
             // Weights come before their bias, and have the better name.
-            Some(last) => (last.size, last.weights) = (last.size.max(size), last.weights.max(weights)),
+            Some(last) => {
+                last.size = last.size.max(size);
+                last.weights = last.weights.max(weights);
+            }
             None => layers.push(next),
         }
     }

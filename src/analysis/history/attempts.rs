@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
-use super::mark::{Each, Mark, Role};
+use super::mark::{ByNumber, Mark, Role};
 use super::{Position, Standing};
 
 /// The most returns of a counter that are remembered. Beyond that, a start abandons less.
@@ -13,8 +13,8 @@ const MAX_RETURNS: usize = 4096;
 /// later, so it takes [a second pass](Self::again) to be told so.
 #[derive(Debug, Default)]
 pub struct Attempts {
-    workers: Each<Track>,
-    writers: Each<Writer>,
+    workers: ByNumber<Track>,
+    writers: ByNumber<Writer>,
     /// Whether it has met a restart that it did not know of.
     pub has_news: bool,
 }
@@ -62,7 +62,7 @@ impl Attempts {
             ahead.sort_by_key(|restart| (Reverse(restart.since), restart.at));
             Track { known: known.clone(), ahead, ..Track::default() }
         };
-        Self { workers: Each(self.workers.0.iter().map(again).collect()), ..Self::default() }
+        Self { workers: ByNumber(self.workers.0.iter().map(again).collect()), ..Self::default() }
     }
 
     /// The position of a message that has come before.
@@ -86,7 +86,8 @@ impl Attempts {
         self.has_news |= news.is_some();
         let mut restart = news;
         while let Some(next) = track.known.get(track.passed).filter(|next| next.at <= number) {
-            (restart, track.passed) = (Some(next.iteration), track.passed + 1);
+            restart = Some(next.iteration);
+            track.passed += 1;
         }
         Position {
             worker: mark.worker as usize,

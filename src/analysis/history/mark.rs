@@ -139,9 +139,9 @@ impl Marker {
 
 /// State for each worker or writer, by its number.
 #[derive(Clone, Debug, Default)]
-pub struct Each<T>(pub Vec<T>);
+pub struct ByNumber<T>(pub Vec<T>);
 
-impl<T: Default> Each<T> {
+impl<T: Default> ByNumber<T> {
     #[inline]
     #[expect(clippy::indexing_slicing, reason = "it has just been made long enough")]
     pub fn at(&mut self, number: u32) -> &mut T {

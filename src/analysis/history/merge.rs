@@ -6,7 +6,7 @@ use std::io::{self, Read};
 
 use zerocopy::{Immutable, IntoBytes, TryFromBytes};
 
-use super::mark::{Each, Mark, Marker, Role, hash};
+use super::mark::{ByNumber, Mark, Marker, Role, hash};
 use super::sorter::{Sorted, Sorter};
 use crate::analysis::inputs::Entry;
 use crate::analysis::spool::Spool;
@@ -45,6 +45,17 @@ pub struct Indexed {
     is_spooled: u16,
 }
 
+impl Indexed {
+    fn is_after(&self, other: &Self) -> bool {
+        (self.time, self.place) > (other.time, other.place)
+    }
+
+    fn sort_with(&mut self, other: &Self) {
+        self.time = other.time;
+        self.place = other.place;
+    }
+}
+
 /// Brings each writer's messages together by number, and equal messages next to each other.
 type ByIdentity = (u32, u32, bool, u64, Reverse<u32>, u64);
 type ByTime = (i64, u64, bool, u64, Seen);
@@ -53,7 +64,7 @@ pub struct Index {
     entries: Sorter<Indexed, ByIdentity>,
     places: u64,
     /// The latest time in the input that is being read: of each worker's messages without a writer, and of all.
-    times: Each<(usize, Option<i64>)>,
+    times: ByNumber<(usize, Option<i64>)>,
     latest: (usize, Option<i64>),
     /// The messages of the inputs that can only be read from their start.
     spool: Spool,
@@ -64,8 +75,13 @@ impl Default for Index {
         let identity = |it: &Indexed| {
             (it.mark.worker, it.mark.writer, it.mark.is_numbered(), it.mark.number, Reverse(it.len), it.place)
         };
-        let (times, latest, spool) = Default::default();
-        Self { entries: Sorter::by(identity), places: 0, times, latest, spool }
+        Self {
+            entries: Sorter::by(identity),
+            places: 0,
+            times: ByNumber::default(),
+            latest: (0, None),
+            spool: Spool::default(),
+        }
     }
 }
 
@@ -91,7 +107,8 @@ impl Index {
             *latest = if mark.is_introduction() { *latest } else { time };
             time.1
         };
-        (self.places, self.latest) = (self.places + 1, self.latest.max((input, time)));
+        self.places += 1;
+        self.latest = self.latest.max((input, time));
         self.entries.push(Indexed {
             mark,
             time: time.unwrap_or(i64::MIN),
@@ -110,7 +127,7 @@ impl Index {
     pub fn finish(self, marker: &Marker) -> io::Result<(Entries, Rereader)> {
         let by_time = |it: &Indexed| (it.time, it.place, it.mark.is_numbered(), it.mark.number, it.seen);
         let (mut entries, mut merged) = (self.entries.sorted()?, Sorter::by(by_time));
-        let (mut last, mut unread) = (None::<Indexed>, Each::<u64>::default());
+        let (mut last, mut unread) = (None::<Indexed>, ByNumber::<u64>::default());
         while let Some(mut entry) = entries.next()? {
             let identity = |it: &Mark| (it.worker, it.writer, it.is_numbered(), it.number);
             let mark = entry.mark;
@@ -118,15 +135,17 @@ impl Index {
             match last.filter(|_| mark.role != Role::Foreign) {
                 Some(last) if identity(&last.mark) == identity(&mark) => {
                     let is_copy = mark.is_numbered() || last.seen == Seen::Copy || last.input != entry.input;
-                    (entry.seen, entry.earlier) =
-                        if is_copy { (Seen::Copy, 0) } else { (Seen::Again, last.place) };
                     if is_copy {
-                        (entry.time, entry.place) = (last.time, last.place);
+                        entry.seen = Seen::Copy;
+                        entry.sort_with(&last);
+                    } else {
+                        entry.seen = Seen::Again;
+                        entry.earlier = last.place;
                     }
                 }
                 // A writer's messages wait for those before them, wherever those were found.
-                Some(last) if mark.writer > 0 && last.mark.writer == mark.writer => {
-                    (entry.time, entry.place) = (entry.time, entry.place).max((last.time, last.place));
+                Some(last) if mark.writer > 0 && last.mark.writer == mark.writer && last.is_after(&entry) => {
+                    entry.sort_with(&last)
                 }
                 _ => {}
             }
@@ -134,15 +153,15 @@ impl Index {
             merged.push(*last.insert(entry))?;
         }
         let buffers = unread.0.into_iter().map(|unread| Buffer { unread, ..Buffer::default() }).collect();
-        let entries = Entries { sorted: merged.sorted()?, workers: Each::default() };
-        Ok((entries, Rereader { buffers: Each(buffers), spool: self.spool, last: None }))
+        let entries = Entries { sorted: merged.sorted()?, workers: ByNumber::default() };
+        Ok((entries, Rereader { buffers: ByNumber(buffers), spool: self.spool, last: None }))
     }
 }
 
 /// The index in order.
 pub struct Entries {
     sorted: Sorted<Indexed, ByTime>,
-    workers: Each<Clock>,
+    workers: ByNumber<Clock>,
 }
 
 #[derive(Default)]
@@ -156,7 +175,7 @@ struct Clock {
 
 impl Entries {
     pub fn rewind(&mut self) -> io::Result<()> {
-        self.workers = Each::default();
+        self.workers = ByNumber::default();
         self.sorted.rewind()
     }
 
@@ -185,7 +204,7 @@ impl Entries {
 
 /// Reads messages at their offsets. It holds no file open, so there may be any number of them.
 pub struct Rereader {
-    buffers: Each<Buffer>,
+    buffers: ByNumber<Buffer>,
     spool: Spool,
     last: Option<u32>,
 }

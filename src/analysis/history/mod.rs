@@ -17,7 +17,7 @@ use super::inputs::{Pass, Reached};
 use super::{Found, Scanned};
 use crate::io::{Event, Record};
 use attempts::Attempts;
-pub use mark::Each;
+pub use mark::ByNumber;
 use mark::{Mark, Marker, Role};
 use merge::{Entries, Index, Rereader, Seen};
 use order::Order;
@@ -42,7 +42,7 @@ pub struct Timeline {
     order: Order,
     attempts: Attempts,
     /// The first and the latest input of each worker, and the pairs of inputs that share one.
-    homes: Each<Option<(usize, usize)>>,
+    homes: ByNumber<Option<(usize, usize)>>,
     links: Vec<(usize, usize)>,
     /// The progress of the merge, in bytes.
     merged: u64,
@@ -82,7 +82,7 @@ impl Timeline {
 
     /// For each input, the first of those that it shares workers with, directly or through others.
     pub fn groups(&self) -> Vec<usize> {
-        fn root(roots: &mut Each<usize>, mut input: usize) -> usize {
+        fn root(roots: &mut ByNumber<usize>, mut input: usize) -> usize {
             while *roots.at(input as u32) != input {
                 let parent = *roots.at(input as u32);
                 *roots.at(input as u32) = *roots.at(parent as u32);
@@ -91,7 +91,7 @@ impl Timeline {
             input
         }
         let inputs = 0..self.pass.inputs.names().len();
-        let mut roots = Each(inputs.clone().collect());
+        let mut roots = ByNumber(inputs.clone().collect());
         for &(a, b) in &self.links {
             let (a, b) = (root(&mut roots, a), root(&mut roots, b));
             *roots.at(a.max(b) as u32) = a.min(b);

@@ -2,15 +2,15 @@
 
 use foldhash::HashSet;
 
-use super::mark::{Each, Mark};
+use super::mark::{ByNumber, Mark};
 
 /// How many messages of one millisecond are remembered, of those without a sequence number.
 const REMEMBERED: usize = 256;
 
 #[derive(Debug, Default)]
 pub struct Order {
-    workers: Each<Worker>,
-    writers: Each<Writer>,
+    workers: ByNumber<Worker>,
+    writers: ByNumber<Writer>,
     /// Whether a message came that only a merge can put in its place.
     pub is_broken: bool,
 }
@@ -54,7 +54,8 @@ impl Order {
                 }
                 if mark.number > writer.next || input != writer.input {
                     worker.missing = worker.missing.saturating_add(mark.number - writer.next);
-                    (writer.unbroken_from, writer.input) = (mark.number, input);
+                    writer.unbroken_from = mark.number;
+                    writer.input = input;
                 }
                 writer.next = mark.number.saturating_add(1);
             }
@@ -65,7 +66,9 @@ impl Order {
         self.is_broken |= time < worker.time;
         if time > worker.time {
             worker.hashes.clear();
-            (worker.time, worker.greatest, worker.forgotten) = (time, None, None);
+            worker.time = time;
+            worker.greatest = None;
+            worker.forgotten = None;
         }
         if mark.writer > 0 || mark.is_introduction() {
             return false;

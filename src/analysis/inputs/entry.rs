@@ -55,7 +55,11 @@ impl Entry {
     /// For a stream that is read just once.
     pub fn keep_no_copy(&mut self) {
         self.keeps_copy = self.is_copy_complete;
-        self.copy.iter().filter(|_| !self.keeps_copy).for_each(Spool::close);
+        if let Some(copy) = &self.copy
+            && !self.keeps_copy
+        {
+            copy.close();
+        }
     }
 
     pub fn is_unreadable(&self) -> bool {

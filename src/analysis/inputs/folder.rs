@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::input::unpack::unpacked;
+use crate::io::unpack::unpacked;
 use crate::io::{DL4J_STORE_MAGIC, Error, Framing, SliceReader, magic};
 use crate::report::Kind;
 

@@ -16,7 +16,9 @@ fn shown() -> MutexGuard<'static, Option<ProgressBar>> {
 }
 
 fn clear() {
-    shown().take().iter().for_each(ProgressBar::finish_and_clear);
+    if let Some(bar) = shown().take() {
+        bar.finish_and_clear();
+    }
 }
 
 /// Takes the bar off the screen while `print` runs.

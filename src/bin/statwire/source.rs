@@ -88,7 +88,7 @@ impl Foreign {
     }
 }
 
-pub struct Source {
+pub struct OpenInputs {
     pub scan: Scan,
     /// Of all the inputs together.
     pub name: String,
@@ -97,7 +97,7 @@ pub struct Source {
     warnings: Warnings,
 }
 
-impl Source {
+impl OpenInputs {
     pub fn open(args: &SourceArgs, limit: usize, reading: Reading) -> Result<Self> {
         let mut inputs = Inputs::default().with_max_message_len(limit).with_follow(reading.follows);
         let most = redirected_len().filter(|_| !reading.follows).unwrap_or(u64::MAX);

@@ -64,7 +64,7 @@ impl<T: Copy + Default> Values<T> {
 
 /// A dictionary of names.
 #[derive(Default)]
-pub struct Names {
+pub struct Dictionary {
     keys: Values<i32>,
     known: HashMap<Box<str>, i32>,
     names: StringBuilder,
@@ -72,7 +72,7 @@ pub struct Names {
     shared: Option<Arc<StringArray>>,
 }
 
-impl Names {
+impl Dictionary {
     /// Gives the weight of a name that is new to the batch.
     #[inline]
     pub fn repeat(&mut self, name: Option<&str>, times: usize) -> usize {

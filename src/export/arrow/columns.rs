@@ -7,7 +7,7 @@ use arrow_array::builder::{ArrayBuilder, MapBuilder, StringBuilder};
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, TimestampMillisecondArray};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 
-use super::builders::{Lists, Names, Values};
+use super::builders::{Dictionary, Lists, Values};
 use crate::report::{Origin, TensorCounts};
 use crate::wire::rows::Cell;
 
@@ -26,7 +26,7 @@ pub enum Type {
 }
 
 enum Column {
-    Name(Names),
+    Name(Dictionary),
     Integer(Values<i64>),
     Float(Values<f64>),
     Time(Values<i64>),
@@ -117,7 +117,8 @@ impl Columns {
     /// Begins a row after its leading columns.
     #[inline]
     pub fn row(&mut self) -> Row<'_> {
-        (self.weight, self.open_rows) = (self.weight + self.columns.len(), self.open_rows + 1);
+        self.weight += self.columns.len();
+        self.open_rows += 1;
         Row {
             columns: self.columns.get_mut(self.leading..).unwrap_or_default().iter_mut(),
             weight: &mut self.weight,

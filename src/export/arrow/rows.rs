@@ -139,8 +139,9 @@ impl Rows {
             let mut run = Worker::new(message.origin()).without_findings();
             // A process that goes back by itself does not introduce itself again.
             if let Some((_, earlier)) = self.attempts.range((at.worker, 0)..key).next_back() {
-                (run.model, run.host, run.settings) =
-                    (earlier.model.clone(), earlier.host.clone(), earlier.settings.clone());
+                run.model = earlier.model.clone();
+                run.host = earlier.host.clone();
+                run.settings = earlier.settings.clone();
             }
             self.attempts.insert(key, run);
         }

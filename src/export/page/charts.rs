@@ -6,7 +6,7 @@ use super::layers::{Layers, figures_per_column};
 use super::line::{Line, Point};
 use crate::StepView;
 use crate::analysis::by_name::ByName;
-use crate::analysis::odometer::Odometer;
+use crate::analysis::step_axis::StepAxis;
 use crate::analysis::{Comparison, Overview, Worker, measured_rate};
 use crate::export::Tags;
 
@@ -24,7 +24,7 @@ pub struct Drawn<'a> {
     pub own: [Line; 3],
     pub scalars: ByName<Line>,
     pub layers: Layers,
-    odometer: Odometer,
+    axis: StepAxis,
 }
 
 pub struct Charts<'a> {
@@ -57,9 +57,13 @@ impl<'a> Charts<'a> {
         let measured = workers.iter().filter(|(_, it)| it.measurements > 0).count();
         let figures: usize = workers.iter().map(|(_, it)| figures_per_column(it.tensor_names())).sum();
         let columns = (FIGURES * measured.min(3) / figures.max(1)).clamp(8, 400);
-        let draw = |(rank, worker): (usize, &'a Worker)| {
-            let (own, scalars, odometer) = Default::default();
-            Drawn { worker, rank, own, scalars, layers: Layers::new(worker.measurements, columns), odometer }
+        let draw = |(rank, worker): (usize, &'a Worker)| Drawn {
+            worker,
+            rank,
+            own: Default::default(),
+            scalars: ByName::default(),
+            layers: Layers::new(worker.measurements, columns),
+            axis: StepAxis::default(),
         };
         // The score is always drawn, so that a pattern for it has matched.
         tags.passes_name("score");
@@ -80,7 +84,7 @@ impl<'a> Charts<'a> {
             self.drawn.iter().position(|it| (&*it.worker.session_id, &*it.worker.worker_id) == ids)
         });
         let Some(drawn) = index.and_then(|index| self.drawn.get_mut(index)) else { return };
-        let position = drawn.odometer.read(step);
+        let position = drawn.axis.position(step);
         let iteration = step.iteration();
         let norm = if step.tensors().len() > 0 { drawn.layers.add(step, position) } else { None };
         for (line, value) in drawn.own.iter_mut().zip([step.score(), norm, measured_rate(step)]) {

@@ -44,7 +44,10 @@ impl Columns {
         let is_due =
             (self.all.len() as u64) < self.most && self.all.len() as u64 * total <= number * self.most;
         match self.all.last_mut() {
-            Some([_, end, _, last]) if !is_due || *end == position => (*end, *last) = (position, iteration),
+            Some([_, end, _, last]) if !is_due || *end == position => {
+                *end = position;
+                *last = iteration;
+            }
             _ => self.all.push([position, position, iteration, iteration]),
         }
         self.all.len() - 1
@@ -152,7 +155,9 @@ impl Row {
         if spreads.len() <= coarse {
             spreads.resize(coarse + 1, Spread::default());
         }
-        spreads.last_mut().into_iter().for_each(|spread| spread.add(tensor));
+        if let Some(spread) = spreads.last_mut() {
+            spread.add(tensor);
+        }
     }
 }
 

@@ -44,7 +44,9 @@ impl Line {
         if self.stretches.last().is_none_or(|last| last.index != index) {
             self.stretches.push(Stretch { index, points: [None; 3] });
         }
-        self.stretches.last_mut().into_iter().for_each(|last| last.add(point));
+        if let Some(last) = self.stretches.last_mut() {
+            last.add(point);
+        }
         if self.stretches.len() > max_stretches {
             self.thin(max_stretches * 3 / 4);
         }

@@ -15,7 +15,7 @@ use crate::MessageView;
 use crate::analysis::{Found, Overview, Ranking, Scan, Scanned};
 use crate::io::{Error, Frame};
 use charts::Charts;
-use names::Names;
+use names::RunNames;
 use view::View;
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -50,7 +50,7 @@ impl Page {
     /// An input that could be read once cannot be read again.
     pub fn render(self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
         let mut overview = Overview::default();
-        let mut names = Names::default();
+        let mut names = RunNames::default();
         overview.read(scan, |scanned| {
             names.note(scanned);
             observer(scanned);

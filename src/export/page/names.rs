@@ -10,9 +10,9 @@ const MAX_RUNS: usize = 10_000;
 
 /// A session that nobody named has a UUID, which tells a reader less than its file does.
 #[derive(Default)]
-pub struct Names(HashMap<String, String>);
+pub struct RunNames(HashMap<String, String>);
 
-impl Names {
+impl RunNames {
     #[inline]
     pub fn note(&mut self, scanned: &Scanned<'_>) {
         let Found::Message(frame, _) = scanned.found else { return };

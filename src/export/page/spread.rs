@@ -28,7 +28,8 @@ impl Spread {
     #[inline]
     pub fn add(&mut self, tensor: &TensorView<'_>) {
         let Some((min, max)) = tensor.min().zip(tensor.max()) else { return };
-        (self.min, self.max) = (self.min.min(narrowed(min)), self.max.max(narrowed(max)));
+        self.min = self.min.min(narrowed(min));
+        self.max = self.max.max(narrowed(max));
         if self.quantiles[0].is_nan() && tensor.bins().len() + tensor.positive().len() > 0 {
             self.quantiles = quantiles(tensor).map(|it| narrowed(it.max(min).min(max)));
         }

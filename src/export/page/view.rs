@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::charts::{Charts, Drawn};
 use super::layers::Encoded;
 use super::line::Line;
-use super::names::Names;
+use super::names::RunNames;
 use crate::analysis::shown::{duration, number};
-use crate::analysis::{Comparison, Finding, Overview, Run, Source, Status};
+use crate::analysis::{Comparison, Finding, Overview, Quantity, Run, Status};
 use crate::escape::controls;
 
 const MAX_SETTING_COLUMNS: usize = 8;
@@ -54,7 +54,7 @@ struct Data {
     workers: Vec<Label>,
     charts: Vec<Chart>,
     models: Vec<Encoded>,
-    places: Vec<Place>,
+    places: Vec<FindingMark>,
 }
 
 #[derive(Serialize)]
@@ -71,10 +71,10 @@ struct Chart {
 }
 
 #[derive(Serialize)]
-struct Place {
+struct FindingMark {
     worker: usize,
     position: i64,
-    what: Source,
+    what: Quantity,
     kind: &'static str,
     name: Option<String>,
 }
@@ -88,7 +88,7 @@ impl View {
         overview: &Overview,
         comparison: &Comparison,
         charts: Charts<'_>,
-        names: &Names,
+        names: &RunNames,
         unreadable: usize,
     ) -> Self {
         let Comparison { runs, differing_settings, .. } = comparison;
@@ -110,7 +110,7 @@ impl View {
         };
         let place = |(worker, _, it): (_, _, &Finding)| {
             let name = it.name.as_deref().map(text);
-            Place { worker, position: it.began.position, what: it.what, kind: it.kind.name(), name }
+            FindingMark { worker, position: it.began.position, what: it.what, kind: it.kind.name(), name }
         };
         let columns = Vec::from_iter(differing_settings.iter().take(MAX_SETTING_COLUMNS));
         let rank = |(rank, run)| ranked(run, names, &columns, charts.drawn.iter().any(|it| it.rank == rank));
@@ -139,7 +139,7 @@ impl View {
     }
 }
 
-fn ranked(run: &Run, names: &Names, columns: &[&String], is_drawn: bool) -> Ranked {
+fn ranked(run: &Run, names: &RunNames, columns: &[&String], is_drawn: bool) -> Ranked {
     let facts = [Some(run.steps.to_string()), run.duration_ms.map(|ms| duration(ms as f64 * 1e6))];
     let settings = columns.iter().map(|&name| run.settings.get(name).map(|value| text(value)));
     let scores = [run.score.map(|it| it.last), run.score.and_then(|it| it.best)].map(|it| it.map(number));
@@ -171,8 +171,10 @@ fn line_charts(drawn: &[Drawn<'_>]) -> Vec<Chart> {
         // The score is often logged under a name too.
         let [score, ..] = it.own.each_ref().map(Line::to_string);
         for (key, line) in own.chain(named).filter(|(_, line)| !line.is_empty()) {
-            let points = Some(line.to_string()).filter(|points| key.0 != 2 || *points != score);
-            points.into_iter().for_each(|points| charts.entry(key).or_default().push((index, points)));
+            let points = line.to_string();
+            if key.0 != 2 || points != score {
+                charts.entry(key).or_default().push((index, points));
+            }
         }
     }
     charts.into_iter().map(|((_, title), lines)| Chart { title: text(title), lines }).collect()

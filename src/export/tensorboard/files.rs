@@ -105,10 +105,10 @@ impl Files {
     fn append_all(&mut self) -> io::Result<()> {
         self.waiting = 0;
         for number in self.changed.drain(..) {
-            self.files
-                .get_mut(number)
-                .into_iter()
-                .try_for_each(|file| file.append().map(|()| file.waiting = Vec::new()))?;
+            if let Some(file) = self.files.get_mut(number) {
+                file.append()?;
+                file.waiting = Vec::new();
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod files;
 mod folder;
 mod hparams;
 
+use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -41,7 +42,7 @@ use files::Files;
 pub struct TensorBoardExporter {
     folder: PathBuf,
     tags: Tags,
-    /// By the worker's number.
+    /// By the worker's number, from its first step on.
     runs: HashMap<usize, Run>,
     files: Files,
     overview: Overview,
@@ -54,8 +55,7 @@ pub struct TensorBoardExporter {
 
 #[derive(Debug, Default)]
 struct Run {
-    /// A worker gets its file with its first step.
-    file: Option<usize>,
+    file: usize,
     session_id: String,
     has_settings: bool,
     /// By tag, the last iteration and the step that it was shown at.
@@ -69,19 +69,18 @@ impl TensorBoardExporter {
     ///
     /// The folder cannot be created.
     pub fn create(folder: impl Into<PathBuf>, outputs: Outputs) -> Result<Self, Error> {
-        let (folder, (tags, runs, overview)) = (folder.into(), Default::default());
+        let folder = folder.into();
         let files = Files::new(&folder, outputs).map_err(Error::opening(&folder))?;
-        let [moved_values, skipped_histograms, overflowed_scalars] = [0; 3];
         Ok(Self {
             folder,
-            tags,
-            runs,
+            tags: Tags::default(),
+            runs: HashMap::default(),
             files,
-            overview,
+            overview: Overview::default(),
             has_news: false,
-            moved_values,
-            skipped_histograms,
-            overflowed_scalars,
+            moved_values: 0,
+            skipped_histograms: 0,
+            overflowed_scalars: 0,
         })
     }
 
@@ -105,16 +104,20 @@ impl TensorBoardExporter {
         let Some(iteration) = message.iteration() else { return Ok(()) };
         let blank = |step| Event { wall_time: origin.timestamp_ms as f64 / 1000.0, step, ..Event::default() };
         let start = |step| Event { session_log: Some(SessionLog::START), ..blank(step) };
-        let (run, mut events) = (self.runs.entry(position.worker).or_default(), Vec::new());
-        if run.file.is_none() {
-            let folder =
-                self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
-            run.file = Some(self.files.start(&folder).map_err(Error::opening(&folder))?);
-            (run.session_id, self.has_news) = (origin.session_id.into(), true);
-            events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
-            // TensorBoard ignores the first start that it sees. The second clears an earlier export.
-            events.extend([start(iteration.min(0)), start(iteration.min(0))]);
-        }
+        let mut events = Vec::new();
+        let run = match self.runs.entry(position.worker) {
+            Entry::Occupied(run) => run.into_mut(),
+            Entry::Vacant(run) => {
+                let folder =
+                    self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
+                let file = self.files.start(&folder).map_err(Error::opening(&folder))?;
+                self.has_news = true;
+                events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
+                // TensorBoard ignores the first start that it sees. The second clears an earlier export.
+                events.extend([start(iteration.min(0)), start(iteration.min(0))]);
+                run.insert(Run { file, session_id: origin.session_id.into(), ..Run::default() })
+            }
+        };
         events.extend(position.restart.filter(|&step| position.is_news && run.forget_from(step)).map(start));
         let first_summary = events.len();
         for_each_point(message, |point| {
@@ -128,16 +131,11 @@ impl TensorBoardExporter {
             if events.len() == first_summary || events.last().is_some_and(|event| event.step != step) {
                 events.push(blank(step));
             }
-            events
-                .last_mut()
-                .into_iter()
-                .zip([value])
-                .for_each(|(it, value)| it.summary.get_or_insert_default().values.push(value));
+            if let Some(event) = events.last_mut() {
+                event.summary.get_or_insert_default().values.push(value);
+            }
         });
-        Ok(run
-            .file
-            .iter()
-            .try_for_each(|&file| events.iter().try_for_each(|event| self.files.write(file, event)))?)
+        Ok(events.iter().try_for_each(|event| self.files.write(run.file, event))?)
     }
 
     /// Hands every event to the operating system, where TensorBoard sees it. A run's settings go with its first
@@ -152,11 +150,9 @@ impl TensorBoardExporter {
             let comparison = self.overview.compare(&Ranking::default());
             let settings = hparams::encode(&comparison.runs);
             for run in self.runs.values_mut().filter(|run| !run.has_settings) {
-                let Some((file, content)) = run.file.zip(settings.get(&*run.session_id)) else {
-                    continue;
-                };
+                let Some(content) = settings.get(&*run.session_id) else { continue };
                 let summary = Some(Summary { values: vec![hparams::value(content.clone())] });
-                self.files.write(file, &Event { summary, ..Event::default() })?;
+                self.files.write(run.file, &Event { summary, ..Event::default() })?;
                 run.has_settings = true;
             }
         }
@@ -170,7 +166,7 @@ impl TensorBoardExporter {
 
     /// The number of runs so far.
     pub fn run_count(&self) -> usize {
-        self.runs.values().filter(|run| run.file.is_some()).count()
+        self.runs.len()
     }
 
     /// How many histograms were left out, for having no bins or no finite range.

@@ -149,7 +149,8 @@ fn check_tensors(rows: Fixed<'_, tensors::Block>, text: &str, counts: u32) -> Re
             } else if (start, end) != (name_start, previous) || !continues(role, row.role()) {
                 return Err(Kind::OffsetOutOfOrder { offset: start, previous });
             }
-            (name_start, role) = (start, row.role());
+            name_start = start;
+            role = row.role();
             Ok(())
         };
         check_row().map_err(|kind| fault_in(rows, index, &tensors::SPEC, kind))?;

@@ -35,7 +35,7 @@ impl Words {
         let added = self.low.len() - before;
         if range.start < before {
             for list in [&mut self.low, &mut self.high].into_iter().filter(|list| !list.is_empty()) {
-                list.get_mut(range.end..).into_iter().for_each(|moved| moved.rotate_right(added));
+                list.get_mut(range.end..).unwrap_or_default().rotate_right(added);
                 list.drain(range.clone());
             }
         }

@@ -41,7 +41,8 @@ impl<'a> Iterator for Iter<'a> {
     fn next(&mut self) -> Option<TensorView<'a>> {
         let row = self.rows.next()?;
         let view = TensorView { row, lists: self.lists, start: self.start, index: self.index };
-        (self.start, self.index) = (row.negative_end(), self.index + 1);
+        self.start = row.negative_end();
+        self.index += 1;
         Some(view)
     }
 

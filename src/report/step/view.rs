@@ -207,7 +207,9 @@ impl<'a> StepView<'a> {
 
     /// Overwrites `step`, reusing its allocations.
     pub fn copy_into(&self, step: &mut StepReport) {
-        (step.figures, step.memory, step.performance) = (self.figures(), self.memory(), self.performance());
+        step.figures = self.figures();
+        step.memory = self.memory();
+        step.performance = self.performance();
         step.set_origin(self.origin());
         step.tensors.copy_from(self.tensors);
         step.scalars.copy_from(self.tensors.text, self.name_starts[0], self.scalar_entries());
@@ -216,7 +218,8 @@ impl<'a> StepView<'a> {
         set_all(&mut step.norms, self.norms());
         set_each(&mut step.gc, self.gc(), |gc, view| {
             set_text(&mut gc.name, view.name);
-            (gc.count, gc.time_ms) = (view.count, view.time_ms);
+            gc.count = view.count;
+            gc.time_ms = view.time_ms;
         });
         set_option(&mut step.metadata, self.metadata(), |metadata, view| {
             set_text(&mut metadata.class, view.class);

@@ -26,7 +26,9 @@ impl StepReport {
         each(&self.session_id);
         each(&self.type_id);
         each(&self.worker_id);
-        self.metadata.iter().for_each(|metadata| each(&metadata.class));
+        if let Some(metadata) = &self.metadata {
+            each(&metadata.class);
+        }
     }
 
     #[inline]
@@ -74,8 +76,16 @@ impl Encode for StepReport {
         let ((host, progress), mut blob_end) = (self.single_entries(), 0);
 
         schema::encode(sink, block)
-            .memory(|group| host.into_iter().for_each(|entry| group.push(entry)))
-            .performance(|group| progress.into_iter().for_each(|entry| group.push(entry)))
+            .memory(|group| {
+                if let Some(entry) = host {
+                    group.push(entry);
+                }
+            })
+            .performance(|group| {
+                if let Some(entry) = progress {
+                    group.push(entry);
+                }
+            })
             .devices(|group| self.devices.iter().for_each(|device| group.push(device.block())))
             .norms(|group| self.norms.iter().for_each(|norm| group.push(norm.block())))
             .tensors(|group| group.extend_from_slice(&self.tensors.rows))

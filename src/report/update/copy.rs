@@ -57,7 +57,8 @@ impl ReportView<'_> {
         report.performance = self.performance();
         set_each(&mut report.gc, self.gc(), |gc, view| {
             set_text(&mut gc.name, view.name);
-            (gc.count, gc.time_ms) = (view.count, view.time_ms);
+            gc.count = view.count;
+            gc.time_ms = view.time_ms;
         });
         set_option(&mut report.metadata, self.metadata(), |metadata, view| {
             set_text(&mut metadata.class, view.class);
@@ -75,7 +76,8 @@ struct Tensors {
 // An entry is filled in where it will stay, since it is too large to move cheaply.
 impl Visitor<'_> for Tensors {
     fn reserve(&mut self, params: usize, layers: usize) {
-        (self.params, self.layers) = (Vec::with_capacity(params), Vec::with_capacity(layers));
+        self.params = Vec::with_capacity(params);
+        self.layers = Vec::with_capacity(layers);
     }
 
     #[inline]

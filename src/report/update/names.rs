@@ -49,7 +49,9 @@ impl<'a> Iterator for Names<'a> {
             (name, self.run) = text.split_at_checked(NAME.length.read(prefix))?;
         } else {
             let next = next_run(self.later, self.block_len, self.len)?;
-            (name, self.run, self.later) = (next.name, next.run, next.later);
+            name = next.name;
+            self.run = next.run;
+            self.later = next.later;
         }
         Some(name)
     }
@@ -109,7 +111,8 @@ fn skip_short(mut entries: &[u8], block_len: usize, mut left: usize) -> Option<(
         if len >= ASCII_LIMIT {
             break;
         }
-        (entries, left) = (entries.get(NAME.prefix_len + len..)?, left - 1);
+        entries = entries.get(NAME.prefix_len + len..)?;
+        left -= 1;
     }
     Some((entries, left))
 }

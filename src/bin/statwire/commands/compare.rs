@@ -9,11 +9,11 @@ use crate::args::Compare;
 use crate::json_output::write_json_line;
 use crate::output::Output;
 use crate::screen;
-use crate::source::{Health, Reading, Source};
+use crate::source::{Health, OpenInputs, Reading};
 use crate::terminal::{counted, warn};
 
 pub fn run(args: &Compare, limit: usize) -> Result<Health> {
-    let mut source = Source::open(&args.source, limit, Reading::history(false))?;
+    let mut source = OpenInputs::open(&args.source, limit, Reading::history(false))?;
     let mut output = Output::stdout(&source.paths())?;
     let ranking = ranking(args);
     let mut overview = Overview::default().with_scalars(ranking.scalars());

@@ -9,7 +9,7 @@ use statwire::{MessageView, dl4j};
 
 use crate::args::{Convert, FramingArg};
 use crate::output::write_framed;
-use crate::source::{Consumer, Foreign, Health, Reading, Source};
+use crate::source::{Consumer, Foreign, Health, OpenInputs, Reading};
 use crate::terminal::{counted, warn};
 
 pub fn run(args: &Convert, limit: usize) -> Result<Health> {
@@ -17,7 +17,7 @@ pub fn run(args: &Convert, limit: usize) -> Result<Health> {
     // Without a frame around it, a message of an unknown kind could not be told from damage.
     let foreign =
         if is_raw || args.layout.is_some() { Foreign::None } else { Foreign::kept(args.keep_foreign) };
-    let mut source = Source::open(
+    let mut source = OpenInputs::open(
         &args.source,
         limit,
         Reading { foreign, joins: args.layout.is_some(), ..Reading::default() },

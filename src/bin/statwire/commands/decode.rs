@@ -9,13 +9,13 @@ use statwire::io::Frame;
 use crate::args::Decode;
 use crate::json_output::write_json_line;
 use crate::output::Output;
-use crate::source::{Consumer, Health, Reading, Source};
+use crate::source::{Consumer, Health, OpenInputs, Reading};
 
 pub fn run(args: &Decode, limit: usize) -> Result<Health> {
     // Before the input is read, since the shell may just have made it the output.
     Output::stdout(&args.source.inputs)?;
     let mut source =
-        Source::open(&args.source, limit, Reading { follows: args.follow, ..Reading::default() })?
+        OpenInputs::open(&args.source, limit, Reading { follows: args.follow, ..Reading::default() })?
             .printing_results();
     let output = BufWriter::with_capacity(64 << 10, Output::stdout(&source.paths())?);
     source.feed(&mut Printer { output, message: Message::default() })

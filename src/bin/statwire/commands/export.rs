@@ -10,11 +10,11 @@ use statwire::io::Frame;
 use crate::args::{Export, ExportFormat};
 use crate::output::{Output, outputs};
 use crate::paths::is_standard;
-use crate::source::{Consumer, Health, Reading, Source};
+use crate::source::{Consumer, Health, OpenInputs, Reading};
 use crate::terminal::{counted, say, warn};
 
 pub fn run(args: &Export, limit: usize) -> Result<Health> {
-    let source = Source::open(&args.source, limit, Reading::history(args.follow))?.writing(&args.output);
+    let source = OpenInputs::open(&args.source, limit, Reading::history(args.follow))?.writing(&args.output);
     let tags = Tags::matching(&args.tag);
     let health = match args.to {
         ExportFormat::Html => html(args, source, tags.clone()),
@@ -27,14 +27,14 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
     Ok(health)
 }
 
-fn html(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
+fn html(args: &Export, mut source: OpenInputs, tags: Tags) -> Result<Health> {
     let mut output = Output::create(&args.output, &source.paths(), args.force)?;
     let html = source.sum_up(|scan, observer| Page::default().with_tags(tags).render(scan, observer))?;
     output.write_all(html.as_bytes())?;
     output.finish().map(|()| source.conclude())
 }
 
-fn csv(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
+fn csv(args: &Export, mut source: OpenInputs, tags: Tags) -> Result<Health> {
     let mut output = Output::create(&args.output, &source.paths(), args.force)?;
     if args.follow {
         output.finish()?;
@@ -51,7 +51,7 @@ fn csv(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
     output.finish().map(|()| health)
 }
 
-fn tensorboard(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
+fn tensorboard(args: &Export, mut source: OpenInputs, tags: Tags) -> Result<Health> {
     let name = args.output.display();
     let is_empty = args.output.read_dir().map_or(true, |mut entries| entries.next().is_none());
     ensure!(
@@ -83,7 +83,7 @@ fn tensorboard(args: &Export, mut source: Source, tags: Tags) -> Result<Health> 
     Ok(health)
 }
 
-fn parquet(args: &Export, mut source: Source, tags: Tags) -> Result<Health> {
+fn parquet(args: &Export, mut source: OpenInputs, tags: Tags) -> Result<Health> {
     let mut exporter =
         ParquetExporter::create(&args.output, outputs(&source.paths(), args.force))?.with_tags(tags);
     let health = source.feed(&mut exporter)?;

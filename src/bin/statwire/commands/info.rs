@@ -9,12 +9,12 @@ use crate::args::Info;
 use crate::json_output::write_json_line;
 use crate::output::Output;
 use crate::screen;
-use crate::source::{Health, POLL_INTERVAL, Reading, Source};
+use crate::source::{Health, OpenInputs, POLL_INTERVAL, Reading};
 
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
 pub fn run(args: &Info, limit: usize) -> Result<Health> {
-    let mut source = Source::open(&args.source, limit, Reading::history(args.follow))?;
+    let mut source = OpenInputs::open(&args.source, limit, Reading::history(args.follow))?;
     let mut output = Output::stdout(&source.paths())?;
     let (mut overview, mut shown) = (Overview::default(), Vec::new());
     loop {

@@ -9,12 +9,12 @@ use statwire::io::{Error, Frame, Framing, Record, Writer};
 use statwire::net::{Address, Delivery, Notice, Sender};
 
 use crate::args::Send;
-use crate::source::{Consumer, Foreign, Health, Reading, Source};
+use crate::source::{Consumer, Foreign, Health, OpenInputs, Reading};
 use crate::terminal::{SHOWN_OF_A_KIND, counted, say, warn};
 
 pub fn run(args: &Send, limit: usize) -> Result<Health> {
     let reading = Reading { foreign: Foreign::kept(args.keep_foreign), ..Reading::default() };
-    let mut source = Source::open(&args.source, limit, reading)?;
+    let mut source = OpenInputs::open(&args.source, limit, reading)?;
     let cannot = || format!("cannot send to {}", args.url);
     if args.plain {
         return send_plainly(&mut source, args, limit).with_context(cannot);
@@ -113,7 +113,7 @@ impl Consumer for Outbox<'_> {
     }
 }
 
-fn send_plainly(source: &mut Source, args: &Send, limit: usize) -> Result<Health> {
+fn send_plainly(source: &mut OpenInputs, args: &Send, limit: usize) -> Result<Health> {
     let timeout = Duration::from_secs(args.timeout.unwrap_or(20).into());
     let socket = args.url.dial(timeout)?;
     socket.set_write_timeout(Some(timeout))?;

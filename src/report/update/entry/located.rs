@@ -45,7 +45,8 @@ impl Default for Tensor<'_, '_> {
 impl<'a> Tensor<'a, '_> {
     #[inline]
     pub fn set_histogram(&mut self, histogram: &'a histograms::Block, counts: CountsView<'a>) {
-        (self.histogram, self.counts) = (histogram, Some(counts));
+        self.histogram = histogram;
+        self.counts = Some(counts);
     }
 }
 

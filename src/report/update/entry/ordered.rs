@@ -67,12 +67,14 @@ impl<const CHECK: bool> Walk<CHECK> {
 
         for ((tensor, kind), spare) in tensors.iter_mut().zip(kinds).zip(spare) {
             if let Some(all) = Self::take(&mut rows, kind, SUMMARIES) {
-                (tensor.rows, summaries) = (all, summaries | summary_flags(kind));
+                tensor.rows = all;
+                summaries = summaries | summary_flags(kind);
             } else if Row::ref_from_prefix(rows).is_ok_and(|(row, _)| row.stat_type() == kind) {
                 let spare = spare.insert(NO_ROWS);
                 for (place, summary) in spare.iter_mut().zip(SUMMARIES) {
                     if let Some(&[row]) = Self::take(&mut rows, kind, [summary]) {
-                        (*place, summaries) = (row, summaries | summary_flag(kind, summary));
+                        *place = row;
+                        summaries = summaries | summary_flag(kind, summary);
                     }
                 }
                 tensor.rows = spare;

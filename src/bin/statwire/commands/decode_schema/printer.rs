@@ -183,7 +183,9 @@ impl Printer {
             return Ok(self.is_optional);
         }
         self.tell_problems();
-        failure.iter().for_each(|error| say(format_args!("error: {name}: {error:#}")));
+        if let Some(error) = &failure {
+            say(format_args!("error: {name}: {error:#}"));
+        }
         if let Some(first) = &self.first_foreign {
             let skipped = counted(self.foreign, "message");
             warn(format_args!("{name}: skipped {skipped} that the schema lacks; the first: {first}"));

@@ -4,14 +4,14 @@ use crate::StepView;
 
 /// Gives each step its iteration, but counts on where the counter of the training steps goes back.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Odometer {
+pub struct StepAxis {
     last: Option<i64>,
     offset: i64,
 }
 
-impl Odometer {
+impl StepAxis {
     #[inline]
-    pub fn read(&mut self, step: &StepView<'_>) -> i64 {
+    pub fn position(&mut self, step: &StepView<'_>) -> i64 {
         let iteration = step.iteration();
         if step.is_training_step()
             && let Some(last) = self.last.replace(iteration).filter(|&last| iteration < last)

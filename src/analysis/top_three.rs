@@ -16,12 +16,12 @@ pub struct Ranked {
 }
 
 /// The entries with the greatest values so far, greatest first.
-pub(super) struct Podium<'a> {
+pub(super) struct TopThree<'a> {
     places: [(&'a str, f64); RANKED],
     pub offered: usize,
 }
 
-impl<'a> Podium<'a> {
+impl<'a> TopThree<'a> {
     pub fn new() -> Self {
         Self { places: [("", f64::NEG_INFINITY); RANKED], offered: 0 }
     }
