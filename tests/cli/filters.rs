@@ -1,8 +1,9 @@
 //! The filters that the commands share.
 
 use serde_json::Value;
-use statwire::StatsReport;
-use statwire::report::{Metadata, Param};
+use statwire::io::{Framing, Writer};
+use statwire::report::{Histogram, Metadata, Param, Stats};
+use statwire::{Input, StatsReport};
 
 use crate::support::cli::Folder;
 
@@ -77,4 +78,48 @@ fn a_message_that_cannot_be_written_anew_costs_only_itself() {
     let outcome = Folder::new().pipe("decode - --name a", [long, report.to_vec().unwrap()].concat());
     let outcome = outcome.ends(1, "cannot filter the update at byte 0");
     assert_eq!(outcome.text().parse::<Value>().unwrap()["iteration"], 9);
+}
+
+/// One run in the three messages of format version 2, and as steps.
+fn old_and_new() -> Folder {
+    let folder = Folder::new();
+    folder.write("old", include_bytes!("../fixtures/format-2.statwire"));
+    let mut new = Writer::new(Vec::new(), Framing::Log);
+    for step in Input::open(folder.path("old")).unwrap().steps() {
+        new.write(&step.unwrap()).unwrap();
+    }
+    folder.write("new", new.into_inner().unwrap());
+    folder
+}
+
+#[test]
+fn a_filter_acts_on_an_older_log_as_it_does_on_steps() {
+    let folder = old_and_new();
+    let tensor = Input::open(folder.path("old"))
+        .unwrap()
+        .steps()
+        .find_map(|step| step.unwrap().tensors.iter().next().map(|tensor| tensor.name().to_owned()));
+    let name = format!("--name {}", tensor.unwrap());
+    for filter in
+        ["--kind step", "--kind update", "--kind step --tensors-only", &format!("--kind step {name}")]
+    {
+        let export = |log| folder.run(&format!("export {log} --to csv --history all -o - {filter}")).quiet();
+        assert!(export("old").text().contains(",score,"), "{filter}");
+        assert_eq!(export("old").text(), export("new").text(), "{filter}");
+    }
+    for log in ["old", "new"] {
+        folder.run(&format!("export {log} --to csv -o - --kind metrics")).ends(0, "the filters pass none");
+    }
+}
+
+#[test]
+fn a_filter_on_names_leaves_the_norm_of_a_whole_model_of_dl4js() {
+    let param = |name: &str, mean: f64| {
+        let gradients = Stats::new(mean, 0.0, mean).with_histogram(Histogram::new(mean, mean, [1]));
+        Param { gradients, ..Param::new(name) }
+    };
+    let update = StatsReport { params: vec![param("a", 3.0), param("b", 4.0)], ..StatsReport::default() };
+    let csv =
+        Folder::new().pipe("export - --to csv -o - --kind step --name a", update.to_vec().unwrap()).quiet();
+    assert!(csv.text().contains(",,gradients.l2_norm,5.0") && !csv.text().contains(",b,"), "{}", csv.text());
 }
