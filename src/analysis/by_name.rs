@@ -25,25 +25,35 @@ pub struct ByName<T> {
 
 impl<T: Default> ByName<T> {
     /// `None` for a new name beyond the limit.
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, name: &str) -> Option<(usize, &mut T)> {
-        let name = clipped(name);
-        // Steps name their tensors in the same order, so this seldom has to hash.
-        let is_at = |&index: &usize| self.entries.get(index).is_some_and(|(known, _)| known == name);
-        self.latest = match [self.latest, self.latest + 1].into_iter().find(is_at) {
-            Some(index) => index,
-            None => self.look_up(name)?,
-        };
+        self.entry_if(name, |len| len < MAX_NAMES)
+    }
+
+    /// A new name is added only if `has_room` says so, given the number of entries.
+    #[inline(always)]
+    pub fn entry_if(&mut self, name: &str, has_room: impl FnOnce(usize) -> bool) -> Option<(usize, &mut T)> {
+        // Steps give their names in the same order, so this seldom has to hash.
+        let next = if self.latest + 1 < self.entries.len() { self.latest + 1 } else { 0 };
+        let is_at = |index: usize| self.entries.get(index).is_some_and(|(known, _)| known == name);
+        if is_at(next) {
+            self.latest = next;
+        } else if !is_at(self.latest) {
+            self.latest = self.look_up(clipped(name), has_room)?;
+        }
         self.entries.get_mut(self.latest).map(|(_, entry)| (self.latest, entry))
     }
 
-    fn look_up(&mut self, name: &str) -> Option<usize> {
+    #[inline(never)]
+    fn look_up(&mut self, name: &str, has_room: impl FnOnce(usize) -> bool) -> Option<usize> {
         if let Some(&index) = self.indexes.get(name) {
             return Some(index);
         }
-        let index = Some(self.entries.len()).filter(|&len| len < MAX_NAMES)?;
-        self.indexes.insert(name.into(), index);
-        self.entries.push((name.into(), T::default()));
-        Some(index)
+        let index = self.entries.len();
+        has_room(index).then(|| {
+            self.indexes.insert(name.into(), index);
+            self.entries.push((name.into(), T::default()));
+            index
+        })
     }
 }

@@ -51,6 +51,9 @@ pub struct Overview {
     indexes: ByNumber<Option<usize>>,
     #[cfg_attr(feature = "serde", serde(skip))]
     wanted: Vec<String>,
+    /// Counts what `kinds` gets at the end.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    by_kind: ByNumber<u64>,
 }
 
 /// Bytes of an input that cannot be read.
@@ -91,6 +94,7 @@ impl Overview {
         // Most inputs are in order and have no restart, so it starts over only if it finds otherwise.
         scan.prepare_for_analysis();
         scan.begin();
+        self.workers.iter_mut().for_each(Worker::reopen);
         scan.for_each(|scanned| {
             self.add(&scanned.found);
             observer(&scanned);
@@ -101,6 +105,8 @@ impl Overview {
             *scan = scan.replay();
             scan.for_each_again(|scanned| self.add(&scanned.found))?;
         }
+        let counts = Kind::ALL.iter().copied().zip(self.by_kind.0.iter().copied());
+        self.kinds = counts.filter(|&(_, count)| count > 0).collect();
         self.mark_launches();
         self.workers.iter_mut().for_each(Worker::conclude);
         Ok(())
@@ -130,7 +136,7 @@ impl Overview {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, found: &Found<'_>) {
         match found {
             Found::Opened(content) => {
@@ -162,15 +168,15 @@ impl Overview {
 
     #[inline]
     fn message(&mut self, view: &MessageView<'_>, position: &Position, counts: bool) {
+        let messages = position.messages();
         if position.parts == [None; 3] {
-            *self.kinds.entry(view.kind()).or_default() += 1;
+            *self.by_kind.at(view.kind() as u32) += 1;
+        } else {
+            position.parts.iter().flatten().for_each(|&kind| *self.by_kind.at(kind as u32) += 1);
         }
-        for kind in position.parts.into_iter().flatten() {
-            *self.kinds.entry(kind).or_default() += 1;
-        }
-        self.reports += position.messages();
+        self.reports += messages;
         if position.standing == Standing::Repeated {
-            self.repeated += position.messages();
+            self.repeated += messages;
         }
         let index = self.indexes.at(position.worker as u32);
         if index.is_none() && self.workers.len() < MAX_WORKERS {
@@ -178,7 +184,7 @@ impl Overview {
             self.workers.push(Worker::new(view.origin()));
         }
         let Some(worker) = index.and_then(|index| self.workers.get_mut(index)) else {
-            return self.unlisted_reports += position.messages();
+            return self.unlisted_reports += messages;
         };
         worker.restarts = position.attempt;
         worker.last_restart = position.restart.or(worker.last_restart);

@@ -8,7 +8,7 @@ use super::history::Timeline;
 use super::inputs::{Pass, Reached};
 use super::{Filter, Found, Inputs, Position, Scanned, Standing};
 use crate::StepReport;
-use crate::input::join::{Converter, Joiner};
+use crate::input::join::Joiner;
 use crate::io::{Error, Event};
 
 /// Reads [`Inputs`] as one history, through a [`Filter`].
@@ -31,7 +31,6 @@ pub struct Scan {
     has_begun: bool,
     /// `None` if messages are given as they are stored. With each step it keeps the index of its input.
     joiner: Option<Joiner<(Position, usize)>>,
-    converter: Converter,
     selection: Selection,
     progress: u64,
     /// Whether the end of a round is still to be told.
@@ -80,7 +79,6 @@ impl Scan {
             timeline,
             has_begun: false,
             joiner: Some(Joiner::default()),
-            converter: Converter::default(),
             selection: Selection::default(),
             progress: 0,
             has_ended: false,
@@ -251,7 +249,7 @@ impl Scan {
             && let (position, index) = entry.tag
             && let Some(input) = self.timeline.pass.inputs.entry(index)
         {
-            let frame = self.converter.convert(entry.content());
+            let frame = entry.frame();
             let found = match frame {
                 Ok(ref frame) => Found::Message(frame, position),
                 Err(error) => Found::Lost(error),
@@ -289,14 +287,19 @@ impl Scan {
 }
 
 impl Selection {
-    #[inline]
+    #[inline(always)]
     fn lend(&mut self, scanned: Scanned<'_>, visit: &mut dyn FnMut(Scanned<'_>)) {
-        let Found::Message(frame, at) = scanned.found else { return visit(scanned) };
+        let Found::Message(_, at) = scanned.found else { return visit(scanned) };
         let counts = at.standing == Standing::Surviving
             || (at.standing == Standing::Abandoned && self.history == History::All);
         if counts && self.filter.passes_all() {
             return visit(scanned);
         }
+        self.lend_filtered(scanned, counts, visit);
+    }
+
+    fn lend_filtered(&mut self, scanned: Scanned<'_>, counts: bool, visit: &mut dyn FnMut(Scanned<'_>)) {
+        let Found::Message(frame, at) = scanned.found else { return };
         if !self.filter.passes(&frame.view) {
             return visit(Scanned { found: Found::FilteredOut(at), ..scanned });
         }

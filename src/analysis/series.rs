@@ -24,7 +24,7 @@ pub struct Series {
 }
 
 impl Series {
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, iteration: i64, value: f64) {
         if self.count == 0 {
             self.first = value;
@@ -32,18 +32,26 @@ impl Series {
         self.last = value;
         self.last_iteration = iteration;
         self.count += 1;
-        if value.is_finite() {
-            if self.range.is_none_or(|(_, max)| value > max) {
+        match &mut self.range {
+            _ if !value.is_finite() => {}
+            Some((min, _)) if value < *min => *min = value,
+            Some((_, max)) if value <= *max => {}
+            range => {
+                *range = Some((range.map_or(value, |(min, _)| min), value));
                 self.peak_iteration = iteration;
             }
-            self.range =
-                Some(self.range.map_or((value, value), |(min, max)| (min.min(value), max.max(value))));
         }
-        if let Some((sum, count)) = self.buckets.last_mut().filter(|(_, count)| *count < 1 << self.merges) {
-            *sum += value;
-            *count += 1;
-            return;
+        match self.buckets.last_mut() {
+            Some((sum, count)) if *count >> self.merges == 0 => {
+                *sum += value;
+                *count += 1;
+            }
+            _ => self.begin_bucket(value),
         }
+    }
+
+    #[cold]
+    fn begin_bucket(&mut self, value: f64) {
         if self.buckets.len() == MAX_BUCKETS {
             self.buckets = merged(&self.buckets, MAX_BUCKETS / 2);
             self.merges += 1;

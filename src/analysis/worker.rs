@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::by_name::clipped;
+use super::by_name::{ByName, clipped};
 use super::findings::Diagnosis;
 use super::series::Series;
 use super::top_three::{Ranked, TopThree};
@@ -90,6 +90,9 @@ pub struct Worker {
     ending: Ending,
     #[cfg_attr(feature = "serde", serde(skip))]
     diagnosis: Box<Diagnosis>,
+    /// The scalars while steps are being added, since a name is found faster here.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    open_scalars: ByName<Series>,
     /// How many messages have tensors.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) measurements: u64,
@@ -207,18 +210,32 @@ impl Worker {
     /// `wanted` names the scalars to keep beyond the limit.
     #[inline]
     pub(crate) fn add(&mut self, message: &MessageView<'_>, at: &Position, wanted: &[String]) {
+        if let MessageView::Step(step) = message {
+            self.ending.stopped_ms = self.ending.stopped_ms.max(Some(step.origin().timestamp_ms));
+            if at.has_training_step(message) {
+                self.training_step(step);
+            }
+            self.diagnosis.add_step(step, at.attempt);
+            if step.tensors().len() > 0 {
+                self.tensors(step);
+            }
+            self.scalars(step, wanted);
+        } else {
+            self.other(message);
+        }
+        self.status = if !self.score.last.is_finite() || self.diagnosis.has_spoilt_parameters() {
+            Status::Diverged
+        } else if self.ending.is_marked {
+            Status::Finished
+        } else {
+            Status::Unfinished
+        };
+    }
+
+    #[inline(never)]
+    fn other(&mut self, message: &MessageView<'_>) {
         self.ending.stopped_ms = self.ending.stopped_ms.max(Some(message.origin().timestamp_ms));
         match message {
-            MessageView::Step(step) => {
-                if at.has_training_step(message) {
-                    self.training_step(step);
-                }
-                self.diagnosis.add_step(step, at.attempt);
-                if step.tensors().len() > 0 {
-                    self.tensors(step);
-                }
-                self.scalars(step, wanted);
-            }
             MessageView::StaticInfo(info) => self.static_info(info),
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
@@ -239,13 +256,6 @@ impl Worker {
             }
             _ => {}
         }
-        self.status = if !self.score.last.is_finite() || self.diagnosis.has_spoilt_parameters() {
-            Status::Diverged
-        } else if self.ending.is_marked {
-            Status::Finished
-        } else {
-            Status::Unfinished
-        };
     }
 
     /// How many parameters and how many layers it has.
@@ -254,8 +264,18 @@ impl Worker {
         self.diagnosis.tensor_names()
     }
 
-    /// Brings the findings up to date.
+    /// Lets more steps be added after [`conclude`](Self::conclude).
+    pub(super) fn reopen(&mut self) {
+        for (name, series) in std::mem::take(&mut self.scalars) {
+            if let Some((_, open)) = self.open_scalars.entry(&name) {
+                *open = series;
+            }
+        }
+    }
+
+    /// Brings the scalars and the findings up to date.
     pub(crate) fn conclude(&mut self) {
+        self.scalars.extend(std::mem::take(&mut self.open_scalars).entries);
         let (findings, first) = self.diagnosis.conclude();
         self.findings = findings;
         self.first_non_finite = first.or(self.ending.first_spoilt_scalar.clone());
@@ -270,6 +290,7 @@ impl Worker {
         self.ending.introduced_ms = Some(info.origin().timestamp_ms).filter(|&time| time != 0);
     }
 
+    #[inline(always)]
     fn training_step(&mut self, step: &StepView<'_>) {
         let iteration = step.iteration();
         self.updates += 1;
@@ -287,6 +308,7 @@ impl Worker {
     }
 
     /// The one walk over a step's tensors, for the summary and the findings.
+    #[inline(never)]
     fn tensors(&mut self, step: &StepView<'_>) {
         let mut norm = NormSum::new(TensorRole::GRADIENTS);
         let mut ratios = UpdateRatios::default();
@@ -313,19 +335,18 @@ impl Worker {
         }
     }
 
+    #[inline(always)]
     fn scalars(&mut self, step: &StepView<'_>, wanted: &[String]) {
         let iteration = step.iteration();
         for (name, value) in step.scalars() {
-            let name = clipped(name);
-            if let Some(series) = self.scalars.get_mut(name) {
-                series.push(iteration, value);
-            } else if self.scalars.len() < MAX_SCALARS || wanted.iter().any(|wanted| wanted == name) {
-                self.scalars.entry(name.into()).or_default().push(iteration, value);
-            } else {
-                self.has_unlisted_scalars = true;
+            let has_room = |len| len < MAX_SCALARS || wanted.iter().any(|wanted| wanted == clipped(name));
+            match self.open_scalars.entry_if(name, has_room) {
+                Some((_, series)) => series.push(iteration, value),
+                None => self.has_unlisted_scalars = true,
             }
             if !value.is_finite() && self.ending.first_spoilt_scalar.is_none() {
-                let first = FirstNonFinite { iteration, what: Quantity::Scalar, name: Some(name.into()) };
+                let first =
+                    FirstNonFinite { iteration, what: Quantity::Scalar, name: Some(clipped(name).into()) };
                 self.ending.first_spoilt_scalar = Some(first);
             }
         }

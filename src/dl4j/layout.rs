@@ -11,33 +11,38 @@ use crate::wire::__private::{set_all, set_each, set_option, set_text};
 use crate::wire::EncodeErrorKind;
 use crate::{EncodeError, ReportView, StatsReport, StepReport, StepView};
 
-/// An update's statistics of each tensor, also where they are empty.
+/// Overwrites `step` with an update. `push` adds each tensor, and also gets those whose statistics are empty.
 #[inline]
-pub(crate) fn for_each_tensor<'a>(
+pub(crate) fn convert<'a>(
     update: &ReportView<'a>,
-    mut each: impl FnMut(&'a str, TensorRole, &StatsView<'a>),
+    step: &mut StepReport,
+    mut push: impl FnMut(&mut Tensors, &'a str, TensorRole, &StatsView<'a>),
 ) {
+    copy_all_but_tensors(update, step);
     for param in update.params() {
-        each(param.name, TensorRole::PARAMETERS, &param.parameters);
-        each(param.name, TensorRole::GRADIENTS, &param.gradients);
-        each(param.name, TensorRole::UPDATES, &param.updates);
+        if let Some(rate) = param.learning_rate {
+            step.learning_rates.push(param.name, rate);
+        }
+        push(&mut step.tensors, param.name, TensorRole::PARAMETERS, &param.parameters);
+        push(&mut step.tensors, param.name, TensorRole::GRADIENTS, &param.gradients);
+        push(&mut step.tensors, param.name, TensorRole::UPDATES, &param.updates);
     }
     for layer in update.layers() {
-        each(layer.name, TensorRole::ACTIVATIONS, &layer.activations);
+        push(&mut step.tensors, layer.name, TensorRole::ACTIVATIONS, &layer.activations);
     }
 }
 
 /// The figures that an update gives or implies. The count comes from the histogram, and DL4J's figures mean
 /// nothing once a value is not finite.
-#[inline]
+#[inline(always)]
 pub(crate) fn implied(stats: &StatsView<'_>) -> TensorStats {
     let Stats { mean, stdev, mean_magnitude, histogram } = *stats;
     let given = TensorStats { mean, stdev, mean_magnitude, ..TensorStats::default() };
     let Some(Histogram { min, max, counts }) = histogram else { return given };
     let count: u64 = counts.iter().map(u64::from).sum();
-    if count == 0
-        || ![mean, stdev, mean_magnitude, Some(min), Some(max)].into_iter().flatten().all(f64::is_finite)
-    {
+    let is_finite = |figure: Option<f64>| figure.is_none_or(f64::is_finite);
+    let has_finite_summaries = is_finite(mean) && is_finite(stdev) && is_finite(mean_magnitude);
+    if count == 0 || !(has_finite_summaries && min.is_finite() && max.is_finite()) {
         return given;
     }
     let norm =
@@ -52,22 +57,32 @@ pub(crate) fn implied(stats: &StatsView<'_>) -> TensorStats {
 }
 
 /// Adds a tensor with `figures`, and with the histogram of `stats`.
-#[inline]
+#[inline(always)]
 pub(crate) fn push<'t>(
     tensors: &'t mut Tensors,
-    (name, role): (&str, TensorRole),
+    name: &str,
+    role: TensorRole,
     figures: TensorStats,
     stats: &StatsView<'_>,
 ) -> crate::report::NewTensor<'t> {
     let mut tensor = tensors.push(name, role, figures);
     if let Some(Histogram { min, max, counts }) = stats.histogram {
-        tensor.histogram(min, max, counts.iter().map(u64::from));
+        match counts.packed_bytes() {
+            Some(bytes) => tensor.packed_histogram(min, max, bytes.as_chunks().0),
+            None => _ = tensor.histogram(min, max, counts.iter().map(u64::from)),
+        }
     }
     tensor
 }
 
-/// Overwrites `step` with all of an update but its tensors, which it leaves empty.
-pub(crate) fn copy_all_but_tensors(update: &ReportView<'_>, step: &mut StepReport) {
+pub(crate) fn push_unless_empty(tensors: &mut Tensors, name: &str, role: TensorRole, stats: &StatsView<'_>) {
+    if !stats.is_empty() {
+        push(tensors, name, role, implied(stats), stats);
+    }
+}
+
+/// It leaves the tensors and the learning rates empty.
+fn copy_all_but_tensors(update: &ReportView<'_>, step: &mut StepReport) {
     step.figures = StepFigures {
         iteration: update.iteration().into(),
         score: update.score(),
@@ -109,9 +124,6 @@ pub(crate) fn copy_all_but_tensors(update: &ReportView<'_>, step: &mut StepRepor
         set_each(&mut metadata.items, view.items, |item, blob| blob.copy_into(item));
     });
     step.learning_rates.clear();
-    for param in update.has_rates().then(|| update.params()).into_iter().flatten() {
-        step.learning_rates.push(param.name, param.learning_rate.unwrap_or_default());
-    }
     step.scalars.clear();
     step.norms.clear();
     step.tensors.clear();

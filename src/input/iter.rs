@@ -1,10 +1,12 @@
 //! An input as an iterator of owned steps or messages.
 
 use std::iter::FusedIterator;
+use std::mem::take;
 use std::ops::Range;
 
 use super::Input;
-use super::join::{Joined, Joiner};
+use super::join::Joiner;
+use super::parts::Parts;
 use crate::io::{Error, Event};
 use crate::{Message, MessageView, StatsReport, StepReport};
 
@@ -18,16 +20,18 @@ use crate::{Message, MessageView, StatsReport, StepReport};
 pub struct Items<T> {
     /// `None` once it has ended.
     input: Option<Input>,
-    copy: Copy<T>,
+    of_message: OfMessage<T>,
     /// `None` if messages are given as they are stored.
-    joiner: Option<Joiner<()>>,
+    of_parts: Option<OfParts<T>>,
+    joiner: Joiner<()>,
     /// An error, which comes after what was read before it.
     error: Option<Error>,
     foreign: u64,
     cut_off: Option<Range<u64>>,
 }
 
-type Copy<T> = fn(Joined<'_>) -> Option<Result<T, Error>>;
+type OfMessage<T> = fn(&MessageView<'_>) -> Option<Result<T, Error>>;
+type OfParts<T> = fn(&mut Parts) -> Option<T>;
 
 impl Input {
     /// Every step, whoever wrote it. DL4J's updates become steps, and so do the two or three messages that
@@ -42,49 +46,32 @@ impl Input {
     /// # Ok::<(), std::io::Error>(())
     /// ```
     pub fn steps(self) -> Items<StepReport> {
-        Items::new(self, true, |joined| match joined {
-            Joined::Other(frame) => Some(Ok(frame.view.step()?.into())),
-            Joined::Parts(parts) => {
-                let mut step = StepReport::default();
-                parts.copy_into(&mut step);
-                Some(Ok(step))
-            }
-        })
+        Items::new(self, |view| Some(Ok(view.step()?.into())), Some(|parts| Some(take(parts.step()))))
     }
 
     /// DL4J's updates, and each step with a score or tensors in that layout. A tensor with NaN or infinite
     /// values has NaN for its mean, as in DL4J. A step that does not fit the layout is an [`Error::Encode`],
     /// and the others follow.
     pub fn reports(self) -> Items<StatsReport> {
-        Items::new(self, true, |joined| match joined {
-            Joined::Parts(parts) => parts.report().map(Ok),
-            Joined::Other(frame) => {
-                let step =
-                    frame.view.step().filter(|step| step.score().is_some() || step.tensors().len() > 0)?;
-                Some(step.try_into().map_err(Error::Encode))
-            }
-        })
+        let of_step = |view: &MessageView<'_>| {
+            let step = view.step().filter(|step| step.score().is_some() || step.tensors().len() > 0)?;
+            Some(step.try_into().map_err(Error::Encode))
+        };
+        let mut reports = Items::new(self, of_step, Some(Parts::report));
+        reports.joiner.wants_reports = true;
+        reports
     }
 
     /// Every message as it is stored. [`next_event`](Self::next_event) is faster, since it copies nothing.
     pub fn messages(self) -> Items<Message> {
-        Items::new(self, false, |joined| match joined {
-            Joined::Other(frame) => Some(Ok(MessageView::into(frame.view))),
-            Joined::Parts(_) => None,
-        })
+        Items::new(self, |view| Some(Ok((*view).into())), None)
     }
 }
 
 impl<T> Items<T> {
-    fn new(input: Input, joins: bool, copy: Copy<T>) -> Self {
-        Self {
-            input: Some(input),
-            copy,
-            joiner: joins.then(Joiner::default),
-            error: None,
-            foreign: 0,
-            cut_off: None,
-        }
+    fn new(input: Input, of_message: OfMessage<T>, of_parts: Option<OfParts<T>>) -> Self {
+        let joiner = Joiner::default();
+        Self { input: Some(input), of_message, of_parts, joiner, error: None, foreign: 0, cut_off: None }
     }
 
     /// How many records of other schemas have been passed over.
@@ -100,12 +87,12 @@ impl<T> Items<T> {
     /// Reads one event, and gives an item if that is one by itself.
     fn read(&mut self) -> Option<Result<T, Error>> {
         match self.input.as_mut()?.next_event() {
-            Ok(Some(Event::Message(frame))) => {
-                match self.joiner.as_mut().filter(|it| it.holds_back(&frame.view)) {
-                    Some(joiner) => _ = joiner.push(&frame, 0),
-                    None => return (self.copy)(Joined::Other(frame)),
-                }
+            Ok(Some(Event::Message(frame)))
+                if self.of_parts.is_some() && self.joiner.holds_back(&frame.view) =>
+            {
+                self.joiner.push(&frame, 0);
             }
+            Ok(Some(Event::Message(frame))) => return (self.of_message)(&frame.view),
             Ok(Some(Event::Foreign(_))) => self.foreign += 1,
             Ok(Some(Event::CutOff(range))) => self.cut_off = Some(range),
             Ok(Some(Event::Damaged(damage))) => self.error = Some(damage.into()),
@@ -116,7 +103,7 @@ impl<T> Items<T> {
         }
         let has_stopped = self.error.is_some() || self.input.is_none();
         if has_stopped || self.input.as_ref().is_some_and(Input::is_caught_up) {
-            self.joiner.as_mut()?.finish(!has_stopped);
+            self.joiner.finish(!has_stopped);
         }
         None
     }
@@ -127,8 +114,11 @@ impl<T> Iterator for Items<T> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let item = match self.joiner.as_mut().and_then(Joiner::pop) {
-                Some(entry) => (self.copy)(entry.content()),
+            let item = match self.joiner.pop() {
+                Some(entry) => match entry.parts().zip(self.of_parts) {
+                    Some((parts, of_parts)) => of_parts(parts).map(Ok),
+                    None => entry.frame().ok().and_then(|frame| (self.of_message)(&frame.view)),
+                },
                 None if self.error.is_some() || self.input.is_none() => return self.error.take().map(Err),
                 None => self.read(),
             };

@@ -4,9 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::BuildHasher;
 
 use super::parts::Parts;
+use crate::MessageView;
 use crate::io::{Error, Frame};
 use crate::report::Kind;
-use crate::{MessageView, StepReport, wire};
 
 /// The most bytes that wait behind a step whose last part may never come. Details wait longer, since their
 /// update is sure to follow unless the writer was killed.
@@ -20,6 +20,8 @@ pub const PARTS: [Kind; 3] = [Kind::TensorDetails, Kind::Update, Kind::Metrics];
 /// Workers may be interleaved. `T` is what the caller knows about an entry.
 #[derive(Debug, Default)]
 pub struct Joiner<T> {
+    /// Whether an update is wanted as it is stored, and not as a step.
+    pub wants_reports: bool,
     queue: VecDeque<Entry<T>>,
     /// How many entries have left the queue.
     taken: usize,
@@ -33,40 +35,16 @@ pub struct Joiner<T> {
 #[derive(Debug, Default)]
 pub struct Entry<T> {
     pub tag: T,
-    /// By the order of `PARTS`. Any other message is in the first.
-    messages: [Vec<u8>; 3],
+    parts: Parts,
+    /// The message, if it is no part of a step.
+    other: Vec<u8>,
+    has_update: bool,
+    /// The bytes that it counts for.
+    len: usize,
     /// The worker, while more may come.
     open: Option<u64>,
     iteration: Option<i64>,
     timestamp_ms: i64,
-}
-
-/// What an entry holds.
-#[expect(clippy::large_enum_variant, reason = "it lives only on the stack, for one message")]
-pub enum Joined<'a> {
-    Parts(Parts<'a>),
-    Other(Frame<'a>),
-}
-
-/// Turns parts into the message of a step, and keeps the allocations for the next.
-#[derive(Default)]
-pub struct Converter {
-    step: StepReport,
-    encoded: Vec<u8>,
-}
-
-impl Converter {
-    pub fn convert<'a>(&'a mut self, joined: Joined<'a>) -> Result<Frame<'a>, Error> {
-        match joined {
-            Joined::Other(frame) => Ok(frame),
-            Joined::Parts(parts) => {
-                parts.copy_into(&mut self.step);
-                self.encoded.clear();
-                self.step.append_to(&mut self.encoded)?;
-                Ok(Frame::parse(&self.encoded)?)
-            }
-        }
-    }
 }
 
 impl<T: Default> Joiner<T> {
@@ -79,7 +57,6 @@ impl<T: Default> Joiner<T> {
     /// Takes a message, and gives the tag of its entry. Only messages of one `lane` are joined.
     pub fn push(&mut self, frame: &Frame<'_>, lane: u8) -> Option<&mut T> {
         let (view, origin) = (&frame.view, frame.view.origin());
-        let part = PARTS.iter().position(|&kind| kind == view.kind());
         let worker = self.open.hasher().hash_one((origin.session_id, origin.worker_id, lane));
         // Static info is repeated after a broken connection, which may be within a step.
         let open = view.iteration().and_then(|_| self.open.remove(&worker)).map(|number| number - self.taken);
@@ -90,16 +67,22 @@ impl<T: Default> Joiner<T> {
             })
         });
         if joined.is_none() {
-            let mut messages = self.current.take().map(|entry| entry.messages).unwrap_or_default();
-            messages.iter_mut().for_each(Vec::clear);
-            self.queue.push_back(Entry { messages, iteration: view.iteration(), ..Entry::default() });
-            self.bytes += size_of::<Entry<T>>();
+            let mut parts = self.current.take().map(|entry| entry.parts).unwrap_or_default();
+            parts.clear();
+            self.queue.push_back(Entry { parts, iteration: view.iteration(), ..Entry::default() });
         }
         let index = joined.unwrap_or(self.queue.len() - 1);
         let entry = self.queue.get_mut(index)?;
-        wire::__private::set_bytes(entry.messages.get_mut(part.unwrap_or(0))?, frame.bytes);
+        if PARTS.contains(&view.kind()) {
+            entry.parts.add(frame, self.wants_reports);
+        } else {
+            entry.other = frame.bytes.into();
+        }
+        entry.has_update |= view.kind() == Kind::Update;
         entry.timestamp_ms = origin.timestamp_ms;
-        self.bytes += frame.bytes.len();
+        self.bytes -= entry.len;
+        entry.len = (entry.len + frame.bytes.len()).max(size_of::<Entry<T>>() + entry.parts.len());
+        self.bytes += entry.len;
         if matches!(view, MessageView::TensorDetails(_) | MessageView::Update(_)) {
             entry.open = Some(worker);
             self.open.insert(worker, self.taken + index);
@@ -117,33 +100,29 @@ impl<T: Default> Joiner<T> {
 
     /// The next entry, if it is complete.
     #[inline]
-    pub fn pop(&mut self) -> Option<&Entry<T>> {
+    pub fn pop(&mut self) -> Option<&mut Entry<T>> {
         let first = self.queue.front()?;
         let limit = if first.awaits_update() { MAX_WAITING_FOR_UPDATE } else { MAX_WAITING };
-        if first.open.is_some() && self.bytes - first.len() <= limit {
+        if first.open.is_some() && self.bytes - first.len <= limit {
             return None;
         }
         let entry = self.queue.pop_front()?;
         entry.open.and_then(|worker| self.open.remove(&worker));
         self.taken += 1;
-        self.bytes -= entry.len();
+        self.bytes -= entry.len;
         Some(self.current.insert(entry))
     }
 }
 
 impl<T> Entry<T> {
-    fn len(&self) -> usize {
-        size_of::<Self>() + self.messages.iter().map(Vec::len).sum::<usize>()
-    }
-
     fn awaits_update(&self) -> bool {
-        self.open.is_some() && self.messages[1].is_empty()
+        self.open.is_some() && !self.has_update
     }
 
     fn goes_on_with(&self, next: &MessageView<'_>) -> bool {
         self.iteration == next.iteration()
             && match next {
-                MessageView::Update(_) => self.messages[1].is_empty(),
+                MessageView::Update(_) => !self.has_update,
                 // Figures of a later time were recorded apart, and keep that time.
                 MessageView::Metrics(metrics) => {
                     metrics.timestamp_ms() == self.timestamp_ms || !metrics.non_finite().is_empty()
@@ -152,18 +131,13 @@ impl<T> Entry<T> {
             }
     }
 
-    pub fn content(&self) -> Joined<'_> {
-        let mut parts = Parts::default();
-        for frame in
-            self.messages.iter().filter(|bytes| !bytes.is_empty()).flat_map(|bytes| Frame::parse(bytes))
-        {
-            match frame.view {
-                MessageView::TensorDetails(details) => parts.details = Some(details),
-                MessageView::Update(update) => parts.update = Some(update),
-                MessageView::Metrics(metrics) => parts.metrics = Some(metrics),
-                _ => return Joined::Other(frame),
-            }
-        }
-        Joined::Parts(parts)
+    /// The parts, unless it holds another message.
+    pub fn parts(&mut self) -> Option<&mut Parts> {
+        self.other.is_empty().then_some(&mut self.parts)
+    }
+
+    /// The step that the parts make, or the other message.
+    pub fn frame(&mut self) -> Result<Frame<'_>, Error> {
+        if self.other.is_empty() { self.parts.frame() } else { Ok(Frame::parse(&self.other)?) }
     }
 }

@@ -1,118 +1,148 @@
-//! Making one step of an update, its details and its metrics.
+//! Making one step of an update, its details and its metrics, as each arrives.
 
 use std::collections::HashMap;
 
-use crate::dl4j::layout::{self, for_each_tensor};
+use crate::dl4j::layout;
+use crate::io::{Error, Frame};
 use crate::messages::native::tensor_details::tensors::View as Detail;
 use crate::report::{
-    MetricsView, ModelNorm, StatsView, StepFigures, TensorDetailsView, TensorRole, TensorStats, Tensors,
+    MetricsView, ModelNorm, Origin, StatsView, StepFigures, TensorDetailsView, TensorStats, Tensors,
 };
-use crate::{ReportView, StatsReport, StepReport};
+use crate::{MessageView, ReportView, StatsReport, StepReport};
 
-/// The messages of one step. DL4J writes only the update, and format version 1 no details.
-#[derive(Default)]
-pub struct Parts<'a> {
-    pub details: Option<TensorDetailsView<'a>>,
-    pub update: Option<ReportView<'a>>,
-    pub metrics: Option<MetricsView<'a>>,
+/// The messages of one step so far. DL4J writes only the update, and format version 1 no details.
+#[derive(Debug, Default)]
+pub struct Parts {
+    /// Until it is begun, it holds only allocations to reuse.
+    step: StepReport,
+    is_begun: bool,
+    /// Details wait here for their update, which gives the order of the tensors. In the end it holds the step.
+    bytes: Vec<u8>,
+    /// The update as it is stored, if that is wanted in place of the step.
+    report: Option<StatsReport>,
 }
 
-type Key<'a> = (&'a str, TensorRole);
+impl Parts {
+    pub fn clear(&mut self) {
+        self.is_begun = false;
+        self.bytes.clear();
+        self.report = None;
+    }
 
-/// What the details and the metrics say about a tensor.
-struct Further<'a> {
-    key: Key<'a>,
-    detail: Option<Detail<'a>>,
-    non_finite: (u64, u64),
-}
+    /// Roughly the memory that the step takes.
+    pub fn len(&self) -> usize {
+        if self.is_begun { self.step.encoded_len() } else { 0 }
+    }
 
-impl<'a> Parts<'a> {
-    /// Overwrites `step`, reusing its allocations.
-    pub fn copy_into(&self, step: &mut StepReport) {
-        let mut begin = |origin, iteration, writer, sequence| {
-            let figures = StepFigures { iteration, writer, sequence, ..StepFigures::default() };
-            *step = StepReport { figures, ..StepReport::default() };
-            step.set_origin(origin);
-        };
-        match (&self.update, &self.details, &self.metrics) {
-            (Some(update), ..) => layout::copy_all_but_tensors(update, step),
-            (_, Some(it), _) => begin(it.origin(), it.iteration(), it.writer(), it.sequence()),
-            (.., Some(it)) => begin(it.origin(), it.iteration(), it.writer(), it.sequence()),
-            _ => {}
+    pub fn add(&mut self, frame: &Frame<'_>, wants_report: bool) {
+        match &frame.view {
+            MessageView::Update(update) if wants_report => self.report = Some((*update).into()),
+            MessageView::Update(update) => self.convert(Some(update)),
+            MessageView::Metrics(metrics) => self.add_metrics(metrics),
+            _ => frame.bytes.clone_into(&mut self.bytes),
         }
-        if let Some(details) = &self.details {
-            let norms =
-                details.norms().iter().map(|it| ModelNorm { tensor: it.tensor(), l2_norm: it.l2_norm() });
-            step.norms.extend(norms);
+    }
+
+    pub fn step(&mut self) -> &mut StepReport {
+        if !self.is_begun {
+            self.convert(None);
         }
-        if let Some(metrics) = &self.metrics {
-            step.epoch = metrics.epoch();
-            step.data_loading_ns = metrics.data_loading_ns();
-            metrics.scalars().iter().for_each(|scalar| step.scalars.push(scalar.name(), scalar.value()));
-        }
-        let (mut further, places) = self.further();
-        if let Some(update) = &self.update {
-            for_each_tensor(update, |name, role, stats| {
-                let place = (!places.is_empty()).then(|| places.get(&(name, role))).flatten();
-                match place.and_then(|&index| further.get_mut(index)?.take()) {
-                    Some(further) => further.push_to(&mut step.tensors, stats),
-                    None if stats.is_empty() => {}
-                    None => _ = layout::push(&mut step.tensors, (name, role), layout::implied(stats), stats),
-                }
-            });
-        }
-        further.into_iter().flatten().for_each(|it| it.push_to(&mut step.tensors, &StatsView::default()));
+        &mut self.step
+    }
+
+    /// The step as a message.
+    pub fn frame(&mut self) -> Result<Frame<'_>, Error> {
+        self.step();
+        self.bytes.clear();
+        self.step.append_to(&mut self.bytes)?;
+        Ok(Frame::parse(&self.bytes)?)
     }
 
     /// The update as it is stored, except that the tensors with NaN or infinite values show it.
-    pub fn report(&self) -> Option<StatsReport> {
-        let mut report = StatsReport::from(self.update?);
-        let is_spoilt = |it: &Further<'_>| it.non_finite != (0, 0);
-        let spoilt =
-            Vec::from_iter(self.further().0.into_iter().flatten().filter(is_spoilt).map(|it| it.key));
-        layout::spoil_all(&mut report, &spoilt);
+    pub fn report(&mut self) -> Option<StatsReport> {
+        let mut report = self.report.take()?;
+        let spoilt = self.step().tensors.iter().filter(|it| it.nan() > Some(0) || it.infinite() > Some(0));
+        layout::spoil_all(&mut report, &Vec::from_iter(spoilt.map(|it| (it.name(), it.role()))));
         Some(report)
     }
 
-    /// In the order of the messages, and each tensor's place in that list.
-    fn further(&self) -> (Vec<Option<Further<'a>>>, HashMap<Key<'a>, usize>) {
-        let (mut all, mut places) = (Vec::new(), HashMap::new());
-        for detail in self.details.iter().flat_map(|details| details.tensors()) {
-            let key = (detail.name(), detail.tensor());
-            places.entry(key).or_insert(all.len());
-            all.push(Some(Further {
-                key,
-                detail: Some(detail),
-                non_finite: (detail.nan(), detail.infinite()),
-            }));
+    /// Begins the step with the update and the details, as far as they exist.
+    fn convert(&mut self, update: Option<&ReportView<'_>>) {
+        let step = &mut self.step;
+        self.is_begun = true;
+        let details = TensorDetailsView::parse(&self.bytes).ok();
+        match (update, details) {
+            (Some(update), None) => layout::convert(update, step, layout::push_unless_empty),
+            (None, None) => *step = StepReport::default(),
+            (None, Some(it)) => *step = blank(it.origin(), it.iteration(), it.writer(), it.sequence()),
+            (Some(_), Some(_)) => {}
         }
-        for entry in self.metrics.iter().flat_map(|metrics| metrics.non_finite()) {
-            let (key, non_finite) = ((entry.name(), entry.tensor()), (entry.nan(), entry.infinite()));
-            let index = *places.entry(key).or_insert(all.len());
-            match all.get_mut(index) {
-                Some(Some(known)) => known.non_finite = non_finite,
-                _ => all.push(Some(Further { key, detail: None, non_finite })),
+        let Some(details) = details else { return };
+        let mut unused = Vec::from_iter(details.tensors().iter().map(Some));
+        if let Some(update) = update {
+            let mut places = HashMap::new();
+            for (index, detail) in details.tensors().iter().enumerate() {
+                places.entry((detail.name(), detail.tensor())).or_insert(index);
             }
+            layout::convert(update, step, |tensors, name, role, stats| {
+                match places.get(&(name, role)).and_then(|&index| unused.get_mut(index)?.take()) {
+                    Some(detail) => push_detailed(tensors, &detail, stats),
+                    None => layout::push_unless_empty(tensors, name, role, stats),
+                }
+            });
         }
-        (all, places)
+        for detail in unused.iter().flatten() {
+            push_detailed(&mut step.tensors, detail, &StatsView::default());
+        }
+        let norms = details.norms().iter();
+        step.norms.extend(norms.map(|it| ModelNorm { tensor: it.tensor(), l2_norm: it.l2_norm() }));
+    }
+
+    fn add_metrics(&mut self, it: &MetricsView<'_>) {
+        if !self.is_begun && self.bytes.is_empty() {
+            self.step = blank(it.origin(), it.iteration(), it.writer(), it.sequence());
+            self.is_begun = true;
+        }
+        let step = self.step();
+        step.epoch = it.epoch();
+        step.data_loading_ns = it.data_loading_ns();
+        it.scalars().iter().for_each(|scalar| step.scalars.push(scalar.name(), scalar.value()));
+        if it.non_finite().is_empty() {
+            return;
+        }
+        let mut places = HashMap::new();
+        for (index, tensor) in step.tensors.iter().enumerate() {
+            places.entry((tensor.name().to_owned(), tensor.role())).or_insert(index);
+        }
+        for entry in it.non_finite() {
+            let index = *places.entry((entry.name().into(), entry.tensor())).or_insert_with(|| {
+                step.tensors.push(entry.name(), entry.tensor(), TensorStats::default());
+                step.tensors.iter().len() - 1
+            });
+            step.tensors.set_non_finite(index, entry.nan(), entry.infinite());
+        }
     }
 }
 
-impl Further<'_> {
-    fn push_to(self, tensors: &mut Tensors, stats: &StatsView<'_>) {
-        let (nan, infinite) = (Some(self.non_finite.0), Some(self.non_finite.1));
-        let mut figures = TensorStats { nan, infinite, ..layout::implied(stats) };
-        let Some(it) = self.detail else {
-            layout::push(tensors, self.key, figures, stats);
-            return;
-        };
-        figures.count = Some(it.count());
-        figures.zeros = Some(it.zeros());
-        figures.l2_norm = it.l2_norm();
-        figures.min = it.min();
-        figures.max = it.max();
-        let mut tensor = layout::push(tensors, self.key, figures, stats);
-        tensor.exponents(it.first_exponent(), it.positive().values(), it.negative().values());
-        tensor.f16_losses([it.f16_underflow(), it.f16_overflow()]);
-    }
+fn blank(origin: Origin<'_>, iteration: i64, writer: Option<u64>, sequence: Option<u64>) -> StepReport {
+    let figures = StepFigures { iteration, writer, sequence, ..StepFigures::default() };
+    let mut step = StepReport { figures, ..StepReport::default() };
+    step.set_origin(origin);
+    step
+}
+
+fn push_detailed(tensors: &mut Tensors, detail: &Detail<'_>, stats: &StatsView<'_>) {
+    let figures = TensorStats {
+        count: Some(detail.count()),
+        zeros: Some(detail.zeros()),
+        nan: Some(detail.nan()),
+        infinite: Some(detail.infinite()),
+        l2_norm: detail.l2_norm(),
+        min: detail.min(),
+        max: detail.max(),
+        ..layout::implied(stats)
+    };
+    let mut tensor = layout::push(tensors, detail.name(), detail.tensor(), figures, stats);
+    tensor.exponents(detail.first_exponent(), detail.positive().values(), detail.negative().values());
+    tensor.f16_losses([detail.f16_underflow(), detail.f16_overflow()]);
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::report::Kind;
 use crate::wire::Sink;
-use crate::{DecodeError, MessageView, ReportView};
+use crate::{DecodeError, MessageView, ReportView, StepView};
 
 /// The next thing in an input. Ranges are byte offsets from its start.
 #[derive(Clone, Debug)]
@@ -40,8 +41,14 @@ impl<'a> Event<'a> {
     }
 
     /// Checks the content of an intact record.
-    #[inline]
     pub(crate) fn of_record(bytes: &'a [u8], range: Range<u64>) -> Self {
+        // Apart from the other kinds, a step's view is built where it stays. Through `MessageView::parse` it
+        // would be copied three times.
+        if Kind::Step.starts(bytes)
+            && let Ok(step) = StepView::parse(bytes)
+        {
+            return Self::Message(Frame { view: MessageView::Step(step), bytes, offset: range.start });
+        }
         match MessageView::parse(bytes) {
             Ok(view) => Self::Message(Frame { view, bytes, offset: range.start }),
             Err(error) if error.is_foreign() => Self::Foreign(Record { range, bytes }),

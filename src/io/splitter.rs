@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::detect::{Content, Detector};
-use super::framing::{Framing, LOG_HEADER, LOG_TRAILER, SOFH_HEADER, TO_THE_END};
+use super::framing::{Framing, LOG_HEADER, LOG_TRAILER, SOFH_HEADER, TO_THE_END, checksum};
 use super::probe::{self, Probe};
 use super::recovery::{Budget, Search};
 use super::reports::{is_cut, message_len};
@@ -60,6 +60,8 @@ pub(super) struct Splitter {
     skipping: Option<Damage>,
     /// The length of the last record.
     last_len: usize,
+    /// In a log, the header of the last record.
+    last_header: Option<[u8; LOG_HEADER]>,
 }
 
 impl Splitter {
@@ -73,6 +75,7 @@ impl Splitter {
             budget: Budget::default(),
             skipping: None,
             last_len: 0,
+            last_header: None,
         }
     }
 
@@ -119,17 +122,16 @@ impl Splitter {
 
     /// The next record, damage or cut-off tail in `bytes`, which start at `self.offset`. `None` asks for more
     /// bytes or, with `at_end`, says that all is read.
-    #[inline]
+    #[inline(always)]
     pub fn split(&mut self, bytes: &[u8], at_end: bool) -> Option<Split> {
         match self.framing? {
-            Framing::Log => self.split_log(bytes, at_end),
+            Framing::Log => self.split_like_last(bytes).or_else(|| self.split_log(bytes, at_end)),
             framing => self.split_unchecked(framing, bytes, at_end),
         }
     }
 
     /// Without checksums, bytes that look like a record may be any part of one. So this never searches for
     /// the next record: it trusts each length, and stops where there is none.
-    #[inline]
     fn split_unchecked(&mut self, framing: Framing, bytes: &[u8], at_end: bool) -> Option<Split> {
         let mut rest = bytes;
         loop {
@@ -177,7 +179,20 @@ impl Splitter {
             .then_some(Split::Damaged(Damage { range: range.start..self.offset, cause }))
     }
 
-    #[inline]
+    /// Most records of a log are as long as the one before, and then their header needs no second checksum.
+    #[inline(always)]
+    fn split_like_last(&mut self, bytes: &[u8]) -> Option<Split> {
+        let (header, rest) = bytes.get(..self.last_len)?.split_first_chunk()?;
+        let (message, check) = rest.split_last_chunk()?;
+        let is_like_last =
+            Some(*header) == self.last_header && self.damage.is_none() && message.len() <= self.limit;
+        (is_like_last && checksum(message) == u32::from_le_bytes(*check)).then(|| {
+            let start = self.offset;
+            self.offset += self.last_len as u64;
+            Split::Record { message: LOG_HEADER..LOG_HEADER + message.len(), range: start..self.offset }
+        })
+    }
+
     fn split_log(&mut self, bytes: &[u8], at_end: bool) -> Option<Split> {
         let mut rest = bytes;
         loop {
@@ -200,6 +215,7 @@ impl Splitter {
             let (cause, cost) = match probe {
                 Probe::Record { .. } if self.damage.is_some() => return self.end_damage(),
                 Probe::Record { len } => {
+                    self.last_header = rest.first_chunk().copied();
                     self.accept(len);
                     let message = position + LOG_HEADER..position + len - LOG_TRAILER;
                     return Some(Split::Record { message, range: start..self.offset });

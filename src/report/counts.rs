@@ -177,10 +177,16 @@ impl<'a> CountsView<'a> {
         Self::new(Fixed::new(bytes, size_of::<Bin>(), bytes.len() / size_of::<Bin>(), 0))
     }
 
+    /// The counts as little-endian `u32`, unless a newer writer put further fields between them.
+    #[inline]
+    pub(crate) fn packed_bytes(&self) -> Option<&'a [u8]> {
+        self.0.packed()
+    }
+
     /// The bytes of the counts, if they can be copied straight into a `[u32]` on this machine.
     #[inline]
     fn native_bytes(&self) -> Option<&'a [u8]> {
-        self.0.packed().filter(|_| cfg!(target_endian = "little"))
+        self.packed_bytes().filter(|_| cfg!(target_endian = "little"))
     }
 
     /// The number of bins.

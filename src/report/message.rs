@@ -211,6 +211,7 @@ macro_rules! kinds {
             }
 
             /// Who wrote the message, and when.
+            #[inline]
             pub fn origin(&self) -> Origin<'a> {
                 match self {
                     $(Self::$kind(view) => view.origin(),)*
@@ -282,6 +283,7 @@ impl Kind {
     /// Whether the header in `bytes` has this kind's template id and schema id, whatever the writer's
     /// version.
     #[cfg(feature = "std")]
+    #[inline]
     pub(crate) fn starts(self, bytes: &[u8]) -> bool {
         name_one_message(self.header(), bytes)
     }

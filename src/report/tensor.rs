@@ -45,8 +45,9 @@ impl<C> Default for Stats<C> {
 
 impl<C> Stats<C> {
     /// Whether there is no summary and no histogram.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.summaries() == [None; 3] && self.histogram.is_none()
+        self.histogram.is_none() && self.summaries() == [None; 3]
     }
 
     /// The mean, standard deviation and mean magnitude, in the order that they are written.

@@ -90,19 +90,26 @@ impl Diagnosis {
         (causes::join(signs, all.period, progress.map(|it| it.first)), all.non_finite.first())
     }
 
+    #[inline]
     fn end_step(&mut self) {
         let (Some(now), score) = (self.now.take(), self.score.take()) else { return };
         if self.skips_rules {
             return self.model.end_step();
         }
-        self.model.sort();
+        if self.model.is_shuffled {
+            self.model.sort();
+        }
         let is_sound = self.non_finite.check(now, score, &mut self.model);
         if let Some(score) = score.filter(|score| score.is_finite()) {
             self.spikes.check(now, score);
         }
-        if self.model.is_empty() {
-            return;
+        if !self.model.is_empty() {
+            self.check_tensors(now, is_sound);
         }
+    }
+
+    #[inline(never)]
+    fn check_tensors(&mut self, now: Moment, is_sound: bool) {
         if let Some(before) = self.measured.replace(now.position) {
             self.period = self.period.max(now.position.saturating_sub(before));
         }

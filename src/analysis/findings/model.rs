@@ -33,7 +33,7 @@ pub struct Measure {
 }
 
 impl Measure {
-    #[inline]
+    #[inline(always)]
     fn of(tensor: &TensorView<'_>) -> Self {
         let known = |figure: Option<f64>| figure.unwrap_or(f64::NAN);
         let counted = |count: Option<u64>| known(count.map(|count| count as f64));
@@ -210,13 +210,10 @@ impl Model {
         Some(parameter)
     }
 
-    /// Puts the present step's tensors in the model's order, as far as that is known.
+    /// Puts the present step's tensors in the model's order, as far as their names tell that.
     pub fn sort(&mut self) {
-        if self.is_shuffled {
-            self.listed_parameters
-                .sort_by_key(|&at| self.all_parameters.entries.get(at).map(|(_, it)| it.depth));
-            self.listed_layers.sort_by_key(|&at| self.all_layers.entries.get(at).map(|(_, it)| it.depth));
-        }
+        self.listed_parameters.sort_by_key(|&at| self.all_parameters.entries.get(at).map(|(_, it)| it.depth));
+        self.listed_layers.sort_by_key(|&at| self.all_layers.entries.get(at).map(|(_, it)| it.depth));
     }
 
     /// The names of all layers in the order that they run, if that is known.

@@ -46,6 +46,16 @@ impl NonFinite {
     #[inline]
     pub fn check(&mut self, now: Moment, score: Option<f64>, model: &mut Model) -> bool {
         let has_spoilt_score = score.is_some_and(|score| !score.is_finite());
+        // Most steps have only a finite score.
+        if model.is_empty() && !has_spoilt_score && self.present.is_none() {
+            self.sound = Some(now);
+            return true;
+        }
+        self.check_all(now, score, model)
+    }
+
+    fn check_all(&mut self, now: Moment, score: Option<f64>, model: &mut Model) -> bool {
+        let has_spoilt_score = score.is_some_and(|score| !score.is_finite());
         let [gradients, updates, values] =
             ROLES.map(|role| model.parameters().any(|(_, it)| spoilt(it, role).is_some()));
         let mut outputs = false;

@@ -75,8 +75,8 @@ impl Calm {
 
     /// Beyond the noise, and a real loss of what was learnt.
     fn is_high(&self, score: f64, first: f64) -> bool {
-        let margin = (6.0 * self.variance.sqrt()).max(0.25 * first.abs()).max(0.5 * self.level.abs());
-        self.count >= SETTLING && score > self.level + margin && self.recent.iter().all(|&it| score > it)
+        let margin = || (6.0 * self.variance.sqrt()).max(0.25 * first.abs()).max(0.5 * self.level.abs());
+        self.count >= SETTLING && self.recent.iter().all(|&it| score > it) && score > self.level + margin()
     }
 
     /// One high score may be a hard batch, unless it dwarfs all before it.

@@ -146,9 +146,11 @@ impl<T: Default> ByNumber<T> {
     #[expect(clippy::indexing_slicing, reason = "it has just been made long enough")]
     pub fn at(&mut self, number: u32) -> &mut T {
         let index = number as usize;
-        if index >= self.0.len() {
-            self.0.resize_with(index + 1, T::default);
+        if index < self.0.len() {
+            return &mut self.0[index];
         }
+        crate::wire::cold();
+        self.0.resize_with(index + 1, T::default);
         &mut self.0[index]
     }
 }

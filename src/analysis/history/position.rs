@@ -39,11 +39,13 @@ pub enum Standing {
 
 impl Position {
     /// How many stored messages it stands for. A step of an older format takes up to three.
+    #[inline]
     pub fn messages(&self) -> u64 {
-        self.parts.iter().flatten().count().max(1) as u64
+        if self.parts == [None; 3] { 1 } else { self.parts.iter().flatten().count() as u64 }
     }
 
     /// Whether the message is a step of training, and not only the details of one whose update is missing.
+    #[inline(always)]
     pub(crate) fn has_training_step(&self, message: &MessageView<'_>) -> bool {
         message.training_iteration().is_some() && !matches!(self.parts, [Some(_), None, _])
     }

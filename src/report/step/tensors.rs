@@ -35,7 +35,7 @@ pub(super) fn continues(previous: TensorRole, role: TensorRole) -> bool {
 impl Tensors {
     /// Adds a tensor, to which the result can add distributions. A parameter's name is stored once if its
     /// values, gradients and updates follow each other in that order.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, name: &str, role: TensorRole, stats: TensorStats) -> NewTensor<'_> {
         let shared = self.rows.last().filter(|last| {
             continues(last.role(), role) && part(&self.names, last.name_start(), last.name_end()) == name
@@ -64,6 +64,13 @@ impl Tensors {
         }
         copy.exponents(tensor.first_exponent(), tensor.positive(), tensor.negative());
         copy.f16_losses(tensor.f16_losses());
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn set_non_finite(&mut self, index: usize, nan: u64, infinite: u64) {
+        if let Some(row) = self.rows.get_mut(index) {
+            *row = row.with_nan(Some(nan)).with_infinite(Some(infinite));
+        }
     }
 
     /// The tensors in order. `nth` takes constant time.
@@ -145,13 +152,34 @@ impl NewTensor<'_> {
         bins: impl IntoIterator<Item = u64, IntoIter: Clone>,
     ) -> &mut Self {
         let has_bins = self.set_list(0, bins.into_iter()) > 0;
+        self.set_range(min, max, has_bins);
+        self
+    }
+
+    /// Like [`histogram`](Self::histogram) with one copy of little-endian `u32`, if no counts are set yet.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    pub(crate) fn packed_histogram(&mut self, min: f64, max: f64, bins: &[[u8; 4]]) {
+        let Words { low, high } = &mut self.tensors.counts;
+        low.extend_from_slice(bins);
+        if !high.is_empty() {
+            high.resize(low.len(), [0; 4]);
+        }
+        self.offsets[1..].fill(low.len());
+        self.store_offsets();
+        self.set_range(min, max, !bins.is_empty());
+    }
+
+    #[inline(always)]
+    fn set_range(&mut self, min: f64, max: f64, has_bins: bool) {
         let is_end =
             |end: Option<f64>, edge: f64| !edge.is_nan() && end.map(f64::to_bits) == Some(edge.to_bits());
         let is_implied = has_bins
             && self.tensors.rows.last().is_some_and(|row| is_end(row.min(), min) && is_end(row.max(), max));
-        let (min, max) = (!is_implied).then_some((min, max)).unzip();
-        self.change_extra(|extra| extra.with_histogram_min(min).with_histogram_max(max));
-        self
+        if !is_implied || !self.tensors.extras.is_empty() {
+            let (min, max) = (!is_implied).then_some((min, max)).unzip();
+            self.change_extra(|extra| extra.with_histogram_min(min).with_histogram_max(max));
+        }
     }
 
     /// Sets the counts of positive and of negative values by binary exponent, from `first` upwards.

@@ -51,7 +51,7 @@ impl<'a> StepView<'a> {
     ///
     /// The bytes are not a step, are cut short, or have an offset that overlaps, goes back, leaves its list
     /// or splits a character. The error names the element and the byte.
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
         super::check::check(schema::View::parse(bytes)?).map_err(|fault| fault.within(bytes))
     }

@@ -204,7 +204,7 @@ impl<'a> ReportView<'a> {
     }
 
     #[inline]
-    pub(crate) fn has_rates(&self) -> bool {
+    pub(super) fn has_rates(&self) -> bool {
         self.block.fields_present().contains(Flags::LEARNING_RATES)
     }
 
