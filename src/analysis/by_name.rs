@@ -30,22 +30,27 @@ impl<T: Default> ByName<T> {
         self.entry_if(name, |len| len < MAX_NAMES)
     }
 
+    /// The entry that was named last.
+    #[inline(always)]
+    pub fn latest(&mut self) -> Option<&mut T> {
+        self.entries.get_mut(self.latest).map(|(_, entry)| entry)
+    }
+
     /// A new name is added only if `has_room` says so, given the number of entries.
     #[inline(always)]
     pub fn entry_if(&mut self, name: &str, has_room: impl FnOnce(usize) -> bool) -> Option<(usize, &mut T)> {
         // Steps give their names in the same order, so this seldom has to hash.
         let next = if self.latest + 1 < self.entries.len() { self.latest + 1 } else { 0 };
         let is_at = |index: usize| self.entries.get(index).is_some_and(|(known, _)| known == name);
-        if is_at(next) {
-            self.latest = next;
-        } else if !is_at(self.latest) {
-            self.latest = self.look_up(clipped(name), has_room)?;
-        }
+        self.latest = if is_at(next) { next } else { self.look_up(clipped(name), has_room)? };
         self.entries.get_mut(self.latest).map(|(_, entry)| (self.latest, entry))
     }
 
     #[inline(never)]
     fn look_up(&mut self, name: &str, has_room: impl FnOnce(usize) -> bool) -> Option<usize> {
+        if self.entries.get(self.latest).is_some_and(|(latest, _)| latest == name) {
+            return Some(self.latest);
+        }
         if let Some(&index) = self.indexes.get(name) {
             return Some(index);
         }

@@ -37,6 +37,8 @@ mod worker;
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};
 pub use filter::Filter;
 pub use findings::{Finding, FindingKind};
+#[cfg(feature = "html")]
+pub(crate) use findings::{depth, layer_of};
 pub use history::{Position, Standing};
 pub use inputs::{Inputs, files_in};
 pub use overview::{DamagedPlace, Overview};
@@ -45,8 +47,3 @@ pub use scanned::{Found, Scanned};
 pub use series::Series;
 pub use top_three::Ranked;
 pub use worker::{FirstNonFinite, Quantity, Span, Status, Worker};
-#[cfg(feature = "html")]
-pub(crate) use {
-    findings::{depth, layer_of},
-    worker::measured_rate,
-};

@@ -166,14 +166,10 @@ impl Overview {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn message(&mut self, view: &MessageView<'_>, position: &Position, counts: bool) {
         let messages = position.messages();
-        if position.parts == [None; 3] {
-            *self.by_kind.at(view.kind() as u32) += 1;
-        } else {
-            position.parts.iter().flatten().for_each(|&kind| *self.by_kind.at(kind as u32) += 1);
-        }
+        position.for_each_kind(view, |kind| *self.by_kind.at(kind as u32) += 1);
         self.reports += messages;
         if position.standing == Standing::Repeated {
             self.repeated += messages;

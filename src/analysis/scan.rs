@@ -136,7 +136,10 @@ impl Scan {
 
     /// Lends `visit` all that it finds, up to the present end of the inputs.
     pub fn for_each(&mut self, mut visit: impl FnMut(Scanned<'_>)) {
-        while self.advance(&mut visit) {}
+        self.find_map(|scanned| {
+            visit(scanned);
+            None::<()>
+        });
     }
 
     /// Like [`for_each`](Self::for_each), but stops at an error. The next call goes on from there.
@@ -151,7 +154,10 @@ impl Scan {
     /// Like [`for_each`](Self::for_each), but stops when `visit` gives a value. The next call goes on from there.
     pub fn find_map<T>(&mut self, mut visit: impl FnMut(Scanned<'_>) -> Option<T>) -> Option<T> {
         let mut value = None;
-        while value.is_none() && self.advance(&mut |scanned| value = visit(scanned)) {}
+        self.read(&mut |scanned| {
+            value = visit(scanned);
+            value.is_none()
+        });
         value
     }
 
@@ -239,12 +245,17 @@ impl Scan {
         self.timeline.is_outdated()
     }
 
+    /// Reads while `goes_on` says so. It is not generic, so that the stages are compiled once, into one loop.
+    fn read(&mut self, goes_on: &mut dyn FnMut(Scanned<'_>) -> bool) {
+        self.look_ahead(&mut |_| {});
+        let mut is_wanted = true;
+        while is_wanted && self.advance(&mut |scanned| is_wanted = goes_on(scanned)) {}
+    }
+
     /// Takes one message through the history, the joiner and the selection, and calls `visit` at most once. Gives
     /// `false` at the present end of the inputs.
-    fn advance(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> bool {
-        if !self.has_begun {
-            self.look_ahead(&mut |_| {});
-        }
+    #[inline(always)]
+    fn advance(&mut self, visit: &mut impl FnMut(Scanned<'_>)) -> bool {
         if let Some(entry) = self.joiner.as_mut().and_then(Joiner::pop)
             && let (position, index) = entry.tag
             && let Some(input) = self.timeline.pass.inputs.entry(index)
@@ -260,21 +271,24 @@ impl Scan {
         if std::mem::take(&mut self.has_ended) {
             return false;
         }
-        let reached = self.timeline.advance(|scanned| {
-            self.progress = scanned.progress;
-            match (&scanned.found, &mut self.joiner) {
-                (Found::Message(frame, at), Some(joiner)) if joiner.holds_back(&frame.view) => {
-                    if let Some((position, index)) = joiner.push(frame, at.standing as u8) {
-                        position.add_part(frame.view.kind(), *at);
-                        *index = scanned.index;
+        let reached = self.timeline.advance(
+            #[inline(always)]
+            |scanned| {
+                self.progress = scanned.progress;
+                match (&scanned.found, &mut self.joiner) {
+                    (Found::Message(frame, at), Some(joiner)) if joiner.holds_back(&frame.view) => {
+                        if let Some((position, index)) = joiner.push(frame, at.standing as u8) {
+                            position.add_part(frame.view.kind(), *at);
+                            *index = scanned.index;
+                        }
+                        return;
                     }
-                    return;
+                    (Found::Failure(_), _) => _ = self.unreadable.insert(scanned.input.into()),
+                    _ => {}
                 }
-                (Found::Failure(_), _) => _ = self.unreadable.insert(scanned.input.into()),
-                _ => {}
-            }
-            self.selection.lend(scanned, visit);
-        });
+                self.selection.lend(scanned, visit);
+            },
+        );
         if reached != Reached::More {
             self.has_ended = reached == Reached::End;
             let may_grow = !self.has_ended || self.is_following();
@@ -288,7 +302,7 @@ impl Scan {
 
 impl Selection {
     #[inline(always)]
-    fn lend(&mut self, scanned: Scanned<'_>, visit: &mut dyn FnMut(Scanned<'_>)) {
+    fn lend(&mut self, scanned: Scanned<'_>, visit: &mut impl FnMut(Scanned<'_>)) {
         let Found::Message(_, at) = scanned.found else { return visit(scanned) };
         let counts = at.standing == Standing::Surviving
             || (at.standing == Standing::Abandoned && self.history == History::All);

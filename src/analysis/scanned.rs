@@ -19,8 +19,6 @@ pub struct Scanned<'a> {
     pub found: Found<'a>,
     /// The input's index.
     pub(super) index: usize,
-    /// The length of a record's header, if the input is a file that can be read at any offset.
-    pub(super) header_len: Option<usize>,
 }
 
 /// What a [`Scan`](super::Scan) has found.
@@ -55,12 +53,7 @@ impl<'a> From<&'a Event<'a>> for Found<'a> {
     }
 }
 
-impl<'a> Scanned<'a> {
-    #[inline]
-    pub(super) fn new(input: &'a Path, index: usize, progress: u64, found: Found<'a>) -> Self {
-        Self { input, progress, is_stream: false, found, index, header_len: None }
-    }
-
+impl Scanned<'_> {
     /// Damage or a failure: anything that means that reports may be missing.
     pub fn problem(&self) -> Option<&dyn Display> {
         match &self.found {

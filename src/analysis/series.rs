@@ -26,9 +26,6 @@ pub struct Series {
 impl Series {
     #[inline(always)]
     pub(super) fn push(&mut self, iteration: i64, value: f64) {
-        if self.count == 0 {
-            self.first = value;
-        }
         self.last = value;
         self.last_iteration = iteration;
         self.count += 1;
@@ -52,6 +49,9 @@ impl Series {
 
     #[cold]
     fn begin_bucket(&mut self, value: f64) {
+        if self.buckets.is_empty() {
+            self.first = value;
+        }
         if self.buckets.len() == MAX_BUCKETS {
             self.buckets = merged(&self.buckets, MAX_BUCKETS / 2);
             self.merges += 1;

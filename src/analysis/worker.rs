@@ -13,15 +13,6 @@ use crate::{MessageView, StepView};
 
 const MAX_SCALARS: usize = 64;
 
-/// The examples a second. DL4J's layout cannot leave a rate out. One that would not give an example in the whole
-/// run was not measured: DL4J's first covers the time since 1970, and a run without batch sizes has 0.
-#[inline]
-pub(crate) fn measured_rate(step: &StepView<'_>) -> Option<f64> {
-    let progress = step.performance();
-    let is_measured = |rate: f64| progress.runtime_ms.is_none_or(|ms| rate * ms as f64 >= 500.0);
-    progress.examples_per_second.map(f64::from).filter(|&rate| step.writer().is_some() || is_measured(rate))
-}
-
 /// One worker's history, summed up. Names within it are cut to 512 bytes. The fields are its JSON keys.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -136,8 +127,10 @@ pub struct Span {
 impl Span {
     #[inline]
     pub(crate) fn widen(span: &mut Option<Self>, value: i64) -> Self {
-        let Self { min, max } = span.unwrap_or(Self { min: value, max: value });
-        *span.insert(Self { min: min.min(value), max: max.max(value) })
+        let span = span.get_or_insert(Self { min: value, max: value });
+        span.min = span.min.min(value);
+        span.max = span.max.max(value);
+        *span
     }
 }
 
@@ -208,7 +201,7 @@ impl Worker {
     }
 
     /// `wanted` names the scalars to keep beyond the limit.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, message: &MessageView<'_>, at: &Position, wanted: &[String]) {
         if let MessageView::Step(step) = message {
             self.ending.stopped_ms = self.ending.stopped_ms.max(Some(step.origin().timestamp_ms));
@@ -223,6 +216,9 @@ impl Worker {
         } else {
             self.other(message);
         }
+    }
+
+    pub(crate) fn update_status(&mut self) {
         self.status = if !self.score.last.is_finite() || self.diagnosis.has_spoilt_parameters() {
             Status::Diverged
         } else if self.ending.is_marked {
@@ -273,8 +269,9 @@ impl Worker {
         }
     }
 
-    /// Brings the scalars and the findings up to date.
+    /// Brings the status, the scalars and the findings up to date.
     pub(crate) fn conclude(&mut self) {
+        self.update_status();
         self.scalars.extend(std::mem::take(&mut self.open_scalars).entries);
         let (findings, first) = self.diagnosis.conclude();
         self.findings = findings;
@@ -299,7 +296,7 @@ impl Worker {
         Span::widen(&mut self.iterations, iteration);
         let time = Span::widen(&mut self.timestamps_ms, step.origin().timestamp_ms);
         self.duration_ms = Some(time.max.abs_diff(time.min));
-        if let Some(rate) = measured_rate(step) {
+        if let Some(rate) = step.measured_rate() {
             self.examples_per_second.push(iteration, rate);
         }
         if let Some(score) = step.score() {

@@ -32,6 +32,16 @@ pub(crate) fn convert<'a>(
     }
 }
 
+/// For an update without details.
+pub(crate) fn convert_alone(update: &ReportView<'_>, step: &mut StepReport) {
+    convert(
+        update,
+        step,
+        #[inline(always)]
+        |tensors, name, role, stats| push_unless_empty(tensors, name, role, stats),
+    );
+}
+
 /// The figures that an update gives or implies. The count comes from the histogram, and DL4J's figures mean
 /// nothing once a value is not finite.
 #[inline(always)]
@@ -45,15 +55,13 @@ pub(crate) fn implied(stats: &StatsView<'_>) -> TensorStats {
     if count == 0 || !(has_finite_summaries && min.is_finite() && max.is_finite()) {
         return given;
     }
-    let norm =
-        |(mean, stdev): (f64, f64)| hypot(stdev * ((count - 1) as f64).sqrt(), mean * (count as f64).sqrt());
-    TensorStats {
-        count: Some(count),
-        min: Some(min),
-        max: Some(max),
-        l2_norm: mean.zip(stdev).map(norm),
-        ..given
-    }
+    let l2_norm = match (mean, stdev) {
+        (Some(mean), Some(stdev)) => {
+            Some(hypot(stdev * ((count - 1) as f64).sqrt(), mean * (count as f64).sqrt()))
+        }
+        _ => None,
+    };
+    TensorStats { count: Some(count), min: Some(min), max: Some(max), l2_norm, ..given }
 }
 
 /// Adds a tensor with `figures`, and with the histogram of `stats`.
@@ -75,6 +83,7 @@ pub(crate) fn push<'t>(
     tensor
 }
 
+#[inline(always)]
 pub(crate) fn push_unless_empty(tensors: &mut Tensors, name: &str, role: TensorRole, stats: &StatsView<'_>) {
     if !stats.is_empty() {
         push(tensors, name, role, implied(stats), stats);

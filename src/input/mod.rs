@@ -187,7 +187,6 @@ impl Input {
     /// The length of a record's header, if the input is a framed file. A message then lies that far behind its
     /// offset.
     #[cfg(feature = "analysis")]
-    #[inline]
     pub(crate) fn header_len(&self) -> Option<usize> {
         let Container::File(reader) = &self.source else { return None };
         reader.framing().map(crate::io::Framing::header_len)
@@ -195,6 +194,7 @@ impl Input {
 
     /// How many bytes of the input have been consumed, for showing progress. A store is read out of order, so
     /// its position is estimated from the share of its messages read.
+    #[inline(always)]
     pub fn position(&self) -> u64 {
         each_container!(&self.source, |source| source.position())
     }
@@ -204,7 +204,7 @@ impl Input {
     /// # Errors
     ///
     /// Reading fails, or a followed file has been read to its end and another has taken its path.
-    #[inline]
+    #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
         each_container!(&mut self.source, |source| source.next_event())
     }

@@ -72,7 +72,7 @@ impl Parts {
         self.is_begun = true;
         let details = TensorDetailsView::parse(&self.bytes).ok();
         match (update, details) {
-            (Some(update), None) => layout::convert(update, step, layout::push_unless_empty),
+            (Some(update), None) => layout::convert_alone(update, step),
             (None, None) => *step = StepReport::default(),
             (None, Some(it)) => *step = blank(it.origin(), it.iteration(), it.writer(), it.sequence()),
             (Some(_), Some(_)) => {}

@@ -99,8 +99,16 @@ impl<R: Read> Reader<R> {
                 *spare_is_current = true;
                 return Ok(feed.next_split(spare, state)?.map(|(split, bytes)| split.into_event(bytes)));
             }
-            if let Some(split) = feed.splitter.split(window.from(offset), state.at_end) {
-                return Ok(Some(split.into_event(window.from(offset))));
+            match feed.splitter.split(window.from(offset), state.at_end) {
+                // Apart from the other cases, so that the event is built where the caller gets it.
+                Some(Split::Record { message, range }) => {
+                    return Ok(Some(Event::of_record(
+                        window.from(offset).get(message).unwrap_or_default(),
+                        range,
+                    )));
+                }
+                Some(other) => return Ok(Some(other.into_event(&[]))),
+                None => {}
             }
             if !feed.read_on(window, &mut state)? {
                 return Ok(feed.splitter.take_skipped().map(|split| split.into_event(&[])));
@@ -131,7 +139,10 @@ impl<R: Read> Reader<R> {
         if std::mem::take(&mut self.spare_is_current) {
             std::mem::swap(&mut self.window, &mut self.spare);
         }
-        match self.framing().map_or_else(|| self.recognize(), |framing| Ok(Some(Content::Framed(framing))))? {
+        if self.framing().is_some() {
+            return Ok(true);
+        }
+        match self.recognize()? {
             None => Ok(false),
             Some(Content::Framed(_)) => Ok(true),
             Some(found) => Err(Error::Unrecognized { found }),

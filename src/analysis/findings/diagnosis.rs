@@ -61,7 +61,7 @@ impl Diagnosis {
             }
         }
         self.model.is_shuffled = step.writer().is_none() && !counts_nan;
-        self.model.add_rates(step);
+        self.model.end_message(step);
     }
 
     pub fn has_spoilt_parameters(&self) -> bool {

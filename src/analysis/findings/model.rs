@@ -51,7 +51,7 @@ impl Measure {
             norm: tensor.l2_norm().unwrap_or(size),
             count,
             zeros,
-            non_finite: nan as f64 + infinite as f64,
+            non_finite: nan.saturating_add(infinite) as f64,
             has_nan: is_spoilt && (nan > 0 || infinite == 0),
             is_spoilt,
             mean,
@@ -132,12 +132,14 @@ pub struct Model {
     /// Whether the latest values of any parameter are not finite.
     pub is_spoilt: bool,
     has_values: bool,
+    /// Where the present message has the name of its latest parameter.
+    latest_name: Option<(u32, u32)>,
     /// Whether the figures are DL4J's, which has no counts of NaN.
     pub is_shuffled: bool,
 }
 
 impl Model {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, tensor: &TensorView<'_>, score: Option<f64>) {
         match tensor.role() {
             TensorRole::ACTIVATIONS => self.add_output(tensor),
@@ -146,8 +148,10 @@ impl Model {
         }
     }
 
-    /// Rates matter only if a parameter stands still.
-    pub fn add_rates(&mut self, step: &StepView<'_>) {
+    /// To be called after a message's tensors.
+    pub fn end_message(&mut self, step: &StepView<'_>) {
+        self.latest_name = None;
+        // Rates matter only if a parameter stands still.
         if self.parameters().any(|(_, it)| it.gradients.is_some() && it.is_unchanged()) {
             for (name, _) in step.learning_rates() {
                 if let Some(parameter) = self.parameter(name) {
@@ -157,22 +161,27 @@ impl Model {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_output(&mut self, tensor: &TensorView<'_>) {
-        if let Some((index, layer)) = self.all_layers.entry(tensor.name())
+        let name = tensor.name();
+        if let Some((index, layer)) = self.all_layers.entry(name)
             && layer.output.replace(Measure::of(tensor)).is_none()
         {
             if !layer.is_known {
-                layer.depth = depth(tensor.name());
+                layer.depth = depth(name);
             }
             self.listed_layers.push(index);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_to_parameter(&mut self, tensor: &TensorView<'_>, score: Option<f64>) {
         let measure = Measure::of(tensor);
-        let Some(parameter) = self.parameter(tensor.name()) else { return };
+        // A parameter's tensors share their name, which is then looked up once.
+        if self.latest_name != Some(tensor.name_range()) {
+            self.latest_name = self.parameter(tensor.name()).map(|_| tensor.name_range());
+        }
+        let Some(parameter) = self.latest_name.and(self.all_parameters.latest()) else { return };
         // DL4J writes NaN for the figures that a parameter lacks.
         let role = 1 << tensor.role().0;
         if measure.has_nan
@@ -198,7 +207,7 @@ impl Model {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn parameter(&mut self, name: &str) -> Option<&mut Parameter> {
         let (index, parameter) = self.all_parameters.entry(name)?;
         if !std::mem::replace(&mut parameter.is_listed, true) {

@@ -56,8 +56,10 @@ impl NonFinite {
 
     fn check_all(&mut self, now: Moment, score: Option<f64>, model: &mut Model) -> bool {
         let has_spoilt_score = score.is_some_and(|score| !score.is_finite());
-        let [gradients, updates, values] =
-            ROLES.map(|role| model.parameters().any(|(_, it)| spoilt(it, role).is_some()));
+        let any_spoilt = |role| model.parameters().any(|(_, it)| spoilt(it, role).is_some());
+        let gradients = any_spoilt(Quantity::Gradients);
+        let updates = any_spoilt(Quantity::Updates);
+        let values = any_spoilt(Quantity::Parameters);
         let mut outputs = false;
         model.each_layer(|layer, output| {
             if output.is_spoilt && !(has_spoilt_score || gradients || updates || values) {

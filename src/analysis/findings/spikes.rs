@@ -57,6 +57,7 @@ struct Rise {
 }
 
 impl Calm {
+    #[inline(always)]
     fn add(&mut self, score: f64) {
         if self.count == 0 {
             self.last = score;

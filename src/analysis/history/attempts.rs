@@ -72,7 +72,7 @@ impl Attempts {
     }
 
     /// Takes the next message.
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, mark: &Mark) -> Position {
         let track = self.workers.at(mark.worker);
         let (number, restarts) = (track.messages, track.restarts.len());
@@ -81,6 +81,9 @@ impl Attempts {
             track.follow_writer(mark, number, self.writers.at(mark.writer));
         } else {
             track.follow_unnumbered(mark, number);
+        }
+        if track.restarts.is_empty() && track.known.is_empty() {
+            return Position { worker: mark.worker as usize, ..Position::default() };
         }
         let news = track.restarts.get(restarts.max(track.known.len())).map(|restart| restart.iteration);
         self.has_news |= news.is_some();
@@ -105,7 +108,7 @@ impl Track {
         self.restarts.len().max(self.passed) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow_writer(&mut self, mark: &Mark, number: u64, writer: &mut Writer) {
         let first = *writer.first_message.get_or_insert(number);
         if !matches!(mark.role, Role::Start | Role::Training) {
@@ -170,7 +173,6 @@ impl Track {
         self.restarts.push(Restart { since, at, iteration });
     }
 
-    #[inline]
     fn abandons(&mut self, mark: &Mark, number: u64) -> bool {
         while self.around.pop_if(|restart| restart.at <= number).is_some() {}
         while let Some(next) = self.ahead.pop_if(|next| next.since <= number) {

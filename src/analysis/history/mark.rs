@@ -71,17 +71,33 @@ pub struct Marker {
 }
 
 impl Marker {
-    #[inline]
+    #[inline(always)]
     pub fn mark(&mut self, message: &MessageView<'_>) -> Mark {
+        // Nearly every message is a recorder's step.
+        let MessageView::Step(step) = message else { return self.mark_any(message) };
+        let Some((id, number)) = step.writer().zip(step.sequence()) else { return self.mark_any(message) };
+        let worker = self.worker(step.origin());
+        let is_training = step.is_training_step();
+        Mark {
+            time: step.origin().timestamp_ms,
+            iteration: step.iteration(),
+            number,
+            worker,
+            writer: self.writer((worker, id)),
+            epoch: step.epoch().filter(|_| is_training).map_or(0, |epoch| epoch.saturating_add(1)),
+            role: if is_training { Role::Training } else { Role::Figures },
+        }
+    }
+
+    #[inline(never)]
+    fn mark_any(&mut self, message: &MessageView<'_>) -> Mark {
         let origin = message.origin();
         let (worker, numbering) = (self.worker(origin), message.numbering());
         let (role, id, epoch) = match message {
             MessageView::StorageMetadata(_) => (Role::StorageMetadata, None, None),
             MessageView::StaticInfo(info) => (Role::StaticInfo, info.writer(), None),
             MessageView::RunStart(start) => (Role::Start, None, start.epoch()),
-            MessageView::Step(step) if step.is_training_step() => {
-                (Role::Training, None, step.figures().epoch)
-            }
+            MessageView::Step(step) if step.is_training_step() => (Role::Training, None, step.epoch()),
             MessageView::Update(_) => (Role::Training, None, None),
             _ => (Role::Figures, None, None),
         };
@@ -105,7 +121,7 @@ impl Marker {
         self.not_before.get(&writer).copied().unwrap_or(i64::MIN)
     }
 
-    #[inline]
+    #[inline(always)]
     fn writer(&mut self, key: (u32, u64)) -> u32 {
         if let Some((_, number)) = self.latest_writer.filter(|(latest, _)| *latest == key) {
             return number;
@@ -114,14 +130,19 @@ impl Marker {
         self.latest_writer.insert((key, *self.writers.entry(key).or_insert(next))).1
     }
 
-    #[inline]
-    fn worker(&mut self, Origin { session_id, worker_id, .. }: Origin<'_>) -> u32 {
-        let is_at = |workers: &[(Box<str>, Box<str>)], index: u32| {
-            workers.get(index as usize).is_some_and(|ids| (&*ids.0, &*ids.1) == (session_id, worker_id))
-        };
-        if is_at(&self.workers, self.latest) {
-            return self.latest;
-        }
+    #[inline(always)]
+    fn worker(&mut self, origin: Origin<'_>) -> u32 {
+        if self.is_latest(origin) { self.latest } else { self.look_up(origin) }
+    }
+
+    #[inline(always)]
+    fn is_latest(&self, origin: Origin<'_>) -> bool {
+        let Some((session_id, worker_id)) = self.workers.get(self.latest as usize) else { return false };
+        **session_id == *origin.session_id && **worker_id == *origin.worker_id
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, origin @ Origin { session_id, worker_id, .. }: Origin<'_>) -> u32 {
         // A map keyed by the ids would need owned copies of them for each lookup.
         let mut key = self.by_hash.hasher().hash_one((session_id, worker_id));
         loop {
@@ -129,7 +150,7 @@ impl Marker {
             if self.latest as usize == self.workers.len() {
                 self.workers.push((session_id.into(), worker_id.into()));
             }
-            if is_at(&self.workers, self.latest) {
+            if self.is_latest(origin) {
                 return self.latest;
             }
             key = key.wrapping_add(1);
@@ -142,15 +163,19 @@ impl Marker {
 pub struct ByNumber<T>(pub Vec<T>);
 
 impl<T: Default> ByNumber<T> {
-    #[inline]
+    #[inline(always)]
     #[expect(clippy::indexing_slicing, reason = "it has just been made long enough")]
     pub fn at(&mut self, number: u32) -> &mut T {
         let index = number as usize;
         if index < self.0.len() {
             return &mut self.0[index];
         }
-        crate::wire::cold();
-        self.0.resize_with(index + 1, T::default);
+        self.grow(index + 1);
         &mut self.0[index]
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        self.0.resize_with(len, T::default);
     }
 }

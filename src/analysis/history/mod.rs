@@ -100,42 +100,47 @@ impl Timeline {
     }
 
     /// Reads once, and lends `visit` what it finds, if anything. A message comes with its position.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
         let merged = match &mut self.stage {
             Stage::Reading => return self.read(visit),
-            Stage::Indexing(_) if !self.pass.is_at_end() => return self.index(visit),
+            Stage::Indexing(_) if self.pass.current().is_some() => return self.index(&mut visit),
             Stage::Indexing(_) => self.begin_merge(),
             Stage::Merging(_) => self.merge(&mut visit),
         };
         if let Err(error) = merged {
             self.end_merge();
-            visit(Scanned::new(Path::new("the inputs"), 0, 0, Found::Failure(error.into())));
+            let found = Found::Failure(error.into());
+            visit(Scanned { input: Path::new("the inputs"), progress: 0, is_stream: false, found, index: 0 });
         }
         Reached::More
     }
 
-    #[inline]
-    fn read(&mut self, visit: impl FnOnce(Scanned<'_>)) -> Reached {
-        self.pass.advance(|mut scanned| {
-            if let Found::Message(frame, position) = &mut scanned.found
-                && !self.is_copying
-            {
-                let mark = self.marker.mark(&frame.view);
-                let (first, latest) =
-                    self.homes.at(mark.worker).get_or_insert((scanned.index, scanned.index));
-                if *latest < scanned.index {
-                    self.links.push((*first, scanned.index));
-                    *latest = scanned.index;
+    #[inline(always)]
+    fn read(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
+        self.pass.advance(
+            #[inline(always)]
+            |mut scanned| {
+                if let Found::Message(frame, position) = &mut scanned.found
+                    && !self.is_copying
+                {
+                    let mark = self.marker.mark(&frame.view);
+                    let (first, latest) =
+                        self.homes.at(mark.worker).get_or_insert((scanned.index, scanned.index));
+                    if *latest < scanned.index {
+                        self.links.push((*first, scanned.index));
+                        *latest = scanned.index;
+                    }
+                    let is_repeat = self.order.is_repeat(&mark, scanned.index);
+                    *position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
                 }
-                let is_repeat = self.order.is_repeat(&mark, scanned.index);
-                *position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
-            }
-            visit(scanned);
-        })
+                visit(scanned);
+            },
+        )
     }
 
-    fn index(&mut self, visit: impl FnOnce(Scanned<'_>)) -> Reached {
+    fn index(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> Reached {
+        let header_len = self.pass.current().and_then(|input| input.header_len);
         self.pass.advance(|mut scanned| {
             scanned.progress /= 2;
             self.merged = scanned.progress;
@@ -146,7 +151,7 @@ impl Timeline {
             };
             if let Stage::Indexing(index) = &mut self.stage {
                 // A spool keeps its failure, which ends the merge before it begins.
-                let _ = index.add(mark, bytes, scanned.index, offset, scanned.header_len);
+                let _ = index.add(mark, bytes, scanned.index, offset, header_len);
             }
             visit(Scanned { found: Found::Working, ..scanned });
         })
@@ -174,7 +179,7 @@ impl Timeline {
         self.order.is_broken = false;
     }
 
-    fn merge(&mut self, visit: impl FnOnce(Scanned<'_>)) -> io::Result<()> {
+    fn merge(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> io::Result<()> {
         let Stage::Merging(merge) = &mut self.stage else { return Ok(()) };
         let (entries, reader) = &mut **merge;
         let Some((entry, is_repeat)) = entries.next()? else {
@@ -204,12 +209,12 @@ impl Timeline {
             Ok(None) => Found::Working,
             Err(error) => Found::Failure(error),
         };
-        visit(Scanned::new(&input.name, index, self.merged, found));
+        visit(input.scanned(index, self.merged, found));
         Ok(())
     }
 }
 
-#[inline]
+#[inline(always)]
 fn place(attempts: &mut Attempts, order: &mut Order, mark: &Mark, is_repeat: bool) -> Position {
     let position = if is_repeat { attempts.repeat(mark) } else { attempts.place(mark) };
     Position { missing: order.missing(mark.worker), ..position }

@@ -38,7 +38,7 @@ struct Writer {
 
 impl Order {
     /// Takes the next message, and says whether it has come before.
-    #[inline]
+    #[inline(always)]
     pub fn is_repeat(&mut self, mark: &Mark, input: usize) -> bool {
         let (worker, mut time) = (self.workers.at(mark.worker), Some(mark.time));
         if mark.is_introduction() && !worker.introductions.insert(mark.number) {
@@ -73,6 +73,12 @@ impl Order {
         if mark.writer > 0 || mark.is_introduction() {
             return false;
         }
+        self.is_unnumbered_repeat(mark)
+    }
+
+    #[inline(never)]
+    fn is_unnumbered_repeat(&mut self, mark: &Mark) -> bool {
+        let worker = self.workers.at(mark.worker);
         let iteration = Some(mark.iteration);
         // It is best to forget between two iterations, since the next then cannot repeat a forgotten message.
         if worker.hashes.len() >= if iteration > worker.greatest { REMEMBERED / 2 } else { REMEMBERED } {

@@ -20,8 +20,8 @@ pub struct Position {
     pub is_news: bool,
     /// How many of the worker's messages up to here are in no input, by their sequence numbers.
     pub missing: u64,
-    /// For a step that was joined, the kinds of the stored messages.
-    pub(in crate::analysis) parts: [Option<Kind>; 3],
+    /// For a step that was joined, a bit for each of [`PARTS`] that it had.
+    pub(super) parts: u8,
 }
 
 /// Whether a message belongs to the surviving history.
@@ -41,21 +41,32 @@ impl Position {
     /// How many stored messages it stands for. A step of an older format takes up to three.
     #[inline]
     pub fn messages(&self) -> u64 {
-        if self.parts == [None; 3] { 1 } else { self.parts.iter().flatten().count() as u64 }
+        if self.parts == 0 { 1 } else { self.parts.count_ones().into() }
+    }
+
+    /// Shows `each` the kinds of those messages.
+    #[inline(always)]
+    pub(in crate::analysis) fn for_each_kind(&self, message: &MessageView<'_>, mut each: impl FnMut(Kind)) {
+        if self.parts == 0 {
+            return each(message.kind());
+        }
+        PARTS
+            .into_iter()
+            .zip(0..)
+            .filter(|(_, bit)| self.parts >> bit & 1 == 1)
+            .for_each(|(kind, _)| each(kind));
     }
 
     /// Whether the message is a step of training, and not only the details of one whose update is missing.
     #[inline(always)]
     pub(crate) fn has_training_step(&self, message: &MessageView<'_>) -> bool {
-        message.training_iteration().is_some() && !matches!(self.parts, [Some(_), None, _])
+        message.training_iteration().is_some() && self.parts & 0b11 != 0b01
     }
 
     /// Becomes the position of a step that has one more part, or of any message if it was the default.
     pub(in crate::analysis) fn add_part(&mut self, part: Kind, position: Self) {
         let (restart, is_news) = (position.restart.or(self.restart), position.is_news || self.is_news);
         *self = Self { restart, is_news, parts: self.parts, ..position };
-        for (place, kind) in self.parts.iter_mut().zip(PARTS) {
-            *place = place.or((kind == part).then_some(kind));
-        }
+        self.parts |= PARTS.iter().position(|&kind| kind == part).map_or(0, |bit| 1 << bit);
     }
 }

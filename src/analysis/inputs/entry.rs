@@ -18,6 +18,8 @@ pub struct Entry {
     pub path: PathBuf,
     /// `None` for anything but a regular file.
     pub len: Option<u64>,
+    /// The length of a record's header, once it is open, if it is a file that can be read at any offset.
+    pub header_len: Option<usize>,
     identity: Option<Identity>,
     stream: Option<Box<dyn Read + Send>>,
     /// What a stream has given, once it is open.
@@ -35,7 +37,17 @@ impl Entry {
         let (len, identity) =
             (file.as_ref().map(|file| file.len()), file.as_ref().and_then(Identity::from_metadata));
         let path = std::path::absolute(&name).unwrap_or_else(|_| name.clone());
-        Self { name, path, len, identity, stream, copy: None, is_copy_complete: false, keeps_copy: true }
+        Self {
+            name,
+            path,
+            len,
+            header_len: None,
+            identity,
+            stream,
+            copy: None,
+            is_copy_complete: false,
+            keeps_copy: true,
+        }
     }
 
     /// The same input for another pass. With `grows`, a file is read as far as it reaches by now.
@@ -72,7 +84,7 @@ impl Entry {
 
     #[inline]
     pub fn scanned<'a>(&'a self, index: usize, progress: u64, found: Found<'a>) -> Scanned<'a> {
-        Scanned { is_stream: self.is_live(), ..Scanned::new(&self.name, index, progress, found) }
+        Scanned { input: &self.name, progress, is_stream: self.is_live(), found, index }
     }
 
     pub fn open(&mut self, options: &InputOptions) -> Result<Input, Error> {

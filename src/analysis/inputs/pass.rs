@@ -1,6 +1,6 @@
 //! Reading the inputs one after another, and then in turns those that are followed.
 
-use super::Inputs;
+use super::{Entry, Inputs};
 use crate::Input;
 use crate::analysis::{Found, Scanned};
 use crate::io::Error;
@@ -49,14 +49,14 @@ impl Pass {
         self.open.iter().flatten().any(|input| input.is_following())
     }
 
-    /// Whether the next read is the end of a round.
-    pub fn is_at_end(&self) -> bool {
-        self.current >= self.open.len()
+    /// The input of the next read, unless that is the end of a round.
+    pub fn current(&self) -> Option<&Entry> {
+        self.inputs.entry(self.current)
     }
 
     /// Reads once, and lends `visit` what it finds, if anything.
-    #[inline]
-    pub fn advance(&mut self, visit: impl FnOnce(Scanned<'_>)) -> Reached {
+    #[inline(always)]
+    pub fn advance(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
         let index = self.current;
         let (Some(entry), Some(slot)) = (self.inputs.entries.get_mut(index), self.open.get_mut(index)) else {
             self.current = 0;
@@ -65,13 +65,7 @@ impl Pass {
             return Reached::End;
         };
         if index == self.opened {
-            self.opened += 1;
-            let found = match slot.take().map_or_else(|| entry.open(&self.inputs.options).map(Box::new), Ok) {
-                Ok(input) => Found::Opened(slot.insert(input).content()),
-                Err(error) => Found::Failure(error),
-            };
-            visit(entry.scanned(index, self.behind, found));
-            return Reached::More;
+            return self.open_next(&mut visit);
         }
         let Some(input) = slot else { return self.leave(false) };
         self.has_paused = !self.has_paused && input.is_caught_up();
@@ -79,15 +73,14 @@ impl Pass {
             return Reached::Pause;
         }
         let position = input.position();
-        let header_len = entry.len.and(input.header_len());
         // Every pass has to see the same messages, so what was appended meanwhile waits for the next round.
-        if !self.has_ended_once && header_len.is_some() && Some(position) >= entry.len {
+        if !self.has_ended_once && entry.header_len.is_some() && Some(position) >= entry.len {
             return self.leave(true);
         }
         let progress = self.behind + position.min(entry.len.unwrap_or(u64::MAX));
         match input.next_event() {
             Ok(Some(ref event)) => {
-                visit(Scanned { header_len, ..entry.scanned(index, progress, event.into()) });
+                visit(entry.scanned(index, progress, event.into()));
                 Reached::More
             }
             Ok(None) => self.leave(true),
@@ -98,12 +91,28 @@ impl Pass {
         }
     }
 
+    fn open_next(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> Reached {
+        let index = self.opened;
+        self.opened += 1;
+        if let Some((entry, slot)) = self.inputs.entries.get_mut(index).zip(self.open.get_mut(index)) {
+            let found = match slot.take().map_or_else(|| entry.open(&self.inputs.options).map(Box::new), Ok) {
+                Ok(input) => {
+                    entry.header_len = entry.len.and(input.header_len());
+                    Found::Opened(slot.insert(input).content())
+                }
+                Err(error) => Found::Failure(error),
+            };
+            visit(entry.scanned(index, self.behind, found));
+        }
+        Reached::More
+    }
+
     /// Goes on to the next input. One that is followed stays open for the next round.
     fn leave(&mut self, is_readable: bool) -> Reached {
         if let Some(slot) = self.open.get_mut(self.current) {
             slot.take_if(|input| !(is_readable && input.is_following()));
         }
-        self.behind += self.inputs.entry(self.current).and_then(|entry| entry.len).unwrap_or(0);
+        self.behind += self.current().and_then(|entry| entry.len).unwrap_or(0);
         self.current += 1;
         Reached::Pause
     }

@@ -49,8 +49,15 @@ impl Progress {
         Self { len: len.filter(|_| io::stderr().is_terminal()), started: Instant::now(), next_update: 0 }
     }
 
+    #[inline]
     pub fn show(&mut self, position: u64) {
-        let Some(len) = self.len.filter(|_| position >= self.next_update) else { return };
+        if let Some(len) = self.len.filter(|_| position >= self.next_update) {
+            self.update(position, len);
+        }
+    }
+
+    #[cold]
+    fn update(&mut self, position: u64, len: u64) {
         self.next_update = position + len / 1000;
         if self.started.elapsed() > DELAY {
             let style = || ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left");

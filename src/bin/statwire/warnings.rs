@@ -67,6 +67,14 @@ impl Warnings {
 
     #[inline]
     pub fn note(&mut self, scanned: &Scanned<'_>) {
+        match scanned.found {
+            Found::Message(..) | Found::LeftOut(..) if self.empty_store.is_none() => self.has_passed = true,
+            _ => self.note_any(scanned),
+        }
+    }
+
+    #[inline(never)]
+    fn note_any(&mut self, scanned: &Scanned<'_>) {
         let name = scanned.input.display();
         match &scanned.found {
             Found::Opened(content) => {

@@ -101,7 +101,8 @@ impl Rows {
     pub fn end(&mut self) {
         self.findings();
         let mut before = (0, 0);
-        for ((worker, attempt), run) in std::mem::take(&mut self.attempts) {
+        for ((worker, attempt), mut run) in std::mem::take(&mut self.attempts) {
+            run.update_status();
             let mut row = self.columns.row();
             row.name(Some(&run.status.to_string())).name(run.model.as_deref()).name(run.host.as_deref());
             row.settings(&run.settings).integer(Some(run.steps));

@@ -7,7 +7,7 @@ use super::line::{Line, Point};
 use crate::StepView;
 use crate::analysis::by_name::ByName;
 use crate::analysis::step_axis::StepAxis;
-use crate::analysis::{Comparison, Overview, Worker, measured_rate};
+use crate::analysis::{Comparison, Overview, Worker};
 use crate::export::Tags;
 
 const MAX_WORKERS: usize = 100;
@@ -87,7 +87,7 @@ impl<'a> Charts<'a> {
         let position = drawn.axis.position(step);
         let iteration = step.iteration();
         let norm = if step.tensors().len() > 0 { drawn.layers.add(step, position) } else { None };
-        for (line, value) in drawn.own.iter_mut().zip([step.score(), norm, measured_rate(step)]) {
+        for (line, value) in drawn.own.iter_mut().zip([step.score(), norm, step.measured_rate()]) {
             if let Some(value) = value {
                 line.add(Point { position, iteration, value }, self.stretches);
             }

@@ -56,9 +56,12 @@ impl<'a> TextWalk<'a> {
     /// Gives the text up to `offset`.
     #[inline(always)]
     fn advance(&mut self, offset: u32) -> Result<&'a str, Kind> {
-        let len = offset.wrapping_sub(self.0.end);
-        self.0.advance(offset)?;
-        let (part, rest) = self.1.split_at_checked(len as usize).ok_or(Kind::OffsetInCharacter { offset })?;
+        // An offset that goes back or leaves the text fails this one test too.
+        let len = (offset as usize).wrapping_sub(self.0.end as usize);
+        let Some((part, rest)) = self.1.split_at_checked(len) else {
+            return Err(self.0.advance(offset).err().unwrap_or(Kind::OffsetInCharacter { offset }));
+        };
+        self.0.end = offset;
         self.1 = rest;
         Ok(part)
     }

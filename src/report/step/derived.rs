@@ -43,7 +43,7 @@ impl NormSum {
         if tensor.role() == self.role && tensor.count() != Some(0) {
             match tensor.l2_norm() {
                 Some(norm) => self.sum = Some(self.sum.map_or(norm, |sum| hypot(sum, norm))),
-                None => self.is_complete &= !tensor.has_statistics(),
+                None => self.is_complete &= !{ *tensor }.has_statistics(),
             }
         }
     }
@@ -59,7 +59,8 @@ impl NormSum {
 
 /// The standard one is slow, and needed only where the squares leave the range.
 #[cfg(feature = "std")]
-#[inline]
+#[inline(always)]
 pub fn hypot(a: f64, b: f64) -> f64 {
-    Some(a * a + b * b).filter(|sum| sum.is_normal()).map_or_else(|| a.hypot(b), f64::sqrt)
+    let sum = a * a + b * b;
+    if (f64::MIN_POSITIVE..=f64::MAX).contains(&sum) { sum.sqrt() } else { a.hypot(b) }
 }

@@ -62,7 +62,13 @@ pub(super) fn with_names<V, I: ExactSizeIterator<Item = (u32, V)> + Clone>(
     mut start: u32,
     entries: I,
 ) -> impl ExactSizeIterator<Item = (&str, V)> + Clone + use<'_, V, I> {
-    entries.map(move |(end, value)| (part(text, core::mem::replace(&mut start, end), end), value))
+    let mut rest = text.get(start as usize..).unwrap_or_default();
+    entries.map(move |(end, value)| {
+        let len = end.wrapping_sub(core::mem::replace(&mut start, end));
+        let name;
+        (name, rest) = rest.split_at_checked(len as usize).unwrap_or_default();
+        (name, value)
+    })
 }
 
 impl<V: Copy + Default, N: AsRef<str>> FromIterator<(N, V)> for NamedValues<V> {

@@ -90,6 +90,12 @@ impl<'a> TensorView<'a> {
         part(self.lists.text, self.row.name_start(), self.row.name_end())
     }
 
+    #[cfg(feature = "analysis")]
+    #[inline]
+    pub(crate) fn name_range(&self) -> (u32, u32) {
+        (self.row.name_start(), self.row.name_end())
+    }
+
     /// Which tensor of that parameter or layer this is.
     #[inline]
     pub fn role(&self) -> TensorRole {
@@ -126,12 +132,14 @@ impl<'a> TensorView<'a> {
     }
 
     /// Whether a value is known to be NaN or infinite: it was counted or, as in DL4J, it spoilt a figure.
-    #[inline]
+    #[inline(always)]
     pub fn has_non_finite(&self) -> bool {
-        let (low, high) = self.histogram_range().unzip();
-        let figures = [self.mean(), self.stdev(), self.mean_magnitude(), low, high];
-        let is_spoilt = figures.iter().fold(false, |any, it| any | !it.unwrap_or(0.0).is_finite());
-        is_spoilt || self.nan().unwrap_or(0) | self.infinite().unwrap_or(0) > 0
+        let is_spoilt = |figure: Option<f64>| figure.is_some_and(|it| !it.is_finite());
+        self.nan().unwrap_or(0) | self.infinite().unwrap_or(0) > 0
+            || is_spoilt(self.mean())
+            || is_spoilt(self.stdev())
+            || is_spoilt(self.mean_magnitude())
+            || self.histogram_range().is_some_and(|(low, high)| !low.is_finite() || !high.is_finite())
     }
 
     /// The histogram: counts in equally wide bins over [`histogram_range`](Self::histogram_range).
@@ -141,7 +149,7 @@ impl<'a> TensorView<'a> {
     }
 
     /// The lower edge of the first bin and the upper edge of the last, if there is a histogram.
-    #[inline]
+    #[inline(always)]
     pub fn histogram_range(&self) -> Option<(f64, f64)> {
         let own = self.extra().and_then(|extra| extra.histogram_min().zip(extra.histogram_max()));
         let [min, max] = [self.min(), self.max()].map(|end| end.unwrap_or(f64::NAN));

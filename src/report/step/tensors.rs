@@ -47,13 +47,12 @@ impl Tensors {
         let start = self.counts.low.len();
         let row =
             stats.block().with_role(role).with_name_start(name_start).with_name_end(offset(self.names.len()));
-        self.rows.push(row);
+        let end = offset(start);
+        self.rows.push(row.with_bins_end(end).with_positive_end(end).with_negative_end(end));
         if !self.extras.is_empty() {
             self.extras.push(extras::Block::new());
         }
-        let mut tensor = NewTensor { tensors: self, offsets: [start; 4] };
-        tensor.store_offsets();
-        tensor
+        NewTensor { tensors: self, offsets: [start; 4] }
     }
 
     /// Adds a copy of another step's tensor.
@@ -161,7 +160,11 @@ impl NewTensor<'_> {
     #[inline(always)]
     pub(crate) fn packed_histogram(&mut self, min: f64, max: f64, bins: &[[u8; 4]]) {
         let Words { low, high } = &mut self.tensors.counts;
-        low.extend_from_slice(bins);
+        // DL4J's usual number of bins is copied without a call.
+        match <&[_; 20]>::try_from(bins) {
+            Ok(usual) => low.extend_from_slice(usual),
+            Err(_) => low.extend_from_slice(bins),
+        }
         if !high.is_empty() {
             high.resize(low.len(), [0; 4]);
         }

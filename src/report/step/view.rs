@@ -93,6 +93,24 @@ impl<'a> StepView<'a> {
         self.block.score()
     }
 
+    #[cfg(feature = "analysis")]
+    #[inline]
+    pub(crate) fn epoch(&self) -> Option<u32> {
+        self.block.epoch()
+    }
+
+    /// The examples a second. DL4J's layout cannot leave a rate out. One that would not give an example in the
+    /// whole run was not measured: DL4J's first covers the time since 1970, and a run without batch sizes has 0.
+    #[cfg(feature = "analysis")]
+    #[inline]
+    pub(crate) fn measured_rate(&self) -> Option<f64> {
+        let progress = self.performance?;
+        let rate = f64::from(progress.examples_per_second()?);
+        let is_measured =
+            self.writer().is_some() || progress.runtime_ms().is_none_or(|ms| rate * ms as f64 >= 500.0);
+        is_measured.then_some(rate)
+    }
+
     /// All the single figures, such as the epoch.
     #[inline]
     pub fn figures(&self) -> StepFigures {
@@ -191,7 +209,7 @@ impl<'a> StepView<'a> {
 
     /// Whether it comes from a pass of the training loop. If not, it only adds figures to its iteration, as
     /// `Recorder::record_scalar` does.
-    #[inline]
+    #[inline(always)]
     pub fn is_training_step(&self) -> bool {
         self.block.collection_ms().is_some()
             || self.score().is_some()
