@@ -97,7 +97,7 @@ impl Overview {
         self.workers.iter_mut().for_each(Worker::reopen);
         scan.for_each(|scanned| {
             self.add(&scanned.found);
-            observer(&scanned);
+            observer(scanned);
         });
         // A log that is being followed may restart during any pass, so this does not insist.
         if scan.is_outdated() {

@@ -135,10 +135,10 @@ impl Scan {
     }
 
     /// Lends `visit` all that it finds, up to the present end of the inputs.
-    pub fn for_each(&mut self, mut visit: impl FnMut(Scanned<'_>)) {
-        self.find_map(|scanned| {
+    pub fn for_each(&mut self, mut visit: impl FnMut(&Scanned<'_>)) {
+        self.read(&mut |scanned| {
             visit(scanned);
-            None::<()>
+            true
         });
     }
 
@@ -155,19 +155,20 @@ impl Scan {
     pub fn find_map<T>(&mut self, mut visit: impl FnMut(Scanned<'_>) -> Option<T>) -> Option<T> {
         let mut value = None;
         self.read(&mut |scanned| {
-            value = visit(scanned);
+            value =
+                visit(Scanned { found: std::mem::replace(&mut scanned.found, Found::Working), ..*scanned });
             value.is_none()
         });
         value
     }
 
     /// For a replay: like [`for_each`](Self::for_each), but an input that could be read before must not fail.
-    pub(crate) fn for_each_again(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Result<(), Error> {
+    pub(crate) fn for_each_again(&mut self, mut visit: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
         let known = self.unreadable.clone();
         self.try_for_each(|scanned| match scanned.found {
             Found::Failure(error) if !known.contains(scanned.input) => Err(error),
             _ => {
-                visit(scanned);
+                visit(&scanned);
                 Ok(())
             }
         })
@@ -175,7 +176,7 @@ impl Scan {
 
     /// Reads the inputs through, to learn their order and their restarts. A scan does that by itself before it
     /// gives anything. Call this first only to watch: `observer` sees the inputs as they are stored.
-    pub fn look_ahead(&mut self, observer: &mut dyn FnMut(Scanned<'_>)) {
+    pub fn look_ahead(&mut self, observer: &mut dyn FnMut(&Scanned<'_>)) {
         if self.has_begun {
             return;
         }
@@ -192,7 +193,7 @@ impl Scan {
     }
 
     /// Shows `observer` all that it would give if the inputs were in order and had no restart, and starts over.
-    pub(crate) fn preview(&mut self, observer: &mut dyn FnMut(Scanned<'_>)) {
+    pub(crate) fn preview(&mut self, observer: &mut dyn FnMut(&Scanned<'_>)) {
         self.begin();
         if self.inputs().follows_stream() {
             return self.timeline.pass.inputs.keep_no_copies();
@@ -246,7 +247,7 @@ impl Scan {
     }
 
     /// Reads while `goes_on` says so. It is not generic, so that the stages are compiled once, into one loop.
-    fn read(&mut self, goes_on: &mut dyn FnMut(Scanned<'_>) -> bool) {
+    fn read(&mut self, goes_on: &mut dyn FnMut(&mut Scanned<'_>) -> bool) {
         self.look_ahead(&mut |_| {});
         let mut is_wanted = true;
         while is_wanted && self.advance(&mut |scanned| is_wanted = goes_on(scanned)) {}
@@ -255,7 +256,7 @@ impl Scan {
     /// Takes one message through the history, the joiner and the selection, and calls `visit` at most once. Gives
     /// `false` at the present end of the inputs.
     #[inline(always)]
-    fn advance(&mut self, visit: &mut impl FnMut(Scanned<'_>)) -> bool {
+    fn advance(&mut self, visit: &mut impl FnMut(&mut Scanned<'_>)) -> bool {
         if let Some(entry) = self.joiner.as_mut().and_then(Joiner::pop)
             && let (position, index) = entry.tag
             && let Some(input) = self.timeline.pass.inputs.entry(index)
@@ -265,7 +266,7 @@ impl Scan {
                 Ok(ref frame) => Found::Message(frame, position),
                 Err(error) => Found::Lost(error),
             };
-            self.selection.lend(input.scanned(index, self.progress, found), visit);
+            self.selection.lend(&mut input.scanned(index, self.progress, found), visit);
             return true;
         }
         if std::mem::take(&mut self.has_ended) {
@@ -302,8 +303,8 @@ impl Scan {
 
 impl Selection {
     #[inline(always)]
-    fn lend(&mut self, scanned: Scanned<'_>, visit: &mut impl FnMut(Scanned<'_>)) {
-        let Found::Message(_, at) = scanned.found else { return visit(scanned) };
+    fn lend(&mut self, scanned: &mut Scanned<'_>, visit: &mut impl FnMut(&mut Scanned<'_>)) {
+        let Found::Message(_, at) = &scanned.found else { return visit(scanned) };
         let counts = at.standing == Standing::Surviving
             || (at.standing == Standing::Abandoned && self.history == History::All);
         if counts && self.filter.passes_all() {
@@ -312,10 +313,15 @@ impl Selection {
         self.lend_filtered(scanned, counts, visit);
     }
 
-    fn lend_filtered(&mut self, scanned: Scanned<'_>, counts: bool, visit: &mut dyn FnMut(Scanned<'_>)) {
+    fn lend_filtered(
+        &mut self,
+        scanned: &Scanned<'_>,
+        counts: bool,
+        visit: &mut dyn FnMut(&mut Scanned<'_>),
+    ) {
         let Found::Message(frame, at) = scanned.found else { return };
         if !self.filter.passes(&frame.view) {
-            return visit(Scanned { found: Found::FilteredOut(at), ..scanned });
+            return visit(&mut Scanned { found: Found::FilteredOut(at), ..*scanned });
         }
         let narrowed = self.filter.narrow(frame, &mut self.narrowed);
         let found = match narrowed {
@@ -327,7 +333,7 @@ impl Selection {
                 Found::Lost(std::io::Error::other(problem).into())
             }
         };
-        visit(Scanned { found, ..scanned });
+        visit(&mut Scanned { found, ..*scanned });
     }
 }
 

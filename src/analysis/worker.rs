@@ -269,9 +269,10 @@ impl Worker {
         }
     }
 
-    /// Brings the status, the scalars and the findings up to date.
+    /// Brings up to date what need not follow each message.
     pub(crate) fn conclude(&mut self) {
         self.update_status();
+        self.duration_ms = self.timestamps_ms.map(|time| time.max.abs_diff(time.min));
         self.scalars.extend(std::mem::take(&mut self.open_scalars).entries);
         let (findings, first) = self.diagnosis.conclude();
         self.findings = findings;
@@ -294,8 +295,7 @@ impl Worker {
         self.steps += u64::from(self.ending.last_update.replace(iteration) != Some(iteration));
         self.ending.is_marked = false;
         Span::widen(&mut self.iterations, iteration);
-        let time = Span::widen(&mut self.timestamps_ms, step.origin().timestamp_ms);
-        self.duration_ms = Some(time.max.abs_diff(time.min));
+        Span::widen(&mut self.timestamps_ms, step.origin().timestamp_ms);
         if let Some(rate) = step.measured_rate() {
             self.examples_per_second.push(iteration, rate);
         }

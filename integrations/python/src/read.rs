@@ -123,7 +123,7 @@ impl Table {
         py.detach(|| {
             let (mut warnings, mut failure) = (Vec::new(), None);
             let observer =
-                |it: Scanned<'_>| failure = failure.take().or(note(&it, &self.paths, &mut warnings).err());
+                |it: &Scanned<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
             self.batches.lock().unwrap_or_else(PoisonError::into_inner).look_ahead(observer);
             failure.map_or(Ok(warnings), Err)
         })

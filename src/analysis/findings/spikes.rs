@@ -56,6 +56,12 @@ struct Rise {
     low_steps: u32,
 }
 
+/// For numbers that are not NaN, where it takes one instruction and `f64::max` six.
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 impl Calm {
     #[inline(always)]
     fn add(&mut self, score: f64) {
@@ -69,9 +75,9 @@ impl Calm {
         self.variance += (noise - self.variance) / f64::from(self.count.min(4 * SETTLING));
         let [older, newer] = self.recent;
         self.recent =
-            if self.count.is_multiple_of(SETTLING) { [newer, score] } else { [older, newer.max(score)] };
+            if self.count.is_multiple_of(SETTLING) { [newer, score] } else { [older, greater(newer, score)] };
         self.last = score;
-        self.greatest = self.greatest.max(score.abs());
+        self.greatest = greater(self.greatest, score.abs());
     }
 
     /// Beyond the noise, and a real loss of what was learnt.

@@ -101,7 +101,7 @@ impl Timeline {
 
     /// Reads once, and lends `visit` what it finds, if anything. A message comes with its position.
     #[inline(always)]
-    pub fn advance(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
+    pub fn advance(&mut self, mut visit: impl FnMut(&mut Scanned<'_>)) -> Reached {
         let merged = match &mut self.stage {
             Stage::Reading => return self.read(visit),
             Stage::Indexing(_) if self.pass.current().is_some() => return self.index(&mut visit),
@@ -111,25 +111,34 @@ impl Timeline {
         if let Err(error) = merged {
             self.end_merge();
             let found = Found::Failure(error.into());
-            visit(Scanned { input: Path::new("the inputs"), progress: 0, is_stream: false, found, index: 0 });
+            visit(&mut Scanned {
+                input: Path::new("the inputs"),
+                progress: 0,
+                is_stream: false,
+                found,
+                index: 0,
+            });
         }
         Reached::More
     }
 
     #[inline(always)]
-    fn read(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
+    fn read(&mut self, mut visit: impl FnMut(&mut Scanned<'_>)) -> Reached {
+        let has_several = self.pass.inputs.names().len() > 1;
         self.pass.advance(
             #[inline(always)]
-            |mut scanned| {
+            |scanned| {
                 if let Found::Message(frame, position) = &mut scanned.found
                     && !self.is_copying
                 {
                     let mark = self.marker.mark(&frame.view);
-                    let (first, latest) =
-                        self.homes.at(mark.worker).get_or_insert((scanned.index, scanned.index));
-                    if *latest < scanned.index {
-                        self.links.push((*first, scanned.index));
-                        *latest = scanned.index;
+                    if has_several {
+                        let (first, latest) =
+                            self.homes.at(mark.worker).get_or_insert((scanned.index, scanned.index));
+                        if *latest < scanned.index {
+                            self.links.push((*first, scanned.index));
+                            *latest = scanned.index;
+                        }
                     }
                     let is_repeat = self.order.is_repeat(&mark, scanned.index);
                     *position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
@@ -139,9 +148,9 @@ impl Timeline {
         )
     }
 
-    fn index(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> Reached {
+    fn index(&mut self, visit: &mut dyn FnMut(&mut Scanned<'_>)) -> Reached {
         let header_len = self.pass.current().and_then(|input| input.header_len);
-        self.pass.advance(|mut scanned| {
+        self.pass.advance(|scanned| {
             scanned.progress /= 2;
             self.merged = scanned.progress;
             let (mark, bytes, offset) = match scanned.found {
@@ -153,7 +162,8 @@ impl Timeline {
                 // A spool keeps its failure, which ends the merge before it begins.
                 let _ = index.add(mark, bytes, scanned.index, offset, header_len);
             }
-            visit(Scanned { found: Found::Working, ..scanned });
+            scanned.found = Found::Working;
+            visit(scanned);
         })
     }
 
@@ -179,7 +189,7 @@ impl Timeline {
         self.order.is_broken = false;
     }
 
-    fn merge(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> io::Result<()> {
+    fn merge(&mut self, visit: &mut dyn FnMut(&mut Scanned<'_>)) -> io::Result<()> {
         let Stage::Merging(merge) = &mut self.stage else { return Ok(()) };
         let (entries, reader) = &mut **merge;
         let Some((entry, is_repeat)) = entries.next()? else {
@@ -209,7 +219,7 @@ impl Timeline {
             Ok(None) => Found::Working,
             Err(error) => Found::Failure(error),
         };
-        visit(input.scanned(index, self.merged, found));
+        visit(&mut input.scanned(index, self.merged, found));
         Ok(())
     }
 }

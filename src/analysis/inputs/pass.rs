@@ -56,7 +56,7 @@ impl Pass {
 
     /// Reads once, and lends `visit` what it finds, if anything.
     #[inline(always)]
-    pub fn advance(&mut self, mut visit: impl FnMut(Scanned<'_>)) -> Reached {
+    pub fn advance(&mut self, mut visit: impl FnMut(&mut Scanned<'_>)) -> Reached {
         let index = self.current;
         let (Some(entry), Some(slot)) = (self.inputs.entries.get_mut(index), self.open.get_mut(index)) else {
             self.current = 0;
@@ -80,18 +80,18 @@ impl Pass {
         let progress = self.behind + position.min(entry.len.unwrap_or(u64::MAX));
         match input.next_event() {
             Ok(Some(ref event)) => {
-                visit(entry.scanned(index, progress, event.into()));
+                visit(&mut entry.scanned(index, progress, event.into()));
                 Reached::More
             }
             Ok(None) => self.leave(true),
             Err(error) => {
-                visit(entry.scanned(index, progress, Found::Failure(error)));
+                visit(&mut entry.scanned(index, progress, Found::Failure(error)));
                 self.leave(false)
             }
         }
     }
 
-    fn open_next(&mut self, visit: &mut dyn FnMut(Scanned<'_>)) -> Reached {
+    fn open_next(&mut self, visit: &mut dyn FnMut(&mut Scanned<'_>)) -> Reached {
         let index = self.opened;
         self.opened += 1;
         if let Some((entry, slot)) = self.inputs.entries.get_mut(index).zip(self.open.get_mut(index)) {
@@ -102,7 +102,7 @@ impl Pass {
                 }
                 Err(error) => Found::Failure(error),
             };
-            visit(entry.scanned(index, self.behind, found));
+            visit(&mut entry.scanned(index, self.behind, found));
         }
         Reached::More
     }

@@ -56,7 +56,7 @@ impl Batches {
 
     /// Reads the inputs through, to learn their history and their names. It does that by itself before the first
     /// batch. Call this first only to watch.
-    pub fn look_ahead(&mut self, mut observer: impl FnMut(Scanned<'_>)) {
+    pub fn look_ahead(&mut self, mut observer: impl FnMut(&Scanned<'_>)) {
         if !std::mem::replace(&mut self.has_looked_ahead, true) {
             self.scan.preview(&mut |scanned| {
                 self.rows.learn(&scanned.found);

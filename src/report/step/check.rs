@@ -86,25 +86,30 @@ impl<'a> TextWalk<'a> {
 pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
     let text = crate::wire::__private::to_str(packed(wire.text(), &text::SPEC)?)
         .map_err(|place| Fault::at(place, &text::SPEC.element, Kind::InvalidUtf8))?;
-    let low = packed(wire.counts(), &counts::SPEC)?.as_chunks().0;
-    let high = packed(wire.high_counts(), &high_counts::SPEC)?.as_chunks().0;
-    empty_or(low.len(), wire.high_counts(), &high_counts::SPEC)?;
+    let mut counts = Counts::default();
+    if wire.counts().len() | wire.high_counts().len() > 0 {
+        counts.low = packed(wire.counts(), &counts::SPEC)?.as_chunks().0;
+        counts.high = packed(wire.high_counts(), &high_counts::SPEC)?.as_chunks().0;
+        empty_or(counts.low.len(), wire.high_counts(), &high_counts::SPEC)?;
+    }
     empty_or(wire.tensors().len(), wire.extras(), &extras::SPEC)?;
     empty_or(1, wire.memory(), &memory::SPEC)?;
     empty_or(1, wire.performance(), &performance::SPEC)?;
 
-    let mut blob_walk = Walk { end: 0, len: offset(packed(wire.blob_bytes(), &blob_bytes::SPEC)?.len()) };
-    for (index, blob) in wire.blobs().iter().enumerate() {
-        blob_walk.advance(blob.end()).map_err(|kind| fault_in(wire.blobs(), index, &blobs::SPEC, kind))?;
-    }
-    if wire.class_end().is_none() {
-        empty_or(0, wire.blobs(), &blobs::SPEC)?;
+    if wire.blobs().len() | wire.blob_bytes().len() > 0 {
+        let mut walk = Walk { end: 0, len: offset(packed(wire.blob_bytes(), &blob_bytes::SPEC)?.len()) };
+        for (index, blob) in wire.blobs().iter().enumerate() {
+            walk.advance(blob.end()).map_err(|kind| fault_in(wire.blobs(), index, &blobs::SPEC, kind))?;
+        }
+        if wire.class_end().is_none() {
+            empty_or(0, wire.blobs(), &blobs::SPEC)?;
+        }
     }
 
     let mut walk = TextWalk(Walk { end: 0, len: offset(text.len()) }, text);
     let rows = wire.tensors();
     if !rows.is_empty() {
-        let end = check_tensors(rows, text, offset(low.len()))?;
+        let end = check_tensors(rows, text, offset(counts.low.len()))?;
         walk.advance(end).map_err(|kind| fault_in(rows, rows.len() - 1, &tensors::SPEC, kind))?;
     }
     let name_starts = [
@@ -120,7 +125,7 @@ pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
         bytes: wire.as_bytes(),
         may_go_on: wire.may_go_on,
         block: wire.block(),
-        tensors: Lists { rows, extras: wire.extras(), counts: Counts { low, high }, text },
+        tensors: Lists { rows, extras: wire.extras(), counts, text },
         memory: wire.memory().get(0),
         performance: wire.performance().get(0),
         scalars: wire.scalars(),
