@@ -77,7 +77,9 @@ pub fn for_each_profile_row(message: &MessageView<'_>, mut each: impl FnMut(&'st
 pub fn for_each_point(message: &MessageView<'_>, mut each: impl FnMut(Point<'_>)) {
     for_each_scalar(message, &mut each);
     let mut points = Points(each);
-    message.step().iter().flat_map(StepView::tensors).for_each(|tensor| points.tensor(&tensor));
+    if let MessageView::Step(step) = message {
+        step.tensors().for_each(|tensor| points.tensor(&tensor));
+    }
 }
 
 /// All the points but the statistics of single tensors.

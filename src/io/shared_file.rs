@@ -127,7 +127,9 @@ impl SharedFile {
         let new = if is_truncated { 0..len } else { self.end..len };
         let tail = if may_cut { log_tail::find_cut_off(&self.file, new)? } else { None };
         let tail = tail.filter(|tail| self.file.metadata().is_ok_and(|now| now.len() == tail.end));
-        tail.iter().try_for_each(|tail| self.file.set_len(tail.start))?;
+        if let Some(tail) = &tail {
+            self.file.set_len(tail.start)?;
+        }
         self.end = tail.as_ref().map_or(len, |tail| tail.start);
         Ok(if is_truncated { Change::Truncated } else { tail.map_or(Change::None, Change::CutOff) })
     }

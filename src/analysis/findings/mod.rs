@@ -107,7 +107,7 @@ impl serde::Serialize for FindingKind {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} from step {}", self.kind.title(), self.iteration)?;
-        self.name.iter().try_for_each(|name| write!(f, ": {name}"))
+        self.name.as_ref().map_or(Ok(()), |name| write!(f, ": {name}"))
     }
 }
 

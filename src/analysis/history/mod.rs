@@ -110,14 +110,9 @@ impl Timeline {
         };
         if let Err(error) = merged {
             self.end_merge();
+            let input = Path::new("the inputs");
             let found = Found::Failure(error.into());
-            visit(&mut Scanned {
-                input: Path::new("the inputs"),
-                progress: 0,
-                is_stream: false,
-                found,
-                index: 0,
-            });
+            visit(&mut Scanned { input, progress: 0, is_stream: false, found, index: 0 });
         }
         Reached::More
     }

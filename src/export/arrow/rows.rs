@@ -46,7 +46,9 @@ impl Rows {
     pub fn learn(&mut self, found: &Found<'_>) {
         match (self.table, found) {
             (Table::Tensors, Found::Message(frame, _)) => {
-                frame.view.step().inspect(|step| super::tensors::add_names(step, &mut self.columns));
+                if let MessageView::Step(step) = &frame.view {
+                    super::tensors::add_names(step, &mut self.columns);
+                }
                 self.columns.end_message(frame.view.origin(), 0, None);
             }
             // Its rows all come at the end, in one batch.
