@@ -102,10 +102,7 @@ impl<R: Read> Reader<R> {
             match feed.splitter.split(window.from(offset), state.at_end) {
                 // Apart from the other cases, so that the event is built where the caller gets it.
                 Some(Split::Record { message, range }) => {
-                    return Ok(Some(Event::of_record(
-                        window.from(offset).get(message).unwrap_or_default(),
-                        range,
-                    )));
+                    return Ok(Some(Event::of_record(window.part(offset, message), range)));
                 }
                 Some(other) => return Ok(Some(other.into_event(&[]))),
                 None => {}

@@ -1,6 +1,7 @@
 //! The part of an input that a reader holds in memory.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 /// Small enough to stay in the processor's cache between the read and the checks.
 const INITIAL_LEN: usize = 256 << 10;
@@ -24,6 +25,12 @@ impl Window {
     #[inline]
     pub fn from(&self, offset: u64) -> &[u8] {
         self.bytes.get(self.index(offset)..self.filled).unwrap_or_default()
+    }
+
+    /// A part of [`from`](Self::from).
+    #[inline]
+    pub fn part(&self, offset: u64, part: Range<usize>) -> &[u8] {
+        self.bytes.get(self.index(offset) + part.start..self.index(offset) + part.end).unwrap_or_default()
     }
 
     /// The part of the input from `start` to `end` that is still in memory.

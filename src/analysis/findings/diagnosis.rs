@@ -34,7 +34,7 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     /// Takes all of a message but its tensors.
-    #[inline]
+    #[inline(always)]
     pub fn add_step(&mut self, step: &StepView<'_>, attempt: u32) {
         let position = self.axis.position(step);
         let score = step.score();
@@ -90,7 +90,7 @@ impl Diagnosis {
         (causes::join(signs, all.period, progress.map(|it| it.first)), all.non_finite.first())
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_step(&mut self) {
         let (Some(now), score) = (self.now.take(), self.score.take()) else { return };
         if self.skips_rules {

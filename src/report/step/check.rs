@@ -118,9 +118,15 @@ pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
         walk.names(wire.collectors(), &collectors::SPEC, |it| it.name_end())?,
     ];
     let root = wire.as_bytes().get(schema::SPEC.header.len..).unwrap_or_default();
-    let mut next = |end| walk.advance(end).map_err(|kind| Fault::at(root, &schema::SPEC.element, kind));
-    let ids = [next(wire.session_end())?, next(wire.type_end())?, next(wire.worker_end())?];
-    wire.class_end().map(next).transpose()?;
+    let in_root = |kind| Fault::at(root, &schema::SPEC.element, kind);
+    let ids = [
+        walk.advance(wire.session_end()).map_err(in_root)?,
+        walk.advance(wire.type_end()).map_err(in_root)?,
+        walk.advance(wire.worker_end()).map_err(in_root)?,
+    ];
+    if let Some(end) = wire.class_end() {
+        walk.advance(end).map_err(in_root)?;
+    }
     Ok(StepView {
         bytes: wire.as_bytes(),
         may_go_on: wire.may_go_on,
