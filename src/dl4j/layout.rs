@@ -33,6 +33,10 @@ pub(crate) fn convert<'a>(
 }
 
 /// For an update without details.
+#[expect(
+    clippy::redundant_closure,
+    reason = "the function itself would be called through a shim, and not inlined"
+)]
 pub(crate) fn convert_alone(update: &ReportView<'_>, step: &mut StepReport) {
     convert(
         update,

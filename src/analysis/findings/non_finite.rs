@@ -43,7 +43,7 @@ fn spoilt(parameter: &Parameter, role: Quantity) -> Option<Measure> {
 
 impl NonFinite {
     /// Returns whether the step is sound.
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, now: Moment, score: Option<f64>, model: &mut Model) -> bool {
         let has_spoilt_score = score.is_some_and(|score| !score.is_finite());
         // Most steps have only a finite score.

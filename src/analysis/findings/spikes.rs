@@ -81,6 +81,7 @@ impl Calm {
     }
 
     /// Beyond the noise, and a real loss of what was learnt.
+    #[inline(always)]
     fn is_high(&self, score: f64, first: f64) -> bool {
         let margin = || (6.0 * self.variance.sqrt()).max(0.25 * first.abs()).max(0.5 * self.level.abs());
         self.count >= SETTLING && self.recent.iter().all(|&it| score > it) && score > self.level + margin()
@@ -115,7 +116,7 @@ impl Spike {
 }
 
 impl Spikes {
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, now: Moment, score: f64) {
         if self.opening.len() < OPENING {
             self.opening.push((now, score));

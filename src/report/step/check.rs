@@ -83,7 +83,7 @@ impl<'a> TextWalk<'a> {
 }
 
 #[inline(always)]
-pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
+pub fn check<'a>(wire: schema::View<'a>, bytes: &'a [u8], may_go_on: bool) -> Result<StepView<'a>, Fault> {
     let text = crate::wire::__private::to_str(packed(wire.text(), &text::SPEC)?)
         .map_err(|place| Fault::at(place, &text::SPEC.element, Kind::InvalidUtf8))?;
     let mut counts = Counts::default();
@@ -117,7 +117,7 @@ pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
         walk.names(wire.learning_rates(), &learning_rates::SPEC, |it| it.name_end())?,
         walk.names(wire.collectors(), &collectors::SPEC, |it| it.name_end())?,
     ];
-    let root = wire.as_bytes().get(schema::SPEC.header.len..).unwrap_or_default();
+    let root = bytes.get(schema::SPEC.header.len..).unwrap_or_default();
     let in_root = |kind| Fault::at(root, &schema::SPEC.element, kind);
     let ids = [
         walk.advance(wire.session_end()).map_err(in_root)?,
@@ -128,8 +128,8 @@ pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
         walk.advance(end).map_err(in_root)?;
     }
     Ok(StepView {
-        bytes: wire.as_bytes(),
-        may_go_on: wire.may_go_on,
+        bytes,
+        may_go_on,
         block: wire.block(),
         tensors: Lists { rows, extras: wire.extras(), counts, text },
         memory: wire.memory().get(0),

@@ -7,6 +7,8 @@ use super::named::with_names;
 use super::schema::{self, learning_rates, memory, performance, scalars};
 use super::tensor::Lists;
 use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
+use crate::messages::native::SCHEMA_VERSION;
+use crate::report::message::version_of;
 use crate::report::{Gc, Metadata, Origin, TensorRole};
 use crate::wire::__private::Block;
 use crate::wire::__private::{set_all, set_bytes, set_each, set_option, set_text};
@@ -53,7 +55,10 @@ impl<'a> StepView<'a> {
     /// or splits a character. The error names the element and the byte.
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        super::check::check(schema::View::parse(bytes)?).map_err(|fault| fault.within(bytes))
+        // `View::parse` does the same, but may not be inlined, and returning its view costs half as much again.
+        let (view, known) = crate::wire::__private::parse(bytes, &schema::SPEC)?;
+        let may_go_on = known.len() < bytes.len() && version_of(bytes) > SCHEMA_VERSION;
+        super::check::check(view, known, may_go_on).map_err(|fault| fault.within(bytes))
     }
 
     /// The bytes of the message, without what followed it.
@@ -270,6 +275,4 @@ impl fmt::Debug for StepView<'_> {
     }
 }
 
-crate::wire::__private::encode_view!(StepView<'_>, |this| this
-    .may_go_on
-    .then(|| crate::report::message::version_of(this.bytes)));
+crate::wire::__private::encode_view!(StepView<'_>, |this| this.may_go_on.then(|| version_of(this.bytes)));
