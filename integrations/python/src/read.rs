@@ -97,9 +97,9 @@ impl Source {
                 };
                 match serde_json::to_string(&Message::from(frame.view)) {
                     Ok(line) => {
- len += line.len();
- lines.push(line);
- }
+                        len += line.len();
+                        lines.push(line);
+                    }
                     Err(error) => return Some(Err(PyValueError::new_err(error.to_string()))),
                 }
                 (len >= 64 << 10).then_some(Ok(()))
