@@ -135,18 +135,18 @@
       <field name="examplesPerSecond" id="5" type="float" rs:metric="throughput.examples_per_second" description="Examples a second."/>
       <field name="minibatchesPerSecond" id="6" type="float" rs:metric="throughput.minibatches_per_second" description="Batches a second."/>
     </group>
-    <group name="devices" id="22" dimensionType="smallGroup" rs:skip="true" description="By the device's number."
+    <group name="devices" id="22" dimensionType="smallGroup" rs:skip="true" rs:rare="true" description="By the device's number."
            rs:type="DeviceMemory" rs:entry="The memory of an accelerator, in bytes." rs:family="memory">
       <field name="present" id="1" type="DevicePresence" rs:presence="true"/>
       <field name="current" id="2" type="int64" rs:metric="device_current" description="What is in use."/>
       <field name="max" id="3" type="int64" rs:metric="device_max" description="The capacity."/>
     </group>
-    <group name="norms" id="23" dimensionType="smallGroup" rs:skip="true" description="Empty, unless the tensors do not add up to the model's norm, as after a filter."
+    <group name="norms" id="23" dimensionType="smallGroup" rs:skip="true" rs:rare="true" description="Empty, unless the tensors do not add up to the model's norm, as after a filter."
            rs:type="ModelNorm" rs:entry="The norm of all of a model's tensors of one role.">
       <field name="tensor" id="1" type="TensorRole" rs:default="parameters" rs:required="true" rs:names="metric" description="The role."/>
       <field name="l2Norm" id="2" type="double" description="The square root of the sum of the squares of their finite values. NaN if it is not known."/>
     </group>
-    <group name="tensors" id="24" rs:skip="true"
+    <group name="tensors" id="24" rs:skip="true" rs:rare="true"
            rs:type="TensorStats" rs:entry="The single figures of a tensor. All but the last two cover its finite values.">
       <field name="nameStart" id="1" type="uint32" rs:skip="true" description="The roles of one parameter share a name."/>
       <field name="nameEnd" id="2" type="uint32" rs:skip="true"/>
@@ -167,7 +167,7 @@
       <field name="nan" id="17" type="uint64" rs:metric="-" description="How many values are NaN."/>
       <field name="infinite" id="18" type="uint64" rs:metric="-" description="How many values are infinite."/>
     </group>
-    <group name="extras" id="25" rs:skip="true" description="Empty, or one entry for each tensor: what does not follow from its other figures.">
+    <group name="extras" id="25" rs:skip="true" rs:rare="true" description="Empty, or one entry for each tensor: what does not follow from its other figures.">
       <field name="present" id="1" type="ExtraPresence" rs:presence="true"/>
       <field name="histogramMin" id="2" type="double" description="The lower edge of a histogram that has a range of its own."/>
       <field name="histogramMax" id="3" type="double" description="Its upper edge."/>
@@ -178,26 +178,26 @@
       <field name="nameEnd" id="1" type="uint32"/>
       <field name="value" id="2" type="double"/>
     </group>
-    <group name="learningRates" id="27" rs:skip="true" description="By the parameter's name.">
+    <group name="learningRates" id="27" rs:skip="true" rs:rare="true" description="By the parameter's name.">
       <field name="nameEnd" id="1" type="uint32"/>
       <field name="value" id="2" type="float"/>
     </group>
-    <group name="collectors" id="28" dimensionType="smallGroup" rs:skip="true" description="Garbage collection since the previous report.">
+    <group name="collectors" id="28" dimensionType="smallGroup" rs:skip="true" rs:rare="true" description="Garbage collection since the previous report.">
       <field name="nameEnd" id="1" type="uint32"/>
       <field name="count" id="2" type="int32"/>
       <field name="timeMs" id="3" type="int32"/>
     </group>
-    <group name="blobs" id="29" rs:skip="true" description="Opaque data about the batch.">
+    <group name="blobs" id="29" rs:skip="true" rs:rare="true" description="Opaque data about the batch.">
       <field name="end" id="1" type="uint32"/>
     </group>
     <!-- These four are plain lists, which never gain a field. -->
-    <group name="counts" id="30" rs:skip="true" description="The low 32 bits of each count.">
+    <group name="counts" id="30" rs:skip="true" rs:rare="true" description="The low 32 bits of each count.">
       <field name="word" id="1" type="uint32"/>
     </group>
-    <group name="highCounts" id="31" rs:skip="true" description="Empty, or the high 32 bits of each count.">
+    <group name="highCounts" id="31" rs:skip="true" rs:rare="true" description="Empty, or the high 32 bits of each count.">
       <field name="word" id="1" type="uint32"/>
     </group>
-    <group name="blobBytes" id="32" rs:skip="true">
+    <group name="blobBytes" id="32" rs:skip="true" rs:rare="true">
       <field name="byte" id="1" type="uint8"/>
     </group>
     <group name="text" id="33" rs:skip="true" description="UTF-8.">

@@ -6,17 +6,18 @@
 //!
 //! | Name | What it is |
 //! |---|---|
-//! | `Block` | the fixed fields, with a getter and a `with_` setter for each |
+//! | `Block` | the fixed fields, with a getter and two setters for each |
 //! | `View` | a checked message or entry, borrowed from the buffer |
 //! | `Editor`, `edit` | a checked message or entry, with a `set_` method for each fixed field |
 //! | `peek`, `encode` | read the block in constant time; start writing a message |
-//! | `MIN_LEN` | the size without entries and data, from which the exact size adds up |
+//! | `encoded_len` | the exact size, from the numbers of entries and bytes |
 //!
 //! ```
 //! use statwire::messages::dl4j::storage_meta_data::{self as meta, Block, View};
 //! use statwire::wire::SliceSink;
 //!
-//! let mut buffer = [0; meta::MIN_LEN + 2 * meta::extra_meta_data_bytes::MIN_LEN + "run".len()];
+//! const LENGTHS: meta::Lengths = meta::Lengths { extra_meta_data_bytes: 2, session_id: 3, ..meta::Lengths::EMPTY };
+//! let mut buffer = [0; meta::encoded_len(LENGTHS)];
 //! meta::encode(SliceSink::new(&mut buffer), Block::new().with_time_stamp(7))
 //!     .extra_meta_data_bytes(|blob| blob.extend_from_bytes(&[1, 2]))
 //!     .session_id("run")

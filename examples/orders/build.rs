@@ -1,8 +1,6 @@
-use std::path::PathBuf;
+use statwire_schema::codegen::{Config, Error, Types};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    let config = statwire_schema::codegen::Config::new().runtime("::statwire_wire");
-    let config = config.serde(true).owned(true).arbitrary(true);
-    Ok(config.compile("orders.xml", out.join("orders.rs"))?)
+fn main() -> Result<(), Error> {
+    let config = Config::new().runtime("::statwire_wire").serde(true).owned(true).arbitrary(true);
+    config.attribute(Types::Owned, "#[derive(Eq, Hash)]").compile_to_out_dir("orders.xml")
 }

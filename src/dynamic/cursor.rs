@@ -40,7 +40,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn take(&mut self, len: usize, element: impl Display) -> Result<&'a [u8], Error> {
         let bytes = self.message.get(self.offset..).and_then(|rest| rest.get(..len));
-        let bytes = bytes.ok_or_else(|| Error::new(Kind::Truncated, element, self.offset))?;
+        let bytes = bytes.ok_or_else(|| Error::truncated(element, self.offset, len))?;
         self.offset += len;
         Ok(bytes)
     }

@@ -39,6 +39,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use crate::sbe::{Schema, model};
+use crate::wire::__private::{Needed, saturate};
 use crate::wire::DecodeErrorKind;
 #[cfg(feature = "capture")]
 pub use capture::{Capture, Flow, Place, Protocol};
@@ -163,11 +164,12 @@ impl fmt::Debug for Message<'_> {
 
 /// Bytes that are not a valid message: what is wrong, in which schema element, at which byte.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{element} at byte {offset}: {kind}")]
+#[error("{element} at byte {offset}: {kind}{}", Needed(*needed))]
 pub struct Error {
     kind: DecodeErrorKind,
     element: Box<str>,
     offset: usize,
+    needed: Option<usize>,
 }
 
 crate::io::into_io_error! { Error => InvalidData, }
@@ -175,7 +177,14 @@ crate::io::into_io_error! { Error => InvalidData, }
 impl Error {
     #[cold]
     fn new(kind: DecodeErrorKind, element: impl fmt::Display, offset: usize) -> Self {
-        Self { kind, element: element.to_string().into(), offset }
+        Self { kind, element: element.to_string().into(), offset, needed: None }
+    }
+
+    /// A part of `len` bytes at `offset`, of which some are missing.
+    #[cold]
+    fn truncated(element: impl fmt::Display, offset: usize, len: usize) -> Self {
+        let needed = Some(offset.saturating_add(saturate(len) as usize));
+        Self { needed, ..Self::new(DecodeErrorKind::Truncated, element, offset) }
     }
 
     /// What is wrong.
@@ -201,5 +210,10 @@ impl Error {
     /// Where the fault lies, in bytes from the start of the message.
     pub fn offset(&self) -> usize {
         self.offset
+    }
+
+    /// If the message is cut short, the least number of bytes that it has. Parts that follow may add to that.
+    pub fn needed(&self) -> Option<usize> {
+        self.needed
     }
 }

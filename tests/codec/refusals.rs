@@ -52,7 +52,7 @@ fn a_message_that_is_cut_short() {
         SUMMARIES + 4,
     );
     let error = MessageView::parse(&one_param()[..39]).unwrap_err();
-    assert_eq!(error.to_string(), "Update at byte 8: the message is cut short");
+    assert_eq!(error.to_string(), "Update at byte 8: the message is cut short, and needs at least 40 bytes");
 }
 
 #[test]

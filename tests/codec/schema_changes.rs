@@ -193,7 +193,9 @@ fn reads_rightly(read: &[Member], reader: &Schema, written: &[Member], version: 
 fn what_is_called_safe_is_read_rightly() {
     // How often a direction was called safe, and how often it was not and went wrong.
     let counts = std::cell::Cell::new((0, 0));
-    proptest!(crate::support::seeded(3000), |(seed in proptest::collection::vec(any::<u8>(), 200))| {
+    let config = crate::support::seeded(3000);
+    let cases = config.cases;
+    proptest!(config, |(seed in proptest::collection::vec(any::<u8>(), 200))| {
         let mut dice = Dice(seed.into_iter(), 0);
         let old = dice.members(0);
         let mut new = old.clone();
@@ -208,7 +210,7 @@ fn what_is_called_safe_is_read_rightly() {
             counts.set((counts.get().0 + u32::from(is_promised), counts.get().1 + u32::from(!is_right)));
         }
     });
-    assert!(counts.get().0 > 2000 && counts.get().1 > 1500, "{counts:?}");
+    assert!(counts.get().0 > cases * 2 / 3 && counts.get().1 > cases / 2, "{counts:?}");
 }
 
 #[test]

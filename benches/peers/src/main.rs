@@ -1,9 +1,9 @@
-//! statwire beside `memcpy` and its peers, on steps and in DL4J's layout, and generated readers beside
-//! hand-written ones, as Markdown tables.
+//! statwire beside `memcpy` and its peers, on steps and in DL4J's layout, and generated code beside other
+//! generators and code by hand, as Markdown tables.
 //!
 //! `cargo run --release --manifest-path benches/peers/Cargo.toml [PART OF A WORKLOAD'S NAME]...`
 
-mod generated;
+mod market;
 mod plain;
 mod run_time;
 mod step;
@@ -51,6 +51,9 @@ struct Table {
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
     let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|part| name.contains(part));
+    if is_wanted("generated") {
+        market::report(ROUNDS);
+    }
     if is_wanted("run time") {
         run_time::report(ROUNDS);
     }
@@ -63,10 +66,6 @@ fn main() {
     let mut cases = Vec::new();
     let mut tables = Vec::from_iter(steps.iter().map(|(name, step)| Table::of_step(name, step, &mut cases)));
     tables.extend(workloads.iter().map(|(name, report)| Table::of_report(name, report, &mut cases)));
-    let first_generated = cases.len();
-    if is_wanted("generated") {
-        cases.extend(generated::cases());
-    }
     let times = race(&mut cases, ROUNDS);
 
     println!("Times are multiples of a memcpy of statwire's message, the best of {ROUNDS} rounds.");
@@ -89,11 +88,6 @@ fn main() {
             table.workload,
             cells(table.shares(&times, |name| name == step::FLATTENED), 1.0)
         );
-    }
-    println!("\n### Generated readers\n");
-    println!("| message | generated, ns | by hand, ns | ratio |\n|---|--:|--:|--:|");
-    for (cases, pair) in cases[first_generated..].chunks(2).zip(times[first_generated..].chunks(2)) {
-        println!("| {} | {:.1} | {:.1} | {:.2} |", cases[0].name, pair[0], pair[1], pair[0] / pair[1]);
     }
 }
 

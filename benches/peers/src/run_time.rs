@@ -5,12 +5,13 @@ use std::hint::black_box;
 use statwire::dynamic::Decoder;
 use statwire::sbe::Schema;
 
-use crate::generated::{flat_message, market, nested_message};
+use crate::market::cases;
+use crate::market::with_statwire::codec as market;
 use crate::support::race::{Case, race};
 use crate::support::workloads::all_shapes;
 
 mod dl4j {
-    include!(concat!(env!("OUT_DIR"), "/dl4j.rs"));
+    include!(concat!(env!("OUT_DIR"), "/dl4j-stats.rs"));
 }
 
 type Generated = fn(&[u8], &mut Vec<u8>);
@@ -23,7 +24,7 @@ pub fn report(rounds: usize) {
     let (market_xml, dl4j_xml) =
         (include_str!("../market.xml"), include_str!("../../../schema/dl4j-stats.xml"));
     let mut messages =
-        vec![("flat", flat_message(), market_xml, market), ("nested", nested_message(), market_xml, market)];
+        vec![("book", cases::book(1).set.wire[0].clone(), market_xml, market), ("basket", cases::basket(1).set.wire[0].clone(), market_xml, market)];
     let reports = all_shapes().into_iter().filter(|(name, _)| ["scalars", "resnet50"].contains(name));
     messages.extend(reports.map(|(name, report)| (name, report.to_vec().unwrap(), dl4j_xml, dl4j)));
 

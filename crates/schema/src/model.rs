@@ -50,6 +50,7 @@ pub struct Hints {
     pub names: Option<Names>,
     pub is_required: bool,
     pub is_skipped: bool,
+    pub is_rare: bool,
     pub is_presence: bool,
 }
 
@@ -351,16 +352,6 @@ impl Field {
         holders
     }
 
-    /// Adds the enums in it that start [unset](Self::unset_value), of any version, with their offsets from `start`.
-    pub fn add_unset_enums<'f>(&'f self, start: usize, found: &mut Vec<(usize, &'f Self)>) {
-        let start = start + self.offset;
-        self.composite().iter().flat_map(|it| &it.members).for_each(|it| it.add_unset_enums(start, found));
-        if self.unset_value().is_some() && found.binary_search_by_key(&start, |&(offset, _)| offset).is_err()
-        {
-            found.insert(found.partition_point(|&(offset, _)| offset < start), (start, self));
-        }
-    }
-
     /// What a value of it is on the wire, unless it is a composite.
     pub fn primitive(&self) -> Option<Primitive> {
         match &self.ty {
@@ -378,17 +369,31 @@ impl Field {
         it.choices.iter().find(|choice| choice.name == *name).map(|choice| Number::Int(choice.value))
     }
 
-    /// What a required enum holds until it is set: a value that the schema does not use. Its null will not do,
-    /// since feeds send that for "any", and what was read must be written back.
+    /// The choices of a required enum without a default.
+    fn required_choices(&self) -> Option<&Choices> {
+        match (&self.ty, &self.presence, &self.docs.hints.default) {
+            (Type::Defined(Definition::Enum(choices)), Presence::Required, None) => Some(choices),
+            _ => None,
+        }
+    }
+
+    /// Whether it is such an enum, or a composite that holds one.
+    pub fn must_be_set(&self) -> bool {
+        self.required_choices().is_some()
+            || self.composite().is_some_and(|it| it.members.iter().any(Self::must_be_set))
+    }
+
+    /// What such an enum holds until it is set: its null or, if the schema uses that, another unused value.
     pub fn unset_value(&self) -> Option<i128> {
-        let (Type::Defined(Definition::Enum(it)), Presence::Required, None) =
-            (&self.ty, &self.presence, &self.docs.hints.default)
-        else {
-            return None;
-        };
-        let used: HashSet<_> = it.choices.iter().map(|choice| choice.value).collect();
-        let below_limits = (1 << (8 * self.size() - 1)) - 3;
-        (1..=below_limits).rev().find(|value| !used.contains(value) && self.null != Some(Number::Int(*value)))
+        let choices = self.required_choices()?;
+        let used: HashSet<_> = choices.choices.iter().map(|choice| choice.value).collect();
+        let nulls =
+            [self.null, Some(choices.primitive.default_null())].into_iter().filter_map(|null| match null {
+                Some(Number::Int(null)) => Some(null),
+                _ => None,
+            });
+        let (least, most) = choices.primitive.bounds();
+        nulls.chain((least..=most).rev()).find(|value| !used.contains(value))
     }
 
     /// `ends` maps each version to the offset at which the fields that it added end. This extends it to cover
@@ -512,7 +517,7 @@ impl Body {
         self.groups.iter().any(|Group { body, .. }| body.is_empty_at_first() || body.may_hold_empty_entries())
     }
 
-    fn is_empty_at_first(&self) -> bool {
+    pub fn is_empty_at_first(&self) -> bool {
         self.fields_len_by_version.last().is_none_or(|&(_, len)| len == 0)
             && self.groups.iter().all(|group| group.since > 0)
             && self.data.iter().all(|data| data.since > 0)
@@ -558,6 +563,13 @@ pub struct Group {
     pub block_length: Uint,
     pub count: Uint,
     pub body: Body,
+}
+
+impl Group {
+    /// Whether `rs:rare` says that it is mostly empty, and it may be empty.
+    pub fn is_rare(&self) -> bool {
+        self.docs.hints.is_rare && self.count.min == 0
+    }
 }
 
 pub struct Data {

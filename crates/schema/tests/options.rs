@@ -1,7 +1,7 @@
 //! Warnings, and the options that choose what is generated.
 
 use statwire_schema::Schema;
-use statwire_schema::codegen::{Config, JsonStyle};
+use statwire_schema::codegen::{Config, JsonStyle, Types};
 
 use super::support::{refusal, schema};
 
@@ -69,4 +69,34 @@ fn the_runtime_is_named_only_by_the_path_given() {
     let code = Config::new().runtime("::my::runtime").serde(true).arbitrary(true).generate(&schema).unwrap();
     assert!(code.contains("use ::my::runtime::__private as wire;") && !code.contains("::statwire"));
     assert!(code.contains("Tripwire(tripwire::View<'a>)"));
+}
+
+#[test]
+fn an_attribute_goes_on_the_types_chosen_and_on_no_other() {
+    let types = "<enum name='A' encodingType='uint8'/><enum name='B' encodingType='uint8'/>";
+    let schema = Schema::parse(schema(types, "<group name='g' id='1'/>")).unwrap();
+    let marked = |types| {
+        let code = Config::new().owned(true).attribute(types, "#[mark]").generate(&schema);
+        code.map(|code| code.matches("#[mark]").count()).map_err(|error| error.to_string())
+    };
+    assert_eq!(marked(Types::Enums), Ok(2));
+    assert_eq!(marked(Types::Owned), Ok(3));
+    assert_eq!(marked(Types::Sets), Ok(0));
+    assert_eq!(marked(Types::Named("B".into())), Ok(1));
+    assert_eq!(marked(Types::Named("M.g".into())), Ok(1));
+    assert!(marked(Types::Named("C".into())).unwrap_err().contains("owned type `C`"));
+}
+
+#[test]
+fn a_block_may_have_a_hundred_required_enums() {
+    let generate = |count| {
+        let fields: String =
+            (0..count).map(|id| format!("<field name='f{id}' id='{id}' type='E'/>")).collect();
+        Config::new()
+            .generate(&Schema::parse(schema("<enum name='E' encodingType='uint8'/>", &fields)).unwrap())
+    };
+    assert!(generate(100).is_ok());
+    assert!(
+        generate(101).unwrap_err().to_string().ends_with("`M` has 101 required enums, and the limit is 100")
+    );
 }

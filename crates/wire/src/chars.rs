@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use zerocopy::{FromBytes, Immutable, KnownLayout};
+
 use super::charset::{Charset, Encoded};
 use super::value::{Order, Value};
 
@@ -14,18 +16,39 @@ use super::value::{Order, Value};
 /// assert_eq!(symbol.to_str(), Some("ESZ6"));
 /// assert_eq!(symbol.0, *b"ESZ6\0\0");
 /// assert_eq!(Chars::<3>::new("ESZ6"), None);
+///
+/// const VENUE: Chars<6> = Chars::from_bytes(b"XCME").unwrap();
+/// assert_eq!(VENUE.to_string(), "XCME");
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, FromBytes, KnownLayout, Immutable)]
+#[repr(transparent)]
 pub struct Chars<const N: usize>(pub [u8; N]);
 
 impl<const N: usize> Chars<N> {
     /// Pads `text`. Gives `None` if it is longer than `N` bytes or holds a NUL, since either
     /// would read back as something else.
     pub fn new(text: impl AsRef<[u8]>) -> Option<Self> {
-        let text = text.as_ref();
+        Self::from_bytes(text.as_ref())
+    }
+
+    /// [`new`](Self::new) as a `const fn`.
+    pub const fn from_bytes(text: &[u8]) -> Option<Self> {
         let mut padded = [0; N];
-        padded.get_mut(..text.len())?.copy_from_slice(text);
-        (!text.contains(&0)).then_some(Self(padded))
+        let Some((start, _)) = padded.split_at_mut_checked(text.len()) else { return None };
+        start.copy_from_slice(text);
+        let mut rest = text;
+        while let [1..=u8::MAX, others @ ..] = rest {
+            rest = others;
+        }
+        if rest.is_empty() { Some(Self(padded)) } else { None }
+    }
+
+    /// Borrows the array at `offset` of a block.
+    #[doc(hidden)]
+    #[inline]
+    pub fn at(block: &[u8], offset: usize) -> &Self {
+        let chars = block.get(offset..).and_then(|rest| Self::ref_from_prefix(rest).ok());
+        chars.map_or(const { &Self([0; N]) }, |(chars, _)| chars)
     }
 
     /// The bytes before the first NUL.
@@ -79,13 +102,6 @@ impl<const N: usize> Value for Chars<N> {
     }
 
     #[inline]
-    fn write(self, bytes: &mut [u8], _: Order) {
-        if let Some(place) = bytes.first_chunk_mut() {
-            *place = self.0;
-        }
-    }
-
-    #[inline]
     fn same(self, other: Self) -> bool {
         self == other
     }
@@ -101,7 +117,7 @@ mod tests {
         assert_eq!((chars.as_ref(), chars.to_str()), (&b"ab"[..], Some("ab")));
         assert!(chars.same(chars) && !chars.same(Chars::new("ab").unwrap()));
         let mut bytes = [b'?'; 6];
-        chars.write(&mut bytes, Order::Little);
+        crate::store::put_chars(&mut bytes, 0, chars.0);
         assert_eq!(&bytes, b"ab\0cd?");
     }
 }

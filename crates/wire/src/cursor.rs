@@ -1,4 +1,4 @@
-//! The walk over a message. One generated `read` function per block serves to check a message,
+//! The walk over a message. One generated `read_parts` function per block serves to check a message,
 //! to read an entry and to step over one; a [`WalkMode`] selects which.
 //!
 //! A function that takes a spec (a constant from `layout`, such as a `GroupSpec`) is `inline(always)`. Once
@@ -14,7 +14,24 @@ use super::text;
 
 /// The view of a message, or of an entry that has groups or variable-length data.
 pub trait Walk<'a>: Sized {
-    fn read<P: WalkMode>(cursor: &mut Cursor<'a>, block_len: usize) -> Result<Self, Fault>;
+    type Block: Block;
+    const ELEMENT: &'static &'static str;
+    /// Whether it takes no bytes in a version that has none of its parts.
+    const MAY_BE_EMPTY: bool = false;
+
+    /// Reads the groups and data that follow `block`, which begins at `start`.
+    fn read_parts<P: WalkMode>(
+        cursor: &mut Cursor<'a>,
+        block: <Self::Block as Block>::Ref<'a>,
+        start: &'a [u8],
+    ) -> Result<Self, Fault>;
+
+    #[inline(always)]
+    fn read<P: WalkMode>(cursor: &mut Cursor<'a>, block_len: usize) -> Result<Self, Fault> {
+        let start = cursor.rest();
+        let block = cursor.block::<Self::Block>(block_len, Self::ELEMENT)?;
+        Self::read_parts::<P>(cursor, block, start)
+    }
 
     /// How many zero-length entries lie within the entries of `group`. The generator overrides this only
     /// where the schema allows any, which spares all other groups a walk.
@@ -50,13 +67,13 @@ impl<'a> Cursor<'a> {
     /// The bytes consumed since [`Self::rest`] gave `start`.
     #[inline]
     pub fn since(&self, start: &'a [u8]) -> &'a [u8] {
-        start.get(..start.len().saturating_sub(self.rest.len())).unwrap_or_default()
+        start.get(..start.len().wrapping_sub(self.rest.len())).unwrap_or_default()
     }
 
     #[inline(always)]
     pub fn take(&mut self, len: usize, element: &'static &'static str) -> Result<&'a [u8], Fault> {
         let Some((taken, rest)) = self.rest.split_at_checked(len) else {
-            return Err(Fault::at(self.rest, element, Kind::Truncated));
+            return Err(Fault::truncated(self.rest, element, len));
         };
         self.rest = rest;
         Ok(taken)
@@ -106,6 +123,33 @@ impl<'a> Cursor<'a> {
         Ok(Fixed::new(entries, stride, count, self.version))
     }
 
+    /// Like [`Self::fixed`]. The usual walk takes only this version's block length, which makes that a constant.
+    #[inline(always)]
+    pub fn usual_fixed<P: WalkMode, B: Block>(
+        &mut self,
+        spec: &'static GroupSpec,
+    ) -> Result<Fixed<'a, B>, Fault> {
+        if !P::IS_USUAL {
+            return self.fixed(spec);
+        }
+        let (stride, count) = self.group_header(spec)?;
+        if stride != spec.block_len {
+            return Err(self.too_short::<B>(self.rest, stride, &spec.element));
+        }
+        let entries = self.take(count.saturating_mul(spec.block_len), &spec.element)?;
+        Ok(Fixed::new(entries, spec.block_len, count, self.version))
+    }
+
+    /// Steps over the headers of several empty groups, with one comparison.
+    #[inline(always)]
+    pub fn empty_groups(&mut self, headers: &'static [u8]) -> Result<(), Fault> {
+        let Some(rest) = self.rest.strip_prefix(headers) else {
+            return Err(Fault::at(self.rest, &"", Kind::Misplaced));
+        };
+        self.rest = rest;
+        Ok(())
+    }
+
     /// Steps over a group of variable-size entries.
     #[inline(always)]
     pub fn group<P: WalkMode, E: Walk<'a>>(
@@ -117,9 +161,8 @@ impl<'a> Cursor<'a> {
         for _ in 0..count {
             let before = self.rest.len();
             E::read::<P::Nested>(self, block_len)?;
-            // An entry takes no bytes in a version that has none of its parts. All others are then empty too,
-            // so there is no need to loop over a count that may be huge.
-            if self.rest.len() == before {
+            // If one entry is empty, all are, so there is no need to loop over a count that may be huge.
+            if E::MAY_BE_EMPTY && self.rest.len() == before {
                 break;
             }
         }

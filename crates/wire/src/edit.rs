@@ -5,12 +5,14 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
 use super::cursor::{Cursor, Walk};
-use super::error::{DecodeError, EncodeError, EncodeErrorKind};
+use super::error::{DecodeError, EncodeError, EncodeErrorKind, Fault};
 use super::group::AnyGroup;
 use super::header::expect_header;
-use super::layout::{Headed, MessageSpec};
-use super::mode::{Read, Skip};
+use super::layout::{Block, Headed, MessageSpec};
+use super::mode::{Read, Skip, WalkMode};
 
 /// The offset of `part`, which has to be borrowed from `whole`.
 #[inline]
@@ -18,64 +20,67 @@ fn offset_in(whole: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr())
 }
 
-/// A generated `Editor`.
-pub trait Edit<'a> {
-    fn new(editing: Editing<'a>) -> Self;
-    /// The length of the entry that `bytes` start with.
-    fn measure(bytes: &[u8], block_len: usize, version: u32) -> Option<usize>;
+/// A group's generated `Editor`.
+pub trait Edit<'a>: Sized {
+    /// Takes the entry that `bytes` start with.
+    fn split_off(bytes: &mut &'a mut [u8], block_len: usize, version: u32) -> Option<Self>;
 }
 
-/// The bytes of a checked message or entry.
+/// The bytes of a checked message or entry. `B` is its `Block`, or `[u8]` if that grew over the schema's versions.
 #[derive(Debug)]
-pub struct Editing<'a> {
+pub struct Editing<'a, B: ?Sized> {
     /// Empty for an entry.
     header: &'a mut [u8],
-    /// The fixed block and everything after it.
-    body: &'a mut [u8],
-    block_len: usize,
-    version: u32,
+    pub block: &'a mut B,
+    /// The groups and data.
+    parts: &'a mut [u8],
+    pub version: u32,
 }
 
-impl<'a> Editing<'a> {
+impl<'a, B: FromBytes + IntoBytes + KnownLayout + Immutable + ?Sized> Editing<'a, B> {
     /// `check` validates the whole message with its view's `parse`, and gives the message's length.
-    #[inline]
+    #[inline(always)]
     pub fn message(
         bytes: &'a mut [u8],
         spec: &'static MessageSpec,
         check: impl FnOnce(&[u8]) -> Result<usize, DecodeError>,
     ) -> Result<Self, DecodeError> {
-        let (len, header) = (check(bytes)?, expect_header(bytes, spec)?);
+        let len = check(bytes)?;
+        let header = expect_header(bytes, spec)?;
         let (block_len, version) = (header.block_len, header.body.version());
         let message = bytes.get_mut(..len).unwrap_or_default();
         let (header, body) = message.split_at_mut_checked(spec.header.len).unwrap_or_default();
-        Ok(Self { header, body, block_len, version })
+        match Self::entry(body, block_len, version) {
+            Some(editing) => Ok(Self { header, ..editing }),
+            // The check rules this out.
+            None => Err(Fault::truncated(header, &spec.element, len).within(header)),
+        }
     }
 
-    #[inline]
-    pub fn measure<'b, V: Walk<'b>>(bytes: &'b [u8], block_len: usize, version: u32) -> Option<usize> {
-        let mut cursor = Cursor::new(bytes, version);
-        V::read::<Skip>(&mut cursor, block_len).ok().map(|_| cursor.since(bytes).len())
-    }
-
-    #[inline]
-    pub fn block(&self) -> &[u8] {
-        self.body.get(..self.block_len).unwrap_or_default()
-    }
-
-    #[inline]
-    pub fn version(&self) -> u32 {
-        self.version
+    #[inline(always)]
+    pub fn entry(bytes: &'a mut [u8], block_len: usize, version: u32) -> Option<Self> {
+        let (block, parts) = bytes.split_at_mut_checked(block_len)?;
+        let (block, _) = B::mut_from_prefix(block).ok()?;
+        Some(Self { header: &mut [], block, parts, version })
     }
 
     /// Always `Some`, since the bytes have been checked.
-    #[inline]
-    pub fn view<'b, V: Walk<'b>>(&'b self) -> Option<V> {
-        V::read::<Read>(&mut Cursor::new(self.body, self.version), self.block_len).ok()
+    #[inline(always)]
+    fn walk<'b, V: Walk<'b>, P: WalkMode>(&'b self) -> Option<V> {
+        let block = V::Block::read(self.block.as_bytes(), self.version)?;
+        V::read_parts::<P>(&mut Cursor::new(self.parts, self.version), block, self.parts).ok()
     }
 
-    #[inline]
-    pub fn block_mut(&mut self) -> &mut [u8] {
-        self.body
+    /// For reading the data.
+    #[inline(always)]
+    pub fn view<'b, V: Walk<'b>>(&'b self) -> Option<V> {
+        self.walk::<V, Read>()
+    }
+
+    /// For finding a group. Its text is empty.
+    #[inline(always)]
+    pub fn outline<'b, V: Walk<'b>>(&'b self) -> Option<V> {
+        self.walk::<V, Skip>()
     }
 
     /// Fails if the message is older than version `since`, and so lacks `element`.
@@ -90,23 +95,30 @@ impl<'a> Editing<'a> {
     }
 
     #[inline]
-    pub fn set_header<B: Headed>(&mut self, header: B::Header) {
-        B::copy_further(zerocopy::IntoBytes::as_bytes(&header), self.header);
+    pub fn set_header<H: Headed>(&mut self, header: H::Header) {
+        H::copy_further(header.as_bytes(), self.header);
     }
 
-    /// The offset, the size, the block length and the count of a group of [`Self::view`].
-    #[inline]
+    /// The offset, the size, the block length and the count of a group of [`Self::outline`].
+    #[inline(always)]
     pub fn locate<'b>(&'b self, group: Option<impl AnyGroup<'b>>) -> [usize; 4] {
         let Some(group) = group else { return [0; 4] };
         let (bytes, block_len) = group.span();
-        [offset_in(self.body, bytes), bytes.len(), block_len, group.into_iter().len()]
+        [offset_in(self.parts, bytes), bytes.len(), block_len, group.into_iter().len()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entries<E>(&mut self, [offset, size, block_len, remaining]: [usize; 4]) -> Editors<'_, E> {
-        let bytes = self.body.get_mut(offset..).and_then(|rest| rest.get_mut(..size)).unwrap_or_default();
+        let bytes = self.parts.get_mut(offset..).and_then(|rest| rest.get_mut(..size)).unwrap_or_default();
         Editors { bytes, block_len, remaining, version: self.version, editor: PhantomData }
     }
+}
+
+/// The length of the entry that `bytes` start with.
+#[inline(always)]
+pub fn measure<'a, V: Walk<'a>>(bytes: &'a [u8], block_len: usize, version: u32) -> Option<usize> {
+    let mut cursor = Cursor::new(bytes, version);
+    V::read::<Skip>(&mut cursor, block_len).ok().map(|_| cursor.since(bytes).len())
 }
 
 /// The entries of a group that is being edited. `E` is the group's generated `Editor`.
@@ -121,12 +133,10 @@ pub struct Editors<'a, E> {
 impl<'a, E: Edit<'a>> Iterator for Editors<'a, E> {
     type Item = E;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<E> {
         self.remaining = self.remaining.checked_sub(1)?;
-        let (block_len, version) = (self.block_len, self.version);
-        let body = self.bytes.split_off_mut(..E::measure(self.bytes, block_len, version)?)?;
-        Some(E::new(Editing { header: &mut [], body, block_len, version }))
+        E::split_off(&mut self.bytes, self.block_len, self.version)
     }
 
     #[inline]
@@ -144,8 +154,8 @@ impl<E> fmt::Debug for Editors<'_, E> {
     }
 }
 
-/// Implements `Edit` for a group's `Editor`. The argument is `Block` for entries of a fixed size, and `View`
-/// for entries that have to be walked to find their end.
+/// The traits of an `Editor`. A group's has `Block` for entries of a fixed size, and `View` for entries that have
+/// to be walked to find their end.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __editor {
@@ -153,20 +163,29 @@ macro_rules! __editor {
         $crate::__editor!(|_, block_len, _| ::core::option::Option::Some(block_len));
     };
     (View) => {
-        $crate::__editor!(|bytes, block_len, version| {
-            $crate::__private::Editing::measure::<View<'_>>(bytes, block_len, version)
-        });
+        $crate::__editor!($crate::__private::measure::<View<'_>>);
     };
-    (|$bytes:pat_param, $block_len:ident, $version:pat_param| $measure:expr) => {
-        impl<'a> $crate::__private::Edit<'a> for Editor<'a> {
-            #[inline]
-            fn new(editing: $crate::__private::Editing<'a>) -> Self {
-                Self(editing)
-            }
+    (deref) => {
+        impl ::core::ops::Deref for Editor<'_> {
+            type Target = Block;
 
             #[inline]
-            fn measure($bytes: &[u8], $block_len: usize, $version: u32) -> ::core::option::Option<usize> {
-                $measure
+            fn deref(&self) -> &Block {
+                self.0.block
+            }
+        }
+    };
+    ($measure:expr) => {
+        impl<'a> $crate::__private::Edit<'a> for Editor<'a> {
+            #[inline(always)]
+            fn split_off(
+                bytes: &mut &'a mut [u8],
+                block_len: usize,
+                version: u32,
+            ) -> ::core::option::Option<Self> {
+                let measure = $measure;
+                let len = measure(&**bytes, block_len, version)?;
+                $crate::__private::Editing::entry(bytes.split_off_mut(..len)?, block_len, version).map(Self)
             }
         }
     };

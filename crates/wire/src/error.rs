@@ -2,9 +2,11 @@
 
 /// Bytes that are not a valid message: what is wrong, in which schema element, at which byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{element} at byte {offset}: {kind}")]
+#[error("{element} at byte {offset}: {kind}{}", Needed(self.needed()))]
 pub struct DecodeError {
     kind: DecodeErrorKind,
+    /// If the message is cut short: the length of the part at `offset`.
+    part_len: u32,
     element: &'static &'static str,
     offset: usize,
 }
@@ -28,6 +30,23 @@ impl DecodeError {
     /// Where the fault lies, in bytes from the start of the message.
     pub fn offset(&self) -> usize {
         self.offset
+    }
+
+    /// If the message is cut short, the least number of bytes that it has. Parts that follow may add to that.
+    pub fn needed(&self) -> Option<usize> {
+        let part_len = self.part_len.try_into().unwrap_or(usize::MAX);
+        (self.kind == DecodeErrorKind::Truncated).then(|| self.offset.saturating_add(part_len))
+    }
+}
+
+/// The end of the text of an error for a message that is cut short.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Needed(pub Option<usize>);
+
+impl core::fmt::Display for Needed {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.0.map_or(Ok(()), |needed| write!(f, ", and needs at least {needed} bytes"))
     }
 }
 
@@ -123,7 +142,14 @@ impl Fault {
     #[doc(hidden)]
     pub fn at(place: &[u8], element: &'static &'static str, kind: DecodeErrorKind) -> Self {
         super::cold();
-        Self(DecodeError { kind, element, offset: place.as_ptr().addr() })
+        Self(DecodeError { kind, part_len: 0, element, offset: place.as_ptr().addr() })
+    }
+
+    /// A part of `len` bytes, of which there are only those in `place`.
+    #[inline]
+    pub(crate) fn truncated(place: &[u8], element: &'static &'static str, len: usize) -> Self {
+        let Self(error) = Self::at(place, element, DecodeErrorKind::Truncated);
+        Self(DecodeError { part_len: super::layout::saturate(len), ..error })
     }
 
     #[inline]
@@ -199,7 +225,7 @@ pub enum EncodeErrorKind {
     /// The schema declares the text as ASCII, and it is not.
     #[error("the text is not ASCII")]
     NotAscii,
-    /// A required enum was given no value.
+    /// A required enum of an owned message was given no value. In a `Block` that does not compile.
     #[error("it is required, and was never set")]
     NotSet,
     /// A view is of a newer version than its schema, and bytes followed it that may be a part of it.

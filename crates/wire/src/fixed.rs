@@ -165,22 +165,6 @@ impl<'a, T: Block> Iterator for FixedIter<'a, T> {
         group.bytes = group.bytes.get(index.saturating_mul(group.stride)..).unwrap_or_default();
         self.next()
     }
-
-    /// Packed entries are folded with a constant stride, which the compiler can vectorise.
-    #[inline]
-    fn fold<A, F: FnMut(A, Self::Item) -> A>(mut self, init: A, mut step: F) -> A {
-        let Fixed { bytes, stride, version, .. } = self.0;
-        if stride == size_of::<T>() && stride > 0 {
-            let entries = bytes.chunks_exact(size_of::<T>());
-            return entries.filter_map(|entry| T::read(entry, version)).fold(init, step);
-        }
-        super::cold();
-        let mut total = init;
-        for entry in self.by_ref() {
-            total = step(total, entry);
-        }
-        total
-    }
 }
 
 impl<T: Block> ExactSizeIterator for FixedIter<'_, T> {}

@@ -138,7 +138,7 @@ pub struct GroupIter<'a, E> {
 impl<'a, E: Walk<'a>> Iterator for GroupIter<'a, E> {
     type Item = E;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<E> {
         self.remaining = self.remaining.checked_sub(1)?;
         E::read::<Read>(&mut self.cursor, self.block_len).ok()

@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 use super::cursor::{Cursor, Walk};
 use super::error::{DecodeError, DecodeErrorKind as Kind, Fault};
 use super::layout::{Block, Headed, HeaderSpec, MessageSpec};
-use super::mode::Parse;
+use super::mode::{Parse, Usual};
 
 /// A message header that names the right schema.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ impl Header<'_> {
 pub fn read_header<'a>(message: &'a [u8], spec: &'static HeaderSpec) -> Result<Header<'a>, DecodeError> {
     let refuse = |kind| Err(Fault::at(message, &spec.element, kind).within(message));
     let Some((header, body)) = message.split_at_checked(spec.len) else {
-        return refuse(Kind::Truncated);
+        return Err(Fault::truncated(message, &spec.element, spec.len).within(message));
     };
     match spec.schema_id.map(|id| id.read_u32(header)) {
         Some(id) if id != spec.expected_schema_id => refuse(Kind::ForeignSchema { id }),
@@ -71,6 +71,16 @@ pub fn parse<'a, E: Walk<'a>>(
     }
 }
 
+/// Like [`parse`], with fewer comparisons. It gives `None` unless the message is valid, has the header and the
+/// block lengths that this version writes, and has no entry in a rare group.
+#[inline(always)]
+pub fn parse_usual<'a, E: Walk<'a>>(message: &'a [u8], spec: &'static MessageSpec) -> Option<(E, &'a [u8])> {
+    let version = spec.header.version.read_u32(spec.header_bytes);
+    let mut body = Cursor::new(message.strip_prefix(spec.header_bytes)?, version);
+    let view = E::read::<Usual>(&mut body, spec.block_len).ok()?;
+    Some((view, body.since(message)))
+}
+
 /// Copies the header members that the SBE standard does not define from a checked message. The other bytes of
 /// the result are zero.
 #[inline]
@@ -88,6 +98,6 @@ pub fn parse_composite<'a, T: FromBytes + KnownLayout + Immutable>(
 ) -> Result<&'a T, DecodeError> {
     match T::ref_from_prefix(bytes) {
         Ok((composite, _)) => Ok(composite),
-        Err(_) => Err(Fault::at(bytes, element, Kind::Truncated).within(bytes)),
+        Err(_) => Err(Fault::truncated(bytes, element, size_of::<T>()).within(bytes)),
     }
 }

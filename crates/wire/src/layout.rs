@@ -1,6 +1,6 @@
 //! How generated code describes a schema to the runtime.
 
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::value::{Order, Value};
 
@@ -31,7 +31,7 @@ impl Uint {
         usize::try_from(value).unwrap_or(usize::MAX)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read_u32(self, header: &[u8]) -> u32 {
         saturate(self.read(header))
     }
@@ -41,12 +41,13 @@ impl Uint {
     pub(super) fn write(self, header: &mut [u8], value: usize) {
         let Self { offset, size, order } = self;
         let value = u64::try_from(value).unwrap_or(u64::MAX);
-        let low_first = value.to_le_bytes();
-        match size {
-            1 => order.set(header, offset, Order::Little.get::<u8>(&low_first, 0)),
-            2 => order.set(header, offset, Order::Little.get::<u16>(&low_first, 0)),
-            4 => order.set(header, offset, Order::Little.get::<u32>(&low_first, 0)),
-            _ => order.set(header, offset, value),
+        let (little, big) = (value.to_le_bytes(), value.to_be_bytes());
+        let bytes = match order {
+            Order::Little => little.get(..size),
+            Order::Big => big.get(big.len().saturating_sub(size)..),
+        };
+        if let (Some(place), Some(bytes)) = (header.get_mut(offset..offset + size), bytes) {
+            place.copy_from_slice(bytes);
         }
     }
 }
@@ -78,7 +79,6 @@ pub struct MessageSpec {
     pub header_bytes: &'static [u8],
     pub template_id: u32,
     pub block_len: usize,
-    pub required: &'static [Required],
 }
 
 /// One repeating group.
@@ -92,12 +92,7 @@ pub struct GroupSpec {
     pub min_count: usize,
     pub max_count: usize,
     pub block_len: usize,
-    pub required: &'static [Required],
 }
-
-/// An enum of a block that has to be set: its element, its offset, and its bytes until then.
-#[derive(Debug)]
-pub struct Required(pub &'static str, pub usize, pub &'static [u8]);
 
 /// One variable-length field.
 #[derive(Debug)]
@@ -110,11 +105,13 @@ pub struct DataSpec {
 }
 
 /// The fixed fields of a message or a group entry. Its size excludes trailing padding.
-pub trait Block: FromBytes + IntoBytes + KnownLayout + Immutable + Unaligned + Copy + 'static {
+pub trait Block: FromBytes + IntoBytes + KnownLayout + Immutable + Copy + 'static {
     /// What a reader gets: `&Self`, or a version-aware view if fields were added later.
     type Ref<'a>: Copy;
     /// The first version that has every field.
     const COMPLETE_SINCE: u32;
+    /// The zeros that an encoder writes after the fields.
+    const PADDING: usize;
     fn required_len(version: u32) -> usize;
     fn read(bytes: &[u8], version: u32) -> Option<Self::Ref<'_>>;
 }
@@ -138,7 +135,7 @@ pub trait Headed: Block {
 
 /// A block that is one required number and nothing else.
 pub trait Single: Block {
-    type Value: Value + IntoBytes + Immutable;
+    type Value: Value + FromBytes + IntoBytes + Immutable;
     const ORDER: Order;
 }
 

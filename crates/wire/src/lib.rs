@@ -46,6 +46,9 @@ pub mod rows;
 #[cfg(test)]
 mod samples;
 mod sink;
+mod state;
+#[allow(missing_docs)]
+mod store;
 mod text;
 #[allow(missing_docs)]
 mod value;
@@ -61,6 +64,7 @@ pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind, Pars
 pub use fixed::{Fixed, FixedIter};
 pub use group::{Group, GroupIter};
 pub use sink::{AppendSink, Buffer, CountSink, Sink, SliceSink};
+pub use state::{Set, Unset};
 
 /// What generated code and the `statwire` crate call. It changes with the generator, and is not public API.
 #[doc(hidden)]
@@ -76,24 +80,25 @@ pub mod __private {
     pub use super::choices::{Choice, Named, bits, debug_enum, debug_set, parse_enum};
     pub use super::cursor::{Cursor, Walk};
     pub use super::decimal::Decimal;
-    pub use super::edit::{Edit, Editing};
+    pub use super::edit::{Edit, Editing, measure};
     pub use super::encoder::{Entries, OpenEntry, Writer, copy_message, copy_view};
-    pub use super::error::Fault;
+    pub use super::error::{Fault, Needed};
     pub use super::group::AnyGroup;
-    pub use super::header::{expect_header, further, parse, parse_composite, peek, read_header};
+    pub use super::header::{expect_header, further, parse, parse_composite, parse_usual, peek, read_header};
     pub use super::layout::{
-        Block, DataSpec, GroupSpec, Headed, HeaderSpec, MessageSpec, Required, Single, Uint, saturate,
+        Block, DataSpec, GroupSpec, Headed, HeaderSpec, MessageSpec, Single, Uint, saturate,
     };
     pub use super::mode::{Check, Parse, WalkMode};
     pub use super::owned::{Budget, NullChars};
     pub use super::reuse::*;
     pub use super::rows;
+    pub use super::store::*;
     pub use super::text::{ASCII_LIMIT, check as check_utf8, to_str};
     pub use super::value::{Order, Value, is_set, non_null};
     pub use super::values::Values;
     pub use super::{
-        Chars, Complete, DecodeError, Editors, Encode, EncodeError, EntryDone, Fixed, FixedEncoder, Group,
-        Sink,
+        Chars, Complete, DecodeError, Editors, Encode, EncodeError, EncodeErrorKind, EntryDone, Fixed,
+        FixedEncoder, Group, Set, Sink, Unset,
     };
     #[cfg(not(feature = "arbitrary"))]
     pub use crate::__without_arbitrary as arbitrary;
@@ -102,6 +107,7 @@ pub mod __private {
     pub use crate::{
         __block as block, __choice_set as choice_set, __decimal as decimal, __describe as describe,
         __editor as editor, __encode_view as encode_view, __open_enum as open_enum, __owned as owned,
+        __put_each as put_each,
     };
     #[cfg(feature = "serde")]
     pub use crate::{__deserialize as deserialize, __serialize as serialize, json::*};

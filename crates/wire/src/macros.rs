@@ -1,35 +1,80 @@
 //! The boilerplate of generated types, kept here so that generated files stay readable.
+//!
+//! Every function is generic or `inline`, even `fmt`. The compiler then makes machine code only of those that a
+//! program uses, which halves the build of a large schema.
 
-/// A struct of `$len` bytes that can be borrowed from a message: a block or a composite.
+/// A struct of `$len` bytes that can be borrowed from a message: a block or a composite. It has a type parameter
+/// for each required enum, which says whether that has been set.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __block {
-    ($(#[$meta:meta])* pub struct $name:ident([u8; $len:literal]);) => {
+    ($(#[$meta:meta])* pub struct $name:ident $(<$($state:ident),+>)? ([u8; $len:literal]);) => {
         $(#[$meta])*
         #[derive(
-            Clone, Copy, PartialEq, Eq, Hash,
             $crate::__private::zerocopy::FromBytes, $crate::__private::zerocopy::IntoBytes,
             $crate::__private::zerocopy::KnownLayout, $crate::__private::zerocopy::Immutable,
             $crate::__private::zerocopy::Unaligned,
         )]
         #[zerocopy(crate = "self::wire::zerocopy")]
         #[repr(transparent)]
-        pub struct $name([u8; $len]);
+        pub struct $name $(<$($state = $crate::Set),+>)? (
+            pub(super) [u8; $len],
+            $(::core::marker::PhantomData<($($state,)+)>,)?
+        );
 
-        impl ::core::default::Default for $name {
-            #[inline]
-            fn default() -> Self {
-                Self::new()
+        impl $(<$($state),+>)? $name $(<$($state),+>)? {
+            #[inline(always)]
+            const fn __of(bytes: [u8; $len]) -> Self {
+                Self(bytes, $(::core::marker::PhantomData::<($($state,)+)>)?)
             }
         }
 
-        $crate::__block!(@value $name, [u8; $len]);
+        impl $(<$($state),+>)? ::core::marker::Copy for $name $(<$($state),+>)? {}
+        impl $(<$($state),+>)? ::core::cmp::Eq for $name $(<$($state),+>)? {}
+
+        impl $(<$($state),+>)? ::core::clone::Clone for $name $(<$($state),+>)? {
+            #[inline]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl $(<$($state),+>)? ::core::cmp::PartialEq for $name $(<$($state),+>)? {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl $(<$($state),+>)? ::core::hash::Hash for $name $(<$($state),+>)? {
+            fn hash<__H: ::core::hash::Hasher>(&self, hasher: &mut __H) {
+                ::core::hash::Hash::hash(&self.0, hasher);
+            }
+        }
+    };
+    // `$type` is the block with no enum set.
+    (new $type:ty) => {
+        impl $type {
+            /// Optional fields start as `None`, required enums unset, and all others as zero.
+            #[inline]
+            pub const fn new() -> Self {
+                Self::__blank()
+            }
+        }
+
+        impl ::core::default::Default for $type {
+            #[inline]
+            fn default() -> Self {
+                Self::__blank()
+            }
+        }
     };
     // A block whose fields are the same in every version.
-    (unversioned $name:ident) => {
+    (unversioned $name:ident, $padded_len:expr) => {
         impl $crate::__private::Block for $name {
             type Ref<'a> = &'a Self;
             const COMPLETE_SINCE: u32 = 0;
+            const PADDING: usize = $padded_len - ::core::mem::size_of::<Self>();
 
             #[inline]
             fn required_len(_: u32) -> usize {
@@ -44,7 +89,9 @@ macro_rules! __block {
         }
     };
     // The items that a composite has and a message's block does not.
-    (composite $name:ident, $element:literal) => {
+    (composite $name:ident, $element:literal, $len:literal) => {
+        $crate::__block!(@value $name, [u8; $len], Self::__of);
+
         impl $name {
             /// Its size in bytes.
             pub const LEN: usize = ::core::mem::size_of::<Self>();
@@ -72,23 +119,19 @@ macro_rules! __block {
                 self.0.into()
             }
 
+            #[inline]
             fn from_number(number: i128) -> ::core::option::Option<Self> {
                 ::core::convert::TryFrom::try_from(number).ok().map(Self)
             }
         }
     };
-    (@value $name:ident, $raw:ty) => {
+    (@value $name:ident, $raw:ty, $wrap:expr) => {
         impl $crate::__private::Value for $name {
             const SIZE: usize = ::core::mem::size_of::<$raw>();
 
             #[inline]
             fn read(bytes: &[u8], order: $crate::__private::Order) -> Self {
-                Self(order.get(bytes, 0))
-            }
-
-            #[inline]
-            fn write(self, bytes: &mut [u8], order: $crate::__private::Order) {
-                order.set(bytes, 0, self.0);
+                $wrap(order.get(bytes, 0))
             }
 
             #[inline]
@@ -115,12 +158,14 @@ macro_rules! __open_enum {
             $($(#[$value_meta])* pub const $constant: Self = Self($value);)*
 
             /// The name in the schema, or `None` for a value that the schema does not have.
+            #[inline]
             pub fn name(self) -> ::core::option::Option<&'static str> {
                 $crate::__private::Choice::of(self).name
             }
         }
 
         impl ::core::fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 $crate::__private::debug_enum(*self, f)
             }
@@ -128,6 +173,7 @@ macro_rules! __open_enum {
 
         /// The name in the schema, or else the number.
         impl ::core::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 ::core::fmt::Display::fmt(&$crate::__private::Choice::of(*self), f)
             }
@@ -137,13 +183,14 @@ macro_rules! __open_enum {
         impl ::core::str::FromStr for $name {
             type Err = $crate::ParseEnumError;
 
+            #[inline]
             fn from_str(text: &str) -> ::core::result::Result<Self, Self::Err> {
                 $crate::__private::parse_enum(text)
             }
         }
 
         $crate::__block!(@named $name, [$(($name::$constant.0 as i128, $label)),*]);
-        $crate::__block!(@value $name, $raw);
+        $crate::__block!(@value $name, $raw, Self);
     };
 }
 
@@ -195,13 +242,14 @@ macro_rules! __choice_set {
         }
 
         impl ::core::fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 $crate::__private::debug_set(*self, f)
             }
         }
 
         $crate::__block!(@named $name, [$(($bit, $label)),*]);
-        $crate::__block!(@value $name, $raw);
+        $crate::__block!(@value $name, $raw, Self);
     };
 }
 
@@ -215,6 +263,7 @@ macro_rules! __describe {
     };
     ($type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
         impl ::core::fmt::Debug for $type {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 let $this = self;
                 f.debug_struct($name)$(.field($label, &$value))*.finish()
@@ -233,6 +282,7 @@ macro_rules! __decimal {
     ) => {
         /// The exact number with all its decimal places, or `null`.
         impl ::core::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 let $this = self;
                 let (Some(mantissa), Some(exponent)) = $parts else { return f.pad("null") };
@@ -246,6 +296,7 @@ macro_rules! __decimal {
             type Err = $crate::ParseDecimalError;
 
             #[allow(unused_variables, clippy::unnecessary_literal_unwrap)]
+            #[inline]
             fn from_str(text: &str) -> ::core::result::Result<Self, Self::Err> {
                 let is_null = |$this: Self| !::core::matches!($parts, (Some(_), Some(_)));
                 let mut $this = Self::new();

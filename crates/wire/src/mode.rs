@@ -3,6 +3,8 @@
 /// Selects, at compile time, what a generated `read` function does with text and with nested groups.
 pub trait WalkMode {
     const TEXT: TextMode;
+    /// Whether the walk gives up unless the message is as this version writes it, with its rare groups empty.
+    const IS_USUAL: bool = false;
     /// The mode for the entries of groups.
     type Nested: WalkMode;
 }
@@ -18,6 +20,8 @@ pub enum TextMode {
 /// Reads a message, and checks all that is in its groups.
 #[derive(Debug)]
 pub enum Parse {}
+/// Like `Parse`, for the usual message of a type that has rare groups.
+pub(super) enum Usual {}
 /// Checks an entry.
 #[derive(Debug)]
 pub enum Check {}
@@ -28,6 +32,11 @@ pub(super) enum Skip {}
 
 impl WalkMode for Parse {
     const TEXT: TextMode = TextMode::Read;
+    type Nested = Check;
+}
+impl WalkMode for Usual {
+    const TEXT: TextMode = TextMode::Read;
+    const IS_USUAL: bool = true;
     type Nested = Check;
 }
 impl WalkMode for Check {

@@ -17,7 +17,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    #[inline]
+    #[inline(always)]
     pub fn entries<'a, T: Default, G: AnyGroup<'a>>(
         &mut self,
         target: &mut Vec<T>,
@@ -95,12 +95,14 @@ macro_rules! __owned {
         #[allow(dead_code)]
         impl $owned {
             /// Checks the message at the start of `bytes` and copies it out.
+            #[inline]
             pub fn decode(bytes: &[u8]) -> ::core::result::Result<Self, $crate::DecodeError> {
                 let mut message = <Self as ::core::default::Default>::default();
                 message.decode_from(bytes).map(|()| message)
             }
 
             /// Like [`decode`](Self::decode), but reuses the allocations of `self`.
+            #[inline]
             pub fn decode_from(&mut self, bytes: &[u8]) -> ::core::result::Result<(), $crate::DecodeError> {
                 let mut budget = <$crate::__private::Budget as ::core::default::Default>::default();
                 self.copy($view::parse(bytes)?, &mut budget);
@@ -124,6 +126,7 @@ macro_rules! __owned {
         }
 
         $(impl ::core::convert::From<$message> for $owned {
+            #[inline]
             fn from(message: $message) -> Self {
                 Self::$variant(message)
             }

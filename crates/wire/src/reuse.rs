@@ -3,15 +3,28 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+/// Growing an empty string takes a slower path than allocating one, so `set_text` and `clear_for` allocate anew.
 #[inline]
 pub fn set_text(target: &mut String, text: &str) {
+    if target.capacity() < text.len() {
+        *target = String::with_capacity(text.len());
+    }
     target.clear();
     target.push_str(text);
 }
 
+/// Empties `target`, with room for `len` items.
+#[inline]
+pub fn clear_for<T>(target: &mut Vec<T>, len: usize) {
+    if target.capacity() < len {
+        *target = Vec::with_capacity(len);
+    }
+    target.clear();
+}
+
 #[inline]
 pub fn set_bytes(target: &mut Vec<u8>, bytes: &[u8]) {
-    target.clear();
+    clear_for(target, bytes.len());
     target.extend_from_slice(bytes);
 }
 

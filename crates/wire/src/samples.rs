@@ -6,13 +6,12 @@ use crate::__private as wire;
 wire::block! {
     pub struct Bin([u8; 4]);
 }
-wire::block!(unversioned Bin);
+wire::block!(unversioned Bin, 4);
 
-impl Bin {
-    pub fn new() -> Self {
-        Self([0; 4])
-    }
+wire::block! {
+    pub struct Padded([u8; 4]);
 }
+wire::block!(unversioned Padded, 5);
 
 impl wire::Single for Bin {
     type Value = u32;

@@ -1,6 +1,7 @@
-//! Where an encoder puts its bytes.
+//! Where an encoder puts its bytes. `put` is always inlined, so that its constant lengths become plain stores.
 
 use alloc::vec::Vec;
+use core::mem::take;
 
 use super::error::EncodeErrorKind;
 
@@ -8,16 +9,24 @@ pub(crate) mod sealed {
     use super::EncodeErrorKind;
 
     pub trait Sink {
+        /// Finds the bytes of one `put` again.
         #[doc(hidden)]
-        fn put(&mut self, bytes: &[u8]);
-        /// The length of the message so far, whether or not it fitted.
+        type Place: core::fmt::Debug;
+        /// Writes `head`, `tail` and so many zeros, with one check of the room.
         #[doc(hidden)]
-        fn len(&self) -> usize;
-        /// A range of the bytes already put, for patching. `None` if the sink did not keep them.
+        fn put(&mut self, head: &[u8], tail: &[u8], zeros: usize) -> Self::Place;
+        /// Like `put`, for `bytes` whose length is no constant.
         #[doc(hidden)]
-        fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]>;
+        #[inline(always)]
+        fn put_variable(&mut self, head: &[u8], bytes: &[u8]) {
+            self.put(head, bytes, 0);
+        }
+        /// The bytes from `place` on, for patching. It is empty if the sink did not keep them.
         #[doc(hidden)]
-        fn commit(&mut self) -> Result<(), EncodeErrorKind>;
+        fn written<'p>(&'p mut self, place: &'p mut Self::Place) -> &'p mut [u8];
+        /// Ends the message, and gives its length.
+        #[doc(hidden)]
+        fn commit(&mut self) -> Result<usize, EncodeErrorKind>;
     }
 
     pub trait Buffer: core::ops::DerefMut<Target = [u8]> {
@@ -38,49 +47,94 @@ impl<S: sealed::Sink> Sink for S {}
 /// Writes from the start of a slice. If that is too short, the error gives the size needed.
 #[derive(Debug)]
 pub struct SliceSink<'a> {
-    buffer: &'a mut [u8],
-    len: usize,
+    rest: &'a mut [u8],
+    capacity: usize,
+    /// How many bytes did not fit.
+    missing: usize,
 }
 
 impl<'a> SliceSink<'a> {
     /// What `buffer` holds does not matter: every byte of the message is written.
     #[inline]
     pub fn new(buffer: &'a mut [u8]) -> Self {
-        Self { buffer, len: 0 }
+        Self { capacity: buffer.len(), rest: buffer, missing: 0 }
+    }
+
+    #[inline(always)]
+    fn claim(&mut self, len: usize) -> Option<&'a mut [u8]> {
+        let rest = take(&mut self.rest);
+        if len > rest.len() {
+            super::cold();
+            self.missing = self.missing.saturating_add(len - rest.len());
+            return None;
+        }
+        let (place, rest) = rest.split_at_mut(len);
+        self.rest = rest;
+        Some(place)
     }
 }
 
-impl sealed::Sink for SliceSink<'_> {
-    #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        let start = self.len;
-        self.len = start.wrapping_add(bytes.len());
-        match self.buffer.get_mut(start..self.len) {
-            Some(place) => place.copy_from_slice(bytes),
-            None => {
-                super::cold();
-                self.len = start.saturating_add(bytes.len());
+/// Copies from `N` to `2 * N` bytes as their first and their last `N`.
+#[inline(always)]
+fn copy_ends<const N: usize>(place: &mut [u8], bytes: &[u8]) {
+    if let (Some(place), Some(first)) = (place.first_chunk_mut::<N>(), bytes.first_chunk()) {
+        *place = *first;
+    }
+    if let (Some(place), Some(last)) = (place.last_chunk_mut::<N>(), bytes.last_chunk()) {
+        *place = *last;
+    }
+}
+
+/// Most text is short. A call of `memcpy` costs more than copying it, since the encoder has to leave its registers.
+#[inline(always)]
+fn copy_variable(place: &mut [u8], bytes: &[u8]) {
+    match bytes.len() {
+        8..=16 => copy_ends::<8>(place, bytes),
+        17..=32 => copy_ends::<16>(place, bytes),
+        33..=64 => copy_ends::<32>(place, bytes),
+        65..=96 => copy_ends::<48>(place, bytes),
+        4..=7 => copy_ends::<4>(place, bytes),
+        0 => {}
+        _ => place.copy_from_slice(bytes),
+    }
+}
+
+impl<'a> sealed::Sink for SliceSink<'a> {
+    type Place = &'a mut [u8];
+
+    #[inline(always)]
+    fn put(&mut self, head: &[u8], tail: &[u8], zeros: usize) -> &'a mut [u8] {
+        let Some(place) = self.claim(head.len() + tail.len() + zeros) else { return &mut [] };
+        let (for_head, after_head) = place.split_at_mut(head.len());
+        let (for_tail, padding) = after_head.split_at_mut(tail.len());
+        for_head.copy_from_slice(head);
+        for_tail.copy_from_slice(tail);
+        padding.fill(0);
+        place
+    }
+
+    #[inline(always)]
+    fn put_variable(&mut self, head: &[u8], bytes: &[u8]) {
+        let Some(place) = self.claim(head.len() + bytes.len()) else { return };
+        let (for_head, for_bytes) = place.split_at_mut(head.len());
+        for_head.copy_from_slice(head);
+        copy_variable(for_bytes, bytes);
+    }
+
+    #[inline(always)]
+    fn written<'p>(&'p mut self, place: &'p mut &'a mut [u8]) -> &'p mut [u8] {
+        place
+    }
+
+    #[inline(always)]
+    fn commit(&mut self) -> Result<usize, EncodeErrorKind> {
+        let available = self.capacity;
+        match self.missing {
+            0 => Ok(available - self.rest.len()),
+            missing => {
+                Err(EncodeErrorKind::BufferTooSmall { needed: available.saturating_add(missing), available })
             }
         }
-    }
-
-    #[inline]
-    fn len(&self) -> usize {
-        self.len
-    }
-
-    #[inline]
-    fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]> {
-        self.buffer.get_mut(start..start.wrapping_add(len))
-    }
-
-    #[inline]
-    fn commit(&mut self) -> Result<(), EncodeErrorKind> {
-        let (needed, available) = (self.len, self.buffer.len());
-        if needed > available {
-            return Err(EncodeErrorKind::BufferTooSmall { needed, available });
-        }
-        Ok(())
     }
 }
 
@@ -94,9 +148,11 @@ macro_rules! buffer {
         impl Buffer for $buffer {}
 
         impl sealed::Buffer for $buffer {
-            #[inline]
+            #[inline(always)]
             fn extend(&mut self, bytes: &[u8]) {
-                self.extend_from_slice(bytes);
+                if !bytes.is_empty() {
+                    self.extend_from_slice(bytes);
+                }
             }
 
             #[inline]
@@ -127,25 +183,32 @@ impl<'a, B: Buffer> AppendSink<'a, B> {
 }
 
 impl<B: Buffer> sealed::Sink for AppendSink<'_, B> {
-    #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.buffer.extend(bytes);
+    type Place = usize;
+
+    #[inline(always)]
+    fn put(&mut self, head: &[u8], tail: &[u8], mut zeros: usize) -> usize {
+        const ZEROS: [u8; 64] = [0; 64];
+        let place = self.buffer.len();
+        self.buffer.extend(head);
+        self.buffer.extend(tail);
+        while zeros > 0 {
+            let piece = ZEROS.get(..zeros).unwrap_or(&ZEROS);
+            self.buffer.extend(piece);
+            zeros -= piece.len();
+        }
+        place
     }
 
-    #[inline]
-    fn len(&self) -> usize {
-        self.buffer.len() - self.start
+    #[inline(always)]
+    fn written<'p>(&'p mut self, place: &'p mut usize) -> &'p mut [u8] {
+        self.buffer.get_mut(*place..).unwrap_or_default()
     }
 
-    #[inline]
-    fn written(&mut self, start: usize, len: usize) -> Option<&mut [u8]> {
-        self.buffer.get_mut(self.start + start..)?.get_mut(..len)
-    }
-
-    #[inline]
-    fn commit(&mut self) -> Result<(), EncodeErrorKind> {
+    #[inline(always)]
+    fn commit(&mut self) -> Result<usize, EncodeErrorKind> {
+        let len = self.buffer.len() - self.start;
         self.start = self.buffer.len();
-        Ok(())
+        Ok(len)
     }
 }
 
@@ -171,23 +234,33 @@ impl CountSink {
 }
 
 impl sealed::Sink for CountSink {
-    #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.len = self.len.saturating_add(bytes.len());
+    type Place = ();
+
+    #[inline(always)]
+    fn put(&mut self, head: &[u8], tail: &[u8], zeros: usize) {
+        self.len = self.len.saturating_add(head.len() + tail.len() + zeros);
     }
 
-    #[inline]
-    fn len(&self) -> usize {
-        self.len
+    #[inline(always)]
+    fn written<'p>(&'p mut self, (): &'p mut ()) -> &'p mut [u8] {
+        &mut []
     }
 
-    #[inline]
-    fn written(&mut self, _: usize, _: usize) -> Option<&mut [u8]> {
-        None
+    #[inline(always)]
+    fn commit(&mut self) -> Result<usize, EncodeErrorKind> {
+        Ok(self.len)
     }
+}
 
-    #[inline]
-    fn commit(&mut self) -> Result<(), EncodeErrorKind> {
-        Ok(())
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn bytes_of_any_length_are_copied_whole() {
+        for len in 0..200 {
+            let bytes = Vec::from_iter(1..=len);
+            let mut place = vec![0; bytes.len()];
+            super::copy_variable(&mut place, &bytes);
+            assert_eq!(place, bytes);
+        }
     }
 }

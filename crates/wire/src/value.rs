@@ -1,4 +1,4 @@
-//! Values at fixed offsets of a block, in either byte order.
+//! Reading values at fixed offsets of a block, in either byte order.
 
 /// The byte order of a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,30 +16,10 @@ impl Order {
     pub fn get<T: Value>(self, block: &[u8], offset: usize) -> T {
         T::read(block.get(offset..).unwrap_or_default(), self)
     }
-
-    #[inline]
-    pub fn set<T: Value>(self, block: &mut [u8], offset: usize, value: T) {
-        value.write(block.get_mut(offset..).unwrap_or_default(), self);
-    }
-
-    /// Writes a field and the bit that says whether it is present. An absent field is zero.
-    #[inline]
-    pub fn set_flagged<T: Value + Default>(
-        self,
-        block: &mut [u8],
-        offset: usize,
-        (byte, mask): Flag,
-        value: Option<T>,
-    ) {
-        self.set(block, offset, value.unwrap_or_default().canonical());
-        if let Some(bits) = block.get_mut(byte) {
-            *bits = if value.is_some() { *bits | mask } else { *bits & !mask };
-        }
-    }
 }
 
 /// The offset of a byte in a block, and the mask of a bit in it.
-type Flag = (usize, u8);
+pub(super) type Flag = (usize, u8);
 
 #[inline]
 pub fn is_set(block: &[u8], (byte, mask): Flag) -> bool {
@@ -50,19 +30,12 @@ pub fn is_set(block: &[u8], (byte, mask): Flag) -> bool {
 pub trait Value: Copy {
     const SIZE: usize;
     fn read(bytes: &[u8], order: Order) -> Self;
-    fn write(self, bytes: &mut [u8], order: Order);
     /// Equality under which every NaN equals every other, as the null of floats requires.
     fn same(self, other: Self) -> bool;
-
-    /// The same value, with one spelling for every NaN, so that it comes back from JSON with the same bytes.
-    #[inline]
-    fn canonical(self) -> Self {
-        self
-    }
 }
 
 macro_rules! numbers {
-    ($($number:ty),* => |$a:ident, $b:ident| $same:expr, $canonical:expr) => {$(
+    ($($number:ty),* => |$a:ident, $b:ident| $same:expr) => {$(
         impl Value for $number {
             const SIZE: usize = size_of::<Self>();
 
@@ -76,32 +49,16 @@ macro_rules! numbers {
             }
 
             #[inline]
-            fn write(self, bytes: &mut [u8], order: Order) {
-                if let Some(place) = bytes.first_chunk_mut() {
-                    *place = match order {
-                        Order::Little => self.to_le_bytes(),
-                        Order::Big => self.to_be_bytes(),
-                    };
-                }
-            }
-
-            #[inline]
             fn same(self, $b: Self) -> bool {
                 let $a = self;
                 $same
-            }
-
-            #[inline]
-            fn canonical(self) -> Self {
-                let $a = self;
-                $canonical
             }
         }
     )*};
 }
 
-numbers!(u8, u16, u32, u64, i8, i16, i32, i64 => |a, b| a == b, a);
-numbers!(f32, f64 => |a, b| a == b || (a.is_nan() && b.is_nan()), if a.is_nan() { Self::NAN } else { a });
+numbers!(u8, u16, u32, u64, i8, i16, i32, i64 => |a, b| a == b);
+numbers!(f32, f64 => |a, b| a == b || (a.is_nan() && b.is_nan()));
 
 impl<T: Value, const N: usize> Value for [T; N] {
     const SIZE: usize = T::SIZE * N;
@@ -109,13 +66,6 @@ impl<T: Value, const N: usize> Value for [T; N] {
     #[inline]
     fn read(bytes: &[u8], order: Order) -> Self {
         core::array::from_fn(|index| order.get(bytes, index * T::SIZE))
-    }
-
-    #[inline]
-    fn write(self, bytes: &mut [u8], order: Order) {
-        for (index, item) in self.into_iter().enumerate() {
-            order.set(bytes, index * T::SIZE, item);
-        }
     }
 
     #[inline]
@@ -137,7 +87,7 @@ mod tests {
     #[test]
     fn arrays_keep_their_byte_order_and_their_null() {
         let mut block = [9; 8];
-        Order::Big.set(&mut block, 1, [1u16, 2, 3]);
+        crate::__put_each!(&mut block, 1, u16::to_be_bytes, [1, 2, 3]);
         assert_eq!(block, [9, 0, 1, 0, 2, 0, 3, 9]);
         assert_eq!(Order::Big.get::<[[u16; 3]; 1]>(&block, 1), [[1, 2, 3]]);
         assert_eq!(<[u16; 3]>::SIZE, 6);

@@ -13,7 +13,7 @@ use statwire_wire::{Chars, Encode, SliceSink};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let symbol = Chars::new("ESZ6").ok_or("the symbol is too long")?;
-    let mut buffer = [0; order::MIN_LEN + fills::MIN_LEN + "rush".len()];
+    let mut buffer = [0; order::encoded_len(order::Lengths { fills: 1, memo: "rush".len() })];
     order::encode(
         SliceSink::new(&mut buffer),
         order::Block::new().with_id(7).with_side(Side::BUY).with_symbol(symbol),
@@ -27,7 +27,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut editor = order::edit(&mut buffer)?;
     editor.set_id(8);
-    editor.fills().for_each(|mut fill| fill.set_size(fill.block().size() / 2));
+    for mut fill in editor.fills() {
+        fill.set_size(fill.size() / 2);
+    }
 
     let json = serde_json::to_string(&Message::parse(&buffer)?)?;
     assert_eq!(serde_json::from_str::<OwnedMessage>(&json)?.to_vec()?, buffer);

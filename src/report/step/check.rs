@@ -83,7 +83,8 @@ impl<'a> TextWalk<'a> {
 }
 
 #[inline(always)]
-pub fn check<'a>(wire: schema::View<'a>, bytes: &'a [u8], may_go_on: bool) -> Result<StepView<'a>, Fault> {
+pub fn check(wire: schema::View<'_>) -> Result<StepView<'_>, Fault> {
+    let bytes = wire.as_bytes();
     let text = crate::wire::__private::to_str(packed(wire.text(), &text::SPEC)?)
         .map_err(|place| Fault::at(place, &text::SPEC.element, Kind::InvalidUtf8))?;
     let mut counts = Counts::default();
@@ -129,7 +130,7 @@ pub fn check<'a>(wire: schema::View<'a>, bytes: &'a [u8], may_go_on: bool) -> Re
     }
     Ok(StepView {
         bytes,
-        may_go_on,
+        may_go_on: wire.may_go_on,
         block: wire.block(),
         tensors: Lists { rows, extras: wire.extras(), counts, text },
         memory: wire.memory().get(0),

@@ -112,12 +112,12 @@ impl DerefMut for StepReport {
     }
 }
 
-owned_message!(StepReport, StepView);
+owned_message!(StepReport, StepView, StepView::decode);
 
 /// A length as an offset. One that is too large fails the limit of its group, so it is never stored.
 #[inline]
 fn offset(len: usize) -> u32 {
-    crate::wire::__private::saturate(len)
+    len as u32
 }
 
 /// A part of a checked text.

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::{offset, part};
+use crate::wire::__private::{clear_for, set_text};
 
 /// Names and their values, in the order that they were pushed. All names share one allocation.
 #[derive(Clone, Default, PartialEq)]
@@ -48,10 +49,19 @@ impl<V: Copy> NamedValues<V> {
 
     /// Copies a message's entries, whose names begin at `start` of its text.
     #[inline]
-    pub(super) fn copy_from(&mut self, text: &str, start: u32, entries: impl Iterator<Item = (u32, V)>) {
-        self.clear();
-        self.entries.extend(entries.map(|(end, value)| (end.saturating_sub(start), value)));
-        self.names.push_str(part(text, start, start + self.entries.last().map_or(0, |last| last.0)));
+    pub(super) fn copy_from(
+        &mut self,
+        text: &str,
+        start: u32,
+        entries: impl ExactSizeIterator<Item = (u32, V)>,
+    ) {
+        clear_for(&mut self.entries, entries.len());
+        let mut last_end = start;
+        for (end, value) in entries {
+            self.entries.push((end.saturating_sub(start), value));
+            last_end = end;
+        }
+        set_text(&mut self.names, part(text, start, last_end));
     }
 }
 

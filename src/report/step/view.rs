@@ -2,12 +2,12 @@
 
 use core::fmt;
 
+use super::check::check;
 use super::derived::UpdateRatios;
 use super::named::with_names;
 use super::schema::{self, learning_rates, memory, performance, scalars};
 use super::tensor::Lists;
 use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
-use crate::messages::native::SCHEMA_VERSION;
 use crate::report::message::version_of;
 use crate::report::{Gc, Metadata, Origin, TensorRole};
 use crate::wire::__private::Block;
@@ -55,10 +55,16 @@ impl<'a> StepView<'a> {
     /// or splits a character. The error names the element and the byte.
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        // `View::parse` does the same, but may not be inlined, and returning its view costs half as much again.
-        let (view, known) = crate::wire::__private::parse(bytes, &schema::SPEC)?;
-        let may_go_on = known.len() < bytes.len() && version_of(bytes) > SCHEMA_VERSION;
-        super::check::check(view, known, may_go_on).map_err(|fault| fault.within(bytes))
+        // Nine steps in ten have no rare group. For those, most of `check` folds away.
+        match schema::View::__parse_usual(bytes).map(check) {
+            Some(Ok(step)) => Ok(step),
+            _ => Self::parse_any(bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn parse_any(bytes: &'a [u8]) -> Result<Self, DecodeError> {
+        check(schema::View::__parse_any(bytes)?).map_err(|fault| fault.within(bytes))
     }
 
     /// The bytes of the message, without what followed it.
@@ -230,12 +236,35 @@ impl<'a> StepView<'a> {
 
     /// Overwrites `step`, reusing its allocations.
     pub fn copy_into(&self, step: &mut StepReport) {
+        self.copy_usual_parts(step);
+        self.copy_rare_parts(step);
+    }
+
+    /// Checks a step and copies it out. Most steps need only their usual parts.
+    #[inline]
+    pub(super) fn decode(bytes: &[u8]) -> Result<StepReport, DecodeError> {
+        match schema::View::__parse_usual(bytes).map(check) {
+            // Metadata without blobs has no entry in a rare group.
+            Some(Ok(view)) if view.block.class_end().is_none() => {
+                let mut step = StepReport::default();
+                view.copy_usual_parts(&mut step);
+                Ok(step)
+            }
+            _ => StepView::parse_any(bytes).map(StepReport::from),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_usual_parts(&self, step: &mut StepReport) {
         step.figures = self.figures();
         step.memory = self.memory();
         step.performance = self.performance();
         step.set_origin(self.origin());
-        step.tensors.copy_from(self.tensors);
         step.scalars.copy_from(self.tensors.text, self.name_starts[0], self.scalar_entries());
+    }
+
+    fn copy_rare_parts(&self, step: &mut StepReport) {
+        step.tensors.copy_from(self.tensors);
         step.learning_rates.copy_from(self.tensors.text, self.name_starts[1], self.rate_entries());
         set_all(&mut step.devices, self.devices());
         set_all(&mut step.norms, self.norms());
@@ -264,7 +293,7 @@ impl<'a> StepView<'a> {
     /// of a view, which is moved for every message that is read.
     #[inline]
     fn group<B: Block>(&self, pick: impl FnOnce(&schema::View<'a>) -> Fixed<'a, B>) -> Fixed<'a, B> {
-        let view = self.has_rare_groups.then(|| schema::View::parse(self.bytes));
+        let view = self.has_rare_groups.then(|| schema::View::__parse_any(self.bytes));
         view.and_then(Result::ok).map(|view| pick(&view)).unwrap_or_default()
     }
 }

@@ -16,7 +16,7 @@ pub fn encoded_len(memory: &Memory) -> usize {
     (HOST.len() + memory.device_current.len() + memory.device_max.len()) * MIN_LEN
 }
 
-#[inline]
+#[inline(always)]
 pub fn write<S: Sink>(group: &mut FixedEncoder<'_, S, Block>, memory: Option<&Memory>) {
     let Some(memory) = memory else { return };
     let entry = |kind, bytes| Block::new().with_memory_type(kind).with_memory_bytes(bytes);
@@ -98,7 +98,7 @@ impl Iterator for Figures<'_> {
     #[inline]
     fn next(&mut self) -> Option<i64> {
         loop {
-            let (entry, _) = Block::ref_from_prefix(self.rest).ok()?;
+            let (entry, _) = <Block>::ref_from_prefix(self.rest).ok()?;
             self.rest = self.rest.get(self.stride..)?;
             if usize::from(entry.memory_type().0) == self.kind {
                 return Some(entry.memory_bytes());

@@ -68,6 +68,7 @@ fn encoders_accept_only_the_schemas_order() {
         // Errors of lifetimes have no code.
         ("smuggled_entry_done", "error: lifetime"),
         ("unfinished_entry", "error[E0308]"),
+        ("unset_enum", "error[E0308]"),
         ("wrong_order", "error[E0599]"),
     ] {
         let errors = errors_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("misuse/{example}.rs")));

@@ -5,9 +5,9 @@ use crate::model::{Definition, Field, Flag, Hints, Names, Order, Presence, Primi
 use crate::xml::Element;
 
 /// What a generated module defines or uses, and so an owned type cannot be called.
-const TAKEN: [&str; 13] = [
-    "Block", "BlockRef", "Clone", "Default", "Editor", "Encoder", "None", "Ok", "Option", "Ref", "Result",
-    "Some", "View",
+const TAKEN: [&str; 14] = [
+    "Block", "BlockRef", "Clone", "Default", "Editor", "Encoder", "Lengths", "None", "Ok", "Option", "Ref",
+    "Result", "Some", "View",
 ];
 
 pub fn hints(element: &Element) -> Result<Hints, Error> {
@@ -22,6 +22,7 @@ pub fn hints(element: &Element) -> Result<Hints, Error> {
             ("names", "row") => hints.names = Some(Names::Row),
             ("names", "metric") => hints.names = Some(Names::Metric),
             ("required", "true") => hints.is_required = true,
+            ("rare", "true") => hints.is_rare = true,
             ("skip", "true") => hints.is_skipped = true,
             ("presence", "true") => (hints.is_presence, hints.is_skipped) = (true, true),
             _ => return Err(element.error(format!("statwire has no attribute {name}=\"{value}\""))),
@@ -34,7 +35,11 @@ fn is_type_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_uppercase())
         && name.chars().all(|c| c.is_ascii_alphanumeric())
         && name.chars().any(|c| c.is_ascii_lowercase())
-        && !(name.starts_with("Needs") || name == "Self" || name == "Owned" || TAKEN.contains(&name))
+        && !(name.starts_with("Needs")
+            || name.starts_with("Unset")
+            || name == "Self"
+            || name == "Owned"
+            || TAKEN.contains(&name))
 }
 
 /// Gives each field that a choice of a presence set is named after its bit in that set.

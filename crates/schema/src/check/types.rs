@@ -342,7 +342,7 @@ fn primitive(element: &Element) -> Result<Field, Error> {
 fn is_null_zero(primitive: Primitive, element: &Element) -> bool {
     let is_zero = primitive == Primitive::Char && element.attribute("nullValue") == Some("0");
     if is_zero {
-        element.warn("nullValue=\"0\" may mean the digit or NUL: both are read as null, and the digit is written unless NUL is chosen");
+        element.warn("nullValue=\"0\" may mean the digit or NUL: both are read as null, and the digit is written unless `Config::null_char` or `--nul-char` chooses NUL");
     }
     is_zero
 }

@@ -1,11 +1,10 @@
 //! The generator: a schema becomes Rust encoders and decoders. The [crate's front page](crate) has an example.
 
 mod emit;
+mod refusals;
 
 use std::fs;
 use std::path::Path;
-
-use heck::ToSnakeCase;
 
 use crate::Schema;
 pub use crate::{Error, ErrorKind};
@@ -21,6 +20,24 @@ pub struct Config {
     json_style: JsonStyle,
     messages: Option<Vec<String>>,
     null_char: NullChar,
+    attributes: Vec<(Types, String)>,
+}
+
+/// The generated types that [`Config::attribute`] adds to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Types {
+    /// Every `Owned` struct, and `OwnedMessage`.
+    Owned,
+    /// Every enum.
+    Enums,
+    /// Every set.
+    Sets,
+    /// Every composite.
+    Composites,
+    /// One type by its path in the schema, such as `Side`. For a message or a group, such as `Order.fills`, it is
+    /// the owned type.
+    Named(String),
 }
 
 /// The byte that stands for `None` in a `char` with `nullValue="0"`. Readers take either for `None`.
@@ -107,6 +124,30 @@ impl Config {
         Self { null_char, ..self }
     }
 
+    /// Puts an attribute, such as `#[derive(Eq, Hash)]`, on generated types. Each call adds one.
+    #[must_use]
+    pub fn attribute(mut self, types: Types, attribute: impl Into<String>) -> Self {
+        self.attributes.push((types, attribute.into()));
+        self
+    }
+
+    /// Like [`compile`](Self::compile), into Cargo's `OUT_DIR`: `orders.xml` becomes `orders.rs`.
+    ///
+    /// # Errors
+    ///
+    /// As for `compile`, or this is no build script.
+    pub fn compile_to_out_dir(&self, schema: impl AsRef<Path>) -> Result<(), Error> {
+        let schema = schema.as_ref();
+        let Some(folder) = std::env::var_os("OUT_DIR") else {
+            let problem = "OUT_DIR is not set: outside a build script, call `compile` with the output's path";
+            return Err(Error::new(ErrorKind::Io(std::io::ErrorKind::NotFound), schema, None, problem));
+        };
+        self.compile(
+            schema,
+            Path::new(&folder).join(schema.with_extension("rs").file_name().unwrap_or_default()),
+        )
+    }
+
     /// Compiles the schema file into the Rust file `output`. It passes the schema's warnings on to
     /// Cargo, and tells it to run the build script again when a file of the schema changes.
     ///
@@ -133,27 +174,13 @@ impl Config {
     ///
     /// # Errors
     ///
-    /// The schema lacks one of the [`messages`](Self::messages).
+    /// The schema lacks a message or a type that an option names, or has over 100 required enums in one block.
     pub fn generate(&self, schema: &Schema) -> Result<String, Error> {
         let model = &schema.model;
-        let is_known = |name: &&String| model.messages.iter().any(|message| message.name == **name);
-        let refuse = |problem: String| Err(Error::new(ErrorKind::Schema, &model.file, None, &problem));
-        if let Some(name) = self.messages.iter().flatten().find(|name| !is_known(name)) {
-            return refuse(format!("there is no message `{name}`"));
+        match refusals::check(model, self) {
+            Ok(()) => Ok(emit::schema(model, self)),
+            Err(problem) => Err(Error::new(ErrorKind::Schema, &model.file, None, &problem)),
         }
-        for message in
-            model.messages.iter().filter(|it| self.serde && self.is_plain() && self.selects(&it.name))
-        {
-            let body = &message.body;
-            let names = body.fields.iter().map(|it| &it.name).chain(body.groups.iter().map(|it| &it.name));
-            if names.chain(body.data.iter().map(|it| &it.name)).any(|name| name.to_snake_case() == "kind") {
-                return refuse(format!(
-                    "`{}` has a member `kind`, which plain JSON keeps for its name",
-                    message.name
-                ));
-            }
-        }
-        Ok(emit::schema(model, self))
     }
 
     /// The module of the runtime that generated code calls.

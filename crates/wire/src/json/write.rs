@@ -155,6 +155,7 @@ mod tests {
     impl Block for () {
         type Ref<'a> = u8;
         const COMPLETE_SINCE: u32 = 0;
+        const PADDING: usize = 0;
 
         fn required_len(_: u32) -> usize {
             0

@@ -238,6 +238,9 @@ pub struct Generate {
     /// Replace the output whatever it holds
     #[arg(long)]
     pub force: bool,
+    /// The path of the runtime crate, such as ::statwire_wire
+    #[arg(long, value_name = "PATH", default_value = "::statwire")]
+    pub runtime: String,
     /// Implement Serialize, and Deserialize for owned types
     #[arg(long)]
     pub serde: bool,

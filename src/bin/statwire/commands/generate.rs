@@ -17,6 +17,7 @@ pub fn run(args: &Generate) -> Result<Health> {
         Config::new().serde(args.serde).owned(args.owned).arbitrary(args.arbitrary).null_char(null_char);
     let config =
         config.rows(args.rows).json_style(if args.plain_json { JsonStyle::Plain } else { JsonStyle::Schema });
+    let config = config.runtime(&args.runtime);
     let config = if args.messages.is_empty() { config } else { config.messages(&args.messages) };
     let code = config.generate(&load_schema(&args.schema)?)?;
 

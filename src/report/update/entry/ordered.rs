@@ -40,7 +40,8 @@ impl<const CHECK: bool> Walk<CHECK> {
     #[inline]
     pub fn new(applies: bool) -> Self {
         let no_bins = histogram_counts::SPEC.header_bytes.try_into().unwrap_or_default();
-        let no_bins = bins_key(&Start(histograms::Block::new(), no_bins));
+        let no_bins =
+            bins_key(&Start(histograms::Block::new().with_stat_type(StatsType::PARAMETERS), no_bins));
         // No header has this key, so the first entry gets to the test of `applies`.
         let summaries = LastSize { key: u64::MAX, byte_len: 0 };
         Self { applies, summaries, bins: LastSize { key: no_bins, byte_len: 0 } }
@@ -69,7 +70,7 @@ impl<const CHECK: bool> Walk<CHECK> {
             if let Some(all) = Self::take(&mut rows, kind, SUMMARIES) {
                 tensor.rows = all;
                 summaries = summaries | summary_flags(kind);
-            } else if Row::ref_from_prefix(rows).is_ok_and(|(row, _)| row.stat_type() == kind) {
+            } else if <Row>::ref_from_prefix(rows).is_ok_and(|(row, _)| row.stat_type() == kind) {
                 let spare = spare.insert(NO_ROWS);
                 for (place, summary) in spare.iter_mut().zip(SUMMARIES) {
                     if let Some(&[row]) = Self::take(&mut rows, kind, [summary]) {

@@ -20,7 +20,7 @@ pub fn encoded_len<C: AsRef<[u32]>, const N: usize>(tensors: [&Stats<C>; N]) -> 
 }
 
 /// Writes one entry, and gives the `fieldsPresent` flags for the statistics in it.
-#[inline]
+#[inline(always)]
 pub fn write_param<S: Sink, T, C: AsRef<[u32]>>(group: &mut Encoder<'_, S>, param: &Param<T, C>) -> Flags {
     let mut flags = Flags::default().with(Flags::LEARNING_RATES, param.learning_rate.is_some());
     let block = per_parameter_stats::Block::new().with_learning_rate(param.learning_rate.unwrap_or(0.0));
@@ -41,7 +41,7 @@ pub fn write_param<S: Sink, T, C: AsRef<[u32]>>(group: &mut Encoder<'_, S>, para
 }
 
 /// Writes one entry, and gives the `fieldsPresent` flags for the statistics in it.
-#[inline]
+#[inline(always)]
 pub fn write_layer<S: Sink, T, C: AsRef<[u32]>>(group: &mut Encoder<'_, S>, layer: &Layer<T, C>) -> Flags {
     let mut flags = Flags::default();
     group.push(per_parameter_stats::Block::new(), |entry| {

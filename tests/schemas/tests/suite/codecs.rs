@@ -54,6 +54,7 @@ impl Codec {
             let error = (self.read)(&message[..len]).err().expect("a prefix is no message");
             assert_eq!(error.kind(), statwire::wire::DecodeErrorKind::Truncated);
             assert!(error.offset() <= len, "{error}");
+            assert!((len + 1..=message.len()).contains(&error.needed().unwrap()), "{error}");
             self.check_agreement(&message[..len]);
         }
     }

@@ -36,27 +36,33 @@ fn what_an_older_message_lacked_stays_absent() {
 }
 
 #[test]
-fn a_required_enum_has_to_be_set() {
+fn an_owned_message_refuses_a_required_enum_that_was_never_set() {
     let unset = |error: statwire::EncodeError| (error.kind(), error.element());
     let mut owned = trade::Owned::default();
     assert_eq!(owned.to_vec().map_err(unset), Err((EncodeErrorKind::NotSet, "Trade.side")));
     owned.side = Side::BUY;
-    assert_eq!(owned.to_vec().map_err(unset), Err((EncodeErrorKind::NotSet, "Trade.hedge")));
-    owned.hedge = None;
     assert_eq!(trade::Owned::decode(&owned.to_vec().unwrap()).unwrap(), owned);
-    assert_eq!(owned.usual, Side::SELL);
+    assert_eq!((owned.usual, owned.hedge), (Side::SELL, None));
+    owned.legs.push(legs::Owned::default());
+    assert_eq!(owned.to_vec().map_err(unset), Err((EncodeErrorKind::NotSet, "Trade.legs.side")));
+}
 
-    // Some feeds send the null for "either side".
-    let either = trade::Owned { side: Side(u8::MAX), ..owned.clone() }.to_vec().unwrap();
-    assert_eq!(trade::Owned::decode(&either).unwrap().to_vec().unwrap(), either);
+/// Newer schemas add values, and some feeds send the null for "either side".
+#[test]
+fn no_value_of_a_required_enum_is_taken_for_unset() {
+    for side in (0..=u8::MAX).map(Side) {
+        let mut bytes = Vec::new();
+        trade::encode(AppendSink::new(&mut bytes), trade::Block::new().with_side(side).with_hedge(Side::BUY))
+            .legs(|group| group.extend_from_slice(&[legs::Block::new().with_side(side)]))
+            .finish()
+            .unwrap();
+        let owned = trade::Owned::decode(&bytes).unwrap();
+        assert_eq!((owned.side, owned.legs[0].side), (side, side));
+        codecs::money().check_copy(&bytes);
 
-    let (mut bytes, set) = (Vec::new(), owned.block());
-    let late =
-        trade::encode(AppendSink::new(&mut bytes), trade::Block::new()).legs(|_| {}).with_block(set).finish();
-    assert_eq!(late, Ok(trade::MIN_LEN));
-    let entry = trade::encode(AppendSink::new(&mut bytes), set)
-        .legs(|it| it.extend_from_slice(&[legs::Block::new()]));
-    assert_eq!(entry.finish().map_err(unset), Err((EncodeErrorKind::NotSet, "Trade.legs.side")));
+        let by_hand = trade::Owned { side, allows_null_enums: side.0 == u8::MAX, ..Default::default() };
+        assert_eq!(by_hand.to_vec().unwrap()[8], side.0);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use statwire_schemas::hints::top_of_book::{Book, View};
 use statwire_schemas::hints::types::Side;
 
 fn book() -> Book {
-    let levels = vec![Level { side: Side::ASK, size: 3 }];
+    let levels = vec![Level { side: Side::ASK, size: 3, ..Level::default() }];
     Book { last_price: None, volume: Some(u8::MAX), levels, venue: "XCME".into() }
 }
 

@@ -32,7 +32,7 @@ fn a_composite_that_no_message_uses_stands_alone() {
     assert_eq!((head.as_bytes(), PacketHead::parse(&bytes)), (&bytes[..PacketHead::LEN], Ok(&head)));
     assert_eq!(
         PacketHead::parse(&bytes[..11]).unwrap_err().to_string(),
-        "PacketHead at byte 0: the message is cut short"
+        "PacketHead at byte 0: the message is cut short, and needs at least 12 bytes"
     );
 }
 
@@ -105,12 +105,13 @@ fn an_older_message_is_written_in_the_current_version() {
 fn a_field_that_the_message_has_no_room_for_is_not_edited() {
     let mut old = hex(PLANS[1]);
     let mut editor = plan::edit(&mut old).unwrap();
-    let error = editor.set_trip(grown::types::Trip::new().with_town(Chars(*b"XY"))).unwrap_err();
+    let route = grown::types::Route::new().with_speed(grown::types::Speed::SLOW);
+    let error = editor.set_trip(grown::types::Trip::new().with_route(route).with_town(Chars(*b"XY"))).unwrap_err();
     assert_eq!(
         (error.element(), error.kind()),
         ("Plan.trip", EncodeErrorKind::NotInVersion { version: 1, since: 3 })
     );
-    assert!(editor.legs().next().unwrap().set_route(Default::default()).is_err());
+    assert!(editor.legs().next().unwrap().set_route(route).is_err());
     assert_eq!(editor.note(), None);
     assert_eq!(old, hex(PLANS[1]));
 }

@@ -14,7 +14,7 @@ impl Emitter<'_> {
             (*field, if field.is_nullable() { mostly } else { value })
         });
         let body = self.built("Self", values, getters);
-        let u = if body.contains("block") { "u" } else { "_" };
+        let u = if body.contains("let mut") { "u" } else { "_" };
         let (statements, value) = body.rsplit_once('\n').unwrap_or(("", &body));
         self.code.put(format!("wire::arbitrary!({name}, |{u}| {{\n{statements}\nOk({value})\n}});\n"));
     }
@@ -52,6 +52,9 @@ impl Emitter<'_> {
                 part.method,
                 some_if(level.may_lack(part), any_part(part))
             ));
+        }
+        if let Some(allows) = &level.null_enums {
+            self.code.put(format!("owned.{allows} = owned.unset_enum().is_some();"));
         }
         self.code.put("Ok(owned)\n});\n");
     }

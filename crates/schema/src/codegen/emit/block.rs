@@ -1,25 +1,66 @@
 //! Fixed blocks and composites: a getter and a setter for each field.
 
 use super::Emitter;
-use super::names::setter;
-use super::plan::Level;
-use super::values::{Getters, rust_primitive, some_if};
+use super::names::{Names, setter};
+use super::plan::{Accessors, Level};
+use super::stores::Context;
+use super::values::{Getters, option_if, rust_primitive, some_if};
 use crate::model::{Field, Flag, Number, Presence, Primitive, Type};
+
+/// A block or a composite.
+pub struct Layout<'l> {
+    pub name: &'l str,
+    pub len: usize,
+    pub fields: &'l [(String, &'l Field)],
+    pub accessors: &'l [Accessors],
+    /// For each field that must be set: the type that says that it is not.
+    pub unset: Vec<String>,
+}
+
+/// `<A, B>`, or nothing.
+fn generics(arguments: impl Iterator<Item = String>) -> String {
+    match arguments.collect::<Vec<_>>().join(", ").as_str() {
+        "" => String::new(),
+        list => format!("<{list}>"),
+    }
+}
+
+impl Layout<'_> {
+    /// The type parameters, with `wire::Set` in the place `set`.
+    fn states(&self, set: Option<usize>) -> String {
+        generics(
+            (0..self.unset.len())
+                .map(|index| if set == Some(index) { "wire::Set".into() } else { format!("_E{index}") }),
+        )
+    }
+}
 
 impl Emitter<'_> {
     /// `Block`, and `BlockRef` if the block grew over the schema's versions.
     pub(super) fn block(&mut self, level: &Level<'_>) {
-        let len = level.body.fields_len();
-        self.code.put(format!(
-            "wire::block! {{
-                /// The fixed fields of `{}`.
-                pub struct Block([u8; {len}]);
-            }}
-            ",
-            level.name,
-        ));
         let getters = Getters::CURRENT;
-        self.block_methods("Block", len, &level.fields, getters);
+        let mut markers = Names::variants();
+        let must_be_set = level.fields.iter().filter(|(_, field)| field.must_be_set());
+        let unset: Vec<_> = must_be_set
+            .map(|(_, field)| (markers.claim(&format!("unset_{}", field.name)), &field.name))
+            .collect();
+        for (marker, field) in &unset {
+            self.code.put(format!(
+                "/// A `Block` has this in its type until `{field}` is set.
+                #[allow(missing_debug_implementations)]
+                pub enum {marker} {{}}
+                "
+            ));
+        }
+        self.code.put(format!("wire::block! {{\n/// The fixed fields of `{}`.", level.name));
+        let layout = Layout {
+            name: "Block",
+            len: level.body.fields_len(),
+            fields: &level.fields,
+            accessors: &level.accessors,
+            unset: unset.into_iter().map(|(marker, _)| marker).collect(),
+        };
+        self.block_struct(&layout, getters);
         self.describe("Block", level.name, &getters.described(&level.fields, "this"));
         self.code.put(format!(
             "/// The fixed fields as a reader sees them, whichever version it is.\npub type Ref<'a> = {};\n",
@@ -29,7 +70,7 @@ impl Emitter<'_> {
         if level.is_versioned() {
             return self.block_ref(level);
         }
-        self.code.put("wire::block!(unversioned Block);\n");
+        self.code.put("wire::block!(unversioned Block, BLOCK_LENGTH);\n");
         if let [
             field @ Field {
                 ty: Type::Primitive { primitive, length: 1, .. },
@@ -73,24 +114,28 @@ impl Emitter<'_> {
             #[derive(Clone, Copy)]
             pub struct BlockRef<'a>(&'a [u8], u32);
 
-            impl BlockRef<'_> {",
+            impl<'a> BlockRef<'a> {",
         );
         let getters = Getters::of(level);
-        for (getter, field) in &level.fields {
+        for ((getter, field), accessors) in level.fields.iter().zip(&level.accessors) {
             self.getter(getter, field, getters);
+            self.borrowing_getter(getter, field, accessors, getters);
         }
         self.code.put("}\n");
         self.describe("BlockRef<'_>", level.name, &getters.described(&level.fields, "this"));
 
         let lens = &level.body.fields_len_by_version;
+        let arms = lens.iter().map(|(since, len)| format!("{since}.. => {len},\n")).collect::<String>();
         self.code.put(format!(
             "impl wire::Block for Block {{
                 type Ref<'a> = BlockRef<'a>;
                 const COMPLETE_SINCE: u32 = {};
+                const PADDING: usize = BLOCK_LENGTH - ::core::mem::size_of::<Self>();
 
                 #[inline]
                 fn required_len(version: u32) -> usize {{
-                    {lens:?}.into_iter().find(|&(since, _)| version >= since).map_or(0, |(_, len)| len)
+                    match version {{
+                        {arms}}}
                 }}
 
                 #[inline]
@@ -103,13 +148,13 @@ impl Emitter<'_> {
         ));
     }
 
-    pub(super) fn block_methods(
-        &mut self,
-        name: &str,
-        len: usize,
-        fields: &[(String, &Field)],
-        getters: Getters,
-    ) {
+    /// Ends the call of `wire::block!` that the caller has begun with the docs, and adds the methods.
+    pub(super) fn block_struct(&mut self, layout: &Layout<'_>, getters: Getters) {
+        let Layout { name, len, fields, .. } = *layout;
+        let states = layout.states(None);
+        self.code.put(format!("pub struct {name}{states}([u8; {len}]);\n}}"));
+        self.code.put(format!("wire::block!(new {name}{});\n", generics(layout.unset.iter().cloned())));
+
         let initial = |(_, field): &(String, &Field)| {
             let starts_as_null = field.optional_null().is_some() || field.composite().is_some();
             let choice = field.default_choice().filter(|_| !field.is_constant());
@@ -117,29 +162,65 @@ impl Emitter<'_> {
                 Some(choice) => self.literal(choice, field, getters),
                 None => starts_as_null.then(|| self.null(field, getters))?,
             };
-            Some(format!("{}.set(&mut bytes, {}, {value});\n", self.order(), field.offset))
+            Some(self.store("&mut bytes", field.offset, field, &value) + "\n")
         };
         let body = match fields.iter().filter_map(initial).collect::<String>().as_str() {
-            "" => format!("Self([0; {len}])"),
-            initial => format!("let mut bytes = [0; {len}];\n{initial}Self(bytes)"),
+            "" => format!("Self::__of([0; {len}])"),
+            initial => format!("let mut bytes = [0; {len}];\n{initial}Self::__of(bytes)"),
         };
         self.code.put(format!(
-            "impl {name} {{
-                /// Optional fields start as `None`, enums unset, and all others as zero.
+            "impl{states} {name}{states} {{
+                #[doc(hidden)]
                 #[inline]
-                pub fn new() -> Self {{
+                pub const fn __blank() -> Self {{
                     {body}
                 }}
             "
         ));
-        for (getter, field) in fields {
+        let mut next_state = 0..;
+        for ((getter, field), accessors) in fields.iter().zip(layout.accessors) {
             self.getter(getter, field, getters);
-            self.setter(getter, field, getters);
+            self.borrowing_getter(getter, field, accessors, getters);
+            let once_set = field.must_be_set().then(|| format!("{name}{}", layout.states(next_state.next())));
+            if !field.is_constant() {
+                self.setters(&setter(getter), &accessors.set, field, once_set, getters);
+            }
         }
         self.code.put("}\n");
         if self.config.arbitrary {
             self.arbitrary_block(name, fields, getters);
         }
+    }
+
+    fn borrowing_getter(&mut self, getter: &str, field: &Field, accessors: &Accessors, getters: Getters) {
+        let Some(method) = &accessors.borrow else { return };
+        let (lifetime, bytes) = if getters.since.is_some() { ("'a ", "self.0") } else { ("", "&self.0") };
+        let mut value = format!("wire::Chars::at({bytes}, {})", field.offset);
+        if getters.is_option(field) {
+            value = format!("self.{getter}().map(|_| {value})");
+        }
+        self.borrowing_method(method, field, lifetime, &value, getters);
+    }
+
+    pub(super) fn borrowing_method(
+        &mut self,
+        method: &str,
+        field: &Field,
+        lifetime: &str,
+        value: &str,
+        getters: Getters,
+    ) {
+        let ty =
+            option_if(getters.is_option(field), format!("&{lifetime}{}", self.value_type(field, getters)));
+        self.code.put(format!(
+            "/// Borrows `{}`, so that its text can be kept.
+            #[inline]
+            pub fn {method}(&self) -> {ty} {{
+                {value}
+            }}
+            ",
+            field.name
+        ));
     }
 
     fn getter(&mut self, getter: &str, field: &Field, getters: Getters) {
@@ -195,22 +276,37 @@ impl Emitter<'_> {
         self.code.put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\n{value}\n}}\n"));
     }
 
-    fn setter(&mut self, getter: &str, field: &Field, getters: Getters) {
-        if field.is_constant() {
-            return;
-        }
+    /// `once_set` is the block's type after `with`, for a field that must be set.
+    fn setters(&mut self, with: &str, set: &str, field: &Field, once_set: Option<String>, getters: Getters) {
+        let ty = self.getter_type(field, getters);
+        self.setter_docs(field);
+        self.code.put(format!(
+            "#[inline]
+            pub const fn {set}(&mut self, value: {ty}) {{
+                {}
+            }}
+            ",
+            self.assign_value("&mut self.0", field, getters, Context::ConstFn),
+        ));
+
+        let (constness, value) =
+            match self.or_null(field, getters).filter(|_| field.optional_null().is_some()) {
+                Some(value) => ("", format!("Some({value})")),
+                None => ("const ", "value".into()),
+            };
+        let (result_type, result) = match &once_set {
+            Some(ty) => (ty.as_str(), format!("<{ty}>::__of(self.0)")),
+            None => ("Self", "self".into()),
+        };
         self.setter_docs(field);
         self.code.put(format!(
             "#[inline]
             #[must_use]
-            pub fn {}(mut self, value: {}) -> Self {{
-                {}
-                self
+            pub {constness}fn {with}(mut self, value: {ty}) -> {result_type} {{
+                self.{set}({value});
+                {result}
             }}
-            ",
-            setter(getter),
-            self.getter_type(field, getters),
-            self.assignment("&mut self.0", field, "value", getters),
+            "
         ));
     }
 
@@ -218,22 +314,6 @@ impl Emitter<'_> {
         self.code.put(format!("/// Sets `{}`.", field.name));
         if let Some(version) = field.docs.deprecated {
             self.code.put(format!("#[deprecated = \"deprecated in version {version} of the schema\"]"));
-        }
-    }
-
-    /// Statements that build a `ty` with each field set to its value. They write in place, because in an
-    /// unoptimised build a chain of setters keeps one copy of the block on the stack for each setter.
-    pub(super) fn built<'f>(
-        &self,
-        ty: &str,
-        values: impl Iterator<Item = (&'f Field, String)>,
-        getters: Getters,
-    ) -> String {
-        let set =
-            |(field, value): (&Field, String)| self.assignment("&mut block.0", field, &value, getters) + "\n";
-        match values.filter(|(field, _)| !field.is_constant()).map(set).collect::<String>().as_str() {
-            "" => format!("{ty}::new()"),
-            statements => format!("let mut block = {ty}::new();\n{statements}block"),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Editors: a setter for each fixed field of a checked message or entry.
 
 use super::Emitter;
-use super::names::Names;
-use super::plan::{Content, Level};
+use super::plan::{Accessors, Content, Level};
+use super::stores::Context;
 use super::values::Getters;
 use super::view::part_type;
 use crate::model::Field;
@@ -11,16 +11,20 @@ impl Emitter<'_> {
     pub(super) fn editor(&mut self, level: &Level<'_>) {
         let what = if level.is_root() { "message" } else { "entry" };
         self.code.put(format!(
-            "/// Changes the fixed fields of a checked `{}` {what} in place.
+            "/// Reads and changes the fixed fields of a checked `{}` {what} in place.
             #[derive(Debug)]
-            pub struct Editor<'a>(wire::Editing<'a>);
+            pub struct Editor<'a>(wire::Editing<'a, {}>);
             ",
             level.name,
+            if level.is_versioned() { "[u8]" } else { "Block" },
         ));
+        if !level.is_versioned() {
+            self.code.put("wire::editor!(deref);\n");
+        }
         if level.is_root() {
             self.code.put(
                 "/// Checks the whole message at the start of `bytes`, for editing.
-                #[inline]
+                #[inline(always)]
                 pub fn edit(bytes: &mut [u8]) -> Result<Editor<'_>, wire::DecodeError> {
                     wire::Editing::message(bytes, &SPEC, |bytes| Ok(View::parse(bytes)?.bytes.len())).map(Editor)
                 }
@@ -31,8 +35,8 @@ impl Emitter<'_> {
         }
 
         let (ty, block) = match level.is_versioned() {
-            true => ("BlockRef<'_>", "BlockRef(self.0.block(), self.0.version())".into()),
-            false => ("Block", format!("{}.get(self.0.block(), 0)", self.order())),
+            true => ("BlockRef<'_>", "BlockRef(self.0.block, self.0.version)"),
+            false => ("Block", "*self.0.block"),
         };
         self.code.put(format!(
             "impl Editor<'_> {{
@@ -43,12 +47,16 @@ impl Emitter<'_> {
                 }}
             "
         ));
-        let mut names = Names::editor_methods();
-        let parts: Vec<_> = level.parts.iter().map(|part| names.claim(part.name)).collect();
-        for (getter, field) in level.fields.iter().filter(|(_, field)| !field.is_constant()) {
-            self.edit_field(&names.claim(&format!("set_{getter}")), field, level);
+        for ((getter, field), accessors) in level.fields.iter().zip(&level.accessors) {
+            // Other editors dereference to their block, which has the getters.
+            if level.is_versioned() {
+                self.editor_getters(getter, accessors, field, level);
+            }
+            if !field.is_constant() {
+                self.edit_field(&accessors.set, field, level);
+            }
         }
-        if let (Some(method), Some(ty)) = (&level.header, &self.type_names.header) {
+        if let (Some(_), Some(ty)) = (&level.header, &self.type_names.header) {
             self.code.put(format!(
                 "/// Sets the members that the header has beyond the standard's.
                 #[inline]
@@ -56,16 +64,30 @@ impl Emitter<'_> {
                     self.0.set_header::<Block>(header);
                 }}
                 ",
-                names.claim(&format!("set_{method}")),
+                level.set_header,
             ));
         }
-        self.edit_parts(level, &parts);
+        self.edit_parts(level);
         self.code.put("}\n");
     }
 
+    fn editor_getters(&mut self, getter: &str, accessors: &Accessors, field: &Field, level: &Level<'_>) {
+        let getters = Getters::of(level);
+        let ty = self.getter_type(field, getters);
+        self.code.docs(&field.name, &field.docs);
+        self.code.put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\nself.block().{getter}()\n}}\n"));
+        if let Some(method) = &accessors.borrow {
+            self.borrowing_method(method, field, "", &format!("self.block().{method}()"), getters);
+        }
+    }
+
+    /// It is a method of the editor itself, since through `DerefMut` its argument could not call a getter.
     fn edit_field(&mut self, method: &str, field: &Field, level: &Level<'_>) {
         let ty = self.getter_type(field, Getters::CURRENT);
-        let set = self.assignment("self.0.block_mut()", field, "value", Getters::CURRENT);
+        let set = match level.is_versioned() {
+            true => self.assign_value("self.0.block", field, Getters::CURRENT, Context::RunTime),
+            false => format!("self.0.block.{method}(value);"),
+        };
         self.setter_docs(field);
         if !Getters::of(level).may_lack(field) && !field.has_grown {
             return self
@@ -87,14 +109,16 @@ impl Emitter<'_> {
         ));
     }
 
-    fn edit_parts(&mut self, level: &Level<'_>, methods: &[String]) {
-        for (part, method) in level.parts.iter().zip(methods) {
+    fn edit_parts(&mut self, level: &Level<'_>) {
+        for part in &level.parts {
+            let method = &part.method;
+            let walk = if matches!(part.content, Content::Group(_)) { "outline" } else { "view" };
             let step = if level.may_lack(part) { "and_then" } else { "map" };
-            let value = format!("self.0.view::<View<'_>>().{step}(|view| view.{}())", part.method);
+            let value = format!("self.0.{walk}::<View<'_>>().{step}(|view| view.{method}())");
             self.code.docs(part.name, part.docs);
             self.code.put(match &part.content {
                 Content::Group(Level { module, .. }) => format!(
-                    "#[inline]
+                    "#[inline(always)]
                     pub fn {method}(&mut self) -> wire::Editors<'_, {module}::Editor<'_>> {{
                         self.0.entries(self.0.locate({value}))
                     }}

@@ -50,7 +50,7 @@ impl Emitter<'_> {
             let (ty, value) = owner.next(level.parts.first(), "wire::Writer::start(sink, &SPEC, block)");
             self.code.put(format!(
                 "/// Starts a message with its fixed fields. Each step returns the next, and the last is `finish`.
-                #[inline]
+                #[inline(always)]
                 pub fn encode<S: wire::Sink>(sink: S, block: Block) -> {ty} {{
                     {value}
                 }}
@@ -61,11 +61,11 @@ impl Emitter<'_> {
             self.code.put(format!(
                 "/// Adds entries to `{}`, and counts them.
                 #[derive(Debug)]
-                pub struct Encoder<'g, S>(pub(super) wire::Entries<'g, S, Block>);
+                pub struct Encoder<'g, S: wire::Sink>(pub(super) wire::Entries<'g, S, Block>);
 
                 impl<S: wire::Sink> Encoder<'_, S> {{
                     /// Adds `block`, then whatever `parts` writes. Only the last step gives the `EntryDone` to return.
-                    #[inline]
+                    #[inline(always)]
                     pub fn push(&mut self, block: Block, parts: impl for<'e> FnOnce({ty}) -> wire::EntryDone<'e>) {{
                         let _ = parts({value});
                     }}
@@ -76,6 +76,10 @@ impl Emitter<'_> {
         }
         for (index, part) in level.parts.iter().enumerate() {
             self.step(part, level.parts.get(index + 1), owner);
+            if let Some((len, headers)) = level.rare_run(index) {
+                self.skip_rare(part, len, &headers, level.parts.get(index + len), owner);
+            }
+            self.code.put("}\n");
         }
     }
 
@@ -83,17 +87,22 @@ impl Emitter<'_> {
         let Part { name, method, step, .. } = part;
         let Owner { generics, state, writer, receiver, .. } = owner;
         let (argument, call) = match &part.content {
-            Content::Data(data) if data.is_str() => {
-                ("text: &str".into(), format!("data(&{}, text.as_bytes())", part.spec()))
+            Content::Data(data) if data.is_str() => (
+                "text: &str".into(),
+                format!("data::<{}>(&{}, text.as_bytes())", data.prefix_len, part.spec()),
+            ),
+            Content::Data(data) => {
+                ("bytes: &[u8]".into(), format!("data::<{}>(&{}, bytes)", data.prefix_len, part.spec()))
             }
-            Content::Data(_) => ("bytes: &[u8]".into(), format!("data(&{}, bytes)", part.spec())),
             Content::Group(Level { module, body, .. }) if body.is_fixed() => (
                 format!("fill: impl FnOnce(&mut wire::FixedEncoder<'_, S, {module}::Block>)"),
                 format!("fixed(&{module}::SPEC, fill)"),
             ),
             Content::Group(Level { module, .. }) => (
                 format!("fill: impl FnOnce(&mut {module}::Encoder<'_, S>)"),
-                format!("group(&{module}::SPEC, |entries| fill(&mut {module}::Encoder(entries)))"),
+                format!(
+                    "group(&{module}::SPEC, #[inline(always)] |entries| fill(&mut {module}::Encoder(entries)))"
+                ),
             ),
         };
         let (next_type, next_value) = owner.next(next, "self.0");
@@ -101,7 +110,7 @@ impl Emitter<'_> {
             "/// An encoder that has to write `{name}` next.
             #[derive(Debug)]
             #[must_use = \"`{name}` has yet to be written\"]
-            pub struct {step}<{generics}>({state});
+            pub struct {step}<{generics}: wire::Sink>({state});
 
             impl<{generics}: wire::Sink> {step}<{generics}> {{"
         ));
@@ -110,13 +119,36 @@ impl Emitter<'_> {
             self.code.put(format!("/// The schema expects at least {min} bytes."));
         }
         self.code.put(format!(
-            "#[inline]
-                pub fn {method}({receiver}, {argument}) -> {next_type} {{
-                    {writer}.{call};
-                    {next_value}
-                }}
+            "#[inline(always)]
+            pub fn {method}({receiver}, {argument}) -> {next_type} {{
+                {writer}.{call};
+                {next_value}
             }}
             "
+        ));
+    }
+
+    /// The method that writes a run of `len` rare groups as empty.
+    fn skip_rare(
+        &mut self,
+        first: &Part<'_>,
+        len: usize,
+        headers: &[u8],
+        next: Option<&Part<'_>>,
+        owner: &Owner,
+    ) {
+        let Owner { writer, receiver, .. } = owner;
+        let (next_type, next_value) = owner.next(next, "self.0");
+        let method = if first.method == "skip_rare" { "skip_rare_" } else { "skip_rare" };
+        self.code.put(format!(
+            "/// Writes the {len} rare groups from `{}` on as empty, with one copy.
+            #[inline(always)]
+            pub fn {method}({receiver}) -> {next_type} {{
+                {writer}.empty_groups(&{headers:?});
+                {next_value}
+            }}
+            ",
+            first.name,
         ));
     }
 }

@@ -46,7 +46,12 @@ impl<'s> Emitter<'s> {
         let getters = Getters::of(level);
         let fields =
             level.fields.iter().filter(|(_, field)| !field.docs.hints.is_skipped).map(|(name, field)| {
-                let store = |value| format!("this.{name} = {value}");
+                let store = |value| match (&level.null_enums, self.any_unset(level, "this", name, field)) {
+                    (Some(allows), Some(is_null)) => {
+                        format!("{{ this.{name} = {value}; this.{allows} |= {is_null}; }}")
+                    }
+                    _ => format!("this.{name} = {value}"),
+                };
                 self.field_key(name, field, getters, format!("this.{name}"), store)
             });
         let (data, groups): (Vec<_>, Vec<_>) =
@@ -85,9 +90,7 @@ impl<'s> Emitter<'s> {
     pub(super) fn composite_json(&mut self, name: &str, composite: &Composite, members: &[(String, &Field)]) {
         let older = Getters { since: Some(composite.since), ..Getters::IN_TYPES };
         let keys = Vec::from_iter(members.iter().map(|(name, member)| {
-            let store = |value: String| {
-                self.assignment("&mut this.0", member, &value, older).trim_end_matches(';').into()
-            };
+            let store = |value: String| self.assignment("&mut this.0", member, &value, older);
             let mut key = self.field_key(name, member, older, String::new(), store);
             let value = format!("this.{name}()");
             key.written = encoded(value, member.charset(), Getters::IN_TYPES.is_option(member));
@@ -102,7 +105,7 @@ impl<'s> Emitter<'s> {
         if self.config.is_plain() {
             self.write_keys(name, &composite.path, None, &keys);
         }
-        self.read_keys(name, &composite.path, "Self::new()", None, &keys);
+        self.read_keys(name, &composite.path, "Self::__blank()", None, &keys);
     }
 
     fn label<'k>(&self, in_schema: &'k str, in_rust: &'k str) -> &'k str {

@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::names::key;
 use super::plan::Level;
+use crate::codegen::Types;
 
 const ALLOW: &str = "#[allow(dead_code, clippy::large_enum_variant, clippy::enum_variant_names, clippy::upper_case_acronyms)]";
 
@@ -19,7 +20,7 @@ impl Emitter<'_> {
             "#[allow(dead_code)]
             impl<'a> Message<'a> {{
                 /// Checks the message at the start of `bytes`, whichever type its header names.
-                #[inline]
+                #[inline(always)]
                 pub fn parse(bytes: &'a [u8]) -> ::core::result::Result<Self, wire::DecodeError> {{
                     let header = wire::read_header(bytes, &HEADER)?;
                     match header.template_id {{
@@ -29,6 +30,7 @@ impl Emitter<'_> {
                 }}
 
                 /// The bytes of the message, up to the end of the last part that this schema knows.
+                #[inline]
                 pub fn as_bytes(&self) -> &'a [u8] {{
                     match self {{
                         {}
@@ -90,6 +92,7 @@ impl Emitter<'_> {
         self.code.put(format!(
             "/// Any message of the schema, owned.\n{ALLOW}\n#[derive(Clone, Debug, PartialEq)]"
         ));
+        self.attributes(&Types::Owned, "");
         self.variants("OwnedMessage", "Owned", messages);
         let first = messages.first().map_or("", |level| &level.variant);
         self.code.put(format!(
@@ -98,6 +101,7 @@ impl Emitter<'_> {
                 {}
 
                 #[allow(unreachable_patterns)]
+                #[inline]
                 fn copy(&mut self, message: Message<'_>, budget: &mut wire::Budget) {{
                     match (self, message) {{
                         {}
@@ -107,6 +111,7 @@ impl Emitter<'_> {
 
             /// The first message of the schema.
             impl ::core::default::Default for OwnedMessage {{
+                #[inline]
                 fn default() -> Self {{
                     Self::{first}(::core::default::Default::default())
                 }}
@@ -115,6 +120,7 @@ impl Emitter<'_> {
             wire::owned!(message OwnedMessage, Message);
 
             impl wire::Encode for OwnedMessage {{
+                #[inline]
                 fn encoded_len(&self) -> usize {{
                     match self {{
                         {}
@@ -177,6 +183,7 @@ impl Emitter<'_> {
 fn template_id(messages: &[Level<'_>]) -> String {
     format!(
         "/// The id of its message type.
+        #[inline]
         pub fn template_id(&self) -> u32 {{
             match self {{
                 {}

@@ -16,11 +16,14 @@ mod names;
 mod owned;
 mod plan;
 mod rows;
+mod size;
+mod stores;
 mod types;
+mod unset;
 mod values;
 mod view;
 
-use super::Config;
+use super::{Config, Types};
 use crate::model::{Header, Schema, Uint};
 use code::{Code, plain_text};
 use plan::{Level, TypeNames};
@@ -29,7 +32,8 @@ use plan::{Level, TypeNames};
 const ALLOW: &str = "#[allow(dead_code, deprecated, clippy::wrong_self_convention, clippy::should_implement_trait, \
     clippy::len_without_is_empty, clippy::module_inception, clippy::misnamed_getters, clippy::approx_constant, \
     clippy::excessive_precision, clippy::disallowed_names, clippy::upper_case_acronyms, clippy::derivable_impls, \
-    clippy::needless_update)]";
+    clippy::needless_update, clippy::manual_unwrap_or, clippy::manual_unwrap_or_default, clippy::match_overlapping_arm, \
+    clippy::needless_lifetimes, clippy::extra_unused_lifetimes, clippy::type_complexity)]";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -108,6 +112,17 @@ impl<'s> Emitter<'s> {
                 version: {},
                 expected_schema_id: SCHEMA_ID,
             }};
+
+            /// The length of the header that every message starts with.
+            #[allow(dead_code)]
+            pub const HEADER_LENGTH: usize = HEADER.len;
+
+            /// Reads which message type `bytes` start with, and checks only that the header names this schema.
+            #[allow(dead_code)]
+            #[inline]
+            pub fn peek_template_id(bytes: &[u8]) -> ::core::result::Result<u32, wire::DecodeError> {{
+                wire::read_header(bytes, &HEADER).map(|header| header.template_id)
+            }}
             ",
             header.name,
             header.len,
@@ -115,6 +130,15 @@ impl<'s> Emitter<'s> {
             uint(header.template_id),
             uint(header.version),
         ));
+    }
+
+    /// The user's attributes for a type of that kind and path in the schema.
+    fn attributes(&mut self, kind: &Types, path: &str) {
+        for (types, attribute) in &self.config.attributes {
+            if types == kind || matches!(types, Types::Named(name) if name == path) {
+                self.code.put(attribute);
+            }
+        }
     }
 
     fn order(&self) -> String {

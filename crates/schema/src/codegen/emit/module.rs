@@ -2,7 +2,7 @@
 
 use super::plan::{Content, Level, Role};
 use super::{ALLOW, Emitter};
-use crate::model::{Body, Charset, Field, Order};
+use crate::model::{Body, Charset};
 
 impl Emitter<'_> {
     pub(super) fn module(&mut self, level: &Level<'_>) {
@@ -20,6 +20,9 @@ impl Emitter<'_> {
             self.config.runtime_module(),
         ));
         self.constants(level);
+        if level.is_root() {
+            self.size(level);
+        }
         self.block(level);
         if level.has_view() {
             self.view(level);
@@ -39,34 +42,17 @@ impl Emitter<'_> {
         self.code.put("}");
     }
 
-    /// The enums that the encoder refuses while they are unset.
-    fn required(&self, fields: &[Field], parent: &str, start: usize) -> Vec<String> {
-        let of_field = |field: &Field| {
-            let (element, offset) = (format!("{parent}.{}", field.name), start + field.offset);
-            match (field.composite(), field.unset_value()) {
-                (Some(composite), _) => self.required(&composite.members, &element, offset),
-                (None, Some(unset)) => {
-                    let mut bytes = Vec::from_iter(unset.to_le_bytes().into_iter().take(field.size()));
-                    if self.schema.order == Order::Big {
-                        bytes.reverse();
-                    }
-                    vec![format!("wire::Required({element:?}, {offset}, &{bytes:?})")]
-                }
-                (None, None) => Vec::new(),
-            }
-        };
-        fields.iter().flat_map(of_field).collect()
-    }
-
     fn constants(&mut self, level: &Level<'_>) {
         let body @ Body { element, block_len, .. } = level.body;
-        let required = self.required(&body.fields, element, 0).join(", ");
+        self.code.put(format!(
+            "/// The length of the fixed block as this version writes it, padding included.
+            pub const BLOCK_LENGTH: usize = {block_len};"
+        ));
         match level.role {
             Role::Message(message) => self.code.put(format!(
                 "/// The id of this message type.
                 pub const TEMPLATE_ID: u32 = {};
-                /// The size of the message when its groups and data are empty. To get the exact size, add the
-                /// `MIN_LEN` of every entry at any depth, and the bytes of all text and data.
+                /// The size of the message when its groups and data are empty.
                 pub const MIN_LEN: usize = {};
 
                 #[doc(hidden)]
@@ -75,8 +61,7 @@ impl Emitter<'_> {
                     header: &super::HEADER,
                     header_bytes: &{:?},
                     template_id: TEMPLATE_ID,
-                    block_len: {block_len},
-                    required: &[{required}],
+                    block_len: BLOCK_LENGTH,
                 }};
                 ",
                 message.id,
@@ -97,8 +82,7 @@ impl Emitter<'_> {
                     count: {},
                     min_count: {},
                     max_count: MAX_COUNT,
-                    block_len: {block_len},
-                    required: &[{required}],
+                    block_len: BLOCK_LENGTH,
                 }};
                 ",
                 body.min_len(),

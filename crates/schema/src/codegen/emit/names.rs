@@ -46,8 +46,8 @@ impl Names {
         Self { twin_prefix: Some("with_"), ..Self::new(str::to_snake_case, METHODS, "_") }
     }
 
-    pub fn editor_methods() -> Self {
-        Self::new(str::to_snake_case, METHODS, "_")
+    pub fn fields() -> Self {
+        Self::new(str::to_snake_case, "", "_")
     }
 
     pub fn modules() -> Self {

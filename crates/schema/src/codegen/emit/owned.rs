@@ -4,6 +4,7 @@ use super::Emitter;
 use super::code::plain_text;
 use super::plan::{Content, Level, Part};
 use super::values::{Getters, option_if, some_if};
+use crate::codegen::Types;
 use crate::model::Field;
 
 impl<'s> Level<'s> {
@@ -58,6 +59,9 @@ impl Emitter<'_> {
         self.owned_struct(level);
         self.code.put("impl Owned {");
         self.owned_block(level);
+        if level.null_enums.is_some() {
+            self.unset_enum_method(level);
+        }
         self.copy(level);
         self.write(level);
         match (level.is_root(), level.has_view()) {
@@ -88,7 +92,9 @@ impl Emitter<'_> {
             (Some(_), Some(description)) => self.code.put(format!("/// {}", plain_text(description))),
             _ => self.code.put(format!("/// `{}` with its own copy of everything.", level.name)),
         }
-        self.code.put(format!("#[derive(Clone, Debug, PartialEq)]\npub struct {name} {{"));
+        self.code.put("#[derive(Clone, Debug, PartialEq)]");
+        self.attributes(&Types::Owned, &level.body.element);
+        self.code.put(format!("pub struct {name} {{"));
         if let (Some(name), Some(ty)) = (&level.header, &self.type_names.header) {
             self.code.put(format!(
                 "/// The members that the header has beyond the standard's.\npub {name}: types::{ty},"
@@ -116,6 +122,13 @@ impl Emitter<'_> {
                 level.null_places().len()
             ));
         }
+        if let Some(name) = &level.null_enums {
+            self.code.put(format!(
+                "/// Whether a required enum may hold its null, which otherwise means that it was never set.
+                /// Decoding sets this if it reads such a null.
+                pub {name}: bool,"
+            ));
+        }
         self.code.put("}\n");
         if hints.type_name.is_some() {
             self.code.put(format!(
@@ -124,8 +137,9 @@ impl Emitter<'_> {
         }
         self.code.put(
             "impl Default for Owned {
+                #[inline]
                 fn default() -> Self {
-                    Self::with_block(&Block::new())
+                    Self::with_block(&Block::__blank())
                 }
             }
             ",
@@ -135,7 +149,7 @@ impl Emitter<'_> {
     fn owned_block(&mut self, level: &Level<'_>) {
         let getters = Getters::of(level);
         let block = if level.stored_fields().next().is_some() { "block" } else { "_" };
-        self.code.put(format!("fn with_block({block}: &Block) -> Self {{\nSelf {{"));
+        self.code.put(format!("#[inline]\nfn with_block({block}: &Block) -> Self {{\nSelf {{"));
         if let Some(name) = &level.header {
             self.code.put(format!("{name}: wire::further::<Block>(&[]),"));
         }
@@ -155,6 +169,9 @@ impl Emitter<'_> {
                 part.method,
                 some_if(level.may_lack(part), "Default::default()".into())
             ));
+        }
+        if let Some(name) = &level.null_enums {
+            self.code.put(format!("{name}: false,"));
         }
         let values = level.stored_fields().map(|(name, field)| (field, format!("self.{name}")));
         let mut built = self.built("Block", values, getters);
@@ -186,13 +203,20 @@ impl Emitter<'_> {
         });
         let fields =
             fields.chain(level.null_chars.iter().map(|name| format!("{name}: Default::default(),\n")));
+        let (start, end) = match &level.null_enums {
+            Some(name) => (
+                "let owned = ",
+                format!("{name}: false,\n}};\nSelf {{ {name}: owned.unset_enum().is_some(), ..owned }}"),
+            ),
+            None => ("", "}".into()),
+        };
         self.code.put(format!(
             "impl<'a> ::core::convert::From<{block}> for Owned {{
                 #[inline]
                 #[allow(unused_variables)]
                 fn from(block: {block}) -> Self {{
-                    Self {{
-                        {}}}
+                    {start}Self {{
+                        {}{end}
                 }}
             }}
             ",
@@ -216,6 +240,9 @@ impl Emitter<'_> {
                 level.null_places().join(", ")
             )
         }));
+        lines.extend(
+            level.null_enums.iter().map(|name| format!("self.{name} = self.unset_enum().is_some();")),
+        );
         for part in level.kept_parts() {
             let (to, from) = (format!("&mut self.{}", part.method), format!("view.{}()", part.method));
             let (function, rest) = match &part.content {
@@ -249,25 +276,32 @@ impl Emitter<'_> {
                 steps += &format!("\n.{method}({})", if is_group { "|_| {}" } else { "Default::default()" });
             } else if let Content::Group(Level { module, .. }) = &part.content {
                 len += &format!("\n+ {value}.iter().map({module}::Owned::size).sum::<usize>()");
-                steps +=
-                    &format!("\n.{method}(|group| {value}.iter().for_each(|entry| entry.push_to(group)))");
+                steps += &format!("\n.{method}(|group| for entry in {value} {{ entry.push_to(group) }})");
             } else {
                 len += &format!("\n+ {}.len()", value.replace(".as_str()", "").replace(".as_slice()", ""));
                 steps += &format!("\n.{method}({value})");
             }
         }
+        let refusal = match level.is_root() {
+            true => "return Err(wire::EncodeError::new(element, wire::EncodeErrorKind::NotSet));",
+            false => "group.0.refuse_unset(element);",
+        };
+        let check = level.null_enums.as_ref().map_or(String::new(), |allows| {
+            format!("if let (Some(element), false) = (self.unset_enum(), self.{allows}) {{\n{refusal}\n}}\n")
+        });
         if level.is_root() {
             steps.extend(level.header.iter().map(|name| format!("\n.with_header(self.{name})")));
             return self.code.put(format!(
                 "}}
 
                 impl wire::Encode for Owned {{
+                    #[inline]
                     fn encoded_len(&self) -> usize {{
                         {len}
                     }}
 
                     fn encode_to<S: wire::Sink>(&self, sink: S) -> Result<usize, wire::EncodeError> {{
-                        encode(sink, self.block()){steps}.finish()
+                        {check}encode(sink, self.block()){steps}.finish()
                     }}
                 }}
                 "
@@ -283,9 +317,9 @@ impl Emitter<'_> {
                     {len}
                 }}
 
-                #[inline]
+                #[inline(always)]
                 pub(super) fn push_to<S: wire::Sink>(&self, group: &mut {group}) {{
-                    group.push(self.block(){parts});
+                    {check}group.push(self.block(){parts});
                 }}
             }}
             "

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::Names;
-use crate::model::{Body, Data, Definition, Docs, Field, Group, Message, Schema, Uint};
+use crate::model::{Body, Data, Definition, Docs, Field, Group, Message, Primitive, Schema, Type, Uint};
 
 /// A message or a group.
 pub struct Level<'s> {
@@ -21,8 +21,35 @@ pub struct Level<'s> {
     pub null_chars: Option<String>,
     /// The first version in which the group exists, or 0 for a message. A newer field or part is an `Option`.
     pub since: u32,
+    /// If it has a required enum: the name of the owned type's field that lets that be null.
+    pub null_enums: Option<String>,
     pub fields: Vec<(String, &'s Field)>,
+    /// One for each of `fields`.
+    pub accessors: Vec<Accessors>,
+    /// The name of the editor's setter for the header.
+    pub set_header: String,
     pub parts: Vec<Part<'s>>,
+}
+
+/// The names of a field's methods, beside its getter and its `with_` setter.
+pub struct Accessors {
+    pub set: String,
+    /// For a `char` array: the getter that borrows it.
+    pub borrow: Option<String>,
+}
+
+impl Accessors {
+    /// They are claimed after all names of the schema, so that they take none of those.
+    pub fn claim(fields: &[(String, &Field)], methods: &mut Names) -> Vec<Self> {
+        let claim = |(getter, field): &(String, &Field)| {
+            let is_text = matches!(field.ty, Type::Primitive { primitive: Primitive::Char, length: 2.., .. });
+            Self {
+                set: methods.claim(&format!("set_{getter}")),
+                borrow: (is_text && !field.is_constant()).then(|| methods.claim(&format!("{getter}_ref"))),
+            }
+        };
+        fields.iter().map(claim).collect()
+    }
 }
 
 pub enum Role<'s> {
@@ -63,7 +90,7 @@ impl<'s> Level<'s> {
             Role::Group(group) => (&group.name, &group.docs, &group.body),
         };
         let (mut methods, mut modules, mut steps) = (Names::methods(), Names::modules(), Names::variants());
-        let fields = body.fields.iter().map(|field| (methods.claim(&field.name), field)).collect();
+        let fields: Vec<_> = body.fields.iter().map(|field| (methods.claim(&field.name), field)).collect();
         let mut part = |name: &'s str, docs, since, content| {
             let step = steps.claim(&format!("needs_{name}"));
             Part { name, docs, since, method: methods.claim(name), step, content }
@@ -80,8 +107,28 @@ impl<'s> Level<'s> {
         let header = has_header.then(|| methods.claim("header"));
         let has_two_nulls = body.fields.iter().any(|it| it.has_two_nulls() && !it.docs.hints.is_skipped);
         let null_chars = has_two_nulls.then(|| methods.claim("null_chars"));
-        let (module, variant) = (siblings.claim(name), String::new());
-        Self { name, docs, role, body, module, variant, header, null_chars, since, fields, parts }
+        let must_be_set = |it: &Field| it.must_be_set() && it.since <= since && !it.docs.hints.is_skipped;
+        let null_enums = body.fields.iter().any(must_be_set).then(|| methods.claim("allows_null_enums"));
+        let accessors = Accessors::claim(&fields, &mut methods);
+        let set_header = methods.claim(&format!("set_{}", header.as_deref().unwrap_or_default()));
+        let module = siblings.claim(name);
+        let variant = String::new();
+        Self {
+            name,
+            docs,
+            role,
+            body,
+            module,
+            variant,
+            header,
+            null_chars,
+            null_enums,
+            since,
+            fields,
+            accessors,
+            set_header,
+            parts,
+        }
     }
 
     pub fn is_root(&self) -> bool {
@@ -119,6 +166,22 @@ impl<'s> Level<'s> {
         }
     }
 
+    /// If a run of rare groups starts at the part `index`: their number, and their bytes when all are empty.
+    pub fn rare_run(&self, index: usize) -> Option<(usize, Vec<u8>)> {
+        let (before, rest) = self.parts.split_at_checked(index)?;
+        if before.last().and_then(Part::rare_group).is_some() {
+            return None;
+        }
+        let headers: Vec<_> =
+            rest.iter().map_while(Part::rare_group).map(|it| it.header_bytes.as_slice()).collect();
+        (!headers.is_empty()).then(|| (headers.len(), headers.concat()))
+    }
+
+    /// Whether it is a message with rare groups, and so has a faster walk for when they are empty.
+    pub fn has_usual_walk(&self) -> bool {
+        self.is_root() && self.parts.iter().any(|part| part.rare_group().is_some())
+    }
+
     pub fn groups(&self) -> impl Iterator<Item = &Level<'s>> {
         self.parts.iter().filter_map(|part| match &part.content {
             Content::Group(level) => Some(level),
@@ -127,7 +190,15 @@ impl<'s> Level<'s> {
     }
 }
 
-impl Part<'_> {
+impl<'s> Part<'s> {
+    /// The group, if it is mostly empty.
+    pub fn rare_group(&self) -> Option<&'s Group> {
+        match self.content {
+            Content::Group(Level { role: Role::Group(group), .. }) if group.is_rare() => Some(group),
+            _ => None,
+        }
+    }
+
     /// The name of its `DataSpec` constant.
     pub fn spec(&self) -> String {
         format!("{}_SPEC", self.method.trim_end_matches('_').to_ascii_uppercase())

@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::block::Layout;
 use super::names::Names;
+use super::plan::Accessors;
 use super::values::{Getters, rust_primitive};
 use super::{ALLOW, Emitter};
+use crate::codegen::Types;
 use crate::model::{Choices, Composite, Definition, Field, Primitive};
 
 impl<'s> Emitter<'s> {
@@ -47,6 +50,7 @@ impl<'s> Emitter<'s> {
     fn choices(&mut self, macro_name: &str, kind: &str, name: &str, choices: &Choices) {
         self.code.put(format!("wire::{macro_name}! {{"));
         self.code.docs(&choices.path, &choices.docs);
+        self.attributes(if kind == "set" { &Types::Sets } else { &Types::Enums }, &choices.path);
         self.code.put(format!("pub struct {name}({});", rust_primitive(choices.primitive)));
         let mut constants = Names::constants();
         for choice in &choices.choices {
@@ -72,12 +76,18 @@ impl<'s> Emitter<'s> {
     }
 
     fn composite(&mut self, name: &str, composite: &Composite) {
-        let (members, getters) = (members(composite), Getters::IN_TYPES);
+        let getters = Getters::IN_TYPES;
+        let (members, accessors) = members(composite);
         self.code.put("wire::block! {");
         self.code.docs(&composite.path, &composite.docs);
-        self.code.put(format!("pub struct {name}([u8; {}]);\n}}", composite.size));
-        self.code.put(format!("wire::block!(composite {name}, {:?});\n", composite.path));
-        self.block_methods(name, composite.size, &members, getters);
+        self.attributes(&Types::Composites, &composite.path);
+        let unset =
+            members.iter().filter(|(_, member)| member.must_be_set()).map(|_| "wire::Unset".into()).collect();
+        self.block_struct(
+            &Layout { name, len: composite.size, fields: &members, accessors: &accessors, unset },
+            getters,
+        );
+        self.code.put(format!("wire::block!(composite {name}, {:?}, {});\n", composite.path, composite.size));
         self.describe(name, &composite.path, &getters.described(&members, "this"));
         self.decimal(name, &members);
         if self.config.serde && self.config.has_owned() {
@@ -87,8 +97,8 @@ impl<'s> Emitter<'s> {
 
     fn grown_composite(&mut self, name: &str, composite: &Composite) {
         let Some(grown) = self.type_names.grown(&composite.path).map(str::to_owned) else { return };
-        let (members, getters) =
-            (members(composite), Getters { since: Some(composite.since), ..Getters::IN_TYPES });
+        let (members, _) = members(composite);
+        let getters = Getters { since: Some(composite.since), ..Getters::IN_TYPES };
         self.code.put(format!(
             "/// [`{name}`] in a message of any version. The members that it lacks are `None`.
             #[derive(Clone, Copy)]
@@ -110,6 +120,7 @@ impl<'s> Emitter<'s> {
         self.code.put(format!(
             "/// The members that it lacks get their null value.
             impl ::core::convert::From<{grown}> for {name} {{
+                #[inline]
                 fn from({grown_name}: {grown}) -> Self {{
                     {built}
                 }}
@@ -129,7 +140,10 @@ impl<'s> Emitter<'s> {
     }
 }
 
-fn members(composite: &Composite) -> Vec<(String, &Field)> {
+fn members(composite: &Composite) -> (Vec<(String, &Field)>, Vec<Accessors>) {
     let mut methods = Names::methods();
-    composite.members.iter().map(|member| (methods.claim(&member.name), member)).collect()
+    let members: Vec<_> =
+        composite.members.iter().map(|member| (methods.claim(&member.name), member)).collect();
+    let accessors = Accessors::claim(&members, &mut methods);
+    (members, accessors)
 }

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::plan::Level;
 use crate::codegen::NullChar;
-use crate::model::{Charset, Constant, Definition, Field, Flag, Number, Presence, Primitive, Type};
+use crate::model::{Charset, Constant, Definition, Field, Number, Presence, Primitive, Type};
 
 /// The context in which getters are emitted: where they find types, and which fields may be absent.
 #[derive(Clone, Copy)]
@@ -112,40 +112,6 @@ impl Emitter<'_> {
         self.literal(field.null.filter(|_| !is_nul).unwrap_or(Number::Int(0)), field, getters)
     }
 
-    /// The expression that is written to the block for `value`. If `reader` sees the field as an `Option`, it
-    /// turns `None` into the null value.
-    fn stored(&self, value: &str, field: &Field, getters: Getters) -> String {
-        match field.ty {
-            _ if !getters.is_option(field) => value.into(),
-            Type::Defined(Definition::Set(_) | Definition::Composite(_)) => {
-                format!("{value}.unwrap_or_default()")
-            }
-            _ => format!("{value}.unwrap_or({})", self.null(field, getters)),
-        }
-    }
-
-    /// The statement that writes `value`, of the type that `getters` gives the field, into the block `bytes`.
-    pub(super) fn assignment(&self, bytes: &str, field: &Field, value: &str, getters: Getters) -> String {
-        let (order, offset) = (self.order(), field.offset);
-        match field.flag {
-            Some(Flag { offset: byte, mask }) => {
-                format!("{order}.set_flagged({bytes}, {offset}, ({byte}, {mask}), {value});")
-            }
-            None => {
-                let set = format!("{order}.set({bytes}, {offset}, {});", self.stored(value, field, getters));
-                let mut holders = field.null_holders();
-                field.add_unset_enums(0, &mut holders);
-                if holders.is_empty() || field.composite().is_none() || !getters.may_lack(field) {
-                    return set;
-                }
-                let nulls = holders.into_iter().map(|(offset, holder)| {
-                    format!("{order}.set({bytes}, {offset}, {});", self.null(holder, getters))
-                });
-                format!("{{ {set} if {value}.is_none() {{ {} }} }};", String::from_iter(nulls))
-            }
-        }
-    }
-
     /// A value of the field's type, in which every element is `number`.
     pub(super) fn literal(&self, number: Number, field: &Field, getters: Getters) -> String {
         match &field.ty {
@@ -159,7 +125,9 @@ impl Emitter<'_> {
             Type::Defined(Definition::Enum(choices) | Definition::Set(choices)) => {
                 format!("{}({})", self.value_type(field, getters), scalar(number, choices.primitive))
             }
-            Type::Defined(Definition::Composite(_)) => format!("{}::new()", self.value_type(field, getters)),
+            Type::Defined(Definition::Composite(_)) => {
+                format!("<{}>::__blank()", self.value_type(field, getters))
+            }
         }
     }
 }

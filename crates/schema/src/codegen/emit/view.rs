@@ -69,16 +69,7 @@ impl Emitter<'_> {
     fn view_methods(&mut self, level: &Level<'_>) {
         self.code.put("impl<'a> View<'a> {");
         if level.is_root() {
-            self.code.put(
-                "/// Checks the whole message at the start of `bytes`. After that, no accessor can fail.
-                #[inline]
-                pub fn parse(bytes: &'a [u8]) -> Result<Self, wire::DecodeError> {
-                    let (view, known) = wire::parse::<Self>(bytes, &SPEC)?;
-                    let may_go_on = view.version > super::SCHEMA_VERSION && known.len() < bytes.len();
-                    Ok(Self { bytes: known, may_go_on, ..view })
-                }
-                ",
-            );
+            self.parse(level);
         }
         if let (Some(method), Some(ty)) = (&level.header, &self.type_names.header) {
             self.code.put(format!(
@@ -97,6 +88,17 @@ impl Emitter<'_> {
             let ty = self.getter_type(field, Getters::of(level));
             self.code
                 .put(format!("#[inline]\npub fn {getter}(&self) -> {ty} {{\nself.block.{getter}()\n}}\n"));
+        }
+        for ((_, field), accessors) in level.fields.iter().zip(&level.accessors) {
+            if let Some(method) = &accessors.borrow {
+                self.borrowing_method(
+                    method,
+                    field,
+                    "'a ",
+                    &format!("self.block.{method}()"),
+                    Getters::of(level),
+                );
+            }
         }
         self.code.put(format!(
             "/// The bytes that it spans, up to the end of the last part that this schema knows.
@@ -127,24 +129,67 @@ impl Emitter<'_> {
         self.code.put("}\n");
     }
 
+    fn parse(&mut self, level: &Level<'_>) {
+        let docs = "/// Checks the whole message at the start of `bytes`. After that, no accessor can fail.";
+        let any = "(bytes: &'a [u8]) -> Result<Self, wire::DecodeError> {
+            let (view, known) = wire::parse::<Self>(bytes, &SPEC)?;
+            let may_go_on = view.version > super::SCHEMA_VERSION && known.len() < bytes.len();
+            Ok(Self { bytes: known, may_go_on, ..view })
+        }\n";
+        if !level.has_usual_walk() {
+            return self.code.put(format!("{docs}\n#[inline(always)]\npub fn parse{any}"));
+        }
+        self.code.put(format!(
+            "{docs}
+            #[inline(always)]
+            pub fn parse(bytes: &'a [u8]) -> Result<Self, wire::DecodeError> {{
+                match Self::__parse_usual(bytes) {{
+                    Some(view) => Ok(view),
+                    None => Self::__parse_any(bytes),
+                }}
+            }}
+
+            #[doc(hidden)]
+            #[inline(always)]
+            pub fn __parse_usual(bytes: &'a [u8]) -> Option<Self> {{
+                let (view, known) = wire::parse_usual::<Self>(bytes, &SPEC)?;
+                Some(Self {{ bytes: known, ..view }})
+            }}
+
+            #[doc(hidden)]
+            #[inline(always)]
+            pub fn __parse_any{any}"
+        ));
+    }
+
     fn walk(&mut self, level: &Level<'_>) {
         self.code.put(
             "impl<'a> wire::Walk<'a> for View<'a> {
+                type Block = Block;
+                const ELEMENT: &'static &'static str = &SPEC.element;",
+        );
+        if !level.is_root() && level.body.is_empty_at_first() {
+            self.code.put("const MAY_BE_EMPTY: bool = true;");
+        }
+        self.code.put(
+            "
                 #[inline(always)]
-                fn read<P: wire::WalkMode>(cursor: &mut wire::Cursor<'a>, block_len: usize) -> Result<Self, wire::Fault> {
-                    let start = cursor.rest();
-                    let block = cursor.block::<Block>(block_len, &SPEC.element)?;",
+                fn read_parts<P: wire::WalkMode>(cursor: &mut wire::Cursor<'a>, block: Ref<'a>, start: &'a [u8]) -> Result<Self, wire::Fault> {",
         );
         let is_text = |part: &Part<'_>| matches!(part.content, Content::Data(data) if data.is_str());
-        let mut variables = (0..).map(|number| format!("part{number}"));
+        let mut index = 0;
         for run in level.parts.chunk_by(|a, b| is_text(a) && is_text(b) && a.since == b.since) {
             let (Some(part), len) = (run.first(), run.len()) else { continue };
             let specs = run.iter().map(|part| format!("&{}", part.spec())).collect::<Vec<_>>().join(", ");
-            let mut pattern = variables.by_ref().take(len).collect::<Vec<_>>().join(", ");
+            let mut pattern =
+                (index..index + len).map(|number| format!("part{number}")).collect::<Vec<_>>().join(", ");
             let mut read = match &part.content {
                 Content::Data(_) if len > 1 => format!("cursor.texts::<P, {len}>([{specs}])?"),
                 Content::Data(_) if is_text(part) => format!("cursor.text::<P>({specs})?"),
                 Content::Data(_) => format!("cursor.data({specs})?"),
+                Content::Group(group) if group.body.is_fixed() && level.has_usual_walk() => {
+                    format!("cursor.usual_fixed::<P, _>(&{}::SPEC)?", group.module)
+                }
                 Content::Group(group) if group.body.is_fixed() => {
                     format!("cursor.fixed(&{}::SPEC)?", group.module)
                 }
@@ -153,6 +198,13 @@ impl Emitter<'_> {
                 }
                 Content::Group(group) => format!("cursor.group::<P, _>(&{}::SPEC)?", group.module),
             };
+            if level.is_root() && part.rare_group().is_some() {
+                read = format!("if P::IS_USUAL {{ Default::default() }} else {{ {read} }}");
+                if let Some((_, headers)) = level.rare_run(index) {
+                    self.code.put(format!("if P::IS_USUAL {{\ncursor.empty_groups(&{headers:?})?;\n}}"));
+                }
+            }
+            index += len;
             let (mut some, mut none) = (format!("Some({read})"), "None".into());
             if len > 1 {
                 (pattern, some, none) =
@@ -185,6 +237,7 @@ impl Emitter<'_> {
         });
         self.code.put(format!(
             "
+            #[inline]
             fn empty_entries_within(group: wire::Group<'a, Self>) -> usize {{
                 group.iter().flat_map(|entry| [{}]).fold(0, usize::saturating_add)
             }}",
