@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 /// A monotonic nanosecond clock: the system's by default, or a [`ManualClock`] in tests.
 #[derive(Clone, Debug)]
-pub struct Clock(Source);
+pub struct Clock(TimeSource);
 
 #[derive(Clone, Debug)]
-enum Source {
+enum TimeSource {
     System(Instant),
     Manual(ManualClock),
 }
@@ -19,15 +19,15 @@ impl Clock {
     #[inline]
     pub fn now_ns(&self) -> u64 {
         match &self.0 {
-            Source::System(start) => nanoseconds(start.elapsed()),
-            Source::Manual(clock) => clock.0.load(Relaxed),
+            TimeSource::System(start) => nanoseconds(start.elapsed()),
+            TimeSource::Manual(clock) => clock.0.load(Relaxed),
         }
     }
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Self(Source::System(Instant::now()))
+        Self(TimeSource::System(Instant::now()))
     }
 }
 
@@ -47,7 +47,7 @@ pub struct ManualClock(Arc<AtomicU64>);
 impl ManualClock {
     /// A clock that shows this time, to give to a collector.
     pub fn clock(&self) -> Clock {
-        Clock(Source::Manual(self.clone()))
+        Clock(TimeSource::Manual(self.clone()))
     }
 
     /// Moves the time forward.

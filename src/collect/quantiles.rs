@@ -28,7 +28,8 @@ impl Quantiles {
     }
 
     pub(super) fn clear(&mut self) {
-        (self.min, self.max) = (u64::MAX, 0);
+        self.min = u64::MAX;
+        self.max = 0;
         self.buckets.iter_mut().for_each(Histogram::reset);
     }
 

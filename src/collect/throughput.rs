@@ -154,7 +154,8 @@ impl ThroughputMeter {
         }
         set_each(&mut self.gc_totals, totals.iter(), |(name, count, time), now| {
             set_text(name, now.name);
-            (*count, *time) = (now.count, now.time);
+            *count = now.count;
+            *time = now.time;
         });
         (!deltas.is_empty()).then_some(deltas)
     }

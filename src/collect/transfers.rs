@@ -27,11 +27,11 @@ use crate::report::{Direction, TransferProfile, Transfers};
 pub struct TransferTracker {
     clock: Clock,
     off: AtomicBool,
-    table: Mutex<Table>,
+    table: Mutex<TransferTable>,
 }
 
 #[derive(Debug, Default)]
-struct Table {
+struct TransferTable {
     /// Sorted by device, then direction.
     rows: Vec<Transfers>,
     dropped: u64,
@@ -112,7 +112,7 @@ impl TransferTracker {
     }
 
     fn add(&self, device: u32, direction: Direction, bytes: u64, duration_ns: u64) {
-        let Table { rows, dropped } = &mut *self.table();
+        let TransferTable { rows, dropped } = &mut *self.table();
         match rows.binary_search_by_key(&(device, direction), |row| (row.device, row.direction)) {
             Ok(index) => {
                 if let Some(row) = rows.get_mut(index) {
@@ -126,7 +126,7 @@ impl TransferTracker {
         }
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn table(&self) -> MutexGuard<'_, TransferTable> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -5,8 +5,7 @@ use std::fmt::Display;
 
 use super::Error;
 use crate::sbe::model::{self, Body, Data, Group};
-use crate::wire::__private::{Order, check_utf8};
-use crate::wire::__private::{Uint, saturate};
+use crate::wire::__private::{Order, Uint, check_utf8, saturate};
 use crate::wire::DecodeErrorKind as Kind;
 
 #[derive(Clone, Copy)]

@@ -5,8 +5,7 @@ use std::fmt;
 
 use super::cursor::order;
 use crate::sbe::model::{self, Choices, Number, Primitive};
-use crate::wire::__private::bits;
-use crate::wire::__private::{Charset, Encoded, Order};
+use crate::wire::__private::{Charset, Encoded, Order, bits};
 
 /// A field, a member of a composite, an item of an array, or variable-length data.
 #[derive(Clone, Copy, Debug)]

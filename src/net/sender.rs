@@ -84,7 +84,9 @@ impl Sender {
     /// Whether to post the class names of DL4J before 1.0.0-beta7, whose UI skips the newer ones.
     #[must_use]
     pub fn with_old_dl4j_classes(mut self, on: bool) -> Self {
-        self.path.link.ui_options().into_iter().for_each(|options| options.old_classes = on);
+        if let Some(options) = self.path.link.ui_options() {
+            options.old_classes = on;
+        }
         self
     }
 
@@ -144,7 +146,8 @@ impl Sender {
     fn reach(&mut self, goal: Goal) -> Result<(), Error> {
         let retries = if self.has_failed { 0 } else { self.retries };
         let reached = self.path.reach(goal, &mut Call { observer: &mut *self.observer, retries });
-        (self.has_failed, self.is_untried) = (reached.is_err(), false);
+        self.has_failed = reached.is_err();
+        self.is_untried = false;
         reached
     }
 }

@@ -9,8 +9,7 @@ use super::{
     Device, Gc, Hardware, Histogram, Layer, Memory, Metadata, Model, Param, Performance, Software,
     StaticInfo, Stats, StatsReport, StorageMetadata,
 };
-use crate::wire::__private::arbitrary;
-use crate::wire::__private::{any_bytes, any_float, any_list, any_text};
+use crate::wire::__private::{any_bytes, any_float, any_list, any_text, arbitrary};
 
 pub fn text(u: &mut Unstructured<'_>) -> Result<String> {
     any_text(u, 0..=usize::MAX, false)

@@ -4,8 +4,7 @@ use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::wire::__private::Single;
-use crate::wire::__private::set_all;
+use crate::wire::__private::{Single, set_all};
 use crate::wire::Fixed;
 
 /// A blob in the message's buffer.

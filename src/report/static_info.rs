@@ -269,7 +269,8 @@ impl<'a> StaticInfoView<'a> {
         });
         set_option(&mut info.hardware, self.hardware(), |hardware, view| {
             hardware.processors = view.processors;
-            (hardware.heap_max, hardware.off_heap_max) = (view.heap_max, view.off_heap_max);
+            hardware.heap_max = view.heap_max;
+            hardware.off_heap_max = view.off_heap_max;
             set_text(&mut hardware.uid, view.uid);
             set_each(&mut hardware.devices, view.devices, |device, view| {
                 device.memory_max = view.memory_max;
@@ -280,7 +281,8 @@ impl<'a> StaticInfoView<'a> {
             set_text(&mut model.class, view.class);
             set_text(&mut model.config_json, view.config_json);
             set_each(&mut model.param_names, view.param_names, set_text);
-            (model.layer_count, model.param_count) = (view.layer_count, view.param_count);
+            model.layer_count = view.layer_count;
+            model.param_count = view.param_count;
         });
     }
 }

@@ -4,11 +4,24 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use statwire_schema::codegen::{Config, JsonStyle, NullChar};
 use statwire_schema::Schema;
+use statwire_schema::codegen::{Config, JsonStyle, NullChar};
 
-const SCHEMAS: [&str; 13] =
-    ["features", "envelopes", "names", "shapes", "limits", "orders", "grown", "money", "gateway", "rare", "v0", "v1", "v2"];
+const SCHEMAS: [&str; 13] = [
+    "features",
+    "envelopes",
+    "names",
+    "shapes",
+    "limits",
+    "orders",
+    "grown",
+    "money",
+    "gateway",
+    "rare",
+    "v0",
+    "v1",
+    "v2",
+];
 
 fn main() {
     let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas");

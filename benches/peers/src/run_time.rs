@@ -23,8 +23,10 @@ pub fn report(rounds: usize) {
         |bytes, json| serde_json::to_writer(json, &dl4j::Message::parse(bytes).unwrap()).unwrap();
     let (market_xml, dl4j_xml) =
         (include_str!("../market.xml"), include_str!("../../../schema/dl4j-stats.xml"));
-    let mut messages =
-        vec![("book", cases::book(1).set.wire[0].clone(), market_xml, market), ("basket", cases::basket(1).set.wire[0].clone(), market_xml, market)];
+    let mut messages = vec![
+        ("book", cases::book(1).set.wire[0].clone(), market_xml, market),
+        ("basket", cases::basket(1).set.wire[0].clone(), market_xml, market),
+    ];
     let reports = all_shapes().into_iter().filter(|(name, _)| ["scalars", "resnet50"].contains(name));
     messages.extend(reports.map(|(name, report)| (name, report.to_vec().unwrap(), dl4j_xml, dl4j)));
 

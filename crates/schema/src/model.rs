@@ -47,7 +47,7 @@ pub struct Hints {
     pub default: Option<String>,
     pub family: Option<String>,
     pub metric: Option<String>,
-    pub names: Option<Names>,
+    pub names: Option<Naming>,
     pub is_required: bool,
     pub is_skipped: bool,
     pub is_rare: bool,
@@ -56,7 +56,7 @@ pub struct Hints {
 
 /// What a field names in a table of named values.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Names {
+pub enum Naming {
     Row,
     Metric,
 }

@@ -65,18 +65,18 @@ impl<const N: usize> PartialEq for NullChars<N> {
 }
 
 /// Whether a field is `None`, and where its bytes are.
-type Place = (bool, core::ops::Range<usize>);
+type CharField = (bool, core::ops::Range<usize>);
 
 impl<const N: usize> NullChars<N> {
     #[inline]
-    pub fn read(block: &[u8], places: [Place; N]) -> Self {
+    pub fn read(block: &[u8], places: [CharField; N]) -> Self {
         Self(places.map(|(is_none, range)| {
             block.get(range.start).copied().filter(|&byte| is_none && matches!(byte, 0 | b'0'))
         }))
     }
 
     #[inline]
-    pub fn write(&self, block: &mut [u8], places: [Place; N]) {
+    pub fn write(&self, block: &mut [u8], places: [CharField; N]) {
         for (null, (is_none, range)) in self.0.into_iter().zip(places) {
             if let (Some(null), true, Some(bytes)) = (null, is_none, block.get_mut(range)) {
                 bytes.fill(null);

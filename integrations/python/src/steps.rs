@@ -64,7 +64,7 @@ pub struct Steps {
     /// The tensors that batches have given the last step.
     measured: HashSet<(TensorRole, String)>,
     /// Whether a due step had no batch, so that the next batch makes up for it.
-    is_owed: bool,
+    has_missed_due_step: bool,
     /// Before the first step: the number of the first figures without a score, and the names of all such figures.
     opening: Option<(i64, HashSet<String>)>,
 }
@@ -88,7 +88,7 @@ impl Steps {
             next: None,
             waiting: None,
             measured: HashSet::new(),
-            is_owed: false,
+            has_missed_due_step: false,
             opening: None,
         }
     }
@@ -218,11 +218,14 @@ impl Steps {
         self.finish();
         self.recorder.rewind(iteration);
         self.opening = None;
-        (self.current, self.next, self.is_guessing) = (Current::default(), Some(iteration), false);
+        self.current = Current::default();
+        self.next = Some(iteration);
+        self.is_guessing = false;
     }
 
     pub fn count_from(&mut self, iteration: i64) {
-        (self.next, self.is_guessing) = (Some(iteration), false);
+        self.next = Some(iteration);
+        self.is_guessing = false;
     }
 
     /// A watch has seen another batch. `is_number_ahead` says that the last score may be this batch's.
@@ -243,7 +246,7 @@ impl Steps {
             self.next_iteration(self.stride.filter(|_| self.current.opener != Opener::Watch).unwrap_or(1));
         let details = [Detail::Tensors, Detail::Histograms];
         let [has_tensors, has_histograms] = match self.current.is_open {
-            _ if self.is_owed => [true; 2],
+            _ if self.has_missed_due_step => [true; 2],
             true => self.peek(|step| details.map(|detail| step.is_due(detail)))?,
             false => details.map(|detail| self.recorder.is_due(next, detail)),
         };
@@ -297,7 +300,8 @@ impl Steps {
         self.recorder.step(iteration).keep_open();
         self.measured.clear();
         self.current = Current { opener, is_open: true, was_due, ..Current::default() };
-        (self.ticket, self.next) = (self.ticket + 1, None);
+        self.ticket = self.ticket + 1;
+        self.next = None;
         self.attach_waiting();
     }
 
@@ -311,7 +315,8 @@ impl Steps {
         if tensors.is_empty() {
             return;
         }
-        (self.current.has_tensors, self.is_owed) = (true, owes_more);
+        self.current.has_tensors = true;
+        self.has_missed_due_step = owes_more;
         let has_bins = tensors.iter().any(|(.., summary)| !summary.histogram.is_empty());
         self.peek(|step| {
             if !step.is_due(Detail::Tensors) {
@@ -326,7 +331,7 @@ impl Steps {
     fn end_current(&mut self) {
         if std::mem::take(&mut self.current.is_open) {
             let is_due = self.recorder.last_step().is_some_and(|step| step.is_due(Detail::Tensors));
-            self.is_owed |= is_due && !self.current.has_tensors;
+            self.has_missed_due_step |= is_due && !self.current.has_tensors;
         }
     }
 

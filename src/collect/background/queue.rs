@@ -89,7 +89,8 @@ impl Queue {
             let (count, stage) = (std::mem::take(&mut state.waiting), state.stage);
             // The copy waits until the lock is free again, and the two buffers take turns.
             std::mem::swap(&mut state.frames, &mut batch);
-            (state.counts.queued, state.held) = (state.counts.queued + count, state.held + batch.len());
+            state.counts.queued = state.counts.queued + count;
+            state.held = state.held + batch.len();
             drop(state);
             path.outbox.push_frames(&batch, count);
             batch.clear();
@@ -112,7 +113,8 @@ impl Owner for &Queue {
 
     fn progress(&mut self, outbox: &mut Outbox) {
         let mut state = self.state();
-        (state.counts, state.held) = (outbox.delivery(), outbox.size());
+        state.counts = outbox.delivery();
+        state.held = outbox.size();
         state.refusal = outbox.take_refusal().or(state.refusal.take());
         state.failure.take_if(|_| outbox.size() == 0);
     }

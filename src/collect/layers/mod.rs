@@ -118,10 +118,14 @@ impl LayerMonitor {
     fn copy_timing(&self, entry: &mut LayerTiming) {
         let Self { name, forward, backward, .. } = self;
         set_text(&mut entry.name, name);
-        (entry.forward_batches, entry.forward_items) = (forward.per_item_ps.count(), forward.items);
-        (entry.forward_mean_ns, entry.forward_median_ns) = (forward.mean_ns(), forward.median_ns());
-        (entry.backward_batches, entry.backward_items) = (backward.per_item_ps.count(), backward.items);
-        (entry.backward_mean_ns, entry.backward_median_ns) = (backward.mean_ns(), backward.median_ns());
+        entry.forward_batches = forward.per_item_ps.count();
+        entry.forward_items = forward.items;
+        entry.forward_mean_ns = forward.mean_ns();
+        entry.forward_median_ns = forward.median_ns();
+        entry.backward_batches = backward.per_item_ps.count();
+        entry.backward_items = backward.items;
+        entry.backward_mean_ns = backward.mean_ns();
+        entry.backward_median_ns = backward.median_ns();
     }
 }
 

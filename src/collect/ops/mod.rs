@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::clock::{Clock, nanoseconds};
 use crate::report::{OpProfile, OpTiming, Phase};
-use table::Table;
+use table::OpTable;
 
 /// Times ops, which may nest and may run on several threads. `Display` prints one line for each op.
 ///
@@ -34,7 +34,7 @@ pub struct OpProfiler {
     mode: Mode,
     phase: Option<Phase>,
     had_pass: AtomicBool,
-    table: Mutex<Table>,
+    table: Mutex<OpTable>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +137,7 @@ impl OpProfiler {
         self.table().add_op(name, description)
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn table(&self) -> MutexGuard<'_, OpTable> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

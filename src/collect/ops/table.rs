@@ -13,7 +13,7 @@ const LONGEST_NS: u64 = (1 << 44) - 1;
 
 /// A profiler fills either `ops` or `listed`, according to its mode.
 #[derive(Debug, Default)]
-pub(super) struct Table {
+pub(super) struct OpTable {
     /// Never removed or moved, since guards hold their indexes.
     ops: Vec<Op>,
     indexes: HashMap<Box<str>, usize>,
@@ -36,7 +36,7 @@ struct Op {
     times: Quantiles,
 }
 
-impl Table {
+impl OpTable {
     pub(super) fn find(&mut self, name: &str) -> Option<usize> {
         // Passes repeat their ops in order, so a guess usually saves the hash.
         let index = match self.ops.get(self.expected) {
@@ -86,7 +86,9 @@ impl Table {
             self.dropped += 1;
             return;
         }
-        (entry.phase, entry.count, entry.mean_ns) = (Some(phase), 1, ns as f64);
+        entry.phase = Some(phase);
+        entry.count = 1;
+        entry.mean_ns = ns as f64;
         [entry.min_ns, entry.max_ns, entry.p50_ns, entry.p90_ns, entry.p99_ns] = [ns; 5];
         let index = self.listed.partition_point(|&(other, _)| other < order);
         self.listed.insert(index, (order, entry));
@@ -95,7 +97,8 @@ impl Table {
     pub(super) fn clear(&mut self) {
         self.listed.clear();
         for op in &mut self.ops {
-            (op.mean, op.spread) = (0.0, 0.0);
+            op.mean = 0.0;
+            op.spread = 0.0;
             op.times.clear();
         }
     }
@@ -121,7 +124,9 @@ impl Op {
         set_text(&mut entry.name, &self.name);
         set_text(&mut entry.description, &self.description);
         let count = self.times.count();
-        (entry.phase, entry.count, entry.mean_ns) = (self.phase, count, self.mean);
+        entry.phase = self.phase;
+        entry.count = count;
+        entry.mean_ns = self.mean;
         entry.stdev_ns = (self.spread / (count.max(2) - 1) as f64).sqrt();
         (entry.min_ns, entry.max_ns) = self.times.range().unwrap_or_default();
         [entry.p50_ns, entry.p90_ns, entry.p99_ns] =

@@ -159,7 +159,8 @@ impl RecorderBuilder {
             past = Past::read(log, self.session_id.as_deref(), self.worker_id.as_deref())?;
         }
         if let Some(past) = past.as_ref().filter(|_| self.resumes) {
-            (self.session_id, self.worker_id) = (Some(past.session_id.clone()), Some(past.worker_id.clone()));
+            self.session_id = Some(past.session_id.clone());
+            self.worker_id = Some(past.worker_id.clone());
         }
         Ok(self.start(wrap(writer), past.unwrap_or_default()))
     }

@@ -67,7 +67,8 @@ impl<D: Destination> Output<D> {
     /// smaller one.
     #[inline]
     pub fn write_step(&mut self, step: &mut StepReport) -> bool {
-        (step.writer, step.sequence) = (Some(self.writer), Some(self.sequence));
+        step.writer = Some(self.writer);
+        step.sequence = Some(self.sequence);
         self.sequence += 1;
         self.write(&*step)
     }

@@ -47,11 +47,16 @@ impl Pending {
 
     #[inline]
     pub fn begin(&mut self, iteration: i64, due: Due) {
-        (self.due, self.ended_ns, self.batch_size, self.collection_ns) = (due, None, None, 0);
+        self.due = due;
+        self.ended_ns = None;
+        self.batch_size = None;
+        self.collection_ns = 0;
         self.is_reported = false;
         std::mem::swap(&mut self.faults, &mut self.earlier_faults);
         self.faults.clear();
-        (self.step.iteration, self.step.score, self.step.epoch) = (iteration, None, None);
+        self.step.iteration = iteration;
+        self.step.score = None;
+        self.step.epoch = None;
         self.step.scalars.clear();
         self.tensors.clear();
     }
@@ -77,7 +82,8 @@ impl Pending {
         all.extend((index == all.len()).then(|| Gc { name: name.into(), ..Gc::default() }));
         if let Some((gc, ns)) = all.get_mut(index).zip(self.gc_ns.get_mut(index)) {
             *ns = ns.saturating_add(nanoseconds(time));
-            (gc.count, gc.time_ms) = (gc.count.saturating_add_unsigned(count), whole_ms(*ns));
+            gc.count = gc.count.saturating_add_unsigned(count);
+            gc.time_ms = whole_ms(*ns);
         }
     }
 
@@ -92,8 +98,9 @@ impl Pending {
     /// Moves what has not been written into a message of its own, unless that is nothing.
     pub fn take_addition(&mut self, with_tensors: bool) -> Option<&mut StepReport> {
         let Self { step, addition, .. } = self;
-        (addition.iteration, addition.score, addition.epoch) =
-            (step.iteration, step.score.take(), step.epoch.take());
+        addition.iteration = step.iteration;
+        addition.score = step.score.take();
+        addition.epoch = step.epoch.take();
         std::mem::swap(&mut addition.scalars, &mut step.scalars);
         step.scalars.clear();
         addition.tensors.clear();
@@ -111,15 +118,20 @@ impl Pending {
 
     #[inline]
     pub fn reported(&mut self) {
-        (self.is_reported, self.step.score, self.step.epoch) = (true, None, None);
+        self.is_reported = true;
+        self.step.score = None;
+        self.step.epoch = None;
         self.step.scalars.clear();
         self.tensors.clear();
-        (self.loading_ns, self.loading_steps) = (0, 0);
+        self.loading_ns = 0;
+        self.loading_steps = 0;
         self.step.tensors.clear();
         self.step.learning_rates.clear();
         // A report holds whole milliseconds, so the fraction waits for the next.
         for (gc, ns) in self.step.gc.iter_mut().zip(&mut self.gc_ns) {
-            (gc.count, gc.time_ms, *ns) = (0, 0, *ns % NS_PER_MS);
+            gc.count = 0;
+            gc.time_ms = 0;
+            *ns = *ns % NS_PER_MS;
         }
     }
 }

@@ -152,7 +152,9 @@ impl<'r, D: Destination> Step<'r, D> {
         }
         let (devices, number) = (&mut self.recorder.pending.step.devices, device as usize);
         devices.resize_with(devices.len().max(number + 1), DeviceMemory::default);
-        devices.get_mut(number).into_iter().for_each(|device| device.current = Some(saturate(bytes)));
+        if let Some(device) = devices.get_mut(number) {
+            device.current = Some(saturate(bytes));
+        }
         self
     }
 

@@ -30,21 +30,23 @@ struct Slot {
 }
 
 #[derive(Default)]
-struct Table {
+struct TensorTable {
     rows: Vec<Row>,
     by_name: HashMap<String, usize>,
     /// The rows of this step, in the order that they were first named.
     used: Vec<usize>,
 }
 
-impl Table {
+impl TensorTable {
     #[inline]
     fn clear(&mut self) {
         if self.rows.len() - self.used.len() > MAX_REMEMBERED {
             *self = Self::default();
         }
         for index in self.used.drain(..) {
-            self.rows.get_mut(index).into_iter().for_each(|row| row.is_used = false);
+            if let Some(row) = self.rows.get_mut(index) {
+                row.is_used = false;
+            }
         }
     }
 
@@ -58,7 +60,10 @@ impl Table {
         if !std::mem::replace(&mut row.is_used, true) {
             row.learning_rate = None;
             for Slot { summary, is_reduced } in &mut row.slots {
-                (summary.count, summary.nan, summary.infinite, *is_reduced) = (0, 0, 0, false);
+                summary.count = 0;
+                summary.nan = 0;
+                summary.infinite = 0;
+                *is_reduced = false;
             }
             self.used.push(index);
         }
@@ -73,8 +78,8 @@ impl Table {
 
 #[derive(Default)]
 pub struct Gathered {
-    params: Table,
-    layers: Table,
+    params: TensorTable,
+    layers: TensorTable,
     incomplete: Vec<TensorRole>,
     /// Whether this step has tensor data that forces a report.
     pub is_due: bool,
@@ -102,13 +107,15 @@ impl Gathered {
 
     pub fn add_non_finite(&mut self, role: TensorRole, name: &str, nan: u64, infinite: u64) {
         if let Some(Slot { summary, .. }) = (nan | infinite > 0).then(|| self.slot(role, name)).flatten() {
-            (summary.nan, summary.infinite) =
-                (summary.nan.saturating_add(nan), summary.infinite.saturating_add(infinite));
+            summary.nan = summary.nan.saturating_add(nan);
+            summary.infinite = summary.infinite.saturating_add(infinite);
         }
     }
 
     pub fn set_learning_rate(&mut self, name: &str, rate: f32) {
-        self.params.row(name).into_iter().for_each(|row| row.learning_rate = Some(rate));
+        if let Some(row) = self.params.row(name) {
+            row.learning_rate = Some(rate);
+        }
     }
 
     fn slot(&mut self, role: TensorRole, name: &str) -> Option<&mut Slot> {
@@ -131,7 +138,9 @@ impl Gathered {
             [(&self.params, TensorRole::PARAMETERS), (&self.layers, TensorRole::ACTIVATIONS)]
         {
             for Row { name, learning_rate, slots, .. } in table.used() {
-                learning_rate.iter().for_each(|&rate| step.learning_rates.push(name, rate));
+                if let Some(rate) = *learning_rate {
+                    step.learning_rates.push(name, rate);
+                }
                 for (slot, role) in slots.iter().zip(first_role.0..=u8::MAX) {
                     slot.add_to(&mut step.tensors, name, TensorRole(role), due);
                 }
@@ -149,7 +158,8 @@ impl Slot {
             return;
         }
         if self.is_reduced {
-            (stats.count, stats.zeros) = (Some(it.count), Some(it.zeros));
+            stats.count = Some(it.count);
+            stats.zeros = Some(it.zeros);
         }
         // A tensor without finite values has only its counts.
         if it.count == 0 {

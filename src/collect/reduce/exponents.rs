@@ -57,7 +57,8 @@ impl Exponents {
             self.counts.resize(index + 1, [0; 2]);
         }
         if let Some([plus, minus]) = self.counts.get_mut(index) {
-            (*plus, *minus) = (plus.saturating_add(positive), minus.saturating_add(negative));
+            *plus = plus.saturating_add(positive);
+            *minus = minus.saturating_add(negative);
         }
     }
 

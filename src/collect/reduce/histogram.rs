@@ -107,7 +107,8 @@ fn count_bytes<S: Simd>(simd: S, packed: &[u8], counts: &mut [u64]) {
         for (count, sums) in counts.iter_mut().zip(sums) {
             let beyond = u64::from((sums - previous).pairwise_widening_add().reduce_sum());
             *count += remaining - beyond;
-            (previous, remaining) = (sums, beyond);
+            previous = sums;
+            remaining = beyond;
         }
     }
 }

@@ -39,8 +39,10 @@ impl Summary {
         self.mean = ((self.mean * scale + gap * (theirs / n)) / scale).max(min).min(max);
         self.mean_magnitude += (other.mean_magnitude - self.mean_magnitude) * (theirs / n);
         self.l2_norm = self.l2_norm.hypot(other.l2_norm);
-        (self.count, self.zeros, self.min, self.max) =
-            (count, self.zeros.saturating_add(other.zeros), min, max);
+        self.count = count;
+        self.zeros = self.zeros.saturating_add(other.zeros);
+        self.min = min;
+        self.max = max;
 
         other.exponents.iter().for_each(|(exponent, plus, minus)| self.exponents.add(exponent, plus, minus));
         if !self.has_exponents() {

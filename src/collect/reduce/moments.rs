@@ -143,7 +143,8 @@ impl Sums {
             high.add(values.1, scale, centre);
             for native in chunk.chunks_exact(T::Native::<S>::LEN) {
                 let native = T::Native::<S>::from_slice(simd, native);
-                (min, max) = (min.min(native), max.max(native));
+                min = min.min(native);
+                max = max.max(native);
                 zeros = native.simd_eq(zero).select(zeros + one, zeros);
             }
         }

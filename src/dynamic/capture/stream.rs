@@ -88,13 +88,17 @@ impl Stream {
                     if !message.is_empty() {
                         tell(Event::of_message(capture.decoder, message, self.offset, framing))?;
                     }
-                    (rest, self.offset, self.framing) = (after, self.offset + len as u64, Some(framing));
+                    rest = after;
+                    self.offset = self.offset + len as u64;
+                    self.framing = Some(framing);
                     continue;
                 }
                 Cut::Bad(cause) => Event::Damaged(Damage { range: self.offset..end, cause }),
                 Cut::Refused(error) => Event::Unframed { error, range: self.offset..end },
             };
-            (rest, self.offset, self.lost_since) = (&[], end, Some(end));
+            rest = &[];
+            self.offset = end;
+            self.lost_since = Some(end);
             tell(problem)?;
         }
         self.retry_len = if rest.len() > LONG && self.framing.is_none_or(|it| it == Framing::Raw) {

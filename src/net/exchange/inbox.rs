@@ -61,7 +61,8 @@ impl Inbox {
                     self.skipping = Some((left - std::mem::take(bytes).len(), len));
                     return Ok(None);
                 };
-                (*bytes, self.count) = (rest, self.count + 1);
+                *bytes = rest;
+                self.count = self.count + 1;
                 return Ok(Some(Received::TooLarge(too_large(len, self.limit))));
             }
             let Some(end) = frame_len(bytes)? else { return Ok(None) };
@@ -72,10 +73,12 @@ impl Inbox {
                 Some(message) if is_hello(message) => {
                     let is_opening = !self.wants_answers && self.count == 0;
                     self.wants_answers |= is_opening;
-                    (*bytes, self.count) = (rest, self.count + u64::from(!is_opening));
+                    *bytes = rest;
+                    self.count = self.count + u64::from(!is_opening);
                 }
                 Some(message) if len <= self.limit => {
-                    (*bytes, self.count) = (rest, self.count + 1);
+                    *bytes = rest;
+                    self.count = self.count + 1;
                     return Ok(Some(Received::Message(message)));
                 }
                 _ if self.wants_answers => self.skipping = Some((end, len)),

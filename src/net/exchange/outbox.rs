@@ -203,7 +203,8 @@ impl Outbox {
                 bytes,
                 reason,
             });
-            (self.counts.dropped, self.refusal) = (self.counts.dropped + 1, Some(cause));
+            self.counts.dropped = self.counts.dropped + 1;
+            self.refusal = Some(cause);
         }
         self.pop();
     }
@@ -218,8 +219,8 @@ impl Outbox {
     #[cfg(feature = "collect")]
     pub(crate) fn write_off(&mut self, count: u64, cause: Error) {
         let Delivery { sent, unconfirmed, .. } = self.delivery();
-        (self.counts.dropped, self.refusal) =
-            (self.counts.dropped + count.min(sent - unconfirmed), Some(cause));
+        self.counts.dropped = self.counts.dropped + count.min(sent - unconfirmed);
+        self.refusal = Some(cause);
     }
 
     pub(crate) fn count_error(&mut self) {
@@ -239,7 +240,8 @@ impl Outbox {
     fn pop(&mut self) {
         let (len, Connection { written, first, .. }) = (frame_len(&self.frames), &mut self.connection);
         self.frames.advance(len.min(self.frames.len()));
-        (*written, *first) = (written.saturating_sub(len), *first + 1);
+        *written = written.saturating_sub(len);
+        *first = *first + 1;
         match self.leading.checked_sub(1) {
             Some(left) => self.leading = left,
             None => self.counts.unconfirmed = self.counts.unconfirmed.saturating_sub(1),

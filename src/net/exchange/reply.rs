@@ -37,7 +37,9 @@ impl Reply {
                 .finish(),
         };
         // These frames have not changed since version 0 of the schema, and a peer may compare their bytes.
-        message.get_mut(6..8).into_iter().for_each(|version| version.fill(0));
+        if let Some(version) = message.get_mut(6..8) {
+            version.fill(0);
+        }
         let _ = SofhCodec::new().append(&Record::of(&message), output);
     }
 

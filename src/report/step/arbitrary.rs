@@ -7,8 +7,7 @@ use arbitrary::{Result, Unstructured};
 use super::{StepReport, Tensors};
 use crate::report::TensorRole;
 use crate::report::arbitrary::{double, few, single, text};
-use crate::wire::__private::any_list;
-use crate::wire::__private::arbitrary;
+use crate::wire::__private::{any_list, arbitrary};
 
 /// Few counts need more than 32 bits.
 fn counts(u: &mut Unstructured<'_>) -> Result<Vec<u64>> {

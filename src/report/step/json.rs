@@ -14,8 +14,7 @@ use super::{
 };
 use crate::report::json::object;
 use crate::report::{Gc, Histogram, Metadata, NonFinite, STATS_LISTENER, Scalar, TensorRole};
-use crate::wire::__private::{deserialize, serialize};
-use crate::wire::__private::{deserialize_encoded, read_keys, serialize_encoded};
+use crate::wire::__private::{deserialize, deserialize_encoded, read_keys, serialize, serialize_encoded};
 
 #[derive(Default)]
 struct Step {
@@ -297,7 +296,8 @@ fn add_non_finite(all: &mut Vec<Tensor>, entries: Vec<NonFinite>) -> Result<(), 
         all.extend((index == all.len()).then(|| (name.clone(), role, Stats::default())));
         match all.get_mut(index).map(|(.., stats)| &mut stats.single) {
             Some(stats) if stats.nan.is_none() && stats.infinite.is_none() => {
-                (stats.nan, stats.infinite) = (Some(nan), Some(infinite));
+                stats.nan = Some(nan);
+                stats.infinite = Some(infinite);
             }
             _ => return Err(format!("`non_finite` contradicts the other counts of the {role} of `{name}`")),
         }

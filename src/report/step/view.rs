@@ -10,8 +10,7 @@ use super::tensor::Lists;
 use super::{DeviceMemory, HostMemory, ModelNorm, Progress, StepFigures, StepReport, TensorView, part};
 use crate::report::message::version_of;
 use crate::report::{Gc, Metadata, Origin, TensorRole};
-use crate::wire::__private::Block;
-use crate::wire::__private::{set_all, set_bytes, set_each, set_option, set_text};
+use crate::wire::__private::{Block, set_all, set_bytes, set_each, set_option, set_text};
 use crate::wire::{DecodeError, Fixed};
 
 /// A checked [`StepReport`], read in place. No accessor fails or allocates.

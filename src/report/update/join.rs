@@ -1,12 +1,12 @@
 //! Joining names to their statistics.
 
 use super::entry::Entries;
-use super::names::Names;
+use super::names::NameList;
 use crate::report::{LayerView, ParamView};
 
 #[derive(Clone)]
 pub struct Params<'a> {
-    pub names: Names<'a>,
+    pub names: NameList<'a>,
     pub entries: Entries<'a, false>,
     pub has_rates: bool,
 }
@@ -29,7 +29,7 @@ impl ExactSizeIterator for Params<'_> {}
 
 #[derive(Clone)]
 pub struct Layers<'a> {
-    pub names: Names<'a>,
+    pub names: NameList<'a>,
     pub entries: Entries<'a, false>,
 }
 

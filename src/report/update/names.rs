@@ -6,12 +6,11 @@
 
 use crate::messages::dl4j::SCHEMA_VERSION;
 use crate::messages::dl4j::update::param_names::PARAM_NAME_SPEC as NAME;
-use crate::wire::__private::{ASCII_LIMIT, to_str};
-use crate::wire::__private::{Check, Cursor, Fault, GroupSpec, Walk};
+use crate::wire::__private::{ASCII_LIMIT, Check, Cursor, Fault, GroupSpec, Walk, to_str};
 
 /// An iterator over the remaining names of a checked group.
 #[derive(Clone, Copy)]
-pub struct Names<'a> {
+pub struct NameList<'a> {
     /// The next entries, length prefixes included, already validated as UTF-8.
     run: &'a str,
     /// The entries after `run`.
@@ -20,7 +19,7 @@ pub struct Names<'a> {
     len: usize,
 }
 
-impl<'a> Names<'a> {
+impl<'a> NameList<'a> {
     /// Checks a group whose entries are `E`, and steps over it.
     #[inline(always)]
     pub fn check<E: Walk<'a>>(cursor: &mut Cursor<'a>, spec: &'static GroupSpec) -> Result<Self, Fault> {
@@ -37,7 +36,7 @@ impl<'a> Names<'a> {
 }
 
 // `next` is always inlined, since it runs in the same hot loop as the walk in `entry`.
-impl<'a> Iterator for Names<'a> {
+impl<'a> Iterator for NameList<'a> {
     type Item = &'a str;
 
     #[inline(always)]
@@ -62,7 +61,7 @@ impl<'a> Iterator for Names<'a> {
     }
 }
 
-impl ExactSizeIterator for Names<'_> {}
+impl ExactSizeIterator for NameList<'_> {}
 
 /// The first run, and the bytes that all `len` names span. `None` if one is not valid.
 #[inline]

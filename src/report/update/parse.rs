@@ -4,7 +4,7 @@
 use zerocopy::IntoBytes;
 
 use super::entry::{Entries, Findings};
-use super::names::Names;
+use super::names::NameList;
 use super::{ReportView, memory};
 use crate::messages::dl4j::types::UpdateFieldsPresent as Flags;
 use crate::messages::dl4j::update::{
@@ -81,8 +81,8 @@ fn parts<'a, const NAMED: bool>(
         return Err(Fault::at(second.as_bytes(), &performance::SPEC.element, Kind::Repeated));
     }
     let gc = cursor.group::<Parse, _>(&gc_stats::SPEC)?;
-    let param_names = Names::check::<param_names::View<'a>>(&mut cursor, &param_names::SPEC)?;
-    let layer_names = Names::check::<layer_names::View<'a>>(&mut cursor, &layer_names::SPEC)?;
+    let param_names = NameList::check::<param_names::View<'a>>(&mut cursor, &param_names::SPEC)?;
+    let layer_names = NameList::check::<layer_names::View<'a>>(&mut cursor, &layer_names::SPEC)?;
 
     let element = &per_parameter_stats::SPEC.element;
     let (entry_len, count) = cursor.group_header(&per_parameter_stats::SPEC)?;
@@ -150,8 +150,8 @@ fn entries_of<'a, const NAMED: bool>(
     bytes: &'a [u8],
     block_len: usize,
     count: usize,
-    param_names: Names<'a>,
-    layer_names: Names<'a>,
+    param_names: NameList<'a>,
+    layer_names: NameList<'a>,
     has_rates: bool,
     visitor: &mut impl Visitor<'a>,
 ) -> Result<Walked<'a>, Fault> {

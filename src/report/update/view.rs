@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::entry::Entries;
 use super::join::{Layers, Params};
-use super::names::Names;
+use super::names::NameList;
 use super::parse::{Nobody, Visitor, parse};
 use super::{Gc, Memory, Metadata, Performance, StatsReport, memory};
 use crate::messages::dl4j::types::UpdateFieldsPresent as Flags;
@@ -47,8 +47,8 @@ pub struct ReportView<'a> {
     pub(super) memory: Fixed<'a, memory_use::Block>,
     pub(super) performance: Option<&'a performance::Block>,
     pub(super) gc: Group<'a, gc_stats::View<'a>>,
-    pub(super) param_names: Names<'a>,
-    pub(super) layer_names: Names<'a>,
+    pub(super) param_names: NameList<'a>,
+    pub(super) layer_names: NameList<'a>,
     pub(super) entries: Group<'a, per_parameter_stats::View<'a>>,
     /// How many bytes the parameters' entries span.
     pub(super) params_len: usize,

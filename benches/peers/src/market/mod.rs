@@ -22,7 +22,9 @@ macro_rules! peers {
 }
 
 pub fn report(rounds: usize) {
-    println!("| message | of | work | statwire, ns | by hand | sbe_gen | ergo-sbe | over by hand | over the best peer |");
+    println!(
+        "| message | of | work | statwire, ns | by hand | sbe_gen | ergo-sbe | over by hand | over the best peer |"
+    );
     println!("|---|--:|---|--:|--:|--:|--:|--:|--:|");
     for len in SET_LENS {
         print_rows(cases::order(len), peers!(encode_order, decode_order), rounds);

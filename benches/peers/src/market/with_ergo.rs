@@ -17,7 +17,8 @@ fn side(number: u8) -> Side {
 
 pub fn encode_order(order: &Order, buffer: &mut [u8]) -> Option<usize> {
     let Order { client_id, account, ticker, time, price, size, shown, .. } = *order;
-    let fields = OrderFixedFields { client_id, account, ticker, side: side(order.side), time, price, size, shown };
+    let fields =
+        OrderFixedFields { client_id, account, ticker, side: side(order.side), time, price, size, shown };
     Some(OrderEncoder::try_wrap_and_apply_header(buffer, 0).ok()?.fixed(&fields).encoded_length_with_header())
 }
 
@@ -38,7 +39,9 @@ pub fn encode_book(book: &Book, buffer: &mut [u8]) -> Option<usize> {
 }
 
 pub fn encode_basket(basket: &Basket, buffer: &mut [u8]) -> Option<usize> {
-    let encoder = BasketEncoder::try_wrap_and_apply_header(buffer, 0).ok()?.fixed(&BasketFixedFields { time: basket.time });
+    let encoder = BasketEncoder::try_wrap_and_apply_header(buffer, 0)
+        .ok()?
+        .fixed(&BasketFixedFields { time: basket.time });
     let after_legs = encoder.legs(basket.legs.len().try_into().ok()?, |legs| {
         for it in &basket.legs {
             legs.add(|mut leg| {

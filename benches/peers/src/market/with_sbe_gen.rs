@@ -13,7 +13,12 @@ mod codec {
 
 #[inline(always)]
 fn header(block_length: u16, template_id: u16) -> MessageHeader {
-    MessageHeader { block_length: block_length.into(), template_id: template_id.into(), schema_id: 7.into(), version: 0.into() }
+    MessageHeader {
+        block_length: block_length.into(),
+        template_id: template_id.into(),
+        schema_id: 7.into(),
+        version: 0.into(),
+    }
 }
 
 #[inline(always)]
@@ -25,7 +30,10 @@ fn split_header(bytes: &[u8], template_id: u16) -> Option<(&MessageHeader, &[u8]
 pub fn encode_order(it: &Order, buffer: &mut [u8]) -> Option<usize> {
     let written = order::Order::encode_with_header_into(buffer, header(59, 1), |order| {
         order.client_id(it.client_id).account(it.account).ticker(it.ticker).side(Side(it.side)).time(it.time);
-        order.price(it.price.unwrap_or(NO_PRICE).into()).size(it.size).shown(it.shown.unwrap_or(NO_SIZE).into());
+        order
+            .price(it.price.unwrap_or(NO_PRICE).into())
+            .size(it.size)
+            .shown(it.shown.unwrap_or(NO_SIZE).into());
         Ok(())
     });
     written.ok()

@@ -15,7 +15,7 @@ use pairs::Pairs;
 /// Compares two versions of a schema.
 ///
 /// ```no_run
-/// use statwire::sbe::{self, Schema};
+/// use statwire_schema::{self as sbe, Schema};
 ///
 /// let changes = sbe::check(&Schema::load("released/orders.xml")?, &Schema::load("orders.xml")?);
 /// assert!(changes.is_safe(), "{changes}");

@@ -70,7 +70,8 @@ fn field(types: &mut Types<'_>, element: &Element, age: Age) -> Result<Field, Er
     let mut field = types.referenced(element)?;
     types.count_members(&field, element)?;
     types.mark_used(&field, element)?;
-    (field.id, field.since) = (Some(element.required_number("id")?), age.of_member(field.since));
+    field.id = Some(element.required_number("id")?);
+    field.since = age.of_member(field.since);
     note_growth(&mut field, age.parent);
     Ok(field)
 }

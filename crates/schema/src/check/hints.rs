@@ -1,7 +1,7 @@
 //! The attributes in statwire's own namespace, which steer the generated Rust and never the bytes.
 
 use crate::error::Error;
-use crate::model::{Definition, Field, Flag, Hints, Names, Order, Presence, Primitive, Type};
+use crate::model::{Definition, Field, Flag, Hints, Naming, Order, Presence, Primitive, Type};
 use crate::xml::Element;
 
 /// What a generated module defines or uses, and so an owned type cannot be called.
@@ -19,8 +19,8 @@ pub fn hints(element: &Element) -> Result<Hints, Error> {
             ("default", _) => hints.default = Some(value.into()),
             ("family", _) => hints.family = Some(value.into()),
             ("metric", _) => hints.metric = Some(value.into()),
-            ("names", "row") => hints.names = Some(Names::Row),
-            ("names", "metric") => hints.names = Some(Names::Metric),
+            ("names", "row") => hints.names = Some(Naming::Row),
+            ("names", "metric") => hints.names = Some(Naming::Metric),
             ("required", "true") => hints.is_required = true,
             ("rare", "true") => hints.is_rare = true,
             ("skip", "true") => hints.is_skipped = true,

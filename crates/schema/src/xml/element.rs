@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::source::Source;
+use super::source::SourceFile;
 use super::{Warnings, unknown};
 use crate::error::{Error, ErrorKind, Warning};
 
@@ -27,7 +27,7 @@ pub struct Element {
     attributes: Vec<(String, String)>,
     hints: Vec<(String, String)>,
     text: String,
-    source: Rc<Source>,
+    source: Rc<SourceFile>,
     offset: usize,
     in_sbe_2_namespace: bool,
     warnings: Warnings,
@@ -38,7 +38,7 @@ impl Element {
     pub(super) fn new(
         node: roxmltree::Node<'_, '_>,
         own: Option<&str>,
-        source: Rc<Source>,
+        source: Rc<SourceFile>,
         warnings: Warnings,
     ) -> Self {
         // An attribute in a foreign namespace, such as `xsi:schemaLocation`, is addressed to other

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use super::error::{Error, ErrorKind, Warning};
 pub use element::Element;
-use source::Source;
+use source::SourceFile;
 
 /// The deepest nesting of elements, across includes. Real schemas stay below ten.
 pub const MAX_DEPTH: usize = 32;
@@ -78,7 +78,7 @@ impl Loader {
     }
 
     fn parse(&mut self, path: &Path, bytes: &[u8], depth: usize) -> Result<Element, Error> {
-        let source = Rc::new(Source::decode(path, bytes)?);
+        let source = Rc::new(SourceFile::decode(path, bytes)?);
         source.check_limits(&mut self.nodes)?;
         // DTDs are safe to allow: `check_limits` accepts only a bare `<!DOCTYPE name>`, which defines
         // nothing.
@@ -100,7 +100,7 @@ impl Loader {
         &mut self,
         node: roxmltree::Node<'_, '_>,
         namespace: Option<&str>,
-        source: &Rc<Source>,
+        source: &Rc<SourceFile>,
         depth: usize,
     ) -> Result<Element, Error> {
         let mut element = Element::new(node, namespace, Rc::clone(source), Rc::clone(&self.warnings));

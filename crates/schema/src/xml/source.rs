@@ -8,14 +8,14 @@ use crate::error::{Error, ErrorKind};
 
 const MAX_ATTRIBUTES: usize = 64;
 
-pub struct Source {
+pub struct SourceFile {
     pub path: Arc<Path>,
     pub text: String,
     /// The offset of each line feed.
     line_ends: Vec<u32>,
 }
 
-impl Source {
+impl SourceFile {
     /// Decodes as XML prescribes: by the first bytes, or else by the declaration.
     pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
         let text = match bytes {

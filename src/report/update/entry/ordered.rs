@@ -14,8 +14,7 @@ use crate::messages::dl4j::types::{StatsType, SummaryType, UpdateFieldsPresent a
 use crate::messages::dl4j::update::per_parameter_stats::histograms::{self, histogram_counts};
 use crate::messages::dl4j::update::per_parameter_stats::summary_stat::{self, Block as Row};
 use crate::report::CountsView;
-use crate::wire::__private::cold;
-use crate::wire::__private::{Block, GroupSpec};
+use crate::wire::__private::{Block, GroupSpec, cold};
 
 const HEADER_LEN: usize = summary_stat::SPEC.header_bytes.len();
 

@@ -23,7 +23,9 @@ fn a_template_gives_the_bytes_and_the_counts_give_the_size() {
         let message = order::encode(sink, TEMPLATE.with_side(Side::BUY)).legs(|group| {
             for _ in 0..2 {
                 let fill = legs::fills::Block::new();
-                group.push(legs::Block::new().with_size(1), |leg| leg.fills(|fills| fills.push(fill)).note("hi"));
+                group.push(legs::Block::new().with_size(1), |leg| {
+                    leg.fills(|fills| fills.push(fill)).note("hi")
+                });
             }
         });
         message.finish()

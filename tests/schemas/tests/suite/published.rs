@@ -106,7 +106,8 @@ fn a_field_that_the_message_has_no_room_for_is_not_edited() {
     let mut old = hex(PLANS[1]);
     let mut editor = plan::edit(&mut old).unwrap();
     let route = grown::types::Route::new().with_speed(grown::types::Speed::SLOW);
-    let error = editor.set_trip(grown::types::Trip::new().with_route(route).with_town(Chars(*b"XY"))).unwrap_err();
+    let error =
+        editor.set_trip(grown::types::Trip::new().with_route(route).with_town(Chars(*b"XY"))).unwrap_err();
     assert_eq!(
         (error.element(), error.kind()),
         ("Plan.trip", EncodeErrorKind::NotInVersion { version: 1, since: 3 })

@@ -22,7 +22,8 @@ fn skipping_writes_the_empty_groups() {
 #[test]
 fn any_other_message_takes_the_general_walk() {
     let halted = encoded(|sink| {
-        let message = tick::encode(sink, Block::new()).halts(|group| group.push(halts::Block::new().with_reason(3)));
+        let message =
+            tick::encode(sink, Block::new()).halts(|group| group.push(halts::Block::new().with_reason(3)));
         message.news(|_| {}).prices(|_| {}).skip_rare().finish()
     });
     assert_eq!(View::parse(&halted).unwrap().halts().get(0).map(|halt| halt.reason()), Some(3));

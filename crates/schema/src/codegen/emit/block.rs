@@ -1,7 +1,7 @@
 //! Fixed blocks and composites: a getter and a setter for each field.
 
 use super::Emitter;
-use super::names::{Names, setter};
+use super::names::{Namespace, setter};
 use super::plan::{Accessors, Level};
 use super::stores::Context;
 use super::values::{Getters, option_if, rust_primitive, some_if};
@@ -39,7 +39,7 @@ impl Emitter<'_> {
     /// `Block`, and `BlockRef` if the block grew over the schema's versions.
     pub(super) fn block(&mut self, level: &Level<'_>) {
         let getters = Getters::CURRENT;
-        let mut markers = Names::variants();
+        let mut markers = Namespace::variants();
         let must_be_set = level.fields.iter().filter(|(_, field)| field.must_be_set());
         let unset: Vec<_> = must_be_set
             .map(|(_, field)| (markers.claim(&format!("unset_{}", field.name)), &field.name))

@@ -183,7 +183,8 @@ impl<'s> Emitter<'s> {
 /// Lets input give `null` for the key or leave it out, unless it is required.
 fn make_lenient(key: &mut Key<'_>) {
     let Key { label, written, ty, store, .. } = key;
-    (*written, *ty) = (format!("Some(&{written})"), format!("Option<{ty}>"));
+    *written = format!("Some(&{written})");
+    *ty = format!("Option<{ty}>");
     *store = match key.hints.is_required {
         true => format!("{{ let value = wire::required::<_, __R::Error>({label:?}, value)?; {store}; }}"),
         false => format!("if let Some(value) = value {{ {store}; }}"),

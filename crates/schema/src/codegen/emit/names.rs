@@ -20,7 +20,7 @@ const TYPES: &str = "Option Some None Result Ok Err Default Clone Copy Sized Sen
 
 /// The names in one Rust scope. A reserved name gets a trailing `_`, and one that is taken
 /// gets a number.
-pub struct Names {
+pub struct Namespace {
     case: fn(&str) -> String,
     reserved: &'static str,
     separator: &'static str,
@@ -30,7 +30,7 @@ pub struct Names {
     last_number: HashMap<String, usize>,
 }
 
-impl Names {
+impl Namespace {
     fn new(case: fn(&str) -> String, reserved: &'static str, separator: &'static str) -> Self {
         Self {
             case,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::names::Names;
+use super::names::Namespace;
 use crate::model::{Body, Data, Definition, Docs, Field, Group, Message, Primitive, Schema, Type, Uint};
 
 /// A message or a group.
@@ -40,7 +40,7 @@ pub struct Accessors {
 
 impl Accessors {
     /// They are claimed after all names of the schema, so that they take none of those.
-    pub fn claim(fields: &[(String, &Field)], methods: &mut Names) -> Vec<Self> {
+    pub fn claim(fields: &[(String, &Field)], methods: &mut Namespace) -> Vec<Self> {
         let claim = |(getter, field): &(String, &Field)| {
             let is_text = matches!(field.ty, Type::Primitive { primitive: Primitive::Char, length: 2.., .. });
             Self {
@@ -76,7 +76,7 @@ pub enum Content<'s> {
 impl<'s> Level<'s> {
     pub fn roots(schema: &'s Schema) -> Vec<Self> {
         let has_header = schema.header.as_ref().is_some_and(|header| header.further.is_some());
-        let (mut modules, mut variants) = (Names::modules(), Names::variants());
+        let (mut modules, mut variants) = (Namespace::modules(), Namespace::variants());
         let root = |message: &'s Message| Self {
             variant: variants.claim(&message.name),
             ..Self::new(Role::Message(message), has_header, 0, &mut modules)
@@ -84,12 +84,13 @@ impl<'s> Level<'s> {
         schema.messages.iter().map(root).collect()
     }
 
-    fn new(role: Role<'s>, has_header: bool, since: u32, siblings: &mut Names) -> Self {
+    fn new(role: Role<'s>, has_header: bool, since: u32, siblings: &mut Namespace) -> Self {
         let (name, docs, body) = match role {
             Role::Message(message) => (&message.name, &message.docs, &message.body),
             Role::Group(group) => (&group.name, &group.docs, &group.body),
         };
-        let (mut methods, mut modules, mut steps) = (Names::methods(), Names::modules(), Names::variants());
+        let (mut methods, mut modules, mut steps) =
+            (Namespace::methods(), Namespace::modules(), Namespace::variants());
         let fields: Vec<_> = body.fields.iter().map(|field| (methods.claim(&field.name), field)).collect();
         let mut part = |name: &'s str, docs, since, content| {
             let step = steps.claim(&format!("needs_{name}"));
@@ -216,7 +217,7 @@ pub struct TypeNames<'s> {
 impl<'s> TypeNames<'s> {
     /// The types of fields come first, so that nothing else can take a name from them.
     pub fn of(schema: &'s Schema) -> Self {
-        let (mut names, mut by_path, mut grown) = (Names::types(), HashMap::new(), HashMap::new());
+        let (mut names, mut by_path, mut grown) = (Namespace::types(), HashMap::new(), HashMap::new());
         for definitions in [&schema.types, &schema.free_composites] {
             // Top-level types first, so that inline ones do not take their names.
             let mut paths: Vec<_> = definitions.iter().map(Definition::path).collect();

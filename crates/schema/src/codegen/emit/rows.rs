@@ -4,7 +4,7 @@ use super::Emitter;
 use super::names::key;
 use super::plan::{Content, Level};
 use super::values::Getters;
-use crate::model::{Definition, Field, Hints, Names, Primitive, Type};
+use crate::model::{Definition, Field, Hints, Naming, Primitive, Type};
 
 impl Emitter<'_> {
     pub(super) fn rows(&mut self, level: &Level<'_>) {
@@ -85,8 +85,8 @@ fn cell_kind(field: &Field) -> Option<(&'static str, &'static str)> {
 
 fn role(name: &str, hints: &Hints, is_text: bool) -> String {
     match (hints.names, hints.metric.as_deref().unwrap_or(name)) {
-        (Some(Names::Row), _) => "NamesRow".into(),
-        (Some(Names::Metric), _) => "NamesMetric".into(),
+        (Some(Naming::Row), _) => "NamesRow".into(),
+        (Some(Naming::Metric), _) => "NamesMetric".into(),
         (None, metric) if is_text || metric == "-" => "Detail".into(),
         (None, metric) => format!("Figure(&{:?})", Vec::from_iter(metric.split_terminator('.'))),
     }

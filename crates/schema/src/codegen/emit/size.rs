@@ -1,7 +1,7 @@
 //! `encoded_len`: the exact size of a message, from its counts alone.
 
 use super::Emitter;
-use super::names::{Names, key};
+use super::names::{Namespace, key};
 use super::plan::{Content, Level};
 
 /// One member of `Lengths`.
@@ -12,7 +12,7 @@ struct Length {
     unit: usize,
 }
 
-fn collect(level: &Level<'_>, prefix: &str, names: &mut Names, lengths: &mut Vec<Length>) {
+fn collect(level: &Level<'_>, prefix: &str, names: &mut Namespace, lengths: &mut Vec<Length>) {
     let scope = if level.is_root() {
         String::new()
     } else {
@@ -41,7 +41,7 @@ fn collect(level: &Level<'_>, prefix: &str, names: &mut Names, lengths: &mut Vec
 impl Emitter<'_> {
     pub(super) fn size(&mut self, level: &Level<'_>) {
         let mut lengths = Vec::new();
-        collect(level, "", &mut Names::fields(), &mut lengths);
+        collect(level, "", &mut Namespace::fields(), &mut lengths);
         if lengths.is_empty() {
             return self.code.put("/// The exact size of the message.\n#[inline]\npub const fn encoded_len() -> usize {\nMIN_LEN\n}\n");
         }

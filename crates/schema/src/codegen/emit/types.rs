@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::block::Layout;
-use super::names::Names;
+use super::names::Namespace;
 use super::plan::Accessors;
 use super::values::{Getters, rust_primitive};
 use super::{ALLOW, Emitter};
@@ -52,7 +52,7 @@ impl<'s> Emitter<'s> {
         self.code.docs(&choices.path, &choices.docs);
         self.attributes(if kind == "set" { &Types::Sets } else { &Types::Enums }, &choices.path);
         self.code.put(format!("pub struct {name}({});", rust_primitive(choices.primitive)));
-        let mut constants = Names::constants();
+        let mut constants = Namespace::constants();
         for choice in &choices.choices {
             let value = match u8::try_from(choice.value) {
                 Ok(byte) if choices.primitive == Primitive::Char => format!("b'{}'", byte.escape_ascii()),
@@ -141,7 +141,7 @@ impl<'s> Emitter<'s> {
 }
 
 fn members(composite: &Composite) -> (Vec<(String, &Field)>, Vec<Accessors>) {
-    let mut methods = Names::methods();
+    let mut methods = Namespace::methods();
     let members: Vec<_> =
         composite.members.iter().map(|member| (methods.claim(&member.name), member)).collect();
     let accessors = Accessors::claim(&members, &mut methods);
