@@ -36,7 +36,7 @@
 //! | find what went wrong with runs, and compare them | `analysis` | `analysis` |
 //! | show runs on one page | `export::Page` | `html` |
 //! | write CSV, TensorBoard runs, Arrow or Parquet | `export` | `export`; `arrow`; `parquet` |
-//! | compile an SBE schema of your own | `codegen::Config` | `codegen` |
+//! | compile an SBE schema of your own | `codegen::Config`, or the crate `statwire-schema` alone | `codegen` |
 //! | decode with any SBE schema at run time | `dynamic::Decoder` | `dynamic` |
 //! | read such messages from pcap and pcapng | `dynamic::Capture` | `capture` |
 //! | tell whether a schema can follow another | `sbe::check` | `codegen` or `dynamic` |

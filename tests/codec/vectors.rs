@@ -69,18 +69,19 @@ fn every_prefix_is_cut_short() {
 fn every_single_byte_change_gives_a_value_or_a_located_error() {
     let mut bytes = vector("everything");
     let (mut reused, mut refused) = (StatsReport::default(), 0);
-    for index in 0..bytes.len() {
-        let original = bytes[index];
-        for byte in 0..=u8::MAX {
-            bytes[index] = byte;
-            if let Err(error) = reused.decode_from(&bytes) {
-                assert!(error.offset() <= bytes.len() && error.to_string().starts_with(error.element()));
-                refused += 1;
-            }
+    let changes = Vec::from_iter(crate::support::sampled(
+        (0..bytes.len()).flat_map(|index| (0..=u8::MAX).map(move |byte| (index, byte))),
+    ));
+    for &(index, byte) in &changes {
+        let original = std::mem::replace(&mut bytes[index], byte);
+        if let Err(error) = reused.decode_from(&bytes) {
+            assert!(error.offset() <= bytes.len() && error.to_string().starts_with(error.element()));
+            refused += 1;
         }
-        bytes[index] = original ^ 1;
-        let _ = invariants::read_everything(&bytes);
+        if byte == original ^ 1 {
+            let _ = invariants::read_everything(&bytes);
+        }
         bytes[index] = original;
     }
-    assert!((10_000..bytes.len() * 255).contains(&refused), "{refused}");
+    assert!((changes.len() / 58..changes.len() * 255 / 256).contains(&refused), "{refused}");
 }

@@ -166,7 +166,7 @@ impl<'a> Cursor<'a> {
                 break;
             }
         }
-        Ok(Group::new(self.since(start), block_len, count, self.version))
+        Ok(Group::starting(start, start.len() - self.rest.len(), block_len, count, self.version))
     }
 
     /// Steps over a group whose entries hold only text. One ASCII test of the whole group usually suffices,

@@ -12,7 +12,10 @@ use super::mode::Read;
 /// `E` is the group's generated `View`. Entries are reached in order, by iterating.
 #[derive(Clone, Copy)]
 pub struct Group<'a, E> {
+    /// The entries and whatever follows them. Iterating does not use `byte_len`, so the processor need not wait
+    /// for the walk that found it.
     bytes: &'a [u8],
+    byte_len: usize,
     block_len: usize,
     len: usize,
     version: u32,
@@ -23,7 +26,19 @@ impl<'a, E> Group<'a, E> {
     #[inline]
     #[doc(hidden)]
     pub fn new(bytes: &'a [u8], block_len: usize, len: usize, version: u32) -> Self {
-        Self { bytes, block_len, len, version, entry: PhantomData }
+        Self::starting(bytes, bytes.len(), block_len, len, version)
+    }
+
+    /// A group in the first `byte_len` of `bytes`.
+    #[inline]
+    pub(crate) fn starting(
+        bytes: &'a [u8],
+        byte_len: usize,
+        block_len: usize,
+        len: usize,
+        version: u32,
+    ) -> Self {
+        Self { bytes, byte_len, block_len, len, version, entry: PhantomData }
     }
 
     /// The number of entries.
@@ -48,7 +63,7 @@ impl<'a, E> Group<'a, E> {
     #[inline]
     #[doc(hidden)]
     pub fn as_bytes(&self) -> &'a [u8] {
-        self.bytes
+        self.bytes.get(..self.byte_len).unwrap_or_default()
     }
 
     /// The block length and the version.
@@ -62,7 +77,7 @@ impl<'a, E> Group<'a, E> {
     #[inline]
     #[doc(hidden)]
     pub fn split(&self, len: usize, byte_len: usize) -> (Self, Self) {
-        let (front, back) = self.bytes.split_at_checked(byte_len).unwrap_or_default();
+        let (front, back) = self.as_bytes().split_at_checked(byte_len).unwrap_or_default();
         let part = |bytes, len| Self::new(bytes, self.block_len, len, self.version);
         (part(front, len), part(back, self.len.saturating_sub(len)))
     }
@@ -77,7 +92,7 @@ impl<E> Default for Group<'_, E> {
 
 impl<'a, E: Walk<'a> + fmt::Debug> fmt::Debug for Group<'a, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        debug_entries(self.iter(), self.bytes, f)
+        debug_entries(self.iter(), self.as_bytes(), f)
     }
 }
 
@@ -93,12 +108,12 @@ pub trait AnyGroup<'a>: IntoIterator<IntoIter: ExactSizeIterator> + Copy {
 impl<'a, E: Walk<'a> + Copy> AnyGroup<'a> for Group<'a, E> {
     #[inline]
     fn span(&self) -> (&'a [u8], usize) {
-        (self.bytes, self.block_len)
+        (self.as_bytes(), self.block_len)
     }
 
     #[inline]
     fn empty_entries(self) -> usize {
-        if self.bytes.is_empty() { self.len } else { E::empty_entries_within(self) }
+        if self.byte_len == 0 { self.len } else { E::empty_entries_within(self) }
     }
 }
 

@@ -90,6 +90,13 @@ impl<const N: usize> NullChars<N> {
 #[macro_export]
 macro_rules! __owned {
     (message $owned:ident, $view:ident) => {
+        $crate::__owned!(@decode $owned, $view, |this, bytes| {
+            let mut budget = <$crate::__private::Budget as ::core::default::Default>::default();
+            this.copy($view::parse(bytes)?, &mut budget);
+            budget.finish(bytes)
+        });
+    };
+    (@decode $owned:ident, $view:ident, |$this:ident, $bytes:ident| $decode_from:expr) => {
         $crate::__owned!(entry $owned, $view<'_>);
 
         #[allow(dead_code)]
@@ -103,14 +110,26 @@ macro_rules! __owned {
 
             /// Like [`decode`](Self::decode), but reuses the allocations of `self`.
             #[inline]
-            pub fn decode_from(&mut self, bytes: &[u8]) -> ::core::result::Result<(), $crate::DecodeError> {
-                let mut budget = <$crate::__private::Budget as ::core::default::Default>::default();
-                self.copy($view::parse(bytes)?, &mut budget);
-                budget.finish(bytes)
+            pub fn decode_from(&mut self, $bytes: &[u8]) -> ::core::result::Result<(), $crate::DecodeError> {
+                let $this = self;
+                $decode_from
             }
         }
     };
-    (variants $owned:ident { $($variant:ident($message:ty),)* }) => {
+    (variants $owned:ident { $($variant:ident($module:ident),)* }) => {
+        // Going through a `Message` would move the largest view.
+        $crate::__owned!(@decode $owned, Message, |this, bytes| {
+            let header = $crate::__private::read_header(bytes, &HEADER)?;
+            match (header.template_id, this) {
+                $(
+                    ($module::TEMPLATE_ID, Self::$variant(owned)) => owned.decode_from(bytes),
+                    #[allow(unreachable_patterns)]
+                    ($module::TEMPLATE_ID, other) => $module::Owned::decode(bytes).map(|owned| *other = Self::$variant(owned)),
+                )*
+                _ => ::core::result::Result::Err(header.foreign_template()),
+            }
+        });
+
         impl $owned {
             /// Replaces `self` with an empty `variant`, and copies `message` into it.
             #[allow(dead_code)]
@@ -125,9 +144,9 @@ macro_rules! __owned {
             }
         }
 
-        $(impl ::core::convert::From<$message> for $owned {
+        $(impl ::core::convert::From<$module::Owned> for $owned {
             #[inline]
-            fn from(message: $message) -> Self {
+            fn from(message: $module::Owned) -> Self {
                 Self::$variant(message)
             }
         })*

@@ -72,14 +72,19 @@ impl Encode for StepReport {
         let lists = self.devices.len() | self.norms.len() | self.gc.len() | self.learning_rates.entries.len();
         match lists | self.tensors.rows.len() == 0 && self.metadata.is_none() {
             true => self.write::<false, S>(sink),
-            false => self.write::<true, S>(sink),
+            false => self.write_any(sink),
         }
     }
 }
 
 impl StepReport {
-    /// Without `RARE`, the step has no entry in a rare group, and the code for those is left out.
     #[inline(never)]
+    fn write_any<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
+        self.write::<true, S>(sink)
+    }
+
+    /// Without `RARE`, the step has no entry in a rare group, and the code for those is left out.
+    #[inline(always)]
     fn write<const RARE: bool, S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
         let if_rare = |len: usize| if RARE { len } else { 0 };
         let scalars_start = if_rare(self.tensors.names.len());

@@ -117,8 +117,6 @@ impl Emitter<'_> {
                 }}
             }}
 
-            wire::owned!(message OwnedMessage, Message);
-
             impl wire::Encode for OwnedMessage {{
                 #[inline]
                 fn encoded_len(&self) -> usize {{
@@ -144,7 +142,7 @@ impl Emitter<'_> {
         ));
         self.code.put(format!(
             "wire::owned!(variants OwnedMessage {{\n{}\n}});\n",
-            arms(messages, |variant, module| format!("{variant}({module}::Owned),")),
+            arms(messages, |variant, module| format!("{variant}({module}),")),
         ));
         if self.config.serializes_views() {
             self.owned_enum_json(messages);
