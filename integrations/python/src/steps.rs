@@ -300,7 +300,7 @@ impl Steps {
         self.recorder.step(iteration).keep_open();
         self.measured.clear();
         self.current = Current { opener, is_open: true, was_due, ..Current::default() };
-        self.ticket = self.ticket + 1;
+        self.ticket += 1;
         self.next = None;
         self.attach_waiting();
     }

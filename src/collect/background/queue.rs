@@ -89,8 +89,8 @@ impl Queue {
             let (count, stage) = (std::mem::take(&mut state.waiting), state.stage);
             // The copy waits until the lock is free again, and the two buffers take turns.
             std::mem::swap(&mut state.frames, &mut batch);
-            state.counts.queued = state.counts.queued + count;
-            state.held = state.held + batch.len();
+            state.counts.queued += count;
+            state.held += batch.len();
             drop(state);
             path.outbox.push_frames(&batch, count);
             batch.clear();

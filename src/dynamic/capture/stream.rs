@@ -89,7 +89,7 @@ impl Stream {
                         tell(Event::of_message(capture.decoder, message, self.offset, framing))?;
                     }
                     rest = after;
-                    self.offset = self.offset + len as u64;
+                    self.offset += len as u64;
                     self.framing = Some(framing);
                     continue;
                 }

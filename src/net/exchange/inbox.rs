@@ -62,7 +62,7 @@ impl Inbox {
                     return Ok(None);
                 };
                 *bytes = rest;
-                self.count = self.count + 1;
+                self.count += 1;
                 return Ok(Some(Received::TooLarge(too_large(len, self.limit))));
             }
             let Some(end) = frame_len(bytes)? else { return Ok(None) };
@@ -74,11 +74,11 @@ impl Inbox {
                     let is_opening = !self.wants_answers && self.count == 0;
                     self.wants_answers |= is_opening;
                     *bytes = rest;
-                    self.count = self.count + u64::from(!is_opening);
+                    self.count += u64::from(!is_opening);
                 }
                 Some(message) if len <= self.limit => {
                     *bytes = rest;
-                    self.count = self.count + 1;
+                    self.count += 1;
                     return Ok(Some(Received::Message(message)));
                 }
                 _ if self.wants_answers => self.skipping = Some((end, len)),

@@ -203,7 +203,7 @@ impl Outbox {
                 bytes,
                 reason,
             });
-            self.counts.dropped = self.counts.dropped + 1;
+            self.counts.dropped += 1;
             self.refusal = Some(cause);
         }
         self.pop();
@@ -219,7 +219,7 @@ impl Outbox {
     #[cfg(feature = "collect")]
     pub(crate) fn write_off(&mut self, count: u64, cause: Error) {
         let Delivery { sent, unconfirmed, .. } = self.delivery();
-        self.counts.dropped = self.counts.dropped + count.min(sent - unconfirmed);
+        self.counts.dropped += count.min(sent - unconfirmed);
         self.refusal = Some(cause);
     }
 
@@ -241,7 +241,7 @@ impl Outbox {
         let (len, Connection { written, first, .. }) = (frame_len(&self.frames), &mut self.connection);
         self.frames.advance(len.min(self.frames.len()));
         *written = written.saturating_sub(len);
-        *first = *first + 1;
+        *first += 1;
         match self.leading.checked_sub(1) {
             Some(left) => self.leading = left,
             None => self.counts.unconfirmed = self.counts.unconfirmed.saturating_sub(1),

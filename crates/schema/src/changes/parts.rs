@@ -55,7 +55,7 @@ impl<'s> Checker<'s> {
             if index < latest {
                 self.note(at(new), ChangeKind::Moved, Breaks::Both, "now follows a part that it came before");
             }
-            seen = seen + 1;
+            seen += 1;
             latest = latest.max(index);
             self.identity(at(new), old.name, (Some(old.id), Some(new.id)), Breaks::Neither);
             let own = since.or_later(old.since, new.since);
