@@ -9,7 +9,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let xml = fs::read_to_string("market.xml")?;
-    sbe_gen::generate_to(&xml, &out.join("sbe_gen"), &Default::default())?;
+    sbe_gen::generate_to(&xml, out.join("sbe_gen"), &Default::default())?;
     // `include!` takes no inner attribute.
     let modules = fs::read_to_string(out.join("sbe_gen/mod.rs"))?.replace("#![", "#[");
     fs::write(out.join("sbe_gen/modules.rs"), modules)?;

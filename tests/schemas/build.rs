@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use statwire_schema::Schema;
-use statwire_schema::codegen::{Config, JsonStyle, NullChar};
+use statwire_schema::codegen::{Config, JsonStyle, NullChar, Types};
 
 const SCHEMAS: [&str; 13] = [
     "features",
@@ -49,7 +49,12 @@ fn main() {
     };
     let all = Config::new().serde(true).owned(true).arbitrary(true);
     for (name, path) in &schemas {
-        add(name, path, all.clone());
+        let config = match name.as_str() {
+            "gateway" => all.clone().attribute(Types::Composites, "#[derive(PartialOrd)]"),
+            "char_null_zero" => all.clone().attribute(Types::Owned, "#[derive(Eq, Hash)]"),
+            _ => all.clone(),
+        };
+        add(name, path, config);
     }
     add("hints", &own.join("hints.xml"), all.clone().json_style(JsonStyle::Plain).rows(true));
     add("char_null_nul", &own.join("published/char-null-zero.xml"), all.null_char(NullChar::Nul));

@@ -100,3 +100,16 @@ fn a_block_may_have_a_hundred_required_enums() {
         generate(101).unwrap_err().to_string().ends_with("`M` has 101 required enums, and the limit is 100")
     );
 }
+
+#[test]
+fn an_owned_type_cannot_skip_an_enum_that_must_be_set() {
+    let generate = |attributes: &str| {
+        let field = format!(
+            "<field xmlns:rs='urn:statwire:rust' name='a' id='1' type='E' rs:skip='true' {attributes}/>"
+        );
+        let types = "<enum name='E' encodingType='uint8'><validValue name='A'>0</validValue></enum>";
+        Config::new().owned(true).generate(&Schema::parse(schema(types, &field)).unwrap())
+    };
+    assert!(generate("").unwrap_err().to_string().contains("skips `M.a`"));
+    assert!(generate("rs:default='A'").is_ok());
+}

@@ -44,6 +44,7 @@ mod owned;
 mod reuse;
 pub mod rows;
 #[cfg(test)]
+#[allow(clippy::as_conversions)]
 mod samples;
 mod sink;
 mod state;

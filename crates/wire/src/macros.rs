@@ -253,16 +253,12 @@ macro_rules! __choice_set {
     };
 }
 
-/// Implements `Debug` from a list of members. With `serde` as the first token, it implements `Serialize` too.
+/// Implements `Debug` from a list of members.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __describe {
-    (serde $type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
-        $crate::__describe!($type, $name, |$this| { $($label => $value,)* });
-        $crate::__private::serialize!(struct $type, $name, |$this| { $($label => $value,)* });
-    };
-    ($type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
-        impl ::core::fmt::Debug for $type {
+    ([$($generics:tt)*] $type:ty, $name:literal, |$this:pat_param| { $($label:literal => $value:expr,)* }) => {
+        impl $($generics)* ::core::fmt::Debug for $type {
             #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 let $this = self;

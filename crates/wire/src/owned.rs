@@ -64,6 +64,12 @@ impl<const N: usize> PartialEq for NullChars<N> {
     }
 }
 
+impl<const N: usize> Eq for NullChars<N> {}
+
+impl<const N: usize> core::hash::Hash for NullChars<N> {
+    fn hash<H: core::hash::Hasher>(&self, _: &mut H) {}
+}
+
 /// Whether a field is `None`, and where its bytes are.
 type CharField = (bool, core::ops::Range<usize>);
 

@@ -13,7 +13,8 @@
       <ref name="side" type="Side"/>
     </composite>
   </types>
-  <message name="Order" id="1" blockLength="12">
+  <!-- The owned types take names that generated code wants too. -->
+  <message name="Order" id="1" blockLength="12" rs:type="UnsetRoute">
     <field name="id" id="1" type="Id"/>
     <field name="side" id="2" type="Side"/>
     <field name="shown" id="3" type="uint16" presence="optional"/>
@@ -29,5 +30,8 @@
   <message name="Cancel" id="2">
     <field name="id" id="1" type="Id"/>
     <field name="parent" id="2" type="Id" sinceVersion="1"/>
+  </message>
+  <message name="Notice" id="3" rs:type="Lengths">
+    <data name="text" id="1" type="text8"/>
   </message>
 </messageSchema>

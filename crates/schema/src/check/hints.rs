@@ -5,9 +5,9 @@ use crate::model::{Definition, Field, Flag, Hints, Naming, Order, Presence, Prim
 use crate::xml::Element;
 
 /// What a generated module defines or uses, and so an owned type cannot be called.
-const TAKEN: [&str; 14] = [
-    "Block", "BlockRef", "Clone", "Default", "Editor", "Encoder", "Lengths", "None", "Ok", "Option", "Ref",
-    "Result", "Some", "View",
+const TAKEN: [&str; 13] = [
+    "Block", "BlockRef", "Clone", "Default", "Editor", "Encoder", "None", "Ok", "Option", "Ref", "Result",
+    "Some", "View",
 ];
 
 pub fn hints(element: &Element) -> Result<Hints, Error> {
@@ -35,11 +35,7 @@ fn is_type_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_uppercase())
         && name.chars().all(|c| c.is_ascii_alphanumeric())
         && name.chars().any(|c| c.is_ascii_lowercase())
-        && !(name.starts_with("Needs")
-            || name.starts_with("Unset")
-            || name == "Self"
-            || name == "Owned"
-            || TAKEN.contains(&name))
+        && !(name.starts_with("Needs") || name == "Self" || name == "Owned" || TAKEN.contains(&name))
 }
 
 /// Gives each field that a choice of a presence set is named after its bit in that set.

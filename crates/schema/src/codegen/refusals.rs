@@ -28,6 +28,14 @@ pub fn check(schema: &Schema, config: &Config) -> Result<(), String> {
     }
     for body in &bodies {
         check_enums(&body.element, &body.fields)?;
+        let is_lost =
+            |field: &&Field| config.has_owned() && field.docs.hints.is_skipped && field.must_be_set();
+        if let Some(Field { name, .. }) = body.fields.iter().find(is_lost) {
+            let element = &body.element;
+            return Err(format!(
+                "the owned type skips `{element}.{name}`, so that required enum needs an `rs:default`"
+            ));
+        }
     }
     let definitions = || schema.types.iter().chain(&schema.free_composites);
     for definition in definitions() {

@@ -76,3 +76,10 @@ fn an_unset_enum_in_a_composite_is_named() {
     let error = order::Owned { side: Side::BUY, ..Default::default() }.to_vec().unwrap_err();
     assert_eq!((error.kind(), error.element()), (EncodeErrorKind::NotSet, "Order.route.side"));
 }
+
+#[test]
+fn an_unfinished_block_can_be_printed_and_a_derive_reaches_a_finished_one() {
+    assert!(format!("{TEMPLATE:?}").contains("side: Side(255)"));
+    let route = Route::new().with_side(Side::BUY);
+    assert!(route.with_hops(1) < route.with_hops(2));
+}

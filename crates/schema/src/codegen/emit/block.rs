@@ -27,7 +27,7 @@ fn generics(arguments: impl Iterator<Item = String>) -> String {
 
 impl Layout<'_> {
     /// The type parameters, with `wire::Set` in the place `set`.
-    fn states(&self, set: Option<usize>) -> String {
+    pub fn states(&self, set: Option<usize>) -> String {
         generics(
             (0..self.unset.len())
                 .map(|index| if set == Some(index) { "wire::Set".into() } else { format!("_E{index}") }),
@@ -40,6 +40,9 @@ impl Emitter<'_> {
     pub(super) fn block(&mut self, level: &Level<'_>) {
         let getters = Getters::CURRENT;
         let mut markers = Namespace::variants();
+        if let Some(owned) = &level.docs.hints.type_name {
+            markers.claim(owned);
+        }
         let must_be_set = level.fields.iter().filter(|(_, field)| field.must_be_set());
         let unset: Vec<_> = must_be_set
             .map(|(_, field)| (markers.claim(&format!("unset_{}", field.name)), &field.name))
@@ -61,7 +64,7 @@ impl Emitter<'_> {
             unset: unset.into_iter().map(|(marker, _)| marker).collect(),
         };
         self.block_struct(&layout, getters);
-        self.describe("Block", level.name, &getters.described(&level.fields, "this"));
+        self.describe("Block", &layout.states(None), level.name, &getters.described(&level.fields, "this"));
         self.code.put(format!(
             "/// The fixed fields as a reader sees them, whichever version it is.\npub type Ref<'a> = {};\n",
             level.block_ref()
@@ -122,7 +125,7 @@ impl Emitter<'_> {
             self.borrowing_getter(getter, field, accessors, getters);
         }
         self.code.put("}\n");
-        self.describe("BlockRef<'_>", level.name, &getters.described(&level.fields, "this"));
+        self.describe("BlockRef<'_>", "", level.name, &getters.described(&level.fields, "this"));
 
         let lens = &level.body.fields_len_by_version;
         let arms = lens.iter().map(|(since, len)| format!("{since}.. => {len},\n")).collect::<String>();

@@ -150,9 +150,12 @@ impl<'s> Emitter<'s> {
     }
 
     /// Implements `Debug`, and `Serialize` if asked for, from labels and expressions over `this`.
-    fn describe(&mut self, ty: &str, name: &str, members: &[(&str, String)]) {
-        let serde = if self.config.serializes_views() { "serde " } else { "" };
-        self.members(&format!("describe!({serde}{ty}, {name:?}"), members);
+    /// `states` are the type parameters of a block that has required enums.
+    fn describe(&mut self, ty: &str, states: &str, name: &str, members: &[(&str, String)]) {
+        self.members(&format!("describe!([{states}] {ty}{states}, {name:?}"), members);
+        if self.config.serializes_views() {
+            self.members(&format!("serialize!(struct {ty}, {name:?}"), members);
+        }
     }
 
     fn members(&mut self, call: &str, members: &[(&str, String)]) {

@@ -68,6 +68,7 @@ pub struct Part<'s> {
     pub content: Content<'s>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each part of a schema")]
 pub enum Content<'s> {
     Group(Level<'s>),
     Data(&'s Data),

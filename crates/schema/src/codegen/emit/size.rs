@@ -18,9 +18,10 @@ fn collect(level: &Level<'_>, prefix: &str, names: &mut Namespace, lengths: &mut
     } else {
         format!(", in all entries of `{}` together", level.name)
     };
-    for part in &level.parts {
-        let path = format!("{prefix}{}", key(&part.method));
-        let name = names.claim(&path);
+    let paths = Vec::from_iter(level.parts.iter().map(|part| format!("{prefix}{}", key(&part.method))));
+    // Claimed before the nested ones, so that a part keeps its own name.
+    let claimed = Vec::from_iter(paths.iter().map(|path| names.claim(path)));
+    for ((part, path), name) in level.parts.iter().zip(paths).zip(claimed) {
         match &part.content {
             Content::Data(_) => {
                 lengths.push(Length {
@@ -45,15 +46,17 @@ impl Emitter<'_> {
         if lengths.is_empty() {
             return self.code.put("/// The exact size of the message.\n#[inline]\npub const fn encoded_len() -> usize {\nMIN_LEN\n}\n");
         }
+        let ty =
+            if level.docs.hints.type_name.as_deref() == Some("Lengths") { "Lengths_" } else { "Lengths" };
         let lines = |line: fn(&Length) -> String| lengths.iter().map(line).collect::<Vec<_>>().join("\n");
         self.code.put(format!(
             "/// What the size of the message depends on.
             #[derive(Clone, Copy, Debug, Default)]
-            pub struct Lengths {{
+            pub struct {ty} {{
                 {}
             }}
 
-            impl Lengths {{
+            impl {ty} {{
                 /// No entries and no data.
                 pub const EMPTY: Self = Self {{
                     {}
@@ -62,7 +65,7 @@ impl Emitter<'_> {
 
             /// The exact size of a message with these lengths, or `usize::MAX` if it is larger than that.
             #[inline]
-            pub const fn encoded_len(lengths: Lengths) -> usize {{
+            pub const fn encoded_len(lengths: {ty}) -> usize {{
                 let mut len = MIN_LEN;
                 {}
                 len

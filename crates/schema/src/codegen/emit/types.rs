@@ -83,12 +83,10 @@ impl<'s> Emitter<'s> {
         self.attributes(&Types::Composites, &composite.path);
         let unset =
             members.iter().filter(|(_, member)| member.must_be_set()).map(|_| "wire::Unset".into()).collect();
-        self.block_struct(
-            &Layout { name, len: composite.size, fields: &members, accessors: &accessors, unset },
-            getters,
-        );
+        let layout = Layout { name, len: composite.size, fields: &members, accessors: &accessors, unset };
+        self.block_struct(&layout, getters);
         self.code.put(format!("wire::block!(composite {name}, {:?}, {});\n", composite.path, composite.size));
-        self.describe(name, &composite.path, &getters.described(&members, "this"));
+        self.describe(name, &layout.states(None), &composite.path, &getters.described(&members, "this"));
         self.decimal(name, &members);
         if self.config.serde && self.config.has_owned() {
             self.composite_json(name, composite, &members);
@@ -110,7 +108,7 @@ impl<'s> Emitter<'s> {
             self.versioned_getter(getter, member, getters, "&self.0.0", format!("self.0.{getter}()"));
         }
         self.code.put("}\n");
-        self.describe(&grown, &composite.path, &getters.described(&members, "this"));
+        self.describe(&grown, "", &composite.path, &getters.described(&members, "this"));
 
         let values = members
             .iter()

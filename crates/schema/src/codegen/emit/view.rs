@@ -23,7 +23,7 @@ impl Emitter<'_> {
             members
                 .push((part.name, encoded(format!("this.{}", storage(part)), charset, level.may_lack(part))));
         }
-        self.describe("View<'_>", level.name, &members);
+        self.describe("View<'_>", "", level.name, &members);
         if level.is_root() {
             self.code.put("wire::encode_view!(View<'_>, |this| this.may_go_on.then_some(this.version));\n");
             self.peek(level);
