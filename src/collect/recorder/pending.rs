@@ -131,7 +131,7 @@ impl Pending {
         for (gc, ns) in self.step.gc.iter_mut().zip(&mut self.gc_ns) {
             gc.count = 0;
             gc.time_ms = 0;
-            *ns = *ns % NS_PER_MS;
+            *ns %= NS_PER_MS;
         }
     }
 }
