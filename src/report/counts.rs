@@ -13,7 +13,7 @@ use crate::wire::Fixed;
 
 /// DL4J's default number of bins. Up to this many are stored inline, and exactly this many are folded without
 /// a loop. Inline storage saves most allocations of a fresh decode, which takes a tenth to a fifth longer with `tinyvec`.
-const DEFAULT_BINS: usize = 20;
+pub(super) const DEFAULT_BINS: usize = 20;
 
 /// The counts of a histogram: a `[u32]` that needs no allocation for up to 20 bins.
 ///

@@ -161,7 +161,7 @@ impl NewTensor<'_> {
     pub(crate) fn packed_histogram(&mut self, min: f64, max: f64, bins: &[[u8; 4]]) {
         let Words { low, high } = &mut self.tensors.counts;
         // DL4J's usual number of bins is copied without a call.
-        match <&[_; 20]>::try_from(bins) {
+        match <&[_; crate::report::counts::DEFAULT_BINS]>::try_from(bins) {
             Ok(usual) => low.extend_from_slice(usual),
             Err(_) => low.extend_from_slice(bins),
         }
