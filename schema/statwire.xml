@@ -315,11 +315,11 @@
 
   <sbe:message name="RunStart" id="5" rs:type="RunStart" description="A recorder takes its first step, or is rewound.">
     <field name="timestampMs" id="1" type="int64" rs:metric="-" description="Milliseconds since 1970."/>
-    <field name="iteration" id="2" type="int64" rs:metric="-" description="The step at which the worker starts. What it recorded of this and later steps, since its counter last passed this one, is abandoned."/>
+    <field name="iteration" id="2" type="int64" rs:metric="-" description="The step at which the writer starts. A writer's further starts are rewinds."/>
     <field name="writer" id="90" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The random id of the recorder that wrote the message."/>
     <field name="sequence" id="91" type="uint64" presence="optional" sinceVersion="1" rs:metric="-" description="The message's number among those of its writer, from 0."/>
     <field name="epoch" id="3" type="uint32" presence="optional" sinceVersion="1" rs:metric="-" description="The epoch of that step. A start in a later epoch abandons nothing."/>
-    <field name="notBeforeMs" id="4" type="int64" presence="optional" sinceVersion="1" rs:metric="-" description="A time after all that the log held of this worker. The writer's messages are sorted no earlier, even if its clock is behind."/>
+    <field name="notBeforeMs" id="4" type="int64" presence="optional" sinceVersion="1" rs:metric="-" description="A time after all that the log held of this run. The writer's messages are sorted no earlier, even if its clock is behind."/>
     <data name="sessionID" id="100" type="text" rs:default="default" description="The run."/>
     <data name="typeID" id="101" type="text" rs:default="StatsListener" description="The producer, normally StatsListener."/>
     <data name="workerID" id="102" type="text" rs:default="0" description="The process or thread within the run."/>
@@ -381,5 +381,8 @@
   <sbe:message name="Refusal" id="102" description="The listener will never store a frame, and has dealt with all before it.">
     <field name="index" id="1" type="uint64" description="The frame, counted from 0 after the Hello."/>
     <data name="reason" id="2" type="text" description="Why, for people."/>
+  </sbe:message>
+  <sbe:message name="Removal" id="103" description="The listener's log was deleted or truncated, with confirmed messages of the sender's run.">
+    <data name="path" id="1" type="text" description="The log, on the listener's machine."/>
   </sbe:message>
 </sbe:messageSchema>

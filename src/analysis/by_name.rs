@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 /// Bounds the memory of a run that keeps making up names.
 const MAX_NAMES: usize = 1 << 16;
+const UNINDEXED: usize = 64;
 const MAX_TEXT: usize = 512;
 
 /// Bounds the memory that a name can take.
@@ -51,12 +52,14 @@ impl<T: Default> ByName<T> {
         if self.entries.get(self.latest).is_some_and(|(latest, _)| latest == name) {
             return Some(self.latest);
         }
-        if let Some(&index) = self.indexes.get(name) {
+        // Thousands of workers may each have a few names, which need no index.
+        let few = || self.entries.iter().take(UNINDEXED).position(|(known, _)| known == name);
+        if let Some(index) = self.indexes.get(name).copied().or_else(few) {
             return Some(index);
         }
         let index = self.entries.len();
         has_room(index).then(|| {
-            self.indexes.insert(name.into(), index);
+            self.indexes.extend((index >= UNINDEXED).then(|| (name.into(), index)));
             self.entries.push((name.into(), T::default()));
             index
         })

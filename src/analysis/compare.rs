@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::worker::Share;
 use super::{Finding, FirstNonFinite, Overview, Series, Span, Status, Worker};
 
 /// The tag of the loss.
@@ -78,8 +79,8 @@ pub struct Comparison {
     pub differing_settings: Vec<String>,
 }
 
-/// A session, with the workers of its latest launch. Those that [were replaced](Worker::is_replaced) have no
-/// part in it.
+/// A session. Its figures cover the surviving steps of all its workers. Its status and its settings come from
+/// those that are not [replaced](Worker::is_replaced).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -90,7 +91,7 @@ pub struct Run {
     pub status: Status,
     /// Those of its workers. One that several have, with the same kind and name, is here once.
     pub findings: Vec<Finding>,
-    /// How many workers it has.
+    /// How many workers it has that are not replaced.
     pub workers: usize,
     /// The reported steps. Workers that run side by side count once.
     pub steps: u64,
@@ -132,10 +133,11 @@ fn float<S: serde::Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::E
 }
 
 impl Overview {
-    /// Joins each session's workers into a run, and ranks the runs.
+    /// Joins each session's workers into a run, and ranks the runs. Call
+    /// [`expect_all_workers`](Self::expect_all_workers) before you trust the order.
     pub fn compare(&self, ranking: &Ranking) -> Comparison {
         let (mut sessions, mut indexes) = (Vec::<Vec<&Worker>>::new(), HashMap::new());
-        for worker in self.workers.iter().filter(|worker| !worker.is_replaced) {
+        for worker in &self.workers {
             let index = *indexes.entry(&worker.session_id).or_insert(sessions.len());
             match sessions.get_mut(index) {
                 Some(workers) => workers.push(worker),
@@ -160,24 +162,26 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
         ends.fold(None, |mut span, end| Some(Span::widen(&mut span, end)))
     };
     let timestamps_ms = span(|worker| worker.timestamps_ms);
+    let current = Vec::from_iter(workers.iter().copied().filter(|worker| !worker.is_replaced));
+    // A filter may have left only replaced workers.
+    let current = if current.is_empty() { workers } else { &current };
     let status = [Status::Diverged, Status::Unfinished]
         .into_iter()
-        .find(|&bad| workers.iter().any(|it| it.status == bad));
-    let figure =
-        |tag: &str| outcome(workers.iter().filter_map(|worker| series(worker, tag)), ranking.goal(tag));
+        .find(|&bad| current.iter().any(|it| it.status == bad));
+    let figure = |tag: &str| outcome(workers, tag, ranking.goal(tag));
     let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
     Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
         status: status.unwrap_or(Status::Finished),
         findings: findings(workers),
-        workers: workers.len(),
+        workers: current.len(),
         steps: steps(workers),
         iterations: span(|worker| worker.iterations),
         timestamps_ms,
         duration_ms: timestamps_ms.map(|time| time.max.abs_diff(time.min)),
         restarts: workers.iter().map(|worker| worker.restarts).max().unwrap_or(0),
         missing: workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.missing)),
-        settings: workers.iter().flat_map(|worker| worker.settings.clone()).collect(),
+        settings: current.iter().flat_map(|worker| worker.settings.clone()).collect(),
         score: figure(SCORE),
         scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), figure(tag)?))).collect(),
         first_non_finite: faults.min_by_key(|fault| (fault.iteration, fault.what)).cloned(),
@@ -198,13 +202,18 @@ fn series<'w>(worker: &'w Worker, tag: &str) -> Option<&'w Series> {
     if tag == SCORE { Some(&worker.score) } else { worker.scalars.get(tag) }
 }
 
-/// A worker adds the share of its steps that lies beyond those before it.
+/// Each job adds its steps. Within one, a worker adds the share of its steps that lies beyond those before it.
 fn steps(workers: &[&Worker]) -> u64 {
-    let mut spans =
-        Vec::from_iter(workers.iter().filter_map(|worker| Some((worker.iterations?, worker.steps))));
-    spans.sort_by_key(|&(span, steps)| (span.min, std::cmp::Reverse(steps)));
+    let has_score = workers.iter().any(|worker| !worker.score.is_empty());
+    let trainers = workers.iter().filter(|worker| !has_score || !worker.score.is_empty());
+    let mut shares = Vec::from_iter(trainers.flat_map(|worker| &worker.shares));
+    shares.sort_by_key(|it| (it.successors, it.iterations.min, std::cmp::Reverse(it.steps)));
+    shares.chunk_by(|a, b| a.successors == b.successors).map(steps_of_job).sum()
+}
+
+fn steps_of_job(shares: &[&Share]) -> u64 {
     let (mut total, mut covered) = (0, i128::MIN);
-    for (Span { min, max }, steps) in spans {
+    for &&Share { iterations: Span { min, max }, steps, .. } in shares {
         let [min, max] = [min, max].map(i128::from);
         let beyond = (max - covered.max(min - 1)).max(0);
         total += (steps as f64 * beyond as f64 / (max - min + 1) as f64).round() as u64;
@@ -213,11 +222,16 @@ fn steps(workers: &[&Worker]) -> u64 {
     total
 }
 
-fn outcome<'a>(series: impl Iterator<Item = &'a Series> + Clone, goal: Goal) -> Option<Outcome> {
-    let series = series.filter(|series| !series.is_empty());
-    let latest = series.clone().map(|series| series.last_iteration).max()?;
-    let lasts = series.clone().filter(|series| series.last_iteration == latest).map(|series| series.last);
-    let ranges = series.filter_map(|series| series.range);
+fn outcome(workers: &[&Worker], tag: &str, goal: Goal) -> Option<Outcome> {
+    let all =
+        workers.iter().filter_map(|&worker| Some((worker, series(worker, tag).filter(|it| !it.is_empty())?)));
+    // Where a counter goes back, a replaced worker may have stopped at a higher step than the one that trains now.
+    let recency = |(worker, series): (&Worker, &Series)| {
+        (!worker.is_replaced && !worker.score.is_empty(), series.last_iteration)
+    };
+    let latest = all.clone().map(recency).max()?;
+    let lasts = all.clone().filter(|&it| recency(it) == latest).map(|(_, series)| series.last);
+    let ranges = all.filter_map(|(_, series)| series.range);
     let best = match goal {
         Goal::Lowest => ranges.map(|(min, _)| min).reduce(f64::min),
         Goal::Highest => ranges.map(|(_, max)| max).reduce(f64::max),

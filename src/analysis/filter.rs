@@ -139,10 +139,11 @@ fn narrowed(whole: &StepView<'_>, wanted: impl Fn(&str) -> bool) -> Option<StepR
             None => step.tensors.push_copy(&tensor),
         }
     }
-    // The norm of what is left must not pass for the model's.
+    // The norm of what is left must not pass for the model's. NaN states that the model has none.
     for role in (0..=u8::MAX).zip(is_cut).filter_map(|(role, is_cut)| is_cut.then_some(TensorRole(role))) {
-        let norm = whole.model_norm(role).filter(|_| whole.norms().all(|stated| stated.tensor != role));
-        step.norms.extend(norm.map(|l2_norm| ModelNorm { tensor: role, l2_norm }));
+        if whole.norms().all(|stated| stated.tensor != role) {
+            step.norms.push(ModelNorm { tensor: role, l2_norm: whole.model_norm(role).unwrap_or(f64::NAN) });
+        }
     }
     (is_cut.contains(&true) || step.learning_rates.iter().len() < whole.learning_rates().len())
         .then_some(step)

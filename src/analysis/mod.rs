@@ -46,4 +46,6 @@ pub use scan::{History, Scan};
 pub use scanned::{Found, Scanned};
 pub use series::Series;
 pub use top_three::Ranked;
+#[cfg(feature = "arrow")]
+pub(crate) use worker::Room;
 pub use worker::{FirstNonFinite, Quantity, Span, Status, Worker};

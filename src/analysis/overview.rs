@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use super::history::ByNumber;
+use super::series::MAX_BUCKETS;
+use super::worker::Room;
 use super::{Found, Position, Scan, Scanned, Standing, Worker};
 use crate::MessageView;
 use crate::io::{Content, Error, Event};
 use crate::report::Kind;
 
-const MAX_WORKERS: usize = 10_000;
+const MAX_SCALARS: usize = 64;
+/// So many workers get a fine trend for each named scalar, and so many get a coarse one.
+const DETAILED_WORKERS: usize = 256;
+const WORKERS_WITH_SCALARS: usize = 10_000;
+const COARSE_BUCKETS: u32 = 4;
 const MAX_LISTED_DAMAGE: usize = 100;
 
 /// Inputs summed up. The fields are its JSON keys.
@@ -42,7 +46,7 @@ pub struct Overview {
     pub foreign: u64,
     /// Messages that the filter stopped.
     pub filtered_out: u64,
-    /// The first 10,000, in the order that they appear.
+    /// The first [`MAX_WORKERS`](Self::MAX_WORKERS), in the order that they appear.
     pub workers: Vec<Worker>,
     /// The messages of further workers.
     pub unlisted_reports: u64,
@@ -79,6 +83,9 @@ fn format<S: serde::Serializer>(content: &Option<Content>, serializer: S) -> Res
 }
 
 impl Overview {
+    /// How many workers it lists.
+    pub const MAX_WORKERS: usize = 1 << 16;
+
     /// Keeps these named scalars even of a worker that has more than 64.
     #[must_use]
     pub fn with_scalars(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
@@ -89,16 +96,16 @@ impl Overview {
     ///
     /// # Errors
     ///
-    /// An input that could be read once cannot be read again.
+    /// An input that could be read once cannot be read again, or a temporary file fails.
     pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
         // Most inputs are in order and have no restart, so it starts over only if it finds otherwise.
         scan.prepare_for_analysis();
         scan.begin();
         self.workers.iter_mut().for_each(Worker::reopen);
-        scan.for_each(|scanned| {
+        scan.for_each_unless(|_, error| error.is_of_temporary_file(), |scanned| {
             self.add(&scanned.found);
             observer(scanned);
-        });
+        })?;
         // A log that is being followed may restart during any pass, so this does not insist.
         if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };
@@ -107,7 +114,6 @@ impl Overview {
         }
         let counts = Kind::ALL.iter().copied().zip(self.by_kind.0.iter().copied());
         self.kinds = counts.filter(|&(_, count)| count > 0).collect();
-        self.mark_launches();
         self.workers.iter_mut().for_each(Worker::conclude);
         Ok(())
     }
@@ -122,17 +128,16 @@ impl Overview {
         self.workers.iter().map(|worker| worker.steps).sum()
     }
 
-    /// Marks the workers that had stopped before a later launch of their session began. Only a worker with a
-    /// score begins one, unless none has, so that an evaluation after the training does not replace it.
-    pub(crate) fn mark_launches(&mut self) {
-        let mut launches = HashMap::default();
-        for worker in self.workers.iter().filter(|worker| worker.updates > 0) {
-            let latest = launches.entry(worker.session_id.clone()).or_insert((false, None));
-            *latest = (!worker.score.is_empty(), worker.began_ms()).max(*latest);
-        }
-        for worker in &mut self.workers {
-            let launch = launches.get(&worker.session_id).and_then(|&(_, time)| time);
-            worker.is_replaced = launch.is_some_and(|time| worker.had_stopped_before(time));
+    /// Fails if workers were left out, since a ranking could then name the wrong winner.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooManyWorkers`].
+    pub fn expect_all_workers(&self) -> Result<(), Error> {
+        if self.unlisted_reports > 0 {
+            Err(Error::TooManyWorkers { limit: Self::MAX_WORKERS })
+        } else {
+            Ok(())
         }
     }
 
@@ -175,20 +180,24 @@ impl Overview {
             self.repeated += messages;
         }
         let index = self.indexes.at(position.worker as u32);
-        if index.is_none() && self.workers.len() < MAX_WORKERS {
+        if index.is_none() && self.workers.len() < Self::MAX_WORKERS {
             *index = Some(self.workers.len());
             self.workers.push(Worker::new(view.origin()));
         }
-        let Some(worker) = index.and_then(|index| self.workers.get_mut(index)) else {
+        let Some((index, worker)) = index.and_then(|index| Some((index, self.workers.get_mut(index)?)))
+        else {
             return self.unlisted_reports += messages;
         };
-        worker.restarts = position.attempt;
-        worker.last_restart = position.restart.or(worker.last_restart);
-        worker.missing = position.missing;
+        worker.note(view, position);
         if counts {
-            worker.add(view, position, &self.wanted);
+            let room = Room {
+                scalars: if index < WORKERS_WITH_SCALARS { MAX_SCALARS } else { 0 },
+                buckets: if index < DETAILED_WORKERS { MAX_BUCKETS } else { COARSE_BUCKETS },
+                wanted: &self.wanted,
+            };
+            worker.add(view, position, &room);
         } else if position.standing == Standing::Abandoned {
-            worker.abandoned_updates += u64::from(position.has_training_step(view));
+            worker.add_abandoned(view, position);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::history::Timeline;
 use super::inputs::{Pass, Reached};
@@ -163,15 +163,29 @@ impl Scan {
     }
 
     /// For a replay: like [`for_each`](Self::for_each), but an input that could be read before must not fail.
-    pub(crate) fn for_each_again(&mut self, mut visit: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
+    pub(crate) fn for_each_again(&mut self, visit: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
         let known = self.unreadable.clone();
-        self.try_for_each(|scanned| match scanned.found {
-            Found::Failure(error) if !known.contains(scanned.input) => Err(error),
-            _ => {
-                visit(&scanned);
-                Ok(())
+        self.for_each_unless(|input, error| !known.contains(input) || error.is_of_temporary_file(), visit)
+    }
+
+    /// Like [`for_each`](Self::for_each), but it ends at a failure that `is_fatal`.
+    pub(crate) fn for_each_unless(
+        &mut self,
+        is_fatal: impl Fn(&Path, &Error) -> bool,
+        mut visit: impl FnMut(&Scanned<'_>),
+    ) -> Result<(), Error> {
+        let mut result = Ok(());
+        self.read(&mut |scanned| {
+            if matches!(&scanned.found, Found::Failure(error) if is_fatal(scanned.input, error))
+                && let Found::Failure(error) = std::mem::replace(&mut scanned.found, Found::Working)
+            {
+                result = Err(error);
+                return false;
             }
-        })
+            visit(scanned);
+            true
+        });
+        result
     }
 
     /// Reads the inputs through, to learn their order and their restarts. A scan does that by itself before it
@@ -182,7 +196,7 @@ impl Scan {
         }
         if self.selection.history == History::Stored {
             self.begin();
-            self.timeline.only_copy();
+            self.timeline.only_copy(observer);
             return self.timeline.pass.inputs.keep_no_copies();
         }
         let filter = std::mem::take(&mut self.selection.filter);
@@ -214,7 +228,7 @@ impl Scan {
         }
     }
 
-    /// The absolute paths of the inputs, in groups that share no worker and so can be read apart.
+    /// The absolute paths of the inputs, in groups that share no run and so can be read apart.
     pub fn independent_inputs(&mut self) -> Vec<Vec<PathBuf>> {
         self.look_ahead(&mut |_| {});
         let mut groups = vec![Vec::new(); self.inputs().names().len()];

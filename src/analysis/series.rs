@@ -1,6 +1,6 @@
 //! A series of any length in constant memory.
 
-const MAX_BUCKETS: usize = 64;
+pub const MAX_BUCKETS: u32 = 64;
 
 /// A figure over a worker's steps, in constant memory.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,12 @@ pub struct Series {
 impl Series {
     #[inline(always)]
     pub(super) fn push(&mut self, iteration: i64, value: f64) {
+        self.push_within(iteration, value, MAX_BUCKETS);
+    }
+
+    /// `buckets` is even, and the same in each call.
+    #[inline(always)]
+    pub(super) fn push_within(&mut self, iteration: i64, value: f64, buckets: u32) {
         self.last = value;
         self.last_iteration = iteration;
         self.count += 1;
@@ -43,17 +49,17 @@ impl Series {
                 *sum += value;
                 *count += 1;
             }
-            _ => self.begin_bucket(value),
+            _ => self.begin_bucket(value, buckets as usize),
         }
     }
 
     #[cold]
-    fn begin_bucket(&mut self, value: f64) {
+    fn begin_bucket(&mut self, value: f64, most: usize) {
         if self.buckets.is_empty() {
             self.first = value;
         }
-        if self.buckets.len() == MAX_BUCKETS {
-            self.buckets = merged(&self.buckets, MAX_BUCKETS / 2);
+        if self.buckets.len() == most {
+            self.buckets = merged(&self.buckets, most / 2);
             self.merges += 1;
         }
         self.buckets.push((value, 1));
@@ -101,7 +107,7 @@ impl serde::Serialize for Series {
         series.serialize_field("min", &self.range.map(|(min, _)| min))?;
         series.serialize_field("max", &self.range.map(|(_, max)| max))?;
         series.serialize_field("peak_iteration", &self.range.map(|_| self.peak_iteration))?;
-        series.serialize_field("trend", &Vec::from_iter(self.means(MAX_BUCKETS).into_iter().map(AsJson)))?;
+        series.serialize_field("trend", &Vec::from_iter(self.means(usize::MAX).into_iter().map(AsJson)))?;
         series.end()
     }
 }
@@ -115,6 +121,6 @@ mod tests {
         let mut series = Series::default();
         (0..1024).for_each(|value| series.push(value.into(), f64::from(value)));
         assert_eq!(series.means(4), [127.5, 383.5, 639.5, 895.5]);
-        assert_eq!((series.buckets.len(), series.range), (MAX_BUCKETS, Some((0.0, 1023.0))));
+        assert_eq!((series.buckets.len(), series.range), (64, Some((0.0, 1023.0))));
     }
 }

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tempfile::SpooledTempFile;
 
+use crate::io::TemporaryFile;
+
 const IN_MEMORY: usize = 1 << 20;
 const BATCH: usize = 64 << 10;
 
@@ -62,7 +64,7 @@ impl Spool {
 
     /// A failure closes it too, since the disk may be full.
     fn with<T>(&self, action: impl FnOnce(&mut Kept) -> io::Result<T>) -> io::Result<T> {
-        let failed = |error: &io::Error| io::Error::other(format!("cannot use a temporary file: {error}"));
+        let failed = |error: &io::Error| io::Error::other(TemporaryFile(error.to_string()));
         let mut state = self.lock();
         action(state.as_mut().map_err(|error| failed(error))?).map_err(|error| {
             let shown = failed(&error);

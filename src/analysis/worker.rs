@@ -7,11 +7,9 @@ use super::by_name::{ByName, clipped};
 use super::findings::Diagnosis;
 use super::series::Series;
 use super::top_three::{Ranked, TopThree};
-use super::{Finding, Position};
+use super::{Finding, Position, Standing};
 use crate::report::{NormSum, Origin, StaticInfoView, TensorRole, UpdateRatios};
 use crate::{MessageView, StepView};
-
-const MAX_SCALARS: usize = 64;
 
 /// One worker's history, summed up. Names within it are cut to 512 bytes. The fields are its JSON keys.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +24,8 @@ pub struct Worker {
     pub status: Status,
     /// What went wrong, in the order that it began.
     pub findings: Vec<Finding>,
-    /// Whether it had stopped before a later launch of its session began. It then has no part in the run.
+    /// Whether another worker has carried the run on. Its surviving steps still count, but not its status or its
+    /// settings.
     pub is_replaced: bool,
     /// The model's class, from static info.
     pub model: Option<String>,
@@ -34,7 +33,7 @@ pub struct Worker {
     pub host: Option<String>,
     /// The settings of static info. Later values replace earlier ones.
     pub settings: BTreeMap<String, String>,
-    /// How many training steps count.
+    /// How many training steps count, however many messages each took.
     pub updates: u64,
     /// How many iterations those are of.
     pub steps: u64,
@@ -84,6 +83,9 @@ pub struct Worker {
     /// The scalars while steps are being added, since a name is found faster here.
     #[cfg_attr(feature = "serde", serde(skip))]
     open_scalars: ByName<Series>,
+    /// Its steps in each job of the run.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) shares: Vec<Share>,
     /// How many messages have tensors.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) measurements: u64,
@@ -92,11 +94,51 @@ pub struct Worker {
 #[derive(Clone, Debug, Default)]
 struct Ending {
     is_marked: bool,
-    last_update: Option<i64>,
+    surviving: StepCounter,
+    abandoned: StepCounter,
+    abandoned_attempt: u32,
+    has_scored: bool,
     first_spoilt_scalar: Option<FirstNonFinite>,
-    /// The times of its last static info, and of its latest message.
-    introduced_ms: Option<i64>,
-    stopped_ms: Option<i64>,
+}
+
+/// A worker's steps within one job.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Share {
+    /// It tells the jobs of a run apart.
+    pub successors: u32,
+    pub iterations: Span,
+    pub steps: u64,
+}
+
+/// How much a worker keeps of its named scalars.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room<'a> {
+    pub scalars: usize,
+    pub buckets: u32,
+    /// The scalars to keep beyond the limit.
+    pub wanted: &'a [String],
+}
+
+impl Room<'_> {
+    pub const NONE: Self = Self { scalars: 0, buckets: 0, wanted: &[] };
+}
+
+/// Tells a further message of a step from the next step.
+#[derive(Clone, Copy, Debug, Default)]
+struct StepCounter {
+    iteration: Option<i64>,
+    has_score: bool,
+}
+
+impl StepCounter {
+    /// Whether the message has another iteration, and whether it begins a step. A second score does that too.
+    #[inline(always)]
+    fn add(&mut self, step: &StepView<'_>) -> (bool, bool) {
+        let has_moved = self.iteration.replace(step.iteration()) != Some(step.iteration());
+        let is_new = has_moved || (self.has_score && step.score().is_some());
+        self.has_score = step.score().is_some() || (self.has_score && !is_new);
+        (has_moved, is_new)
+    }
 }
 
 /// How a run or a worker ended.
@@ -190,31 +232,47 @@ impl Worker {
         self
     }
 
-    /// When its latest process began.
-    pub(super) fn began_ms(&self) -> Option<i64> {
-        self.ending.introduced_ms.or(self.timestamps_ms.map(|time| time.min))
-    }
-
-    pub(super) fn had_stopped_before(&self, time: i64) -> bool {
-        let Ending { stopped_ms, is_marked, .. } = self.ending;
-        self.began_ms() < Some(time) && (stopped_ms < Some(time) || (is_marked && stopped_ms == Some(time)))
-    }
-
-    /// `wanted` names the scalars to keep beyond the limit.
+    /// Takes note of any message that passes the filter, whether it counts or not.
     #[inline(always)]
-    pub(crate) fn add(&mut self, message: &MessageView<'_>, at: &Position, wanted: &[String]) {
-        if let MessageView::Step(step) = message {
-            self.ending.stopped_ms = self.ending.stopped_ms.max(Some(step.origin().timestamp_ms));
-            if at.has_training_step(message) {
-                self.training_step(step);
+    pub(super) fn note(&mut self, message: &MessageView<'_>, at: &Position) {
+        self.restarts = at.attempt;
+        self.last_restart = at.restart.or(self.last_restart);
+        self.missing = at.missing;
+        // An evaluation under the id of a worker that has trained says nothing about that.
+        let has_score = matches!(message, MessageView::Step(step) if step.score().is_some());
+        let speaks =
+            has_score || !(self.ending.has_scored || matches!(message, MessageView::StorageMetadata(_)));
+        if speaks && at.standing != Standing::Repeated {
+            self.is_replaced = at.successors > 0;
+            self.ending.has_scored |= has_score;
+        }
+    }
+
+    pub(super) fn add_abandoned(&mut self, message: &MessageView<'_>, at: &Position) {
+        if let Some(step) = message.step().filter(|_| at.has_training_step(message)) {
+            // The next attempt may begin with the same iteration.
+            if std::mem::replace(&mut self.ending.abandoned_attempt, at.attempt) != at.attempt {
+                self.ending.abandoned = StepCounter::default();
             }
-            self.diagnosis.add_step(step, at.attempt);
-            if step.tensors().len() > 0 {
+            self.abandoned_updates += u64::from(self.ending.abandoned.add(&step).1);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, message: &MessageView<'_>, at: &Position, room: &Room<'_>) {
+        if let MessageView::Step(step) = message {
+            if at.has_training_step(message) {
+                self.training_step(step, at.successors);
+            }
+            if !at.is_evaluation {
+                self.diagnosis.add_step(step, at.attempt);
+            }
+            if step.tensors().len() > 0 && !at.is_evaluation {
                 self.tensors(step);
             }
-            self.scalars(step, wanted);
+            self.scalars(step, room);
         } else {
-            self.other(message);
+            self.other(message, at);
         }
     }
 
@@ -229,10 +287,10 @@ impl Worker {
     }
 
     #[inline(never)]
-    fn other(&mut self, message: &MessageView<'_>) {
-        self.ending.stopped_ms = self.ending.stopped_ms.max(Some(message.origin().timestamp_ms));
+    fn other(&mut self, message: &MessageView<'_>, at: &Position) {
         match message {
             MessageView::StaticInfo(info) => self.static_info(info),
+            MessageView::RunStart(_) | MessageView::RunEnd(_) if at.is_evaluation => {}
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
             MessageView::OpProfile(profile) => {
@@ -273,7 +331,8 @@ impl Worker {
     pub(crate) fn conclude(&mut self) {
         self.update_status();
         self.duration_ms = self.timestamps_ms.map(|time| time.max.abs_diff(time.min));
-        self.scalars.extend(std::mem::take(&mut self.open_scalars).entries);
+        // Built in one go, its nodes are full.
+        self.scalars.append(&mut BTreeMap::from_iter(std::mem::take(&mut self.open_scalars).entries));
         let (findings, first) = self.diagnosis.conclude();
         self.findings = findings;
         self.first_non_finite = first.or(self.ending.first_spoilt_scalar.clone());
@@ -285,14 +344,25 @@ impl Worker {
         self.host = info.software().and_then(|software| text(software.host)).or(self.host.take());
         let settings = info.software().into_iter().flat_map(|software| software.environment);
         self.settings.extend(settings.map(|(key, value)| (key.into(), value.into())));
-        self.ending.introduced_ms = Some(info.origin().timestamp_ms).filter(|&time| time != 0);
     }
 
     #[inline(always)]
-    fn training_step(&mut self, step: &StepView<'_>) {
+    fn training_step(&mut self, step: &StepView<'_>, successors: u32) {
         let iteration = step.iteration();
-        self.updates += 1;
-        self.steps += u64::from(self.ending.last_update.replace(iteration) != Some(iteration));
+        let (has_moved, is_new) = self.ending.surviving.add(step);
+        self.updates += u64::from(is_new);
+        self.steps += u64::from(has_moved);
+        match self.shares.last_mut().filter(|share| share.successors == successors) {
+            Some(share) => {
+                share.iterations = Span::widen(&mut Some(share.iterations), iteration);
+                share.steps += u64::from(has_moved);
+            }
+            None => self.shares.push(Share {
+                successors,
+                iterations: Span::widen(&mut None, iteration),
+                steps: 1,
+            }),
+        }
         self.ending.is_marked = false;
         Span::widen(&mut self.iterations, iteration);
         Span::widen(&mut self.timestamps_ms, step.origin().timestamp_ms);
@@ -333,12 +403,13 @@ impl Worker {
     }
 
     #[inline(always)]
-    fn scalars(&mut self, step: &StepView<'_>, wanted: &[String]) {
+    fn scalars(&mut self, step: &StepView<'_>, room: &Room<'_>) {
         let iteration = step.iteration();
         for (name, value) in step.scalars() {
-            let has_room = |len| len < MAX_SCALARS || wanted.iter().any(|wanted| wanted == clipped(name));
+            let has_room =
+                |len| len < room.scalars || room.wanted.iter().any(|wanted| wanted == clipped(name));
             match self.open_scalars.entry_if(name, has_room) {
-                Some((_, series)) => series.push(iteration, value),
+                Some((_, series)) => series.push_within(iteration, value, room.buckets),
                 None => self.has_unlisted_scalars = true,
             }
             if !value.is_finite() && self.ending.first_spoilt_scalar.is_none() {

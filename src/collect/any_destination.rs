@@ -62,6 +62,10 @@ impl Destination for AnyDestination {
     fn lost(&self) -> u64 {
         self.inner.lost()
     }
+
+    fn take_warning(&mut self) -> Option<Error> {
+        self.inner.take_warning()
+    }
 }
 
 impl fmt::Debug for AnyDestination {

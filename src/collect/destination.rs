@@ -57,6 +57,12 @@ pub trait Destination {
     fn lost(&self) -> u64 {
         0
     }
+
+    /// A problem that has lost nothing yet, once each time that it arises. A recorder asks after each flush. By default
+    /// there is none.
+    fn take_warning(&mut self) -> Option<Error> {
+        None
+    }
 }
 
 /// Closing syncs the log. A log that was deleted or truncated is an error of the flush that begins it anew.
@@ -139,6 +145,10 @@ macro_rules! destination_through {
 
             fn lost(&self) -> u64 {
                 D::lost(self)
+            }
+
+            fn take_warning(&mut self) -> Option<Error> {
+                D::take_warning(self)
             }
         }
     )*};

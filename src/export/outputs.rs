@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use same_file::Handle;
-use tempfile::TempPath;
+use tempfile::{PathPersistError, TempPath};
 
 /// The hidden files and the new folders of the whole process.
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -83,7 +83,7 @@ impl Outputs {
         for (hidden, path) in self.files.drain(..) {
             unfinished.remove(&*hidden);
             let published =
-                if self.keeps_existing { hidden.persist_noclobber(&path) } else { hidden.persist(&path) };
+                if self.keeps_existing { rename_beside(hidden, &path) } else { hidden.persist(&path) };
             published.map_err(cannot_write(path.display()))?;
         }
         self.folders.drain(..).for_each(|folder| _ = unfinished.remove(&folder));
@@ -113,13 +113,22 @@ impl Outputs {
         let existing = existing.filter(fs::Metadata::is_file);
         let path = if existing.is_some() { fs::canonicalize(path) } else { std::path::absolute(path) }?;
         let mut unfinished = unfinished();
+        let mut options = File::options();
+        options.read(true).write(true).create_new(true);
+        // It is never more open than the file that it replaces, even where its mode cannot be changed.
+        #[cfg(unix)]
+        if let Some(existing) = &existing {
+            use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+
+            options.mode(existing.mode() & 0o777);
+        }
         // Made by hand, since a temporary file would be private to its owner.
         let hidden = tempfile::Builder::new()
             .prefix(".statwire-")
-            .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path));
+            .make_in(path.parent().unwrap_or(&path), |path| options.open(path));
         let (file, hidden) = hidden.map_err(cannot_write(&name))?.into_parts();
         if let Some(existing) = existing {
-            file.set_permissions(existing.permissions())?;
+            let _ = file.set_permissions(existing.permissions());
         }
         unfinished.insert(hidden.to_path_buf());
         let hidden_path = hidden.to_path_buf();
@@ -141,6 +150,14 @@ impl Drop for Outputs {
         let mut unfinished = unfinished();
         self.files.drain(..).for_each(|(hidden, _)| _ = unfinished.remove(&*hidden));
         self.folders.iter().rev().for_each(|folder| _ = (unfinished.remove(folder), fs::remove_dir(folder)));
+    }
+}
+
+/// Renames without replacing. A file system that cannot do that in one step gets a check and a plain rename.
+fn rename_beside(hidden: TempPath, path: &Path) -> Result<(), PathPersistError> {
+    match hidden.persist_noclobber(path) {
+        Err(failed) if path.symlink_metadata().is_err() => failed.path.persist(path),
+        renamed => renamed,
     }
 }
 

@@ -8,9 +8,10 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use crate::dl4j::Store;
-use crate::io::{Content, DEFAULT_MAX_MESSAGE_LEN, Error, Event, Reader};
+use crate::io::{Cause, Content, DEFAULT_MAX_MESSAGE_LEN, Damage, Error, Event, Reader};
 
 pub use iter::Items;
 
@@ -59,6 +60,8 @@ impl Default for InputOptions {
 pub struct Input {
     source: Container,
     follow: bool,
+    /// Why a compressed input has ended early, until that is told.
+    fault: Option<Arc<OnceLock<Cause>>>,
 }
 
 enum Container {
@@ -96,25 +99,30 @@ impl Input {
     /// As [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, options: InputOptions) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::from_file(File::open(path).map_err(Error::opening(path))?, path, options)
+        Self::from_file(File::open(path).map_err(Error::opening(path))?, Some(path), options)
     }
 
-    pub(crate) fn from_file(file: File, path: &Path, options: InputOptions) -> Result<Self, Error> {
+    /// With a `path`, a followed file ends in an error once another takes that.
+    pub(crate) fn from_file(file: File, path: Option<&Path>, options: InputOptions) -> Result<Self, Error> {
         if !file.metadata()?.is_file() {
             return Self::from_stream(file, options);
         }
         let reader = Reader::new(file).with_max_message_len(options.max_message_len);
-        let mut reader = if options.follow { reader.following_path(path) } else { reader };
+        let mut reader = match (options.follow, path) {
+            (true, Some(path)) => reader.following_path(path),
+            (true, None) => reader.following(),
+            (false, _) => reader,
+        };
         let content = reader.recognize()?;
         #[cfg(feature = "compression")]
         if let Some(content @ (Content::Gzip | Content::Zstd)) = content {
             return Self::unpack(content, reader, options);
         }
         if !is_store(content)? {
-            return Ok(Self { source: Container::File(reader), follow: options.follow });
+            return Ok(Self { source: Container::File(reader), follow: options.follow, fault: None });
         }
         let store = Store::limited(reader.into_parts().0, options.max_message_len)?;
-        Ok(Self { source: Container::Store(store), follow: options.follow })
+        Ok(Self { source: Container::Store(store), follow: options.follow, fault: None })
     }
 
     /// Opens a pipe, a socket or any other stream. It blocks until enough has arrived to recognise the
@@ -146,12 +154,16 @@ impl Input {
     ) -> Result<Self, Error> {
         let (rest, head) = packed.into_parts();
         let stream = crate::io::unpack::unpacked(content, Cursor::new(head).chain(rest));
-        Self::from_reader(Reader::new(stream).with_max_message_len(options.max_message_len), options)
+        let fault = Arc::default();
+        let stream: Box<dyn Read + Send> =
+            Box::new(crate::io::unpack::Salvaged { stream, fault: Arc::clone(&fault) });
+        let reader = Reader::new(stream).with_max_message_len(options.max_message_len);
+        Ok(Self { fault: Some(fault), ..Self::from_reader(reader, options)? })
     }
 
     fn from_reader(mut reader: Reader<Box<dyn Read + Send>>, options: InputOptions) -> Result<Self, Error> {
         if !is_store(reader.recognize()?)? {
-            return Ok(Self { source: Container::Stream(reader), follow: options.follow });
+            return Ok(Self { source: Container::Stream(reader), follow: options.follow, fault: None });
         }
         let (stream, mut bytes) = reader.into_parts();
         stream.take(MAX_STREAMED_STORE).read_to_end(&mut bytes)?;
@@ -160,7 +172,7 @@ impl Input {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, advice).into());
         }
         let store = Store::limited(Cursor::new(bytes), options.max_message_len)?;
-        Ok(Self { source: Container::StreamedStore(store), follow: options.follow })
+        Ok(Self { source: Container::StreamedStore(store), follow: options.follow, fault: None })
     }
 
     /// What the input is, unless it is empty.
@@ -206,7 +218,31 @@ impl Input {
     /// Reading fails, or a followed file has been read to its end and another has taken its path.
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
+        if self.fault.is_some() {
+            return self.next_unpacked_event();
+        }
         each_container!(&mut self.source, |source| source.next_event())
+    }
+
+    #[inline(never)]
+    fn next_unpacked_event(&mut self) -> Result<Option<Event<'_>>, Error> {
+        let position = self.position();
+        let event = each_container!(&mut self.source, |source| source.next_event())?;
+        let Some(&cause) = self.fault.as_deref().and_then(OnceLock::get) else { return Ok(event) };
+        let range = match event {
+            None => position..position,
+            Some(Event::CutOff(range)) => range,
+            event => return Ok(event),
+        };
+        self.fault = None;
+        Ok(Some(Event::Damaged(Damage { range, cause })))
+    }
+
+    /// The file, if it is read as it is.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn file(&self) -> Option<&File> {
+        let Container::File(reader) = &self.source else { return None };
+        Some(reader.source())
     }
 }
 

@@ -149,6 +149,10 @@ pub(crate) fn magic(head: &[u8]) -> Option<Content> {
         head.get(..offset + magic.len())
             .is_some_and(|start| start.ends_with(magic) && find_header(start).is_none())
     };
+    // A Zstandard stream may open with a skippable frame, as those of `pzstd` do.
+    if matches!(head, [0x50..=0x5F, ..]) && matches(1, b"\x2A\x4D\x18") {
+        return Some(Content::Zstd);
+    }
     MAGIC.iter().find(|(offset, magic, _)| matches(*offset, magic)).map(|(.., content)| *content)
 }
 

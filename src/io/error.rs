@@ -134,6 +134,45 @@ pub enum Error {
         /// The operating system's error.
         source: io::Error,
     },
+    /// A recorder is to resume the run of a log that has several.
+    #[error(
+        "{} has several runs, so give the session id of the one to resume: {}",
+        path.display(),
+        Vec::from_iter(sessions.iter().map(|id| format!("{id:?}"))).join(", ")
+    )]
+    #[non_exhaustive]
+    AmbiguousResume {
+        /// The path of the log.
+        path: PathBuf,
+        /// The ids of its runs, up to the last 20.
+        sessions: Vec<String>,
+    },
+    /// A recorder is to resume a run whose log has been rotated, and cannot read the old part.
+    #[error("the run to resume may be in {}, which cannot be read; unpack it, or give the session id", path.display())]
+    #[non_exhaustive]
+    UnreadableRotation {
+        /// The path of the old part.
+        path: PathBuf,
+    },
+    /// The inputs have more workers than can be ranked.
+    #[error(
+        "the inputs have more than {limit} workers, which is the limit; give fewer, or choose some with a filter"
+    )]
+    #[non_exhaustive]
+    TooManyWorkers {
+        /// How many there may be.
+        limit: usize,
+    },
+    /// A background writer's destination has confirmed nothing for a while. The messages are kept, and it goes on
+    /// trying.
+    #[error("no message has reached the destination for {} s: {cause}", waited.as_secs())]
+    #[non_exhaustive]
+    Outage {
+        /// The time since the last progress.
+        waited: std::time::Duration,
+        /// The latest failure, as text.
+        cause: String,
+    },
     /// A message cannot be written.
     #[error(transparent)]
     Encode(#[from] EncodeError),
@@ -142,7 +181,17 @@ pub enum Error {
     Decode(#[from] DecodeError),
 }
 
+/// Why a temporary file cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use a temporary file: {0}")]
+pub(crate) struct TemporaryFile(pub String);
+
 impl Error {
+    /// Whether a temporary file has failed. The inputs may then be intact, and yet what was read is incomplete.
+    pub fn is_of_temporary_file(&self) -> bool {
+        matches!(self, Self::Io(error) if error.get_ref().is_some_and(|inner| inner.is::<TemporaryFile>()))
+    }
+
     /// Whether the same call may succeed later, as after a full disk, a broken connection or a lock.
     /// If not, the fault is in the message, the input or the arguments.
     pub fn is_retryable(&self) -> bool {
@@ -154,7 +203,7 @@ impl Error {
             Self::Io(source) | Self::Open { source, .. } | Self::Bind { source, .. } => {
                 !matches!(source.kind(), InvalidData | InvalidInput | Unsupported)
             }
-            Self::HungUp { .. } | Self::Locked { .. } | Self::QueueFull => true,
+            Self::HungUp { .. } | Self::Locked { .. } | Self::QueueFull | Self::Outage { .. } => true,
             _ => false,
         }
     }
@@ -164,13 +213,13 @@ impl Error {
     }
 }
 
-/// [`Error::Io`] is unwrapped. Any other error is wrapped, with the kind that fits it.
 impl Error {
     /// The nearest kind of the standard library's errors.
     pub fn kind(&self) -> io::ErrorKind {
         match self {
             Self::Io(source) | Self::Open { source, .. } | Self::Bind { source, .. } => source.kind(),
             Self::Locked { .. } => io::ErrorKind::ResourceBusy,
+            Self::Outage { .. } => io::ErrorKind::TimedOut,
             Self::QueueFull => io::ErrorKind::WouldBlock,
             Self::HungUp { .. } => io::ErrorKind::ConnectionAborted,
             Self::Undelivered { .. } | Self::Removed { .. } => io::ErrorKind::Other,
@@ -180,6 +229,7 @@ impl Error {
     }
 }
 
+/// [`Error::Io`] is unwrapped. Any other error is wrapped, with the kind that fits it.
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         match error {

@@ -201,6 +201,9 @@ pub enum Cause {
         /// The frame's length, with the layout's adjustment.
         len: u64,
     },
+    /// A gzip or Zstandard stream is cut off or damaged. The range is the incomplete end of what was unpacked.
+    #[error("the compressed data is cut off or damaged, so what follows is lost")]
+    Compression,
     /// A datagram, or what a capture has of a stream, ends inside a frame.
     #[error("a frame is cut off")]
     CutFrame,

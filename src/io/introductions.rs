@@ -46,6 +46,11 @@ impl Introductions {
         }
     }
 
+    /// The session and worker ids of the runs.
+    pub fn workers(&self) -> impl Iterator<Item = (String, String)> {
+        self.messages.keys().map(|(session, worker, _)| (session.clone(), worker.clone()))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         self.messages.values().map(|(_, message)| message.as_slice())
     }

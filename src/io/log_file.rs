@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::introductions::Introductions;
 use super::shared_file::{Change, SharedFile};
-use super::{Error, Framing, Record, Writer, system};
+use super::{Error, Framing, Record, Writer, rotation};
 use crate::Encode;
 
 /// Appends to a log file, beside any number of other writers and readers.
@@ -33,11 +33,13 @@ pub struct LogWriter {
     has_begun_anew: bool,
     /// Whether messages that it had stored are gone, until an error has said so.
     is_removed: bool,
+    /// The session and worker ids of the runs that were under way then.
+    losers: Vec<(String, String)>,
     dropped_tail: Option<Range<u64>>,
 }
 
 impl LogWriter {
-    /// Opens or creates a log. An existing one is read through once, and if its last record is
+    /// Opens or creates a log. Of an existing one it reads only the start and the end. If its last record is
     /// cut off, that record is removed. Any other damage stays as it is, for readers to skip. A file
     /// of under 12 bytes has no checksum to show that it is a log, and is refused.
     ///
@@ -72,6 +74,7 @@ impl LogWriter {
             needs_introductions: false,
             has_begun_anew: false,
             is_removed: false,
+            losers: Vec::new(),
             dropped_tail,
         })
     }
@@ -117,8 +120,8 @@ impl LogWriter {
     pub fn sync(&mut self) -> Result<(), Error> {
         self.flush()?;
         self.log.sync()?;
-        let is_shorter = self.log.file.metadata().is_ok_and(|file| file.len() < self.log.end);
-        self.is_removed |= self.log.is_shared() && (is_shorter || system::is_deleted(&self.log.file));
+        let is_truncated = || self.log.file.metadata().is_ok_and(|file| self.log.is_truncated(file.len()));
+        self.is_removed |= self.log.is_shared() && (is_truncated() || self.is_deleted(&self.log));
         self.take_removal()
     }
 
@@ -132,6 +135,15 @@ impl LogWriter {
         appended
     }
 
+    fn note_removal(&mut self) {
+        self.is_removed = true;
+        self.losers = self.introductions.workers().collect();
+    }
+
+    fn is_deleted(&self, log: &SharedFile) -> bool {
+        !log.is_empty() && rotation::is_lost(&log.file, &self.path)
+    }
+
     fn begin_append(&mut self) -> Result<(), Error> {
         let mut change = self.log.begin_append(&self.path)?;
         if change == Change::Left {
@@ -139,7 +151,9 @@ impl LogWriter {
             let (new, _) = SharedFile::open(&self.path, self.may_be_foreign)?;
             self.writer.retarget(new.file.try_clone()?);
             let mut old = std::mem::replace(&mut self.log, new);
-            self.is_removed |= system::is_deleted(&old.file) && old.end > 0;
+            if self.is_deleted(&old) {
+                self.note_removal();
+            }
             // `sync` will not reach the old log again, so sync it now for whoever moved it away.
             let _ = old.sync();
             self.needs_introductions = true;
@@ -149,7 +163,7 @@ impl LogWriter {
         if change == Change::Truncated {
             self.needs_introductions = true;
             self.has_begun_anew = true;
-            self.is_removed = true;
+            self.note_removal();
         }
         Ok(())
     }
@@ -161,13 +175,21 @@ impl LogWriter {
             self.introductions.iter().try_for_each(|message| records.write(&Record::of(message)))?;
             let records = records.into_inner()?;
             std::io::Write::write_all(&mut &self.log.file, &records)?;
-            self.log.end += records.len() as u64;
+            if !records.is_empty() {
+                self.log.wrote(&records);
+                self.log.end_append(true);
+            }
             self.needs_introductions = false;
         }
-        Ok(self.writer.drain_whole(|record| {
-            self.log.end += record.len() as u64;
+        if self.writer.waiting() == 0 {
+            return Ok(());
+        }
+        let drained = self.writer.drain_whole(|record| {
+            self.log.wrote(record);
             self.introductions.note(record.get(Framing::Log.header_len()..).unwrap_or_default());
-        })?)
+        });
+        self.log.end_append(drained.is_ok());
+        Ok(drained?)
     }
 
     /// Gives the error of a log that was deleted or truncated, once.
@@ -182,8 +204,18 @@ impl LogWriter {
     /// Whether a new log was begun since the last call, for an owner that tells of that by itself.
     #[cfg(feature = "listen")]
     pub(crate) fn take_begun_anew(&mut self) -> bool {
-        self.is_removed = false;
         std::mem::take(&mut self.has_begun_anew)
+    }
+
+    /// The runs that have lost messages, if the log was deleted or truncated since the last call.
+    #[cfg(feature = "listen")]
+    pub(crate) fn take_losers(&mut self) -> Option<Vec<(String, String)>> {
+        self.take_removal().err().map(|_| std::mem::take(&mut self.losers))
+    }
+
+    #[cfg(feature = "listen")]
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// How many messages are not wholly in the file.

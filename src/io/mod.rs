@@ -37,6 +37,7 @@ mod probe;
 mod reader;
 mod recovery;
 mod reports;
+pub(crate) mod rotation;
 mod shared_file;
 mod slice_reader;
 #[cfg(feature = "capture")]
@@ -56,6 +57,8 @@ pub(crate) use detect::DL4J_STORE_MAGIC;
 #[cfg(feature = "analysis")]
 pub(crate) use detect::magic;
 pub use error::Error;
+#[cfg(feature = "analysis")]
+pub(crate) use error::TemporaryFile;
 #[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
 pub(crate) use error::into_io_error;
 pub use event::{Cause, Damage, Event, Frame, Record, RecordEvent, StoreFault};
@@ -68,6 +71,8 @@ pub use slice_reader::SliceReader;
 #[cfg(feature = "capture")]
 pub use sniffed::Sniffed;
 pub use sofh::SofhCodec;
+#[doc(hidden)]
+pub use system::sync;
 pub use writer::Writer;
 pub(crate) use writer::within;
 

@@ -127,6 +127,11 @@ impl<R: Read> Reader<R> {
         Ok(split.map(|(split, bytes)| split.into_record(bytes)))
     }
 
+    #[cfg(feature = "analysis")]
+    pub(crate) fn source(&self) -> &R {
+        &self.feed.source
+    }
+
     pub(crate) fn is_following(&self) -> bool {
         self.feed.follower.is_some()
     }

@@ -1,7 +1,7 @@
-//! What differs between operating systems: opening a log, and noticing that it was renamed or deleted.
+//! What differs between operating systems: opening, reading and syncing a log, and noticing that it was renamed or deleted.
 
 use std::fs::{File, Metadata};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::Error;
@@ -32,9 +32,44 @@ pub(super) fn open_to_append(path: &Path) -> Result<File, Error> {
     })
 }
 
+#[cfg(unix)]
+pub(super) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+pub(super) fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
+    io::Read::read_exact(&mut file, bytes)
+}
+
+/// Waits until the disk has the file. A file system that cannot sync has the bytes as safely as it ever will.
+///
+/// # Errors
+///
+/// The sync was tried, and failed.
+pub fn sync(file: &File) -> io::Result<()> {
+    // `ENOTTY` and `ENOTSUP`, which have no kind there.
+    let is_refusal_of_macos = |code| cfg!(target_vendor = "apple") && matches!(code, Some(25 | 45));
+    file.sync_data().or_else(|error| match error.kind() {
+        ErrorKind::Unsupported | ErrorKind::InvalidInput => Ok(()),
+        _ if is_refusal_of_macos(error.raw_os_error()) => Ok(()),
+        _ => Err(error),
+    })
+}
+
+/// The path that an open file had last, where the system tells.
+pub(super) fn last_path(file: &File) -> Option<std::path::PathBuf> {
+    #[cfg(target_os = "linux")]
+    let path = std::fs::read_link(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file))).ok();
+    #[cfg(not(target_os = "linux"))]
+    let path = file.metadata().ok().and(None::<std::path::PathBuf>);
+    Some(path?.to_str()?.strip_suffix(" (deleted)")?.into())
+}
+
 /// The device and inode numbers of a regular file. Only Unix has them; on Windows, a log cannot be renamed or
 /// deleted while its writer has it open.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Identity(u64, u64);
 
 impl Identity {

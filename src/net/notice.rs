@@ -53,9 +53,12 @@ pub enum Notice<'a> {
         /// What the system said.
         error: &'a std::io::Error,
     },
-    /// A listener's log was renamed, deleted or truncated, so the listener began a new one at the same path.
+    /// A listener's log was rotated, so the listener began a new one at the same path.
     #[non_exhaustive]
     Reopened,
+    /// The same after the log was deleted or truncated, which has lost its messages.
+    #[non_exhaustive]
+    Removed,
 }
 
 impl fmt::Display for Notice<'_> {
@@ -76,7 +79,10 @@ impl fmt::Display for Notice<'_> {
             Self::Rejected { peer, reason, detail, .. } => write!(f, "{peer}: {reason}: {detail}"),
             Self::Crowded => f.write_str("further peers have to wait"),
             Self::CannotAccept { error } => write!(f, "further peers have to wait: {error}"),
-            Self::Reopened => f.write_str("the log was renamed, deleted or truncated, so a new one is begun"),
+            Self::Reopened => f.write_str("the log was renamed, so a new one is begun"),
+            Self::Removed => f.write_str(
+                "the log was deleted or truncated, so its messages are lost and a new one is begun",
+            ),
         }
     }
 }

@@ -123,11 +123,13 @@ impl Sender {
     ///
     /// # Errors
     ///
-    /// [`Error::Undelivered`], with the number of messages that are not known to be stored, and why.
+    /// [`Error::Undelivered`], with the number of messages that are not known to be stored, and why. Or
+    /// [`Error::Removed`], if the listener's log was deleted or truncated.
     pub fn close(&mut self) -> Result<Delivery, Error> {
         let failure = self.reach(Goal::Closed).err();
         match (self.lost(), failure.or_else(|| self.path.outbox.take_refusal())) {
             (0, None) => Ok(self.delivery()),
+            (0, Some(removal @ Error::Removed { .. })) => Err(removal),
             (count, cause) => Err(Error::Undelivered { count, source: cause.map(Box::new) }),
         }
     }

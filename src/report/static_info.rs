@@ -200,6 +200,12 @@ impl<'a> StaticInfoView<'a> {
         self.software().filter(|it| it.runtime_name == env!("CARGO_PKG_NAME"))?.runtime_uid.parse().ok()
     }
 
+    /// Whether DL4J itself has written it. Every JVM has `VM` in its name.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn is_of_jvm(&self) -> bool {
+        self.software().is_some_and(|it| it.runtime_name.contains("VM"))
+    }
+
     /// What the worker runs on.
     pub fn software(
         &self,

@@ -120,14 +120,16 @@ fn a_rotated_or_deleted_log_is_begun_again() {
     std::fs::rename(folder.path("log"), folder.path("log.1")).unwrap();
     listener.process.signal("HUP");
     listener.process.says("a new one is begun");
-    follower.wait().ends(1, "was replaced");
     send(2..4);
+    for iteration in 1..4 {
+        assert!(follower.line().contains(&format!("\"iteration\":{iteration}")));
+    }
     assert_eq!([folder.read("log.1"), folder.read("log")], [log_of(0..2), log_of(2..4)]);
 
     std::fs::remove_file(folder.path("log")).unwrap();
     send(4..5);
-    listener.process.says("a new one is begun");
-    listener.stop().ends(0, "accepted 5 reports");
+    listener.process.says("its messages are lost");
+    listener.stop().ends(1, "accepted 5 reports");
     assert_eq!(folder.read("log"), log_of(4..5));
 }
 

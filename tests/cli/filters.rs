@@ -123,3 +123,12 @@ fn a_filter_on_names_leaves_the_norm_of_a_whole_model_of_dl4js() {
         Folder::new().pipe("export - --to csv -o - --kind step --name a", update.to_vec().unwrap()).quiet();
     assert!(csv.text().contains(",,gradients.l2_norm,5.0") && !csv.text().contains(",b,"), "{}", csv.text());
 }
+
+#[test]
+fn the_norm_of_a_part_never_passes_for_the_models() {
+    let folder = Folder::new();
+    let params = serde_json::json!([{"name": "a", "gradients": {"mean": 1}}, {"name": "b", "gradients": {"l2_norm": 3}}]);
+    super::runs::encode(&folder, "log", [serde_json::json!({"kind": "step", "params": params})]);
+    let csv = folder.run("export log --to csv --name b -o -").quiet();
+    assert!(csv.text().contains(",b,gradients.l2_norm,3") && !csv.text().contains(",,gradients.l2_norm"));
+}

@@ -18,11 +18,11 @@ use statwire::{Message, MessageView};
 use super::runs::{encode, json};
 use crate::support::cli::{Folder, Running};
 
-fn open(folder: &Folder, log: &str, worker: &str) -> Recorder {
+pub fn open(folder: &Folder, log: &str, worker: &str) -> Recorder {
     Recorder::builder().session_id("s").worker_id(worker).open(folder.path(log)).unwrap()
 }
 
-fn train(recorder: &mut Recorder, steps: Range<i64>, score: i32) {
+pub fn train(recorder: &mut Recorder, steps: Range<i64>, score: i32) {
     steps.for_each(|iteration| _ = recorder.step(iteration).score(score));
 }
 
@@ -34,12 +34,12 @@ fn records(log: &[u8]) -> Vec<&[u8]> {
     SliceReader::new(log).unwrap().map(record).collect()
 }
 
-fn scores(folder: &Folder, inputs: &[&str]) -> Vec<(i64, i32)> {
+pub fn scores(folder: &Folder, inputs: &[&str]) -> Vec<(i64, i32)> {
     let scan = Scan::open(Inputs::find(inputs.iter().map(|name| folder.path(name))).unwrap()).unwrap();
     scan.steps().map(Result::unwrap).filter_map(|it| Some((it.iteration, it.score? as i32))).collect()
 }
 
-fn run_of(parts: &[(Range<i64>, i32)]) -> Vec<(i64, i32)> {
+pub fn run_of(parts: &[(Range<i64>, i32)]) -> Vec<(i64, i32)> {
     parts.iter().flat_map(|(steps, score)| steps.clone().map(move |step| (step, *score))).collect()
 }
 
@@ -252,7 +252,7 @@ impl Model {
 fn record_at_random(folder: &Folder, worker: &str, random: &mut TestRng) -> Model {
     let (mut model, mut values) = (Model::default(), (1..).map(f64::from));
     for _ in 0..random.random_range(1..4) {
-        let (mut recorder, mut next) = (open(folder, worker, worker), random.random_range(0..30));
+        let (mut recorder, mut next) = (Recorder::builder().session_id(worker).worker_id(worker).open(folder.path(worker)).unwrap(), random.random_range(0..30));
         model.start(next);
         for _ in 0..random.random_range(1..6) {
             for _ in 0..random.random_range(1..12) {
@@ -287,7 +287,7 @@ fn every_reader_gives_the_history_of_a_plain_model() {
         let (folder, random) =
             (Folder::new(), &mut TestRng::from_seed(RngAlgorithm::XorShift, &[seed + 1; 16]));
         let (mut expected, mut pieces, mut stored) = (Histories::new(), Vec::new(), Vec::new());
-        for worker in &["a", "b", "c"][..random.random_range(1..4)] {
+        for worker in &["0", "1", "2"][..random.random_range(1..4)] {
             expected.insert(worker.to_string(), record_at_random(&folder, worker, random).values());
             let log = folder.read(worker);
             let (records, mut start) = (records(&log), 0);
@@ -299,8 +299,8 @@ fn every_reader_gives_the_history_of_a_plain_model() {
             }
             stored.extend(records.iter().map(|record| record.to_vec()));
         }
+        let piped = Vec::from_iter(pieces.extract_if(.., |_| random.random_bool(0.3))).concat();
         pieces.sort_by_cached_key(|_| random.random::<u32>());
-        let piped = pieces.split_off(random.random_range(0..pieces.len())).concat();
         let names = Vec::from_iter((0..pieces.len()).map(|number| format!("piece{number}")));
         names.iter().zip(&pieces).for_each(|(name, piece)| folder.write(name, piece));
         let run = |command: &str| folder.pipe(&format!("{command} - {}", names.join(" ")), &piped).quiet();

@@ -39,7 +39,7 @@ Valid, 12 messages in 8 steps
   It was born in the backward pass, at this layer or just after it.
   Look there for a root, a norm or a logarithm of zero.
 
-  worker             host           updates      iterations duration  score
+  worker             host             steps      iterations duration  score
 session default, Net: unfinished, score 1.000
   0                  box                  8             0-7  3.5 min  █▇▆▅▄▃▂▁
 

@@ -98,7 +98,7 @@ fn a_folder_is_read_through_links_and_compression_and_names_what_is_left() {
 
     let mut packed = folder.read("sweep/d.2.zst");
     *packed.last_mut().unwrap() ^= 1;
-    folder.pipe("decode -", packed).ends(1, "fails its checksum");
+    folder.pipe("decode -", packed).ends(1, "the compressed data is cut off or damaged");
 }
 
 #[cfg(target_os = "linux")]

@@ -1,17 +1,22 @@
 //! The command line, through the binary.
 
 mod captures;
+mod compressed;
 mod decode;
 mod delivery;
 mod encode;
 mod export;
 mod filters;
 mod findings;
+#[cfg(all(unix, feature = "collect"))]
+mod follow;
 #[cfg(unix)]
 mod history;
 mod http;
 mod info;
 mod json_input;
+#[cfg(all(unix, feature = "collect"))]
+mod launches;
 #[cfg(unix)]
 mod listen;
 #[cfg(unix)]
@@ -19,6 +24,8 @@ mod losses;
 mod messages;
 mod parquet;
 mod runs;
+#[cfg(target_os = "linux")]
+mod scale;
 mod schema;
 #[cfg(unix)]
 mod send;
@@ -26,3 +33,5 @@ mod send;
 mod shared_log;
 mod steps;
 mod stores;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod systems;

@@ -1,6 +1,7 @@
 //! Senders and listeners, in one process.
 
 mod breaks;
+mod outages;
 mod peers;
 mod recorders;
 

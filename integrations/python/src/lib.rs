@@ -14,7 +14,7 @@ use statwire::io::Error;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::read::{Source, Table};
+    use super::read::{Source, Table, save};
     #[pymodule_export]
     use super::record::Recorder;
     #[pymodule_export]

@@ -1,5 +1,6 @@
 //! Reading runs.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use statwire::Message;
 use statwire::analysis::{Filter, Found, History, Inputs, Scan, Scanned};
-use statwire::export::{Batches, Page, Tags};
+use statwire::export::{Batches, Outputs, Page, Tags};
 use statwire::io::Event;
 use statwire::report::Kind;
 
@@ -133,6 +134,18 @@ impl Table {
         let batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner).replay();
         PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), c"arrow_array_stream")
     }
+}
+
+/// Writes a file that appears whole or not at all.
+#[pyfunction]
+pub fn save(py: Python<'_>, path: PathBuf, text: &str) -> PyResult<()> {
+    py.detach(|| {
+        let mut outputs = Outputs::default();
+        let mut file = outputs.create(&path)?;
+        file.write_all(text.as_bytes())?;
+        statwire::io::sync(&file)?;
+        Ok(outputs.publish()?)
+    })
 }
 
 impl Source {

@@ -1,12 +1,14 @@
 //! The recorder as a Python class.
 
 use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use statwire::collect::{self, Detail, Reduction};
+use statwire::io::Error;
 use statwire::report::{Model, TensorRole};
 
 use crate::steps::{Batch, Step, Steps};
@@ -27,6 +29,7 @@ struct Options {
     periods: [u32; 3],
     bins: usize,
     exponents: bool,
+    close_timeout: f64,
 }
 
 #[pyclass(frozen, module = "statwire._native")]
@@ -42,7 +45,7 @@ pub struct Recorder {
 struct State {
     steps: Steps,
     is_closed: bool,
-    has_told_problem: bool,
+    warnings: Receiver<String>,
 }
 
 #[pymethods]
@@ -50,7 +53,10 @@ impl Recorder {
     #[new]
     fn new(py: Python<'_>, target: PathBuf, options: Options) -> PyResult<Self> {
         let [scalars, summaries, histograms] = options.periods;
+        let (warn, warnings) = channel();
         let mut builder = collect::Recorder::builder()
+            .close_timeout(close_timeout(options.close_timeout)?)
+            .on_warning(move |problem| _ = warn.send(warning(problem)))
             .scalars_every(scalars)
             .summaries_every(summaries)
             .histograms_every(histograms)
@@ -70,7 +76,7 @@ impl Recorder {
             state: Some(Mutex::new(State {
                 steps: Steps::new(recorder, options.score),
                 is_closed: false,
-                has_told_problem: false,
+                warnings,
             })),
             process: std::process::id(),
         })
@@ -80,14 +86,9 @@ impl Recorder {
         self.with_state(py, |state| state.steps.recorder.lost())
     }
 
-    /// The run's first error, once.
-    fn take_problem(&self, py: Python<'_>) -> Option<String> {
-        self.with_state(py, |state| {
-            let problem =
-                state.steps.recorder.first_error().filter(|_| !state.has_told_problem).map(describe);
-            state.has_told_problem |= problem.is_some();
-            problem
-        })
+    /// The destination's first error, and each outage, once.
+    fn take_warning(&self, py: Python<'_>) -> Option<String> {
+        self.with_state(py, |state| state.warnings.try_recv().ok())
     }
 
     fn log(&self, py: Python<'_>, figures: Vec<(String, f64)>, iteration: Option<i64>) -> PyResult<()> {
@@ -238,6 +239,21 @@ impl Drop for Recorder {
         if self.process != std::process::id() {
             std::mem::forget(self.state.take());
         }
+    }
+}
+
+fn close_timeout(seconds: f64) -> PyResult<Duration> {
+    if seconds == f64::INFINITY {
+        Ok(Duration::MAX)
+    } else {
+        Duration::try_from_secs_f64(seconds).map_err(invalid)
+    }
+}
+
+fn warning(problem: &Error) -> String {
+    match problem {
+        Error::Outage { .. } => format!("statwire keeps trying, but {problem}"),
+        _ => format!("statwire has lost messages: {}", describe(problem)),
     }
 }
 

@@ -80,7 +80,7 @@ impl Steps {
         });
         Self {
             score_key: score_key.or(earlier.map(String::from)),
-            is_guessing: recorder.last_iteration().is_some(),
+            is_guessing: false,
             recorder,
             current: Current::default(),
             ticket: 0,
@@ -151,7 +151,7 @@ impl Steps {
             }
         }
         if apart.score.is_some() || !apart.scalars.is_empty() {
-            self.recorder.record_at(aside.or(self.recorder.last_iteration()).unwrap_or(0), apart);
+            self.recorder.record_at(aside.or_else(|| self.recorder.last_iteration()).unwrap_or(0), apart);
         }
     }
 
@@ -167,9 +167,9 @@ impl Steps {
             return None;
         }
         if self.recorder.resumed_step().is_some() {
-            return number.or(self.recorder.last_iteration()).or(Some(0)).filter(|_| !has_score);
+            return number.or_else(|| self.recorder.last_iteration()).or(Some(0)).filter(|_| !has_score);
         }
-        let iteration = number.unwrap_or(self.next_iteration(1));
+        let iteration = number.unwrap_or_else(|| self.next_iteration(1));
         let (first, names) = self.opening.get_or_insert_with(|| (iteration, HashSet::new()));
         let (first, is_new) = (*first, figures.iter().all(|(name, _)| !names.contains(name)));
         if !has_score && (is_new || first == iteration) {
@@ -187,7 +187,8 @@ impl Steps {
 
     /// Makes the last step the one that such figures belong to. If they belong to none, it gives their iteration.
     fn go_to(&mut self, number: Option<i64>, has_score: bool) -> Option<i64> {
-        let (last, Current { opener, has_batch, .. }) = (self.recorder.last_iteration(), self.current);
+        let Current { opener, has_batch, .. } = self.current;
+        let last = (opener != Opener::Nobody).then(|| self.recorder.last_iteration()).flatten();
         let is_last = opener != Opener::Nobody && number.is_none_or(|number| Some(number) == last);
         let is_further = !(has_score && self.current.has_score || has_batch && self.waiting.is_some());
         match number {
@@ -195,7 +196,8 @@ impl Steps {
             Some(_) if is_last && is_further => self.attach_waiting(),
             None if is_last && !has_score && self.stride.is_some() => {}
             None => {
-                self.begin_by(Opener::Log, self.next_iteration(1));
+                let iteration = self.next_iteration(1);
+                self.begin_by(Opener::Log, iteration);
                 self.current.is_open = has_score || self.current.has_batch;
             }
             Some(number) => {
@@ -235,7 +237,8 @@ impl Steps {
             self.end_current();
         }
         if self.waiting.is_some() {
-            self.begin_by(Opener::Watch, self.next_iteration(1));
+            let iteration = self.next_iteration(1);
+            self.begin_by(Opener::Watch, iteration);
             self.end_current();
         }
     }
@@ -284,12 +287,17 @@ impl Steps {
         ticket == self.ticket && self.current.opener == Opener::Caller && self.current.is_open
     }
 
-    fn next_iteration(&self, stride: i64) -> i64 {
-        self.next.or(self.recorder.last_iteration().map(|last| last.saturating_add(stride))).unwrap_or(0)
+    /// Before the first step, this may have to read the whole log.
+    fn next_iteration(&mut self, stride: i64) -> i64 {
+        self.next.unwrap_or_else(|| {
+            let last = self.recorder.last_iteration();
+            self.is_guessing |= last.is_some() && self.current.opener == Opener::Nobody;
+            last.map_or(0, |last| last.saturating_add(stride))
+        })
     }
 
     fn note_number(&mut self, number: i64) {
-        let last = self.recorder.last_iteration().filter(|_| self.stride.is_some());
+        let last = self.stride.and_then(|_| self.recorder.last_iteration());
         self.stride = Some(last.map_or(1, |last| number.saturating_sub(last).max(1)));
         self.is_guessing = false;
     }

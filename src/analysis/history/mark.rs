@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use zerocopy::{Immutable, IntoBytes, TryFromBytes};
 
-use crate::MessageView;
 use crate::report::Origin;
+use crate::{MessageView, StepView};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Immutable, IntoBytes, TryFromBytes)]
 #[repr(u32)]
@@ -15,7 +15,9 @@ pub enum Role {
     StorageMetadata,
     StaticInfo,
     Start,
-    Training,
+    /// A pass of a recorder's loop, and the same in DL4J's layout or in an older format.
+    Step,
+    Update,
     /// Anything else that belongs to an iteration.
     Figures,
     Foreign,
@@ -28,17 +30,51 @@ pub struct Mark {
     pub iteration: i64,
     /// The sequence number if it [has one](Self::is_numbered), or else a hash of the bytes.
     pub number: u64,
+    pub session: u32,
     pub worker: u32,
     /// Counted from 1, and 0 without a writer.
     pub writer: u32,
     /// Counted from 1, and 0 without an epoch.
     pub epoch: u32,
+    /// For a step: [`SCORE`], or else a hash of the name of its first figure.
+    pub figure: u32,
     pub role: Role,
 }
 
+pub const SCORE: u32 = u32::MAX;
+
+/// What a worker's id and its static info say about its place among the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Membership {
+    #[default]
+    Process,
+    Rank,
+    /// A forked process, or a thread of DL4J. Several take turns within one job.
+    Helper,
+}
+
 impl Mark {
-    pub const FOREIGN: Self =
-        Self { time: 0, iteration: 0, number: 0, worker: u32::MAX, writer: 0, epoch: 0, role: Role::Foreign };
+    pub const FOREIGN: Self = Self {
+        time: 0,
+        iteration: 0,
+        number: 0,
+        session: 0,
+        worker: u32::MAX,
+        writer: 0,
+        epoch: 0,
+        figure: 0,
+        role: Role::Foreign,
+    };
+
+    /// It is the same for two messages only if one repeats the other.
+    pub fn identity(&self) -> (u32, u32, bool, u64) {
+        (self.worker, self.writer, self.is_numbered(), self.number)
+    }
+
+    #[inline]
+    pub fn is_step(&self) -> bool {
+        matches!(self.role, Role::Step | Role::Update)
+    }
 
     /// These are repeated unchanged in each new file and on each new connection.
     #[inline]
@@ -57,17 +93,27 @@ pub fn hash(bytes: &[u8]) -> u64 {
     FixedState::default().hash_one(bytes)
 }
 
-/// Numbers the workers and the writers in the order that they appear.
+/// Numbers the sessions, the workers and the writers in the order that they appear.
 #[derive(Clone, Debug, Default)]
 pub struct Marker {
-    workers: Vec<(Box<str>, Box<str>)>,
-    by_hash: HashMap<u64, u32>,
+    workers: Vec<Worker>,
+    /// Each session's number, and those of its workers.
+    sessions: HashMap<Box<str>, (u32, Numbers)>,
     writers: HashMap<(u32, u64), u32>,
     /// By writer, as its start has stated it.
     not_before: HashMap<u32, i64>,
     /// The worker of the last message, and the last writer that was looked up.
     latest: u32,
     latest_writer: Option<((u32, u64), u32)>,
+}
+
+type Numbers = HashMap<Box<str>, u32>;
+
+#[derive(Clone, Debug)]
+struct Worker {
+    ids: [Box<str>; 2],
+    session: u32,
+    membership: Membership,
 }
 
 impl Marker {
@@ -77,48 +123,71 @@ impl Marker {
         let MessageView::Step(step) = message else { return self.mark_any(message) };
         let Some((id, number)) = step.writer().zip(step.sequence()) else { return self.mark_any(message) };
         let worker = self.worker(step.origin());
-        let is_training = step.is_training_step();
+        let (role, epoch, figure) = describe(step);
         Mark {
             time: step.origin().timestamp_ms,
             iteration: step.iteration(),
             number,
+            session: self.session(worker),
             worker,
             writer: self.writer((worker, id)),
-            epoch: step.epoch().filter(|_| is_training).map_or(0, |epoch| epoch.saturating_add(1)),
-            role: if is_training { Role::Training } else { Role::Figures },
+            epoch: epoch.map_or(0, |epoch| epoch.saturating_add(1)),
+            figure,
+            role,
         }
     }
 
     #[inline(never)]
     fn mark_any(&mut self, message: &MessageView<'_>) -> Mark {
-        let origin = message.origin();
-        let (worker, numbering) = (self.worker(origin), message.numbering());
-        let (role, id, epoch) = match message {
-            MessageView::StorageMetadata(_) => (Role::StorageMetadata, None, None),
-            MessageView::StaticInfo(info) => (Role::StaticInfo, info.writer(), None),
-            MessageView::RunStart(start) => (Role::Start, None, start.epoch()),
-            MessageView::Step(step) if step.is_training_step() => (Role::Training, None, step.epoch()),
-            MessageView::Update(_) => (Role::Training, None, None),
-            _ => (Role::Figures, None, None),
+        let worker = self.worker(message.origin());
+        let numbering = message.numbering();
+        let mut id = numbering.map(|(id, _)| id);
+        let mut not_before = None;
+        let (role, epoch, figure) = match message {
+            MessageView::StorageMetadata(_) => (Role::StorageMetadata, None, 0),
+            MessageView::StaticInfo(info) => {
+                id = info.writer();
+                if let Some(worker) = self.workers.get_mut(worker as usize).filter(|_| info.is_of_jvm()) {
+                    worker.membership = Membership::Helper;
+                }
+                (Role::StaticInfo, None, 0)
+            }
+            MessageView::RunStart(start) => {
+                not_before = start.not_before_ms();
+                (Role::Start, start.epoch(), 0)
+            }
+            MessageView::Step(step) => describe(step),
+            MessageView::Update(update) => (Role::Update, None, update.score().map_or(0, |_| SCORE)),
+            MessageView::Metrics(metrics) => (Role::Figures, metrics.epoch(), 0),
+            _ => (Role::Figures, None, 0),
         };
-        let writer = id.or(numbering.map(|(id, _)| id)).map_or(0, |id| self.writer((worker, id)));
-        if let MessageView::RunStart(start) = message {
-            self.not_before.extend(start.not_before_ms().filter(|_| writer > 0).map(|time| (writer, time)));
-        }
+        let writer = id.map_or(0, |id| self.writer((worker, id)));
+        self.not_before.extend(not_before.map(|time| (writer, time)));
         Mark {
-            time: origin.timestamp_ms,
+            time: message.origin().timestamp_ms.max(not_before.unwrap_or(i64::MIN)),
             iteration: message.iteration().unwrap_or(0),
             number: numbering.map_or_else(|| hash(message.as_bytes()), |(_, sequence)| sequence),
+            session: self.session(worker),
             worker,
             writer,
             epoch: epoch.map_or(0, |epoch| epoch.saturating_add(1)),
+            figure,
             role,
         }
     }
 
     /// The earliest time that the writer's messages are sorted by, whatever its clock said.
-    pub fn not_before(&self, writer: u32) -> i64 {
-        self.not_before.get(&writer).copied().unwrap_or(i64::MIN)
+    pub fn not_before(&self, writer: u32) -> Option<i64> {
+        self.not_before.get(&writer).copied()
+    }
+
+    #[inline]
+    pub fn session(&self, worker: u32) -> u32 {
+        self.workers.get(worker as usize).map_or(0, |it| it.session)
+    }
+
+    pub fn membership(&self, worker: u32) -> Membership {
+        self.workers.get(worker as usize).map(|it| it.membership).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -132,29 +201,53 @@ impl Marker {
 
     #[inline(always)]
     fn worker(&mut self, origin: Origin<'_>) -> u32 {
-        if self.is_latest(origin) { self.latest } else { self.look_up(origin) }
-    }
-
-    #[inline(always)]
-    fn is_latest(&self, origin: Origin<'_>) -> bool {
-        let Some((session_id, worker_id)) = self.workers.get(self.latest as usize) else { return false };
-        **session_id == *origin.session_id && **worker_id == *origin.worker_id
+        let is_it = |[session, worker]: &[Box<str>; 2]| {
+            **session == *origin.session_id && **worker == *origin.worker_id
+        };
+        if !self.workers.get(self.latest as usize).is_some_and(|it| is_it(&it.ids)) {
+            self.latest = self.look_up(origin);
+        }
+        self.latest
     }
 
     #[inline(never)]
-    fn look_up(&mut self, origin @ Origin { session_id, worker_id, .. }: Origin<'_>) -> u32 {
-        // A map keyed by the ids would need owned copies of them for each lookup.
-        let mut key = self.by_hash.hasher().hash_one((session_id, worker_id));
-        loop {
-            self.latest = *self.by_hash.entry(key).or_insert(self.workers.len() as u32);
-            if self.latest as usize == self.workers.len() {
-                self.workers.push((session_id.into(), worker_id.into()));
-            }
-            if self.is_latest(origin) {
-                return self.latest;
-            }
-            key = key.wrapping_add(1);
+    fn look_up(&mut self, Origin { session_id, worker_id, .. }: Origin<'_>) -> u32 {
+        if let Some(&number) = self.sessions.get(session_id).and_then(|(_, workers)| workers.get(worker_id)) {
+            return number;
         }
+        let next = self.sessions.len() as u32;
+        let (session, workers) = self.sessions.entry(session_id.into()).or_insert((next, HashMap::default()));
+        let membership = match worker_id.rsplit_once('.') {
+            Some((parent, pid)) if pid.parse::<u32>().is_ok() && workers.contains_key(parent) => {
+                Membership::Helper
+            }
+            _ if worker_id.parse::<u32>().is_ok() => Membership::Rank,
+            _ => Membership::Process,
+        };
+        let number = self.workers.len() as u32;
+        workers.insert(worker_id.into(), number);
+        self.workers.push(Worker {
+            ids: [session_id.into(), worker_id.into()],
+            session: *session,
+            membership,
+        });
+        number
+    }
+}
+
+/// The role, the epoch and the figure.
+#[inline(always)]
+fn describe(step: &StepView<'_>) -> (Role, Option<u32>, u32) {
+    if step.score().is_some() {
+        (Role::Step, step.epoch(), SCORE)
+    } else if step.is_training_step() {
+        (
+            Role::Step,
+            step.epoch(),
+            step.scalars().next().map_or(0, |(name, _)| hash(name.as_bytes()) as u32 >> 1),
+        )
+    } else {
+        (Role::Figures, None, 0)
     }
 }
 

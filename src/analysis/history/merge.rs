@@ -6,7 +6,8 @@ use std::io::{self, Read};
 
 use zerocopy::{Immutable, IntoBytes, TryFromBytes};
 
-use super::mark::{ByNumber, Mark, Marker, Role, hash};
+use super::clock::{Clock, Time};
+use super::mark::{ByNumber, Mark, Role, hash};
 use super::sorter::{Sorted, Sorter};
 use crate::analysis::inputs::Entry;
 use crate::analysis::spool::Spool;
@@ -21,7 +22,7 @@ pub enum Seen {
     First,
     /// The same bytes, without a sequence number, came earlier in the same input.
     Again,
-    /// It has the number of another, or the bytes of one in another input.
+    /// It has the number of another, or the bytes of one in another input, or is a step in a second layout.
     Copy,
 }
 
@@ -31,7 +32,7 @@ pub enum Seen {
 pub struct Indexed {
     pub mark: Mark,
     /// What it is sorted by. `place` counts the messages of all inputs as they were read.
-    time: i64,
+    pub time: Time,
     place: u64,
     /// For [`Seen::Again`], the place of the one before.
     earlier: u64,
@@ -42,7 +43,8 @@ pub struct Indexed {
     pub len: u32,
     check: u32,
     pub seen: Seen,
-    is_spooled: u16,
+    is_spooled: bool,
+    lacks_context: bool,
 }
 
 impl Indexed {
@@ -56,32 +58,24 @@ impl Indexed {
     }
 }
 
-/// Brings each writer's messages together by number, and equal messages next to each other.
-type ByIdentity = (u32, u32, bool, u64, Reverse<u32>, u64);
-type ByTime = (i64, u64, bool, u64, Seen);
+/// Brings each writer's messages together by number, and equal messages next to each other, with the best first.
+type ByIdentity = ((u32, u32, bool, u64), Reverse<u32>, bool, Time, u64);
+type ByTime = (Time, u64, bool, u64, Seen);
 
 pub struct Index {
     entries: Sorter<Indexed, ByIdentity>,
     places: u64,
-    /// The latest time in the input that is being read: of each worker's messages without a writer, and of all.
-    times: ByNumber<(usize, Option<i64>)>,
-    latest: (usize, Option<i64>),
+    /// The input that is being read, and its latest time.
+    latest: (usize, Option<Time>),
     /// The messages of the inputs that can only be read from their start.
     spool: Spool,
 }
 
 impl Default for Index {
     fn default() -> Self {
-        let identity = |it: &Indexed| {
-            (it.mark.worker, it.mark.writer, it.mark.is_numbered(), it.mark.number, Reverse(it.len), it.place)
-        };
-        Self {
-            entries: Sorter::by(identity),
-            places: 0,
-            times: ByNumber::default(),
-            latest: (0, None),
-            spool: Spool::default(),
-        }
+        let identity =
+            |it: &Indexed| (it.mark.identity(), Reverse(it.len), it.lacks_context, it.time, it.place);
+        Self { entries: Sorter::by(identity), places: 0, latest: (0, None), spool: Spool::default() }
     }
 }
 
@@ -90,28 +84,21 @@ impl Index {
     pub fn add(
         &mut self,
         mark: Mark,
+        clock: &mut Clock,
         bytes: &[u8],
         input: usize,
         offset: u64,
         header: Option<usize>,
     ) -> io::Result<()> {
-        let own = Some(mark.time).filter(|_| mark.role != Role::Foreign);
-        let time = if own.is_none() {
-            self.latest.max((input, None)).1
-        } else if mark.writer > 0 {
-            own
-        } else {
-            // Only their input tells the order of such messages, so it holds even where the clock went back.
-            let latest = self.times.at(mark.worker);
-            let time = (input, own).max(*latest);
-            *latest = if mark.is_introduction() { *latest } else { time };
-            time.1
+        let time = match mark.role {
+            Role::Foreign => self.latest.max((input, None)).1,
+            _ => Some(clock.time(&mark, input)),
         };
         self.places += 1;
         self.latest = self.latest.max((input, time));
         self.entries.push(Indexed {
             mark,
-            time: time.unwrap_or(i64::MIN),
+            time: time.unwrap_or(Time(i64::MIN, 0)),
             place: self.places,
             earlier: 0,
             offset,
@@ -119,21 +106,20 @@ impl Index {
             input: input as u32,
             len: bytes.len().try_into().or(Err(io::ErrorKind::FileTooLarge))?,
             check: hash(bytes) as u32,
-            seen: Seen::First,
-            is_spooled: header.is_none().into(),
+            seen: if clock.is_converted_copy(&mark, input) { Seen::Copy } else { Seen::First },
+            is_spooled: header.is_none(),
+            lacks_context: mark.is_introduction() && clock.lacks_context(&mark, input),
         })
     }
 
-    pub fn finish(self, marker: &Marker) -> io::Result<(Entries, Rereader)> {
+    pub fn finish(self) -> io::Result<(Entries, Rereader)> {
         let by_time = |it: &Indexed| (it.time, it.place, it.mark.is_numbered(), it.mark.number, it.seen);
         let (mut entries, mut merged) = (self.entries.sorted()?, Sorter::by(by_time));
         let (mut last, mut unread) = (None::<Indexed>, ByNumber::<u64>::default());
         while let Some(mut entry) = entries.next()? {
-            let identity = |it: &Mark| (it.worker, it.writer, it.is_numbered(), it.number);
             let mark = entry.mark;
-            entry.time = entry.time.max(marker.not_before(mark.writer));
             match last.filter(|_| mark.role != Role::Foreign) {
-                Some(last) if identity(&last.mark) == identity(&mark) => {
+                Some(last) if last.mark.identity() == mark.identity() => {
                     let is_copy = mark.is_numbered() || last.seen == Seen::Copy || last.input != entry.input;
                     if is_copy {
                         entry.seen = Seen::Copy;
@@ -161,11 +147,11 @@ impl Index {
 /// The index in order.
 pub struct Entries {
     sorted: Sorted<Indexed, ByTime>,
-    workers: ByNumber<Clock>,
+    workers: ByNumber<Progress>,
 }
 
 #[derive(Default)]
-struct Clock {
+struct Progress {
     /// The iteration and the time of the last training step.
     step: Option<(i64, i64)>,
     /// The place of the last restart that was not later in time, and of the last message.
@@ -187,15 +173,15 @@ impl Entries {
         }
         // Equal bytes prove nothing where the clock stands still: in neighbours without a time, and on both
         // sides of a restart that was no later.
-        let clock = self.workers.at(mark.worker);
-        let is_twin = std::mem::replace(&mut clock.last, entry.place) == entry.earlier && mark.time == 0;
-        if entry.seen == Seen::Again && entry.earlier >= clock.reset && !is_twin {
+        let progress = self.workers.at(mark.worker);
+        let is_twin = std::mem::replace(&mut progress.last, entry.place) == entry.earlier && mark.time == 0;
+        if entry.seen == Seen::Again && entry.earlier >= progress.reset && !is_twin {
             return Ok(Some((entry, true)));
         }
-        if matches!(mark.role, Role::Start | Role::Training) {
-            let before = clock.step.replace((mark.iteration, mark.time));
+        if mark.role == Role::Start || mark.is_step() {
+            let before = progress.step.replace((mark.iteration, mark.time));
             if before.is_some_and(|(iteration, time)| mark.iteration < iteration && mark.time <= time) {
-                clock.reset = entry.place;
+                progress.reset = entry.place;
             }
         }
         Ok(Some((entry, false)))
@@ -238,13 +224,12 @@ impl Rereader {
             // A jump is a sign of more, after which reading ahead would be in vain.
             let is_near = bytes.is_empty() || entry.start.abs_diff(*start) < 2 * share as u64;
             let wanted = len.max(if is_near { share } else { least });
-            let source: Box<dyn Read> = match entry.is_spooled {
-                0 => Box::new(input.file_from(entry.start)?),
-                _ => Box::new(self.spool.read_from(entry.start)),
-            };
             bytes.clear();
             bytes.reserve_exact(wanted);
-            source.take(wanted as u64).read_to_end(bytes)?;
+            match entry.is_spooled {
+                false => input.read_at(entry.start, wanted as u64, bytes)?,
+                true => _ = self.spool.read_from(entry.start).take(wanted as u64).read_to_end(bytes)?,
+            }
             *start = entry.start;
         }
         let message = bytes.get((entry.start - *start) as usize..).and_then(|rest| rest.get(..len));

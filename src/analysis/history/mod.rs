@@ -1,22 +1,28 @@
 //! One ordered history of many inputs.
 //!
 //! Most inputs are in order as they are, so the first pass reads them one after another and only checks that.
-//! It also learns the restarts. If the check fails, later passes go through a merge.
+//! It also learns the launches. If the check fails, later passes go through a merge.
 
-mod attempts;
+mod clock;
+mod launch;
+mod launches;
 mod mark;
 mod merge;
 mod order;
 mod position;
 mod sorter;
+mod takeover;
 
 use std::io;
 use std::path::Path;
 
+use foldhash::HashMap;
+
 use super::inputs::{Pass, Reached};
 use super::{Found, Scanned};
 use crate::io::{Event, Record};
-use attempts::Attempts;
+use clock::{Clock, Time};
+use launches::Launches;
 pub use mark::ByNumber;
 use mark::{Mark, Marker, Role};
 use merge::{Entries, Index, Rereader, Seen};
@@ -40,10 +46,8 @@ pub struct Timeline {
     merges: bool,
     marker: Marker,
     order: Order,
-    attempts: Attempts,
-    /// The first and the latest input of each worker, and the pairs of inputs that share one.
-    homes: ByNumber<Option<(usize, usize)>>,
-    links: Vec<(usize, usize)>,
+    clock: Clock,
+    launches: Launches,
     /// The progress of the merge, in bytes.
     merged: u64,
 }
@@ -54,12 +58,13 @@ impl Timeline {
     }
 
     /// Gives the messages as they are stored, and merges them only if there are several inputs that end.
-    pub fn only_copy(&mut self) {
-        self.is_copying = true;
+    pub fn only_copy(&mut self, observer: &mut dyn FnMut(&Scanned<'_>)) {
         if self.pass.inputs.names().len() > 1 && !self.pass.inputs.follows_stream() {
+            while self.read(|scanned| observer(scanned)) != Reached::End {}
             self.merges = true;
-            self.stage = Stage::Indexing(Box::default());
+            *self = self.again();
         }
+        self.is_copying = true;
     }
 
     /// From the start of the same inputs, with all that it has learnt of them.
@@ -69,18 +74,18 @@ impl Timeline {
             stage: if merges { Stage::Indexing(Box::default()) } else { Stage::Reading },
             merges,
             marker: self.marker.clone(),
-            attempts: self.attempts.again(),
-            links: self.links.clone(),
+            clock: self.clock.again(&self.marker),
+            launches: self.launches.again(&self.marker),
             ..Self::new(Pass::new(self.pass.inputs.again()))
         }
     }
 
     /// Whether what it has given so far is not the history after all.
     pub fn is_outdated(&self) -> bool {
-        self.order.is_broken || self.attempts.has_news
+        self.order.is_broken || self.launches.is_outdated(&self.marker)
     }
 
-    /// For each input, the first of those that it shares workers with, directly or through others.
+    /// For each input, the first of those that it shares runs with, directly or through others.
     pub fn groups(&self) -> Vec<usize> {
         fn root(roots: &mut ByNumber<usize>, mut input: usize) -> usize {
             while *roots.at(input as u32) != input {
@@ -92,8 +97,9 @@ impl Timeline {
         }
         let inputs = 0..self.pass.inputs.names().len();
         let mut roots = ByNumber(inputs.clone().collect());
-        for &(a, b) in &self.links {
-            let (a, b) = (root(&mut roots, a), root(&mut roots, b));
+        let mut homes = HashMap::default();
+        for (input, session) in self.clock.sessions() {
+            let (a, b) = (root(&mut roots, *homes.entry(session).or_insert(input)), root(&mut roots, input));
             *roots.at(a.max(b) as u32) = a.min(b);
         }
         inputs.map(|input| root(&mut roots, input)).collect()
@@ -119,28 +125,32 @@ impl Timeline {
 
     #[inline(always)]
     fn read(&mut self, mut visit: impl FnMut(&mut Scanned<'_>)) -> Reached {
-        let has_several = self.pass.inputs.names().len() > 1;
-        self.pass.advance(
+        let inputs = &self.pass.inputs;
+        let is_placing = !self.is_copying || inputs.may_gain_files();
+        let given = inputs.given();
+        let reached = self.pass.advance(
             #[inline(always)]
             |scanned| {
                 if let Found::Message(frame, position) = &mut scanned.found
-                    && !self.is_copying
+                    && is_placing
                 {
                     let mark = self.marker.mark(&frame.view);
-                    if has_several {
-                        let (first, latest) =
-                            self.homes.at(mark.worker).get_or_insert((scanned.index, scanned.index));
-                        if *latest < scanned.index {
-                            self.links.push((*first, scanned.index));
-                            *latest = scanned.index;
-                        }
+                    let time = self.clock.time(&mark, scanned.index);
+                    if mark.role == Role::Start {
+                        self.order.expect_no_earlier(mark.worker, self.marker.not_before(mark.writer));
                     }
-                    let is_repeat = self.order.is_repeat(&mark, scanned.index);
-                    *position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
+                    let is_repeat = self.order.is_repeat(&mark, time, scanned.index);
+                    if !self.is_copying {
+                        *position = place(&mut self.launches, &mut self.order, &mark, time, is_repeat);
+                    } else if is_repeat && scanned.index >= given {
+                        scanned.found = Found::Working;
+                    }
                 }
                 visit(scanned);
             },
-        )
+        );
+        self.launches.is_complete |= reached == Reached::End;
+        reached
     }
 
     fn index(&mut self, visit: &mut dyn FnMut(&mut Scanned<'_>)) -> Reached {
@@ -155,7 +165,7 @@ impl Timeline {
             };
             if let Stage::Indexing(index) = &mut self.stage {
                 // A spool keeps its failure, which ends the merge before it begins.
-                let _ = index.add(mark, bytes, scanned.index, offset, header_len);
+                let _ = index.add(mark, &mut self.clock, bytes, scanned.index, offset, header_len);
             }
             scanned.found = Found::Working;
             visit(scanned);
@@ -164,15 +174,16 @@ impl Timeline {
 
     fn begin_merge(&mut self) -> io::Result<()> {
         let Stage::Indexing(index) = std::mem::take(&mut self.stage) else { return Ok(()) };
-        let (mut entries, reader) = index.finish(&self.marker)?;
+        let (mut entries, reader) = index.finish()?;
         if !self.is_copying {
-            let mut attempts = Attempts::default();
+            let mut launches = Launches::default();
             while let Some((entry, is_repeat)) = entries.next()? {
                 if !is_repeat && entry.mark.role != Role::Foreign {
-                    attempts.place(&entry.mark);
+                    launches.place(&entry.mark, entry.time);
                 }
             }
-            self.attempts = attempts.again();
+            launches.is_complete = true;
+            self.launches = launches.again(&self.marker);
             entries.rewind()?;
         }
         self.stage = Stage::Merging(Box::new((entries, reader)));
@@ -194,12 +205,12 @@ impl Timeline {
         let (mark, index) = (entry.mark, entry.input as usize);
         let Some(input) = self.pass.inputs.entry(index) else { return Ok(()) };
         let mut position = Position::default();
-        if !self.is_copying && mark.role != Role::Foreign {
-            // The gaps are counted here, and what is appended later is checked against all of this.
-            if !is_repeat {
-                self.order.is_repeat(&mark, index);
-            }
-            position = place(&mut self.attempts, &mut self.order, &mark, is_repeat);
+        // The gaps are counted here, and what is appended later is checked against all of this.
+        if mark.role != Role::Foreign && !is_repeat {
+            self.order.is_repeat(&mark, entry.time, index);
+        }
+        if mark.role != Role::Foreign && !self.is_copying {
+            position = place(&mut self.launches, &mut self.order, &mark, entry.time, is_repeat);
         }
         self.merged += u64::from(entry.len / 2);
         let range = entry.offset..entry.offset + u64::from(entry.len);
@@ -220,7 +231,8 @@ impl Timeline {
 }
 
 #[inline(always)]
-fn place(attempts: &mut Attempts, order: &mut Order, mark: &Mark, is_repeat: bool) -> Position {
-    let position = if is_repeat { attempts.repeat(mark) } else { attempts.place(mark) };
+fn place(launches: &mut Launches, order: &mut Order, mark: &Mark, time: Time, is_repeat: bool) -> Position {
+    let position =
+        if is_repeat { launches.outside(mark, Standing::Repeated) } else { launches.place(mark, time) };
     Position { missing: order.missing(mark.worker), ..position }
 }

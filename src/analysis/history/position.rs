@@ -20,6 +20,10 @@ pub struct Position {
     pub is_news: bool,
     /// How many of the worker's messages up to here are in no input, by their sequence numbers.
     pub missing: u64,
+    /// How many later jobs have carried the run on, where it has several workers.
+    pub(in crate::analysis) successors: u32,
+    /// Whether its launch only evaluates, beside one of the same worker that trains.
+    pub(crate) is_evaluation: bool,
     /// For a step that was joined, a bit for each of [`PARTS`] that it had.
     pub(super) parts: u8,
 }
@@ -31,7 +35,7 @@ pub enum Standing {
     /// It does.
     #[default]
     Surviving,
-    /// A later start went back to its iteration, or further.
+    /// A later launch or a rewind went back to its iteration, or further.
     Abandoned,
     /// The same message came before.
     Repeated,
@@ -60,7 +64,7 @@ impl Position {
     /// Whether the message is a step of training, and not only the details of one whose update is missing.
     #[inline(always)]
     pub(crate) fn has_training_step(&self, message: &MessageView<'_>) -> bool {
-        message.training_iteration().is_some() && self.parts & 0b11 != 0b01
+        message.training_iteration().is_some() && self.parts & 0b11 != 0b01 && !self.is_evaluation
     }
 
     /// Becomes the position of a step that has one more part, or of any message if it was the default.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::analysis::spool::Spool;
 use crate::analysis::{Found, Scanned};
@@ -20,7 +21,11 @@ pub struct Entry {
     pub len: Option<u64>,
     /// The length of a record's header, once it is open, if it is a file that can be read at any offset.
     pub header_len: Option<usize>,
-    identity: Option<Identity>,
+    pub identity: Option<Identity>,
+    /// Whether it is held open, so that no other file can get its identity.
+    pub is_followed: bool,
+    /// The file, once it has left its path while it was being followed.
+    kept: Option<Arc<File>>,
     stream: Option<Box<dyn Read + Send>>,
     /// What a stream has given, once it is open.
     copy: Option<Spool>,
@@ -43,6 +48,8 @@ impl Entry {
             len,
             header_len: None,
             identity,
+            is_followed: false,
+            kept: None,
             stream,
             copy: None,
             is_copy_complete: false,
@@ -52,15 +59,29 @@ impl Entry {
 
     /// The same input for another pass. With `grows`, a file is read as far as it reaches by now.
     pub fn again(&self, grows: bool) -> Self {
-        let grown = self.path.metadata().ok().filter(|_| grows).map(|file| file.len());
+        let now = self.kept.as_ref().map_or_else(|| self.path.metadata(), |file| file.metadata());
+        let grown = now.ok().filter(|_| grows).map(|file| file.len());
         Self {
             name: self.name.clone(),
             path: self.path.clone(),
             len: self.len.map(|len| len.max(grown.unwrap_or(0))),
             stream: None,
             copy: self.copy.clone(),
+            kept: self.kept.clone(),
             is_copy_complete: true,
             ..*self
+        }
+    }
+
+    /// Whether `other`, which has the same identity, is this file. That of a deleted file may be used again.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.is_followed || self.path == other.path || self.len == other.len
+    }
+
+    /// Holds on to the file of `input` if its path no longer leads to it, since a later pass will need it.
+    pub fn keep_if_rotated(&mut self, input: &Input) {
+        if self.kept.is_none() && self.identity.is_some_and(|it| it.has_left(&self.path)) {
+            self.kept = input.file().and_then(|file| file.try_clone().ok()).map(Arc::new);
         }
     }
 
@@ -89,7 +110,7 @@ impl Entry {
 
     pub fn open(&mut self, options: &InputOptions) -> Result<Input, Error> {
         if self.len.is_some() {
-            return Input::from_file(self.file_from(0)?, &self.path, options.clone());
+            return Input::from_file(self.file_from(0)?, None, options.clone());
         }
         if let Some(copy) = &self.copy {
             return Input::from_stream(copy.read_from(0), options.clone());
@@ -105,9 +126,20 @@ impl Entry {
         Input::from_stream(Tee { stream, copy }, options.clone())
     }
 
+    /// Appends up to `len` bytes from `offset` on.
+    pub fn read_at(&self, offset: u64, len: u64, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        // A kept file shares its position with the reader that follows it.
+        let before = self.kept.as_deref().map(|mut file| file.stream_position()).transpose()?;
+        let mut file = self.file_from(offset)?;
+        let read = (&mut file).take(len).read_to_end(bytes);
+        before.map(|position| file.seek(SeekFrom::Start(position))).transpose()?;
+        Ok(read.map(drop)?)
+    }
+
     /// It fails if the file is no longer the one that was found, since what was learnt of that would not fit.
-    pub fn file_from(&self, offset: u64) -> Result<File, Error> {
-        let mut file = File::open(&self.path).map_err(Error::opening(&self.name))?;
+    fn file_from(&self, offset: u64) -> Result<File, Error> {
+        let file = self.kept.as_ref().map_or_else(|| File::open(&self.path), |file| file.try_clone());
+        let mut file = file.map_err(Error::opening(&self.name))?;
         let now = file.metadata()?;
         if Identity::from_metadata(&now) != self.identity {
             return Err(Error::Replaced { position: offset });

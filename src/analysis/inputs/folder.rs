@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::io::unpack::unpacked;
-use crate::io::{DL4J_STORE_MAGIC, Error, Framing, SliceReader, magic};
+use crate::io::{DL4J_STORE_MAGIC, Framing, SliceReader, magic};
 use crate::report::Kind;
 
 /// Enough for the storage metadata or the static info that a run starts with.
@@ -43,13 +43,26 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     search(folder, |_| true)
 }
 
-pub fn find_reports(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let found = search(folder, |file| is_named_as_log(file) || holds_reports(file).unwrap_or(true));
-    if found.is_empty() {
-        let problem = "the folder holds no log and no DL4J store";
-        return Err(Error::opening(folder)(io::Error::new(io::ErrorKind::NotFound, problem)));
+/// The logs and stores in a folder, or else the path itself.
+pub fn files_at(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.into()];
     }
-    Ok(found)
+    search(path, |file| is_named_as_log(file) || holds_reports(file).unwrap_or(true))
+}
+
+/// Whether it is a file that may grow by messages, which an archive or a DL4J store does not.
+pub fn may_grow(file: &Path) -> bool {
+    let mut head = Vec::new();
+    file.is_file()
+        && File::open(file).and_then(|file| file.take(16).read_to_end(&mut head)).is_ok()
+        && magic(&head).is_none()
+}
+
+/// Whether it has begun as a log does. It may be too early to tell.
+pub fn is_growing_log(file: &Path) -> bool {
+    let begins = || crate::Input::open(file).is_ok_and(|input| input.content().is_some());
+    may_grow(file) && begins()
 }
 
 fn is_named_as_log(file: &Path) -> bool {

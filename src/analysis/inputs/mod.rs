@@ -1,16 +1,18 @@
 //! The files and streams that a scan reads.
 
+mod arrivals;
 mod entry;
 mod folder;
 mod pass;
 
 pub use folder::files_in;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::InputOptions;
 use crate::io::Error;
+use arrivals::Arrivals;
 pub(super) use entry::Entry;
 pub(super) use pass::{Pass, Reached};
 
@@ -22,6 +24,9 @@ pub struct Inputs {
     entries: Vec<Entry>,
     options: InputOptions,
     is_sorted: bool,
+    arrivals: Arrivals,
+    /// How many of the entries have appeared while it was following.
+    arrived: usize,
 }
 
 impl Inputs {
@@ -40,10 +45,20 @@ impl Inputs {
     ///
     /// # Errors
     ///
-    /// As [`find`](Self::find).
+    /// As [`find`](Self::find), unless it [follows](Self::with_follow) already.
     pub fn with_path(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let files = if path.is_dir() { folder::find_reports(path)? } else { vec![path.into()] };
+        let mut files = folder::files_at(path);
+        if files.is_empty() && !self.options.follow {
+            let problem = "the folder holds no log and no DL4J store";
+            return Err(Error::opening(path)(io::Error::new(io::ErrorKind::NotFound, problem)));
+        }
+        if self.options.follow && matches!(path.try_exists(), Ok(false)) {
+            files.clear();
+        }
+        if files.is_empty() || path.is_dir() || folder::may_grow(path) {
+            self.arrivals.paths.push(std::path::absolute(path)?);
+        }
         self.entries.extend(files.into_iter().map(|file| Entry::new(file, None)));
         Ok(self)
     }
@@ -59,7 +74,8 @@ impl Inputs {
         Self { options: self.options.with_max_message_len(limit), ..self }
     }
 
-    /// Whether to follow the files as they grow, so that a scan never ends, and to take streams as they come.
+    /// Whether to follow the files as they grow, so that a scan never ends, and to take streams as they come. It
+    /// also takes the logs that appear in a folder, or at the path of one that was rotated.
     pub fn with_follow(self, on: bool) -> Self {
         Self { options: self.options.with_follow(on), ..self }
     }
@@ -78,12 +94,24 @@ impl Inputs {
     /// temporary file.
     pub(super) fn sort(&mut self) {
         if !self.is_sorted && self.entries.len() > 1 && !self.follows_stream() {
-            let mut ranked =
-                Vec::from_iter(self.entries.drain(..).map(|mut it| (it.rank(&self.options), it)));
-            ranked.sort_by_key(|(rank, _)| *rank);
-            self.entries.extend(ranked.into_iter().map(|(_, entry)| entry));
+            self.entries = sorted(std::mem::take(&mut self.entries), &self.options);
         }
         self.is_sorted = true;
+    }
+
+    pub(super) fn may_gain_files(&self) -> bool {
+        self.options.follow && !self.arrivals.paths.is_empty()
+    }
+
+    /// How many of the entries were there at the start.
+    pub(super) fn given(&self) -> usize {
+        self.entries.len() - self.arrived
+    }
+
+    fn add_arrivals(&mut self) {
+        let new = self.arrivals.find(&mut self.entries);
+        self.arrived += new.len();
+        self.entries.extend(sorted(new, &self.options));
     }
 
     /// For a pass that no other follows.
@@ -102,6 +130,12 @@ impl Inputs {
 
     pub(super) fn again(&self) -> Self {
         let entries = self.entries.iter().map(|entry| entry.again(self.options.follow)).collect();
-        Self { entries, options: self.options.clone(), is_sorted: self.is_sorted }
+        Self { entries, options: self.options.clone(), arrivals: self.arrivals.clone(), ..*self }
     }
+}
+
+fn sorted(entries: Vec<Entry>, options: &InputOptions) -> Vec<Entry> {
+    let mut ranked = Vec::from_iter(entries.into_iter().map(|mut it| (it.rank(options), it)));
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, entry)| entry).collect()
 }

@@ -46,7 +46,7 @@ impl Pass {
     }
 
     pub fn is_following(&self) -> bool {
-        self.open.iter().flatten().any(|input| input.is_following())
+        self.inputs.may_gain_files() || self.open.iter().flatten().any(|input| input.is_following())
     }
 
     /// The input of the next read, unless that is the end of a round.
@@ -59,10 +59,7 @@ impl Pass {
     pub fn advance(&mut self, mut visit: impl FnMut(&mut Scanned<'_>)) -> Reached {
         let index = self.current;
         let (Some(entry), Some(slot)) = (self.inputs.entries.get_mut(index), self.open.get_mut(index)) else {
-            self.current = 0;
-            self.behind = 0;
-            self.has_ended_once = true;
-            return Reached::End;
+            return self.end_round();
         };
         if index == self.opened {
             return self.open_next(&mut visit);
@@ -91,6 +88,21 @@ impl Pass {
         }
     }
 
+    #[cold]
+    fn end_round(&mut self) -> Reached {
+        self.current = 0;
+        self.behind = 0;
+        self.has_ended_once = true;
+        if self.inputs.may_gain_files() {
+            self.inputs.add_arrivals();
+            self.open.resize_with(self.inputs.entries.len(), || None);
+            for (entry, input) in self.inputs.entries.iter_mut().zip(&self.open) {
+                input.iter().for_each(|input| entry.keep_if_rotated(input));
+            }
+        }
+        Reached::End
+    }
+
     fn open_next(&mut self, visit: &mut dyn FnMut(&mut Scanned<'_>)) -> Reached {
         let index = self.opened;
         self.opened += 1;
@@ -98,6 +110,7 @@ impl Pass {
             let found = match slot.take().map_or_else(|| entry.open(&self.inputs.options).map(Box::new), Ok) {
                 Ok(input) => {
                     entry.header_len = entry.len.and(input.header_len());
+                    entry.is_followed = input.is_following();
                     Found::Opened(slot.insert(input).content())
                 }
                 Err(error) => Found::Failure(error),

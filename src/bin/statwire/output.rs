@@ -94,7 +94,7 @@ impl Output {
     pub fn finish(&mut self) -> Result<()> {
         self.flush()?;
         if let Some((file, mut outputs)) = self.file.as_ref().zip(self.staged.take()) {
-            file.sync_data().with_context(|| format!("cannot write {}", self.name))?;
+            statwire::io::sync(file).with_context(|| format!("cannot write {}", self.name))?;
             outputs.publish()?;
         }
         Ok(())

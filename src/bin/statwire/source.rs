@@ -11,7 +11,7 @@ use statwire::io::{Error, Event, Frame, Record};
 use crate::args::SourceArgs;
 use crate::paths::{STANDARD_INPUT, is_standard, redirected_len};
 use crate::progress::{Progress, spinning};
-use crate::terminal::counted;
+use crate::terminal::{counted, say};
 use crate::warnings::Warnings;
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -107,10 +107,19 @@ impl OpenInputs {
             } else {
                 inputs.with_path(path)?
             };
+            if reading.follows && !is_standard(path) && !path.exists() {
+                say(format_args!("waiting for {} to appear", path.display()));
+            }
         }
         let history = args.history(reading.is_historical);
         let len = inputs.total_len();
         let name = match inputs.names().collect::<Vec<_>>()[..] {
+            _ if reading.follows
+                && args.inputs.len() == 1
+                && !args.inputs.iter().any(|it| is_standard(it)) =>
+            {
+                args.inputs.iter().map(|path| path.display().to_string()).collect()
+            }
             [only] => only.display().to_string(),
             ref several => counted(several.len() as u64, "input"),
         };
@@ -155,16 +164,18 @@ impl OpenInputs {
 
     pub fn feed(&mut self, consumer: &mut impl Consumer) -> Result<Health> {
         let Self { scan, name, shown_len, warnings } = self;
-        let is_only_input = scan.inputs().names().len() == 1;
         let mut progress = Progress::new(*shown_len);
         scan.look_ahead(&mut |scanned| progress.show(scanned.progress));
         progress = Progress::new(*shown_len);
         loop {
+            let is_only_input = scan.inputs().names().len() == 1;
             scan.try_for_each(|scanned| {
                 progress.show(scanned.progress);
                 match scanned.found {
                     // An error, so that a partial output does not take the place of a file.
-                    Found::Failure(error) if is_only_input => return Err(error).context(name.clone()),
+                    Found::Failure(error) if is_only_input || error.is_of_temporary_file() => {
+                        return Err(error).context(name.clone());
+                    }
                     Found::Other(Event::Foreign(record)) if warnings.reading.foreign.keeps(record) => {
                         consumer.foreign(record)?
                     }

@@ -4,7 +4,7 @@ mod link;
 mod queue;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use super::Destination;
@@ -17,7 +17,9 @@ use link::DestinationLink;
 use queue::{Queue, Stage, State, TIMEOUT};
 
 const DEFAULT_CAPACITY: usize = 64 << 20;
-const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const DEFAULT_CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+/// So long without progress is an outage.
+const OUTAGE: Duration = Duration::from_secs(3);
 
 /// A [`Destination`] that queues messages for a thread, which connects and, after a failure,
 /// connects again with growing pauses.
@@ -112,6 +114,9 @@ impl BackgroundWriter {
             }
             len if is_full(len) => Error::QueueFull,
             _ => {
+                if state.outstanding() == 0 {
+                    state.progressed_at = Some(Instant::now());
+                }
                 state.waiting += 1;
                 return Ok(());
             }
@@ -127,7 +132,7 @@ impl BackgroundWriter {
         self
     }
 
-    /// How long closing or dropping waits for the queue to empty and the destination to close.
+    /// How long closing or dropping waits for the destination after that has last made progress.
     /// The default is 5 seconds.
     #[must_use]
     pub fn with_close_timeout(mut self, timeout: Duration) -> Self {
@@ -153,18 +158,37 @@ impl Destination for BackgroundWriter {
         self.enqueue(message, &mut state).inspect_err(|_| state.turned_away += 1)
     }
 
-    /// Wakes the thread, and does not wait for it.
+    /// Wakes the thread, and does not wait for it. It fails only to tell that a log was deleted or truncated.
     fn flush(&mut self) -> Result<(), Error> {
         self.queue.changed.notify_all();
-        Ok(())
+        self.queue.state().refusal.take_if(|it| matches!(it, Error::Removed { .. })).map_or(Ok(()), Err)
     }
 
-    /// Waits until every message is confirmed and the destination is closed, but no longer than
-    /// the close timeout. If only the closing is left by then, the error is
+    fn take_warning(&mut self) -> Option<Error> {
+        let mut state = self.queue.state();
+        let waited =
+            state.progressed_at.filter(|_| state.outstanding() > 0 && !state.is_outage_told)?.elapsed();
+        (waited >= OUTAGE).then(|| {
+            state.is_outage_told = true;
+            let cause = state.failure.as_ref().map_or("it does not answer".into(), ToString::to_string);
+            Error::Outage { waited, cause }
+        })
+    }
+
+    /// Waits until every message is confirmed and the destination is closed, or until there has been no
+    /// progress for the close timeout. If only the closing is left by then, the error is
     /// [`io::ErrorKind::TimedOut`].
     fn close(&mut self) -> Result<(), Error> {
         self.queue.advance_to(Stage::Closing);
-        let mut state = self.queue.wait_while(self.close_timeout, |state| state.stage < Stage::Abandoned);
+        let mut since = Instant::now();
+        let mut state = loop {
+            let left = self.close_timeout.saturating_sub(since.elapsed());
+            let state = self.queue.wait_while(left, |state| state.stage < Stage::Abandoned);
+            match state.progressed_at.filter(|&at| at > since && state.stage < Stage::Abandoned) {
+                Some(at) => since = at,
+                None => break state,
+            }
+        };
         let count = state.delivery().dropped + state.outstanding();
         let is_done = state.stage == Stage::Closed;
         let failure = state.failure.take().or(state.refusal.take());

@@ -1,7 +1,7 @@
 //! What a background writer shares with its thread, and the thread's work.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 
@@ -38,6 +38,11 @@ pub struct State {
     pub refusal: Option<Error>,
     pub ui_warnings: Vec<UiWarning>,
     pub stage: Stage,
+    /// How far delivery has ever come, and when it last came further or was given something after a rest.
+    furthest: (u64, usize),
+    pub progressed_at: Option<Instant>,
+    /// Whether the owner has been warned since then.
+    pub is_outage_told: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,6 +120,12 @@ impl Owner for &Queue {
         let mut state = self.state();
         state.counts = outbox.delivery();
         state.held = outbox.size();
+        if outbox.progress() > state.furthest {
+            // An outage ends only when a message is settled.
+            state.is_outage_told &= outbox.progress().0 == state.furthest.0;
+            state.furthest = outbox.progress();
+            state.progressed_at = Some(Instant::now());
+        }
         state.refusal = outbox.take_refusal().or(state.refusal.take());
         state.failure.take_if(|_| outbox.size() == 0);
     }

@@ -1,9 +1,13 @@
 //! Setting a recorder up.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
+use super::output::{Output, Warner};
 use super::resume::Past;
 use super::{Recorder, Schedule};
+use crate::collect::background::DEFAULT_CLOSE_TIMEOUT;
 use crate::collect::{AnyDestination, BackgroundWriter, Clock, Destination, Reduction, host};
 use crate::io::{Error, LogWriter};
 use crate::net::Address;
@@ -23,6 +27,8 @@ pub struct RecorderBuilder {
     resumes: bool,
     schedule: Schedule,
     clock: Clock,
+    close_timeout: Duration,
+    warner: Warner,
 }
 
 impl RecorderBuilder {
@@ -45,6 +51,8 @@ impl RecorderBuilder {
                 distributions: Reduction::default().with_bins(20).with_exponents(true),
             },
             clock: Clock::default(),
+            close_timeout: DEFAULT_CLOSE_TIMEOUT,
+            warner: Warner::default(),
         }
     }
 
@@ -68,9 +76,9 @@ impl RecorderBuilder {
         self
     }
 
-    /// Makes [`open`](Self::open) continue the session and worker that last wrote to the log, if any. If a
-    /// session or worker id is given, or comes from the environment, only writers with that id count, and the
-    /// id is kept even if there is none.
+    /// Makes [`open`](Self::open) continue the log's run, as the worker that trained last unless an id is given or
+    /// comes from the environment. If the log has several runs, the session id or the worker id has to single one out.
+    /// If it has none, the run is looked for in the files that rotation has made of it.
     pub fn resume(mut self) -> Self {
         self.resumes = true;
         self
@@ -131,11 +139,24 @@ impl RecorderBuilder {
         self
     }
 
+    /// For a listener: how long closing waits after the last progress. The default is 5 seconds.
+    pub fn close_timeout(mut self, timeout: Duration) -> Self {
+        self.close_timeout = timeout;
+        self
+    }
+
+    /// Replaces what it does at the destination's first error and at each outage. By default it prints a line to
+    /// standard error.
+    pub fn on_warning(mut self, warn: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+        self.warner = Warner(Arc::new(warn));
+        self
+    }
+
     /// Records into a log, which is created or appended to.
     ///
     /// # Errors
     ///
-    /// As [`LogWriter::open`].
+    /// As [`LogWriter::open`], or it is not clear which run to [`resume`](Self::resume).
     pub fn open(self, log: impl AsRef<Path>) -> Result<Recorder, Error> {
         self.open_as(log.as_ref(), |writer| writer)
     }
@@ -154,13 +175,16 @@ impl RecorderBuilder {
     }
 
     fn open_as<D: Destination>(mut self, log: &Path, wrap: fn(LogWriter) -> D) -> Result<Recorder<D>, Error> {
-        let (writer, mut past) = (LogWriter::open(log)?, None);
-        if self.resumes || self.session_id.is_some() {
-            past = Past::read(log, self.session_id.as_deref(), self.worker_id.as_deref())?;
-        }
+        let writer = LogWriter::open(log)?;
+        let (session, worker) = (self.session_id.as_deref(), self.worker_id.as_deref());
+        let past = match (self.resumes, session) {
+            (true, _) => Past::to_resume(log, session, worker)?,
+            (false, Some(session)) => Some(Past::at_end(log, session, worker)?),
+            (false, None) => None,
+        };
         if let Some(past) = past.as_ref().filter(|_| self.resumes) {
             self.session_id = Some(past.session_id.clone());
-            self.worker_id = Some(past.worker_id.clone());
+            self.worker_id.get_or_insert_with(|| past.worker_id.clone());
         }
         Ok(self.start(wrap(writer), past.unwrap_or_default()))
     }
@@ -189,7 +213,8 @@ impl RecorderBuilder {
         }
         let options =
             UiOptions { steps: Some(Box::new(self.schedule.steps_for_ui())), ..UiOptions::default() };
-        Ok(self.build(wrap(BackgroundWriter::connect_with(address, options)?)))
+        let writer = BackgroundWriter::connect_with(address, options)?.with_close_timeout(self.close_timeout);
+        Ok(self.build(wrap(writer)))
     }
 
     /// Records into any destination.
@@ -204,9 +229,6 @@ impl RecorderBuilder {
             worker_id: self.worker_id.unwrap_or(self.info.worker_id),
             ..self.info
         };
-        // Another worker of the session is no predecessor, but stepless figures go on from its iteration.
-        let is_own = past.worker_id == info.worker_id;
-        let past = if is_own { past } else { Past { iteration: past.iteration, ..Past::default() } };
-        Recorder::start(destination, info, self.schedule, self.clock, past)
+        Recorder::start(Output::open(destination, &info, self.warner), info, self.schedule, self.clock, past)
     }
 }

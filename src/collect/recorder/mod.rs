@@ -80,7 +80,7 @@ impl Recorder {
 }
 
 impl<D: Destination> Recorder<D> {
-    fn start(destination: D, info: StaticInfo, schedule: Schedule, clock: Clock, past: Past) -> Self {
+    fn start(output: Output<D>, info: StaticInfo, schedule: Schedule, clock: Clock, past: Past) -> Self {
         let hardware = info.hardware.clone().unwrap_or_default();
         let mut step = StepReport::default();
         step.set_origin(info.origin());
@@ -89,7 +89,7 @@ impl<D: Destination> Recorder<D> {
             hardware.devices.iter().map(|it| DeviceMemory { current: None, max: Some(it.memory_max) }),
         );
         Self {
-            output: Output::open(destination, &info),
+            output,
             info,
             schedule,
             throughput: Rates::new(clock.now_ns()),
@@ -125,9 +125,13 @@ impl<D: Destination> Recorder<D> {
     pub fn rewind(&mut self, iteration: impl Into<i64>) {
         let iteration = iteration.into();
         self.end_open_step();
+        // Readers take the first start for that of the launch, which may only evaluate, and any further one for a rewind.
+        if !self.has_started {
+            self.write_start(iteration, None);
+        }
         self.write_start(iteration, None);
         self.last_step = None;
-        self.past.iteration = (iteration > 0).then(|| iteration - 1);
+        self.past.set_iteration((iteration > 0).then(|| iteration - 1));
     }
 
     /// Whether a step with that iteration, if it came next, would record `detail`. If not, there is
@@ -174,10 +178,10 @@ impl<D: Destination> Recorder<D> {
     /// The iteration of the last step. Before the first step, it is the last iteration in the log of the
     /// session that is being continued, if there is one.
     pub fn last_iteration(&self) -> Option<i64> {
-        self.last_step.or(self.past.iteration)
+        self.last_step.or_else(|| self.past.iteration())
     }
 
-    /// The single figures and the named ones of the last step with a score that the log held of this worker, for
+    /// The single figures and the named ones of the last step with a score that the log held of this run, for
     /// going on as the run began.
     pub fn resumed_step(&self) -> Option<&StepReport> {
         self.past.scored.as_ref()

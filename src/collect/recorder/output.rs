@@ -1,9 +1,28 @@
 //! Writing to a recorder's destination. Errors are counted and not returned, so that training goes on.
 
+use std::io::Write;
+use std::sync::Arc;
+
 use crate::collect::{Destination, host};
 use crate::io::Error;
 use crate::report::{StaticInfo, StorageMetadata};
 use crate::{Encode, Message, StepReport};
+
+/// Gets each problem that the user should hear of while the run goes on.
+#[derive(Clone)]
+pub struct Warner(pub Arc<dyn Fn(&Error) + Send + Sync>);
+
+impl Default for Warner {
+    fn default() -> Self {
+        Self(Arc::new(|problem| _ = writeln!(std::io::stderr(), "statwire: warning: {problem}")))
+    }
+}
+
+impl std::fmt::Debug for Warner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Warner")
+    }
+}
 
 /// The destination, and what has gone wrong with it.
 pub struct Output<D: Destination> {
@@ -18,11 +37,12 @@ pub struct Output<D: Destination> {
     pub error_count: u64,
     not_taken: u64,
     pub is_closed: bool,
+    warner: Warner,
 }
 
 impl<D: Destination> Output<D> {
     /// Starts by writing the storage metadata and the static info.
-    pub fn open(destination: D, info: &StaticInfo) -> Self {
+    pub fn open(destination: D, info: &StaticInfo, warner: Warner) -> Self {
         let mut metadata = StorageMetadata::new("", "");
         metadata.set_origin(info.origin());
         let (writer, mut info) = (host::random_id(), info.clone());
@@ -37,6 +57,7 @@ impl<D: Destination> Output<D> {
             error_count: 0,
             not_taken: 0,
             is_closed: false,
+            warner,
         };
         output.introduce();
         output.flush();
@@ -45,6 +66,10 @@ impl<D: Destination> Output<D> {
 
     fn note(&mut self, result: Result<(), Error>) {
         if let Err(error) = result {
+            // What goes wrong at the end is returned at once.
+            if self.error_count == 0 && !self.is_closed {
+                (self.warner.0)(&error);
+            }
             self.error_count += 1;
             self.first_error.get_or_insert(error);
         }
@@ -91,6 +116,9 @@ impl<D: Destination> Output<D> {
     pub fn flush(&mut self) {
         let result = self.destination.flush();
         self.note(result);
+        if let Some(warning) = self.destination.take_warning() {
+            (self.warner.0)(&warning);
+        }
     }
 
     pub fn lost(&self) -> u64 {

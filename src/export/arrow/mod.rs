@@ -1,5 +1,6 @@
 //! Runs as Arrow tables.
 
+mod attempts;
 mod builders;
 mod columns;
 mod rows;
@@ -62,6 +63,7 @@ impl Batches {
                 self.rows.learn(&scanned.found);
                 observer(scanned);
             });
+            self.rows.end_learning();
             self.rows = self.rows.again();
         }
     }

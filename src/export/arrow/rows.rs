@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, SchemaRef};
 
+use super::attempts::Attempts;
 use super::columns::Columns;
 use super::table::Table;
 use crate::MessageView;
-use crate::analysis::{Found, Position, Standing, Worker};
+use crate::analysis::{Found, Room, Worker};
 use crate::export::Tags;
 use crate::export::points::{Value, expect_joined, for_each_profile_row, for_each_scalar};
 use crate::io::Error;
@@ -18,8 +19,7 @@ pub struct Rows {
     table: Table,
     columns: Columns,
     pub tags: Tags,
-    /// By worker and attempt.
-    attempts: BTreeMap<(usize, u32), Worker>,
+    attempts: Attempts,
     /// For the findings, by worker.
     workers: BTreeMap<usize, Worker>,
 }
@@ -30,7 +30,7 @@ impl Rows {
             table,
             columns: table.columns(),
             tags: Tags::default(),
-            attempts: BTreeMap::new(),
+            attempts: Attempts::default(),
             workers: BTreeMap::new(),
         }
     }
@@ -52,12 +52,17 @@ impl Rows {
                 self.columns.end_message(frame.view.origin(), 0, None);
             }
             // Its rows all come at the end, in one batch.
-            (Table::Runs | Table::Findings, _) => {}
+            (Table::Findings, _) => {}
             _ => _ = self.add(found),
         }
         if self.is_full() {
             self.columns.drop_rows();
         }
+    }
+
+    /// The last attempts have names too.
+    pub fn end_learning(&mut self) {
+        self.attempts.end(&mut self.columns);
     }
 
     pub fn schema(&self) -> SchemaRef {
@@ -77,14 +82,14 @@ impl Rows {
         let message = &frame.view;
         expect_joined(message)?;
         match (self.table, message) {
-            (Table::Runs, _) => self.attempt(message, at),
+            (Table::Runs, _) => self.attempts.add(message, at, &mut self.columns),
             _ if matches!(found, Found::LeftOut(..)) => {}
             (Table::Scalars, _) => self.scalars(message),
             (Table::Findings, MessageView::Step(step)) => {
                 self.workers.entry(at.worker).or_insert_with(|| Worker::new(step.origin())).add(
                     message,
                     at,
-                    &[],
+                    &Room::NONE,
                 );
             }
             (Table::Tensors, MessageView::Step(step)) => super::tensors::add(step, &mut self.columns),
@@ -102,20 +107,7 @@ impl Rows {
     /// Adds the rows that had to wait for the end of the inputs.
     pub fn end(&mut self) {
         self.findings();
-        let mut before = (0, 0);
-        for ((worker, attempt), mut run) in std::mem::take(&mut self.attempts) {
-            run.update_status();
-            let mut row = self.columns.row();
-            row.name(Some(&run.status.to_string())).name(run.model.as_deref()).name(run.host.as_deref());
-            row.settings(&run.settings).integer(Some(run.steps));
-            for span in [run.iterations, run.timestamps_ms] {
-                row.integer(span.map(|span| span.min)).integer(span.map(|span| span.max));
-            }
-            // The count runs on through a worker's attempts.
-            row.integer(Some(run.missing - if before.0 == worker { before.1 } else { 0 }));
-            before = (worker, run.missing);
-            self.columns.end_message(Origin::new(&run.session_id, &run.worker_id, 0), attempt, None);
-        }
+        self.attempts.end(&mut self.columns);
     }
 
     fn findings(&mut self) {
@@ -131,27 +123,6 @@ impl Rows {
                 self.columns.end_message(origin, it.began.attempt, Some(it.iteration));
             }
         }
-    }
-
-    fn attempt(&mut self, message: &MessageView<'_>, at: &Position) {
-        if at.standing == Standing::Repeated {
-            return;
-        }
-        let key = (at.worker, at.attempt);
-        if !self.attempts.contains_key(&key) {
-            let mut run = Worker::new(message.origin()).without_findings();
-            // A process that goes back by itself does not introduce itself again.
-            if let Some((_, earlier)) = self.attempts.range((at.worker, 0)..key).next_back() {
-                run.model = earlier.model.clone();
-                run.host = earlier.host.clone();
-                run.settings = earlier.settings.clone();
-            }
-            self.attempts.insert(key, run);
-        }
-        self.attempts.entry(key).and_modify(|run| {
-            run.add(message, at, &[]);
-            run.missing = at.missing;
-        });
     }
 
     fn scalars(&mut self, message: &MessageView<'_>) {

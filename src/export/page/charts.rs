@@ -40,7 +40,7 @@ pub struct Charts<'a> {
 impl<'a> Charts<'a> {
     pub fn new(overview: &'a Overview, comparison: &Comparison, mut tags: Tags) -> Self {
         let ranks = HashMap::<_, _>::from_iter(comparison.runs.iter().map(|run| &run.session_id).zip(0..));
-        let has_figures = |it: &&Worker| !it.is_replaced && (it.updates > 0 || !it.scalars.is_empty());
+        let has_figures = |it: &&Worker| it.updates > 0 || !it.scalars.is_empty();
         let ranked = overview
             .workers
             .iter()

@@ -47,7 +47,7 @@ impl Page {
     ///
     /// # Errors
     ///
-    /// An input that could be read once cannot be read again.
+    /// An input that could be read once cannot be read again, or there are too many workers to rank.
     pub fn render(self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
         let mut overview = Overview::default();
         let mut names = RunNames::default();
@@ -55,6 +55,7 @@ impl Page {
             names.note(scanned);
             observer(scanned);
         })?;
+        overview.expect_all_workers()?;
         let comparison = overview.compare(&Ranking::default());
         // Knowing the runs and their sizes, a second pass can share out the room.
         let mut charts = Charts::new(&overview, &comparison, self.tags);

@@ -92,7 +92,9 @@ impl View {
         unreadable: usize,
     ) -> Self {
         let Comparison { runs, differing_settings, .. } = comparison;
-        let label = |it: &Drawn<'_>| match runs.get(it.rank).is_some_and(|run| run.workers > 1) {
+        let is_one_of_several =
+            |it: &Drawn<'_>| runs.get(it.rank).is_some_and(|run| run.workers > 1) || it.worker.is_replaced;
+        let label = |it: &Drawn<'_>| match is_one_of_several(it) {
             true => text(&format!("{}, worker {}", names.of(&it.worker.session_id), it.worker.worker_id)),
             false => text(names.of(&it.worker.session_id)),
         };
@@ -186,7 +188,6 @@ fn notes(overview: &Overview, charts: &Charts<'_>, unreadable: usize) -> Vec<Str
         (unreadable as u64, "Inputs that cannot be read"),
         (overview.damaged_ranges, "Damaged places in the inputs"),
         (overview.missing(), "Messages that are in no input"),
-        (overview.unlisted_reports, "Messages of workers beyond the limit"),
         (charts.undrawn_workers as u64, "Workers that are not drawn"),
     ];
     let counts =

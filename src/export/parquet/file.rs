@@ -1,6 +1,7 @@
 //! One table's file.
 
 use std::fs;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread;
@@ -50,9 +51,11 @@ impl File {
 
     /// Ends the file, and waits until it is on the disk.
     pub fn complete(mut self) -> Result<(), Error> {
+        let leaves = self.writer.schema_descr().num_columns();
         let file = self.end_row_group().and_then(|()| self.writer.into_inner());
-        let file = file.map_err(cannot_write(self.path.display()))?;
-        Ok(file.sync_data().map_err(cannot_write(self.path.display()))?)
+        let mut file = file.map_err(cannot_write(self.path.display()))?;
+        let completed = state_plain_orders(&mut file, leaves).and_then(|()| crate::io::sync(&file));
+        Ok(completed.map_err(cannot_write(self.path.display()))?)
     }
 
     fn encode(&mut self, batch: &RecordBatch) -> Result<(), ParquetError> {
@@ -87,6 +90,24 @@ impl File {
     }
 }
 
+/// The `parquet` crate states IEEE 754's total order for floats, and has no option for that. polars 1.20 to 1.42 refuse
+/// such a file. An order only tells how to read a column's statistics, which our floats do not have.
+fn state_plain_orders(file: &mut fs::File, leaves: usize) -> io::Result<()> {
+    const TYPE_ORDER: [u8; 3] = [0x1C, 0, 0];
+    const TOTAL_ORDER: [u8; 3] = [0x2C, 0, 0];
+    /// After the list of orders come the end of the footer, its length and the magic number.
+    const REST: usize = 9;
+
+    let mut orders = vec![[0; 3]; leaves];
+    let start = file.seek(SeekFrom::End(-((3 * leaves + REST) as i64)))?;
+    file.read_exact(orders.as_flattened_mut())?;
+    if orders.iter().all(|order| [TYPE_ORDER, TOTAL_ORDER].contains(order)) {
+        file.seek(SeekFrom::Start(start))?;
+        file.write_all(&TYPE_ORDER.repeat(leaves))?;
+    }
+    Ok(())
+}
+
 /// Dictionaries pay for names and steps. For measured values, building one takes a third of the export.
 fn properties(schema: &Schema) -> WriterProperties {
     let mut builder = WriterProperties::builder()
@@ -99,7 +120,9 @@ fn properties(schema: &Schema) -> WriterProperties {
             ColumnPath::new([field.name().as_str()].iter().chain(below).map(|&part| part.into()).collect())
         };
         builder = match field.data_type() {
-            DataType::Float64 => builder.set_column_dictionary_enabled(path(&[]), false),
+            DataType::Float64 => builder
+                .set_column_dictionary_enabled(path(&[]), false)
+                .set_column_statistics_enabled(path(&[]), EnabledStatistics::None),
             // Every row group has nearly all names, so their range would let no reader skip one.
             DataType::Dictionary(..) if field.name() != "session_id" => {
                 builder.set_column_statistics_enabled(path(&[]), EnabledStatistics::None)

@@ -9,7 +9,7 @@ use prost::Message;
 
 use super::event::Event;
 use crate::export::outputs::{Outputs, cannot_write};
-use crate::io::Framing;
+use crate::io::{Framing, sync};
 
 /// TensorBoard reads every file with `tfevents` in its name.
 const PREFIX: &str = "events.out.tfevents.";
@@ -90,7 +90,7 @@ impl Files {
         let published = std::mem::replace(&mut self.published, self.files.len());
         let new = self.files.get_mut(published..).unwrap_or_default();
         let mut replacing = new.iter().filter(|file| !file.earlier.is_empty()).flat_map(|file| &file.hidden);
-        replacing.try_for_each(|hidden| File::options().append(true).open(hidden)?.sync_data())?;
+        replacing.try_for_each(|hidden| sync(&File::options().append(true).open(hidden)?))?;
         self.outputs.publish()?;
         for file in new {
             file.hidden = None;

@@ -146,7 +146,6 @@ impl TensorBoardExporter {
     /// A run's file cannot be written.
     pub fn flush(&mut self) -> Result<(), Error> {
         if std::mem::take(&mut self.has_news) {
-            self.overview.mark_launches();
             let comparison = self.overview.compare(&Ranking::default());
             let settings = hparams::encode(&comparison.runs);
             for run in self.runs.values_mut().filter(|run| !run.has_settings) {

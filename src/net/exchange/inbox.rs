@@ -99,6 +99,11 @@ impl Inbox {
         }
     }
 
+    /// Says that the log at `path` was deleted or truncated, with messages of this peer's run.
+    pub fn report_removal(&mut self, path: &std::path::Path) {
+        self.refusals.extend(self.wants_answers.then(|| Reply::Removal(path.display().to_string())));
+    }
+
     /// The bytes that tell the peer that every message so far is stored or refused. They may be none.
     pub fn acknowledge(&mut self) -> BytesMut {
         let mut answer = BytesMut::new();

@@ -130,7 +130,13 @@ impl Outbox {
     pub fn hear(&mut self, bytes: &[u8], observer: &mut dyn FnMut(Notice<'_>)) -> Result<(), Error> {
         self.connection.replies.extend_from_slice(bytes);
         while let Some(reply) = Reply::split(&mut self.connection.replies, false)? {
-            let (Reply::Ack(count) | Reply::Refusal(count, _)) = reply;
+            let count = match &reply {
+                Reply::Ack(count) | Reply::Refusal(count, _) => *count,
+                Reply::Removal(path) => {
+                    self.refusal = Some(Error::Removed { path: path.into() });
+                    continue;
+                }
+            };
             if count < self.connection.first {
                 return Err(out_of_turn());
             }
@@ -169,6 +175,12 @@ impl Outbox {
     /// The oldest message that is not confirmed.
     pub fn first(&self) -> Option<&[u8]> {
         self.frames.get(SOFH_HEADER..frame_len(&self.frames))
+    }
+
+    /// It grows as messages are settled, and as the oldest one is written.
+    #[cfg(feature = "collect")]
+    pub(crate) fn progress(&self) -> (u64, usize) {
+        (self.counts.sent - self.counts.unconfirmed, self.connection.written.min(frame_len(&self.frames)))
     }
 
     pub(crate) fn backlog(&self) -> usize {

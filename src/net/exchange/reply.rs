@@ -4,7 +4,7 @@ use bytes::BytesMut;
 
 use crate::escape;
 use crate::io::{Error, Record, SofhCodec};
-use crate::messages::native::{ack, refusal};
+use crate::messages::native::{ack, refusal, removal};
 use crate::report::{is_from_newer_release, is_hello};
 use crate::wire::AppendSink;
 
@@ -24,6 +24,8 @@ pub enum Reply {
     Ack(u64),
     /// The frame at this index is refused, with the reason. Those before it are stored or were refused.
     Refusal(u64, String),
+    /// The log at this path was deleted or truncated, with messages that had been confirmed.
+    Removal(String),
 }
 
 impl Reply {
@@ -35,8 +37,11 @@ impl Reply {
             Self::Refusal(index, reason) => refusal::encode(sink, refusal::Block::new().with_index(*index))
                 .reason(&shown(reason.as_bytes()))
                 .finish(),
+            Self::Removal(path) => {
+                removal::encode(sink, removal::Block::new()).path(&shown(path.as_bytes())).finish()
+            }
         };
-        // These frames have not changed since version 0 of the schema, and a peer may compare their bytes.
+        // These frames are those of version 0 of the schema, and a peer may compare their bytes.
         if let Some(version) = message.get_mut(6..8) {
             version.fill(0);
         }
@@ -50,6 +55,9 @@ impl Reply {
         while input.first() == Some(&0) {
             let frame = SofhCodec::new().with_max_message_len(MAX_REPLY_LEN).split(input);
             let Some(message) = frame.map_err(|_| stranger(input))? else { return Ok(None) };
+            if let Ok(it) = removal::View::parse(&message) {
+                return Ok(Some(Self::Removal(shown(it.path().as_bytes()))));
+            }
             match (ack::View::parse(&message), refusal::View::parse(&message)) {
                 (Ok(ack), _) => return Ok(Some(Self::Ack(ack.count()))),
                 (_, Ok(it)) => return Ok(Some(Self::Refusal(it.index(), shown(it.reason().as_bytes())))),

@@ -83,6 +83,7 @@ impl<'a> Intake<'a> {
     /// Gives how many of the bytes it has consumed, or the reason to hang up.
     pub fn store(&mut self, bytes: &[u8]) -> Result<usize, String> {
         let (mut batch, mut rest, mut refusals) = (self.server.batch(), bytes, Vec::new());
+        let mut last = None;
         let fault = loop {
             let (reason, detail) = match self.inbox.next(&mut rest) {
                 Ok(None) => break None,
@@ -93,7 +94,8 @@ impl<'a> Intake<'a> {
                     Err(error) if !self.server.options.keeps_foreign && !is_from_newer_release(message) => {
                         (Rejection::Foreign, error.to_string())
                     }
-                    _ => {
+                    parsed => {
+                        last = parsed.is_ok().then_some(message).or(last);
                         batch.append(message);
                         continue;
                     }
@@ -102,6 +104,9 @@ impl<'a> Intake<'a> {
             self.inbox.refuse(&format!("{reason}: {detail}"));
             refusals.push((reason, detail));
         };
+        if last.and_then(|it| MessageView::parse(it).ok()).is_some_and(|it| batch.has_lost(it.origin())) {
+            self.inbox.report_removal(&self.server.path);
+        }
         let is_stored = batch.commit();
         // The observer is not called under the log's lock.
         refusals.into_iter().for_each(|(reason, detail)| self.server.reject(reason, self.peer, detail));

@@ -160,7 +160,8 @@ impl Listener {
     ///
     /// # Errors
     ///
-    /// The log cannot be written, which also stops the listener. Its handle still has the counts.
+    /// The log cannot be written, which also stops the listener. Or it was deleted or truncated on the way, which does
+    /// not. The handle still has the counts.
     pub fn run(self) -> Result<ListenerCounts, Error> {
         // A thread of its own lets this be called from anywhere, even inside another runtime.
         let serve =

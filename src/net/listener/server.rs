@@ -1,6 +1,8 @@
 //! What all connections share: the log, the counts, the limits, and the order to stop.
 
+use std::collections::HashSet;
 use std::fmt::Display;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -11,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{ListenerCounts, Rejection};
 use crate::io::{Error, LogWriter, Record};
 use crate::net::Notice;
+use crate::report::Origin;
 
 /// How many bytes a connection may buffer without a `Reservation`.
 pub const FREE_BUFFER: usize = 256 << 10;
@@ -36,6 +39,7 @@ pub struct Options {
 
 pub struct Server {
     pub options: Options,
+    pub path: PathBuf,
     pub connections: Arc<Semaphore>,
     shared_buffer: Semaphore,
     stop: CancellationToken,
@@ -44,10 +48,16 @@ pub struct Server {
     counts: Mutex<ListenerCounts>,
 }
 
+#[derive(Default)]
 struct Log {
     /// `None` once the listener has finished, so that a surviving handle does not keep the log open.
     writer: Option<LogWriter>,
     failure: Option<Error>,
+    /// Whether the log has been deleted or truncated, and whether the observer has yet to hear of that.
+    is_removed: bool,
+    has_news: bool,
+    /// The sessions and workers whose messages were in a log that is gone, until their senders are told.
+    losers: HashSet<(String, String)>,
 }
 
 /// Messages that are flushed and counted together.
@@ -73,6 +83,11 @@ impl Log {
     fn attempt(&mut self, action: impl FnOnce(&mut LogWriter) -> Result<(), Error>) -> bool {
         let (Some(writer), None) = (&mut self.writer, &self.failure) else { return false };
         self.failure = action(writer).err();
+        if let Some(losers) = writer.take_losers() {
+            self.losers.extend(losers);
+            self.is_removed = true;
+            self.has_news = true;
+        }
         self.failure.is_none()
     }
 }
@@ -84,10 +99,18 @@ impl Batch<'_> {
         self.taken += u64::from(self.log.attempt(|log| log.write(&Record::of(bytes))));
     }
 
+    /// Flushes. Says, once, that this worker's earlier messages were in a log that has been deleted or truncated.
+    pub fn has_lost(&mut self, origin: Origin<'_>) -> bool {
+        self.log.attempt(LogWriter::flush);
+        let losers = &mut self.log.losers;
+        !losers.is_empty() && losers.remove(&(origin.session_id.into(), origin.worker_id.into()))
+    }
+
     /// Flushes and counts the messages. Returns whether they would all survive the process being killed.
     pub fn commit(self) -> bool {
         let Self { server, mut log, offered, taken } = self;
         let is_stored = log.attempt(LogWriter::flush);
+        let has_lost = std::mem::take(&mut log.has_news);
         let (waiting, has_reopened) = log.writer.as_mut().map_or((0, false), |writer| {
             let waiting = writer.waiting();
             writer.discard();
@@ -101,7 +124,7 @@ impl Batch<'_> {
         }
         drop(counts);
         if has_reopened {
-            server.tell(Notice::Reopened);
+            server.tell(if has_lost { Notice::Removed } else { Notice::Reopened });
         }
         if !is_stored {
             server.stop();
@@ -117,7 +140,8 @@ impl Server {
             shared_buffer: Semaphore::new(SHARED_BUFFER),
             stop: CancellationToken::new(),
             stopped_at: OnceLock::new(),
-            log: Mutex::new(Log { writer: Some(log.with_max_message_len(options.limit)), failure: None }),
+            path: log.path().into(),
+            log: Mutex::new(Log { writer: Some(log.with_max_message_len(options.limit)), ..Log::default() }),
             counts: Mutex::default(),
             options,
         }
@@ -209,6 +233,7 @@ impl Server {
         let mut log = lock(&self.log);
         log.attempt(LogWriter::sync);
         log.writer = None;
-        log.failure.take().map_or(Ok(()), Err)
+        let removal = log.is_removed.then(|| Error::Removed { path: self.path.clone() });
+        log.failure.take().or(removal).map_or(Ok(()), Err)
     }
 }

@@ -33,7 +33,10 @@ class Recorder:
     The `*_every` options are periods. A period of `n` selects each step whose number reaches or passes a multiple of
     `n`, and 0 selects none.
 
-    `resume` continues the log's last session and worker. `score` names the key of `log` that is the run's score.
+    `resume` continues the log's run, and raises `ValueError` if there are several and `session_id` names none.
+    `close` waits for a listener until that has made no progress for `close_timeout` seconds.
+
+    `score` names the key of `log` that is the run's score.
     `settings` is a mapping, a dataclass or an argparse namespace. `devices` are pairs of a name and a size in bytes.
 
     Recording never stops training. A value that cannot be recorded and a destination that fails give a warning, and
@@ -56,6 +59,7 @@ class Recorder:
         histograms_every: int = 10,
         bins: int = 20,
         exponents: bool = True,
+        close_timeout: float = 5.0,
     ) -> None:
         is_url = "://" in os.fspath(target)
         if resume and is_url:
@@ -73,6 +77,7 @@ class Recorder:
             "periods": (scalars_every, summaries_every, histograms_every),
             "bins": bins,
             "exponents": exponents,
+            "close_timeout": close_timeout,
         }
         own = _native.Recorder(target, self._options)
         # `None` in a forked process, until that records.
@@ -203,8 +208,8 @@ class Recorder:
             yield
         except Exception as error:
             self._skip(what, error)
-        if self._own and (problem := self._own.take_problem()):
-            warn(f"statwire has lost messages: {problem}")
+        while self._own and (problem := self._own.take_warning()):
+            warn(problem)
 
 
 def as_mapping(settings: object) -> Mapping[str, Any]:

@@ -136,7 +136,7 @@ pub struct Info {
     /// Print JSON, with every worker
     #[arg(long)]
     pub json: bool,
-    /// Print it again whenever the files grow
+    /// Print it again whenever a log grows or appears
     #[arg(short, long)]
     pub follow: bool,
     #[command(flatten)]
@@ -178,7 +178,7 @@ pub struct Export {
     /// Replace the output if it exists
     #[arg(long)]
     pub force: bool,
-    /// Keep exporting as the file grows
+    /// Keep exporting as logs grow, appear or are rotated
     #[arg(short, long)]
     pub follow: bool,
     /// Write histograms into CSV too; the other formats always get them
@@ -210,7 +210,7 @@ pub enum ExportFormat {
 pub struct Decode {
     #[command(flatten)]
     pub source: SourceArgs,
-    /// Keep reading as the file grows
+    /// Keep reading as logs grow, appear or are rotated
     #[arg(short, long)]
     pub follow: bool,
     /// Decode the messages of this SBE schema instead of reports, also from captures; may be repeated

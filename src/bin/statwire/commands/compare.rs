@@ -10,7 +10,7 @@ use crate::json_output::write_json_line;
 use crate::output::Output;
 use crate::screen;
 use crate::source::{Health, OpenInputs, Reading};
-use crate::terminal::{counted, warn};
+use crate::terminal::warn;
 
 pub fn run(args: &Compare, limit: usize) -> Result<Health> {
     let mut source = OpenInputs::open(&args.source, limit, Reading::history(false))?;
@@ -18,17 +18,12 @@ pub fn run(args: &Compare, limit: usize) -> Result<Health> {
     let ranking = ranking(args);
     let mut overview = Overview::default().with_scalars(ranking.scalars());
     source.sum_up(|scan, observer| overview.read(scan, observer))?;
+    overview.expect_all_workers()?;
     let comparison = overview.compare(&ranking);
     for tag in
         ranking.scalars().filter(|&tag| comparison.runs.iter().all(|run| !run.scalars.contains_key(tag)))
     {
         warn(format_args!("no run has a scalar named `{tag}`"));
-    }
-    if overview.unlisted_reports > 0 {
-        warn(format_args!(
-            "left out {} of workers beyond the limit",
-            counted(overview.unlisted_reports, "message")
-        ));
     }
     let mut text = Vec::new();
     if args.json {

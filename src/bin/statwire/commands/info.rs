@@ -1,6 +1,6 @@
 //! `statwire info`: inputs summed up in one screen, or as JSON.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use statwire::analysis::Overview;
@@ -19,6 +19,12 @@ pub fn run(args: &Info, limit: usize) -> Result<Health> {
     let (mut overview, mut shown) = (Overview::default(), Vec::new());
     loop {
         source.sum_up(|scan, observer| overview.read(scan, observer))?;
+        // The JSON of thousands of workers is too long to hold.
+        if args.json && !args.follow {
+            let mut buffered = BufWriter::new(&mut output);
+            write_json_line(&mut buffered, &overview).and_then(|()| buffered.flush())?;
+            return Ok(source.conclude());
+        }
         let mut text = Vec::new();
         if args.json {
             write_json_line(&mut text, &overview)?;

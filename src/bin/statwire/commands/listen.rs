@@ -29,7 +29,12 @@ async fn serve(args: &Listen, limit: usize) -> Result<Health> {
     let rejected: u64 = counts.rejected.values().sum();
     say(format_args!("accepted {}, rejected {rejected}", counted(counts.accepted, "report")));
     counts.rejected.iter().for_each(|(reason, count)| say(format_args!("  {count}: {reason}")));
-    result.map(|_| Health::Intact).with_context(|| format!("cannot write {}", args.output.display()))
+    match result {
+        Err(removal @ statwire::io::Error::Removed { .. }) => Err(removal.into()),
+        result => {
+            result.map(|_| Health::Intact).with_context(|| format!("cannot write {}", args.output.display()))
+        }
+    }
 }
 
 fn open(args: &Listen, limit: usize) -> Result<Listener> {

@@ -9,9 +9,8 @@ const HEIGHT: usize = 8;
 
 /// Those of the run that is shown, and then those of the others, since one of them may be the one that failed.
 pub fn render(shown: &Worker, workers: &[&Worker]) -> Vec<String> {
-    let current = workers.iter().filter(|worker| !worker.is_replaced);
     let mut all =
-        Vec::from_iter(current.flat_map(|&worker| worker.findings.iter().map(move |it| (worker, it))));
+        Vec::from_iter(workers.iter().flat_map(|&worker| worker.findings.iter().map(move |it| (worker, it))));
     all.sort_by_key(|(worker, _)| worker.session_id != shown.session_id);
     if all.is_empty() {
         return vec!["No findings".into()];

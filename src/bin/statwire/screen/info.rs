@@ -88,7 +88,7 @@ fn table(runs: &[Run], workers: &[&Worker], height: usize) -> Vec<String> {
             pad(host, 13 - excess.div_ceil(2))
         )
     };
-    let mut lines = vec![row(["worker", "host", "updates", "iterations", "duration", "score"])];
+    let mut lines = vec![row(["worker", "host", "steps", "iterations", "duration", "score"])];
     let mut shown = 0;
     'sessions: for run in runs {
         let members = || workers.iter().filter(|worker| worker.session_id == run.session_id);
@@ -117,7 +117,11 @@ fn table(runs: &[Run], workers: &[&Worker], height: usize) -> Vec<String> {
                 &worker.updates.to_string(),
                 &iterations,
                 &time,
-                &if worker.is_replaced { "(replaced)".into() } else { sparkline(&worker.score, 10) },
+                &if worker.is_replaced && worker.updates == 0 {
+                    "(replaced)".into()
+                } else {
+                    sparkline(&worker.score, 10)
+                },
             ]));
             shown += 1;
         }
@@ -150,7 +154,7 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
             "restarted",
             format!(
                 "{times}at iteration {iteration}; {} abandoned",
-                counted(worker.abandoned_updates, "update")
+                counted(worker.abandoned_updates, "step")
             ),
         );
     }
