@@ -4,6 +4,8 @@ mod support;
 
 mod codec;
 mod dl4j;
+#[cfg(all(unix, feature = "cli"))]
+mod history;
 mod io;
 
 #[cfg(feature = "cli")]

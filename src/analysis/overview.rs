@@ -102,10 +102,13 @@ impl Overview {
         scan.prepare_for_analysis();
         scan.begin();
         self.workers.iter_mut().for_each(Worker::reopen);
-        scan.for_each_unless(|_, error| error.is_of_temporary_file(), |scanned| {
-            self.add(&scanned.found);
-            observer(scanned);
-        })?;
+        scan.for_each_unless(
+            |_, error| error.is_of_temporary_file(),
+            |scanned| {
+                self.add(&scanned.found);
+                observer(scanned);
+            },
+        )?;
         // A log that is being followed may restart during any pass, so this does not insist.
         if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };

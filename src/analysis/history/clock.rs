@@ -145,17 +145,19 @@ impl Clock {
         let mut numbered =
             Vec::from_iter(self.stretches.0.iter().zip(0..).filter(|(it, _)| it.first_number.is_some()));
         numbered.sort_by_key(|(it, _)| (it.writer, it.first_number, it.greatest_number));
-        let mut before = None;
-        for &(it, number) in &numbered {
-            let not_before = marker.not_before(it.writer).map(|time| Time(time, 0));
+        for (it, number) in self.stretches.0.iter().zip(0..) {
+            // Its static info comes just before its start, which may be in the next file.
+            let not_before =
+                marker.not_before(it.writer).map(|time| Time(time.saturating_sub(1), u32::MAX.into()));
             clock.stretches.at(number).not_before = not_before;
+            clock.raise(number, not_before);
+        }
+        let mut before = None;
+        for (it, _) in &numbered {
             let part = clock.parts.at(it.part);
             // What another input has too may just have been sent again.
             part.is_spliced |= it.went_back_to.is_some_and(|to| before < Some((it.writer, to)));
             before = before.max(Some((it.writer, it.greatest_number)));
-            if part.lead == Some(number) {
-                clock.raise(number, not_before);
-            }
         }
         for _ in 0..MAX_ROUNDS {
             let pairs =

@@ -24,7 +24,7 @@ pub struct Fate {
 struct Contender {
     launch: Launch,
     membership: Membership,
-    /// Its number among the launches of its worker, apart from evaluations, and the next of them that may take over.
+    /// How often its worker has trained up to here, and the next launch in which it does.
     ordinal: u32,
     next_of_worker: usize,
     /// The step that it takes over from, and the least such step from here on.
@@ -87,7 +87,7 @@ fn contenders<'a>(
     let mut all = Vec::from_iter(launches.map(|launch| {
         let count = counts.entry(launch.worker).or_default();
         let reach = launch.reach(has_score);
-        *count += u32::from(reach.is_some() || launch.has_writer && !launch.has_steps);
+        *count += u32::from(reach.is_some());
         Contender {
             launch: launch.clone(),
             membership: marker.membership(launch.worker),
