@@ -48,6 +48,11 @@ pub use reader::{Event, Reader};
 pub use value::{Choice, Set, Text, Value};
 pub use visit::{Scope, Visitor};
 
+/// Feeds pad a message to a multiple of at most this many bytes.
+const ALIGNMENT: usize = 8;
+/// A second message in a frame has its header so near to the first's end, behind a length or the like.
+const NEXT_HEADER_WITHIN: usize = 64;
+
 /// Checks and reads the messages of one or more schemas.
 #[derive(Clone, Debug)]
 pub struct Decoder(Vec<Indexed>);
@@ -91,6 +96,24 @@ impl Decoder {
         }
         Err(nearest.unwrap_or_else(no_messages))
     }
+
+    /// The names of all its message types.
+    pub fn message_names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|it| &it.schema.model.messages).map(|message| message.name.as_str())
+    }
+
+    /// The first offset, from `from` on, at which a header names one of its messages.
+    fn find_header(&self, bytes: &[u8], from: usize) -> Option<usize> {
+        self.0.iter().filter_map(|it| it.find_header(bytes.get(from..)?)).min().map(|offset| from + offset)
+    }
+
+    /// How many bytes of a frame's `content` are neither its message, nor padding, nor what a newer version has added.
+    fn unread(&self, message: &Message<'_>, content: &[u8]) -> usize {
+        let rest = content.get(message.bytes.len()..).unwrap_or_default();
+        let start = || self.find_header(rest.get(..NEXT_HEADER_WITHIN).unwrap_or(rest), 0);
+        let is_padding = rest.len() < message.header.len.min(ALIGNMENT) || rest.iter().all(|&byte| byte == 0);
+        if is_padding || message.may_go_on && start().is_none() { 0 } else { rest.len() }
+    }
 }
 
 fn no_messages() -> Error {
@@ -98,6 +121,17 @@ fn no_messages() -> Error {
 }
 
 impl Indexed {
+    fn find_header(&self, bytes: &[u8]) -> Option<usize> {
+        let schema = &*self.schema.model;
+        let header = schema.header.as_ref()?;
+        let reader = |member| cursor::uint(member, cursor::order(schema.order));
+        let (schema_id, template_id) = (header.schema_id.map(reader), reader(header.template_id));
+        bytes.windows(header.len.max(1)).position(|head| {
+            schema_id.is_none_or(|id| id.read_u32(head) == schema.id)
+                && self.templates.contains_key(&template_id.read_u32(head))
+        })
+    }
+
     fn parse<'a>(&'a self, bytes: &'a [u8]) -> Result<Message<'a>, Error> {
         let schema = &*self.schema.model;
         let header = schema.header.as_ref().ok_or_else(no_messages)?;
@@ -154,7 +188,11 @@ impl<'a> Message<'a> {
     }
 }
 
-crate::wire::__private::encode_view!(Message<'_>, |this| this.may_go_on.then_some(this.acting_version()));
+crate::wire::__private::encode_view!(
+    Message<'_>,
+    |this| this.may_go_on.then_some(this.acting_version()),
+    matches!(this.body.order, crate::wire::__private::Order::Big)
+);
 
 impl fmt::Debug for Message<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use super::{Decoder, Error, Message};
-use crate::io::{self, Damage, Framing, Record, RecordEvent};
+use crate::io::{self, Cause, Damage, Framing, Record, RecordEvent};
 use crate::wire::DecodeErrorKind;
 
 /// The next thing in an input.
@@ -18,7 +18,13 @@ pub enum Event<'a> {
         message: Message<'a>,
         /// Where its record starts in the input.
         offset: u64,
+        /// The bytes after it in its record that were not read, apart from padding and a newer version's additions.
+        unread: Option<Damage>,
     },
+    /// In a capture: a packet that plainly holds no messages, such as ARP.
+    Unrelated,
+    /// In a capture: a datagram that is no longer than its packet header, such as a heartbeat.
+    Heartbeat,
     /// A record that holds no valid message of the schema.
     #[non_exhaustive]
     Refused {
@@ -45,7 +51,15 @@ impl<'a> Event<'a> {
     /// For the content of a record that starts at `offset`.
     pub(super) fn of_message(decoder: &'a Decoder, bytes: &'a [u8], offset: u64, framing: Framing) -> Self {
         match decoder.parse(bytes) {
-            Ok(message) => Self::Message { message, offset },
+            Ok(message) => {
+                let end = offset + (framing.header_len() + bytes.len()) as u64;
+                let range = end - decoder.unread(&message, bytes) as u64..end;
+                Self::Message {
+                    message,
+                    offset,
+                    unread: (!range.is_empty()).then_some(Damage { range, cause: Cause::AfterMessage }),
+                }
+            }
             Err(error) => {
                 Self::Refused { offset: offset + (framing.header_len() + error.offset()) as u64, error }
             }

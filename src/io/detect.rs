@@ -174,7 +174,9 @@ fn fragment(head: &[u8]) -> Content {
     match head {
         b"{}" | b"[]" => Content::Json,
         _ if !is_text && framing::may_start_log(head) => Content::Framed(Framing::Log),
-        [_, _, _, _, 0xEB] | [_, _, _, _, 0xEB, 0x50, ..] => Content::Framed(Framing::Sofh),
+        [_, _, _, _, 0xEB] | [_, _, _, _, 0xEB, 0x50, ..] | [0, _, _, _, 0x5B, 0xE0, ..] => {
+            Content::Framed(Framing::Sofh)
+        }
         _ if may_start_message(head) => Content::Framed(Framing::Raw),
         _ => magic(head).unwrap_or_else(|| last_resort(head)),
     }

@@ -207,6 +207,12 @@ pub enum Cause {
     /// A datagram, or what a capture has of a stream, ends inside a frame.
     #[error("a frame is cut off")]
     CutFrame,
+    /// The same, where the frame has the start of a message of the schema.
+    #[error("a frame is cut off inside its message")]
+    CutMessage,
+    /// A frame holds more than its message, and more than padding or a newer version's additions.
+    #[error("they follow the message in its frame, and may be further messages; check the frame options")]
+    AfterMessage,
     /// A capture lacks these bytes of a stream or a datagram.
     #[error("they are missing from the capture, which leaves a gap")]
     Missing,
@@ -225,6 +231,9 @@ pub enum Cause {
     /// A captured packet has this link type, which is not Ethernet, raw IP, loopback or Linux's cooked capture.
     #[error("its link type, {0}, is not supported")]
     LinkType(i32),
+    /// A captured packet has a tunnel or another layer that may hold messages, and that is not opened.
+    #[error("it has {0}, which is not opened")]
+    Layer(Layer),
     /// A block of a pcap or pcapng file is invalid or over 4 MiB.
     #[error("its block of the capture file is invalid")]
     CaptureBlock,
@@ -237,6 +246,30 @@ pub enum Cause {
         /// What is wrong with that record.
         fault: StoreFault,
     },
+}
+
+/// A layer of a captured packet, by the number that announces it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Layer {
+    /// In an Ethernet frame.
+    EtherType(u16),
+    /// In an IP packet.
+    IpProtocol(u8),
+    /// In a datagram to a tunnel's port.
+    UdpPort(u16),
+}
+
+impl fmt::Display for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::EtherType(0x8847 | 0x8848) => f.write_str("MPLS"),
+            Self::EtherType(number) => write!(f, "the EtherType {number:#06x}"),
+            Self::IpProtocol(47) => f.write_str("a GRE or ERSPAN tunnel"),
+            Self::IpProtocol(number) => write!(f, "the IP protocol {number}"),
+            Self::UdpPort(port) => write!(f, "a tunnel such as VXLAN on UDP port {port}"),
+        }
+    }
 }
 
 /// What is wrong with a part of a DL4J store.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
+const MAX_CONSTANT_HEADER: usize = 32;
+
 /// The width and the byte order of a frame's length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -50,12 +52,14 @@ pub struct FrameLayout {
     length_offset: u16,
     adjustment: i32,
     header_len: u16,
+    /// What a header holds beside the length.
+    header: [u8; MAX_CONSTANT_HEADER],
 }
 
 impl FrameLayout {
     /// Frames that start with their whole length, and whose message starts at their first byte too.
     pub const fn new(length_type: LengthType) -> Self {
-        Self { length_type, length_offset: 0, adjustment: 0, header_len: 0 }
+        Self { length_type, length_offset: 0, adjustment: 0, header_len: 0, header: [0; MAX_CONSTANT_HEADER] }
     }
 
     /// Where in the frame the length is. That may be inside the message.
@@ -74,6 +78,16 @@ impl FrameLayout {
     #[must_use]
     pub const fn with_header_len(self, header_len: u16) -> Self {
         Self { header_len, ..self }
+    }
+
+    /// The bytes that a writer puts before each message, up to 32, such as `[0, 0, 0xFE, 0xCA]` for CME's iLink 3.
+    /// The length is written over them. A reader skips as many bytes, whatever they are.
+    #[must_use]
+    pub const fn with_header<const N: usize>(self, bytes: [u8; N]) -> Self {
+        const { assert!(N <= MAX_CONSTANT_HEADER, "a constant header has at most 32 bytes") };
+        let mut header = [0; MAX_CONSTANT_HEADER];
+        header.split_at_mut(N).0.copy_from_slice(&bytes);
+        Self { header_len: N as u16, header, ..self }
     }
 
     pub(super) fn header_len(self) -> usize {
@@ -104,8 +118,9 @@ impl FrameLayout {
         Some(stated.saturating_add_signed(self.adjustment.into()))
     }
 
-    /// Writes its length into a frame that is within the two limits above.
-    pub(super) fn state_len(self, frame: &mut [u8]) {
+    /// Writes the header of a frame that is within the two limits above.
+    pub(super) fn write_header(self, frame: &mut [u8]) {
+        frame.iter_mut().zip(self.header).take(self.header_len()).for_each(|(place, byte)| *place = byte);
         let stated = (frame.len() as i64 - i64::from(self.adjustment)) as u32;
         let Some(bytes) = frame.get_mut(self.length_range()) else { return };
         bytes.iter_mut().zip(stated.to_le_bytes()).for_each(|(place, byte)| *place = byte);

@@ -18,7 +18,7 @@ pub enum Framing {
     /// are skipped.
     Raw,
     /// Frames with a length, as the layout describes them. No reader recognises these by content. A writer
-    /// fills in the length, and leaves the rest of a header zero.
+    /// fills in the length, and gives the rest of a header the layout's constant bytes or zeros.
     Custom(FrameLayout),
 }
 
@@ -87,7 +87,7 @@ impl Framing {
 
     /// Fills in the header of the record at `start`, and appends its trailer. From `start` on, `buffer` holds
     /// a blank header and the message.
-    pub(crate) fn seal(self, buffer: &mut Vec<u8>, start: usize) {
+    pub(crate) fn seal(self, buffer: &mut Vec<u8>, start: usize, is_big_endian: bool) {
         let record =
             buffer.get_mut(start..).and_then(|record| record.split_at_mut_checked(self.header_len()));
         let Some((header, message)) = record else { return };
@@ -99,11 +99,11 @@ impl Framing {
                 let trailer = checksum(message).to_le_bytes();
                 buffer.extend_from_slice(&trailer);
             }
-            Self::Sofh => header.copy_from_slice(&sofh_header(message.len())),
+            Self::Sofh => header.copy_from_slice(&sofh_header(message.len(), is_big_endian)),
             Self::Raw => {}
             Self::Custom(layout) => {
                 buffer.resize(buffer.len().max(start + layout.min_frame_len()), 0);
-                layout.state_len(buffer.get_mut(start..).unwrap_or_default());
+                layout.write_header(buffer.get_mut(start..).unwrap_or_default());
             }
         }
     }
@@ -144,11 +144,11 @@ pub(super) fn agree(a: &[u8], b: &[u8]) -> bool {
     a.iter().zip(b).all(|(a, b)| a == b)
 }
 
-pub(super) fn sofh_header(message_len: usize) -> [u8; SOFH_HEADER] {
+pub(super) fn sofh_header(message_len: usize, is_big_endian: bool) -> [u8; SOFH_HEADER] {
     let mut header = [0; SOFH_HEADER];
     let (len, encoding) = header.split_at_mut(4);
     BigEndian::write_u32(len, (message_len + SOFH_HEADER) as u32);
-    BigEndian::write_u16(encoding, SOFH_LITTLE_ENDIAN);
+    BigEndian::write_u16(encoding, if is_big_endian { SOFH_BIG_ENDIAN } else { SOFH_LITTLE_ENDIAN });
     header
 }
 

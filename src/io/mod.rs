@@ -61,7 +61,7 @@ pub use error::Error;
 pub(crate) use error::TemporaryFile;
 #[cfg(any(feature = "collect", feature = "dynamic", feature = "serde"))]
 pub(crate) use error::into_io_error;
-pub use event::{Cause, Damage, Event, Frame, Record, RecordEvent, StoreFault};
+pub use event::{Cause, Damage, Event, Frame, Layer, Record, RecordEvent, StoreFault};
 pub use frame_layout::{FrameLayout, LengthType};
 pub use framing::Framing;
 pub(crate) use framing::SOFH_HEADER;

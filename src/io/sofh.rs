@@ -79,7 +79,7 @@ impl SofhCodec {
         buffer.extend_from_slice(&[0; SOFH_HEADER]);
         let len = append_within(message, buffer, self.limit).inspect_err(|_| buffer.truncate(start))?;
         if let Some(header) = buffer.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
-            *header = framing::sofh_header(len);
+            *header = framing::sofh_header(len, message.is_big_endian());
         }
         Ok(())
     }

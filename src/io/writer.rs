@@ -82,7 +82,7 @@ impl<W: Write> Writer<W> {
         let _ = self.buffer.try_reserve(len.saturating_add(16));
         self.buffer.resize(start + self.framing.header_len(), 0);
         append_within(message, &mut self.buffer, limit).inspect_err(|_| self.buffer.truncate(start))?;
-        self.framing.seal(&mut self.buffer, start);
+        self.framing.seal(&mut self.buffer, start, message.is_big_endian());
         self.ends.push(self.buffer.len());
         Ok(())
     }

@@ -252,7 +252,10 @@ impl Model {
 fn record_at_random(folder: &Folder, worker: &str, random: &mut TestRng) -> Model {
     let (mut model, mut values) = (Model::default(), (1..).map(f64::from));
     for _ in 0..random.random_range(1..4) {
-        let (mut recorder, mut next) = (Recorder::builder().session_id(worker).worker_id(worker).open(folder.path(worker)).unwrap(), random.random_range(0..30));
+        let (mut recorder, mut next) = (
+            Recorder::builder().session_id(worker).worker_id(worker).open(folder.path(worker)).unwrap(),
+            random.random_range(0..30),
+        );
         model.start(next);
         for _ in 0..random.random_range(1..6) {
             for _ in 0..random.random_range(1..12) {

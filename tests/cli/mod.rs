@@ -1,5 +1,6 @@
 //! The command line, through the binary.
 
+mod accounts;
 mod captures;
 mod compressed;
 mod decode;

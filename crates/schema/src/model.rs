@@ -33,6 +33,8 @@ pub struct Docs {
     pub time_unit: Option<Arc<str>>,
     pub epoch: Option<Arc<str>>,
     pub deprecated: Option<u32>,
+    /// As the element itself states it.
+    pub since: u32,
     pub hints: Arc<Hints>,
     /// Where the element starts.
     pub file: Option<Arc<Path>>,

@@ -48,6 +48,9 @@ fn each_change_has_its_kind_its_line_and_its_verdict() {
         (r#"name="M" id="1""#, r#"name="M" id="2""#.into(), Id, "M", 5, false, false),
         (r#"<messageSchema id="1""#, r#"<messageSchema id="2""#.into(), Id, "messageSchema", 1, false, false),
         (">1</validValue>", ">2</validValue>".into(), Value, "Side.Buy", 2, false, false),
+        (r#"name="Buy""#, r#"name="Bid""#.into(), Renamed, "Side.Bid", 2, true, true),
+        (r#"name="Buy""#, r#"name="Sell" sinceVersion="2""#.into(), Value, "Side.Sell", 2, false, false),
+        (r#"name="M" id="1""#, r#"name="N" id="1" sinceVersion="2""#.into(), Id, "N", 5, false, false),
         ("</enum>", r#"<validValue name="Sell">2</validValue></enum>"#.into(), Added, "Side.Sell", 2, true, true),
         ("</message>", r#"</message><message name="N" id="2"/>"#.into(), Added, "N", 10, true, true),
         (r#"name="M" id="1""#, r#"name="M" id="1" blockLength="16""#.into(), Layout, "M", 5, true, true),
@@ -101,4 +104,22 @@ fn consecutive_versions_in_the_corpus() {
         assert!(!changes.is_safe() && breaking.all(|it| it.kind() == kind), "{changes}");
         assert!(sbe::check(&new, &new).as_slice().is_empty());
     }
+}
+
+#[test]
+fn each_field_that_takes_another_type_is_named() {
+    let types = r#"<composite name="Firm"><type name="units" primitiveType="int32"/></composite>
+<composite name="Maybe"><type name="units" primitiveType="int32" presence="optional"/></composite>"#;
+    let with = |kind: &str| {
+        let members =
+            format!(r#"<field name="bid" id="1" type="{kind}"/><field name="ask" id="2" type="{kind}"/>"#);
+        Schema::parse(schema(types, &members)).unwrap()
+    };
+    let changes = sbe::check(&with("Firm"), &with("Maybe"));
+    assert_eq!(Vec::from_iter(changes.as_slice().iter().map(|it| it.element())), ["M.bid", "M.ask"]);
+    assert!(
+        changes.to_string().contains(
+            "breaks old readers: `M.bid` is a `Maybe`, and was a `Firm`: `Maybe.units` is optional"
+        )
+    );
 }

@@ -16,6 +16,11 @@ pub trait Encode {
     /// Writes the message to any sink and gives its length.
     fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError>;
 
+    /// Whether its schema is big-endian, which a SOFH frame states.
+    fn is_big_endian(&self) -> bool {
+        false
+    }
+
     /// Writes the message at the start of `buffer` and gives its length.
     fn encode(&self, buffer: &mut [u8]) -> Result<usize, EncodeError> {
         self.encode_to(SliceSink::new(buffer))
@@ -45,6 +50,10 @@ macro_rules! encode_through {
 
             fn encode_to<S: Sink>(&self, sink: S) -> Result<usize, EncodeError> {
                 T::encode_to(self, sink)
+            }
+
+            fn is_big_endian(&self) -> bool {
+                T::is_big_endian(self)
             }
         }
     )*};

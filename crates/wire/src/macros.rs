@@ -313,7 +313,7 @@ macro_rules! __decimal {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __encode_view {
-    ($type:ty, |$this:ident| $newer:expr) => {
+    ($type:ty, |$this:ident| $newer:expr $(, $is_big_endian:expr)?) => {
         /// Copies `as_bytes`. It fails for a message of a newer version that had more bytes behind it, since
         /// those may be its groups or data.
         impl $crate::Encode for $type {
@@ -330,6 +330,14 @@ macro_rules! __encode_view {
                 let $this = self;
                 $crate::__private::copy_view(self.as_bytes(), $newer, sink)
             }
+
+            $(
+                fn is_big_endian(&self) -> bool {
+                    #[allow(unused_variables)]
+                    let $this = self;
+                    $is_big_endian
+                }
+            )?
         }
     };
 }

@@ -1,29 +1,30 @@
 //! Messages in packet captures.
 
+mod connections;
 mod packets;
 mod stream;
 mod tcp;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::io::Read;
 use std::net::SocketAddr;
 
 use super::{Decoder, Event};
 use crate::io::{self, Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, FrameLayout};
+use connections::Connections;
 use packets::Packet;
 use stream::Stream;
-use tcp::{Piece, Segments};
 
 /// Reads the UDP datagrams and the TCP streams of a pcap or pcapng file.
 ///
 /// A stream is put in order, and what was sent twice is read once. After a gap, and in a stream that began
-/// before the capture, reading goes on at the next packet that starts with a frame.
+/// before the capture, reading goes on at the next frame that holds a valid message.
 #[derive(Clone, Copy, Debug)]
 pub struct Capture<'d> {
     decoder: &'d Decoder,
     layout: Option<FrameLayout>,
     packet_header_len: usize,
+    ports: &'d [u16],
     limit: usize,
 }
 
@@ -33,7 +34,9 @@ pub struct Capture<'d> {
 pub struct Place {
     /// The number of the packet, from 1, as Wireshark shows it. For a message, it has the last byte.
     pub packet: u64,
-    /// `None` if the packet's headers cannot be read.
+    /// When it was captured, in nanoseconds since 1970, if the file says.
+    pub time_ns: Option<i64>,
+    /// `None` unless it is a UDP datagram or a TCP segment whose headers can be read.
     pub flow: Option<Flow>,
 }
 
@@ -58,6 +61,13 @@ pub enum Protocol {
     Tcp,
 }
 
+impl Flow {
+    /// Of the source and of the destination.
+    pub fn ports(&self) -> [u16; 2] {
+        [self.source.port(), self.destination.port()]
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "packet {}", self.packet)?;
@@ -66,17 +76,10 @@ impl fmt::Display for Place {
     }
 }
 
-struct Connection {
-    /// The last packet that was read in order.
-    place: Place,
-    segments: Segments,
-    stream: Stream,
-}
-
 impl<'d> Capture<'d> {
     /// For messages in SOFH frames or in none, which it tells by content.
     pub fn new(decoder: &'d Decoder) -> Self {
-        Self { decoder, layout: None, packet_header_len: 0, limit: DEFAULT_MAX_MESSAGE_LEN }
+        Self { decoder, layout: None, packet_header_len: 0, ports: &[], limit: DEFAULT_MAX_MESSAGE_LEN }
     }
 
     /// For messages in these frames.
@@ -91,13 +94,19 @@ impl<'d> Capture<'d> {
         Self { packet_header_len, ..self }
     }
 
+    /// Reads only what goes from or to one of these ports. By default it reads all.
+    #[must_use]
+    pub fn with_ports(self, ports: &'d [u16]) -> Self {
+        Self { ports, ..self }
+    }
+
     /// Reports longer messages as damage. The default is [`DEFAULT_MAX_MESSAGE_LEN`].
     #[must_use]
     pub fn with_max_message_len(self, limit: usize) -> Self {
         Self { limit, ..self }
     }
 
-    /// Calls `each` with every message of the capture, and with all that holds none.
+    /// Calls `each` with every message of the capture, and with all else but framing, bare TCP headers and other ports.
     ///
     /// # Errors
     ///
@@ -107,61 +116,38 @@ impl<'d> Capture<'d> {
         source: impl Read + Send,
         mut each: impl FnMut(Place, Event<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut connections: HashMap<Flow, Connection> = HashMap::new();
-        let damage = |len: usize, cause| Event::Damaged(Damage { range: 0..len as u64, cause });
-        packets::read(source, |packet, content| match content {
-            Packet::Unreadable(cause) => each(Place { packet, flow: None }, damage(0, cause)),
-            Packet::CutOff => each(Place { packet, flow: None }, Event::CutOff(0..0)),
-            Packet::Datagram { flow, payload, missing } => {
-                let mut tell = |event: Event<'_>| each(Place { packet, flow: Some(flow) }, event);
-                let Some(frames) = payload.get(self.packet_header_len..) else {
-                    return tell(damage(payload.len(), Cause::CutFrame));
-                };
-                let mut stream = Stream::aligned(self.packet_header_len as u64);
-                stream.push(self, frames, &mut tell)?;
-                stream.end(self, missing as u64, &mut tell)
+        let mut connections = Connections::default();
+        let is_chosen =
+            |flow: Flow| self.ports.is_empty() || flow.ports().iter().any(|it| self.ports.contains(it));
+        packets::read(source, |place, packet| match packet {
+            _ if !place.flow.is_none_or(is_chosen) => Ok(()),
+            Packet::Unrelated => each(place, Event::Unrelated),
+            Packet::Unreadable(cause) => each(place, damage(0, cause)),
+            Packet::CutOff => each(place, Event::CutOff(0..0)),
+            Packet::Datagram(payload, missing) => {
+                self.datagram(payload, missing, &mut |event| each(place, event))
             }
-            // A keep-alive has the number before the next byte's, so it cannot start a stream.
-            Packet::Segment { is_syn: false, payload: [], .. } => Ok(()),
-            Packet::Segment { flow, sequence, is_syn, payload } => {
-                let (place, start) =
-                    (Place { packet, flow: Some(flow) }, sequence.wrapping_add(is_syn.into()));
-                let new = || Connection {
-                    place,
-                    segments: Segments::starting_at(start),
-                    stream: if is_syn { Stream::aligned(0) } else { Stream::joined_late() },
-                };
-                let connection = connections.entry(flow).or_insert_with(new);
-                if is_syn && connection.segments.first != start {
-                    self.drain(&mut std::mem::replace(connection, new()), true, &mut each)?;
-                }
-                match connection.segments.push(packet, start, payload) {
-                    0 => {}
-                    early => each(place, damage(early, Cause::BeforeStart))?,
-                }
-                self.drain(connection, false, &mut each)
-            }
+            Packet::Segment(tcp, missing) => connections.add(self, place, &tcp, missing, &mut each),
         })?;
-        let mut connections = Vec::from_iter(connections.into_values());
-        connections.sort_by_key(|connection| connection.place.packet);
-        connections.iter_mut().try_for_each(|connection| self.drain(connection, true, &mut each))
+        connections.end_oldest(self, 0, &mut each)
     }
 
-    fn drain<E>(
-        &self,
-        Connection { place, segments, stream }: &mut Connection,
-        has_ended: bool,
-        each: &mut impl FnMut(Place, Event<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        while let Some(piece) = segments.pop(has_ended) {
-            let (Piece::Bytes { packet, .. } | Piece::Gap { packet, .. }) = piece;
-            place.packet = packet;
-            let mut tell = |event: Event<'_>| each(*place, event);
-            match piece {
-                Piece::Bytes { bytes, .. } => stream.push(self, &bytes, &mut tell)?,
-                Piece::Gap { range, .. } => stream.end(self, range.end - range.start, &mut tell)?,
-            }
+    fn datagram<E>(&self, payload: &[u8], missing: usize, tell: stream::Tell<'_, E>) -> Result<(), E> {
+        let (header, frames) = payload.split_at(self.packet_header_len.min(payload.len()));
+        // A heartbeat may be shorter than the header of a packet that has messages.
+        if frames.is_empty() && missing == 0 {
+            return tell(
+                self.decoder
+                    .find_header(header, 0)
+                    .map_or(Event::Heartbeat, |_| damage(header.len(), Cause::CutMessage)),
+            );
         }
-        if has_ended { stream.end(self, 0, &mut |event| each(*place, event)) } else { Ok(()) }
+        let mut stream = Stream::aligned(header.len() as u64);
+        stream.push(self, frames, tell)?;
+        stream.end(self, missing as u64, tell)
     }
+}
+
+fn damage(len: usize, cause: Cause) -> Event<'static> {
+    Event::Damaged(Damage { range: 0..len as u64, cause })
 }

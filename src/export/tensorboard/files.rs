@@ -75,7 +75,7 @@ impl Files {
         self.changed.extend((file.waiting.capacity() == 0).then_some(number));
         file.waiting.resize(start + Framing::Log.header_len(), 0);
         event.encode(&mut file.waiting)?;
-        Framing::Log.seal(&mut file.waiting, start);
+        Framing::Log.seal(&mut file.waiting, start, false);
         self.waiting += file.waiting.len() - start;
         let [most_of_one, most] = MAX_WAITING;
         if file.waiting.len() > most_of_one {

@@ -1,6 +1,6 @@
 //! Changes to the fields of a block, and to their types.
 
-use super::{At, Breaks, ChangeKind, Checker, Pairs, Since};
+use super::{At, Breaks, Change, ChangeKind, Checker, Pairs, Since};
 use crate::model::{
     Charset, Choice, Choices, Constant, Definition, Field, Number, Presence, Primitive, Type, charset_key,
 };
@@ -100,7 +100,7 @@ impl<'s> Checker<'s> {
             }
         }
         match (&old.ty, &new.ty) {
-            (Type::Defined(old), Type::Defined(new)) => self.definitions(old, new, since),
+            (Type::Defined(old), Type::Defined(new)) => self.definitions(at, old, new, since),
             (Type::Primitive { primitive: Primitive::Char, .. }, _) => {
                 let charset = |it: &'s Field| it.charset().or(Some(&Charset::Ascii));
                 self.charsets(at, charset(old), charset(new));
@@ -125,22 +125,34 @@ impl<'s> Checker<'s> {
         );
     }
 
-    fn definitions(&mut self, old: &'s Definition, new: &'s Definition, since: Since) {
-        let (old_path, new_path) = (old.path(), new.path());
-        match (old, new) {
-            (Definition::Composite(old), Definition::Composite(new)) => {
-                // A change of the field's own version has been told.
-                let since = Since(since.0.max(since.1), since.0.max(since.1));
-                if self.seen_types.insert((old_path, new_path, since)) {
-                    self.fields(new_path, &old.members, &new.members, since);
+    fn definitions(&mut self, field: At<'_>, old: &'s Definition, new: &'s Definition, since: Since) {
+        // A change of the field's own version has been told.
+        let since = if matches!(new, Definition::Composite(_)) { since.0.max(since.1) } else { 0 };
+        let key = (old.path(), new.path(), Since(since, since));
+        if !self.seen_types.contains_key(&key) {
+            let told = self.changes.len();
+            match (old, new) {
+                (Definition::Composite(old), Definition::Composite(new)) => {
+                    self.fields(key.1, &old.members, &new.members, key.2)
                 }
+                (
+                    Definition::Enum(old) | Definition::Set(old),
+                    Definition::Enum(new) | Definition::Set(new),
+                ) => self.choices(old, new),
+                _ => {}
             }
-            (Definition::Enum(old) | Definition::Set(old), Definition::Enum(new) | Definition::Set(new))
-                if self.seen_types.insert((old_path, new_path, Since::default())) =>
-            {
-                self.choices(old, new);
-            }
-            _ => {}
+            // The difference between two types is the fault of the field that has swapped them.
+            let breaking =
+                self.changes.extract_if(told.., |it| key.0 != key.1 && it.breaks != Breaks::Neither);
+            let joined = breaking.reduce(|a, b| Change {
+                breaks: if a.breaks == b.breaks { a.breaks } else { Breaks::Both },
+                ..a
+            });
+            self.seen_types.insert(key, joined);
+        }
+        if let Some(Some(it)) = self.seen_types.get(&key).cloned() {
+            let text = format_args!("is a `{}`, and was a `{}`: `{}` {}", key.1, key.0, it.element, it.text);
+            self.note(field, ChangeKind::Retyped, it.breaks, text);
         }
     }
 
@@ -158,6 +170,7 @@ impl<'s> Checker<'s> {
                     let text = format_args!("has the value {}, and had {}", new.value, old.value);
                     self.note(at(new), ChangeKind::Value, Breaks::Both, text);
                 }
+                Some(old) if self.is_reuse(at(new), &old.name, ChangeKind::Value) => {}
                 Some(old) => self.identity(at(new), &old.name, (None, None), Breaks::Neither),
             }
         }

@@ -4,7 +4,7 @@ mod fields;
 mod pairs;
 mod parts;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,7 @@ use pairs::Pairs;
 /// ```
 pub fn check(old: &Schema, new: &Schema) -> Changes {
     let mut checker =
-        Checker { old: &old.model, new: &new.model, changes: Vec::new(), seen_types: HashSet::new() };
+        Checker { old: &old.model, new: &new.model, changes: Vec::new(), seen_types: HashMap::new() };
     checker.schemas();
     Changes(checker.changes)
 }
@@ -177,8 +177,9 @@ struct Checker<'s> {
     old: &'s model::Schema,
     new: &'s model::Schema,
     changes: Vec<Change>,
-    /// Many fields share a type, whose changes are told once.
-    seen_types: HashSet<(&'s str, &'s str, Since)>,
+    /// Many fields share a type, whose changes are told once. Where a field has moved on to another type, this has
+    /// what that breaks.
+    seen_types: HashMap<(&'s str, &'s str, Since), Option<Change>>,
 }
 
 impl<'s> Checker<'s> {
@@ -231,6 +232,9 @@ impl<'s> Checker<'s> {
                 }
                 continue;
             };
+            if self.is_reuse(at(new), &old.name, ChangeKind::Id) {
+                continue;
+            }
             self.identity(at(new), &old.name, (old.id.into(), new.id.into()), Breaks::Both);
             self.bodies(at(new), &old.body, &new.body, Since::default());
         }
@@ -252,6 +256,15 @@ impl<'s> Checker<'s> {
         }
         let members = |header: &'s Header| header.further.as_ref().map_or(&[][..], |it| &it.members);
         self.fields(&new.name, members(old), members(new), Since::default());
+    }
+
+    /// Notes a number that has gone to another name, if a `sinceVersion` says that this is new and not renamed.
+    fn is_reuse(&mut self, at: At<'_>, old_name: &str, kind: ChangeKind) -> bool {
+        let is_reuse = old_name != at.name && at.docs.since > self.old.version;
+        if is_reuse {
+            self.note(at, kind, Breaks::Both, format_args!("is new, and reuses the number of `{old_name}`"));
+        }
+        is_reuse
     }
 
     /// Notes a new name or id. Only a message's id is on the wire.

@@ -1,6 +1,6 @@
 //! The values of enums and the bits of sets.
 
-use super::{Unique, docs, literal, since};
+use super::{Unique, docs, literal};
 use crate::error::Error;
 use crate::model::{Choice, Choices, Field, Number, Primitive};
 use crate::xml::Element;
@@ -45,7 +45,6 @@ fn each(
     let mut choices = Vec::new();
     for child in parent.known_children() {
         child.expect_only(&["name", "sinceVersion", "deprecated"], &["#text"])?;
-        since(child, version)?;
         let (name, value) = (child.name()?, value(child)?);
         names.claim(name, child)?;
         values.claim(value, child)?;

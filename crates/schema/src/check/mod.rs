@@ -71,6 +71,7 @@ fn docs(element: &Element, version: u32) -> Result<Docs, Error> {
         time_unit: element.attribute("timeUnit").map(Into::into),
         epoch: element.attribute("epoch").map(Into::into),
         deprecated: version_attribute(element, "deprecated", version)?,
+        since: since(element, version)?,
         hints: hints::hints(element)?.into(),
         file: Some(element.file().clone()),
         line: element.line(),

@@ -1,4 +1,4 @@
-//! The options that describe a feed's frames.
+//! The options that describe a feed's frames, and choose among its messages.
 
 use clap::Args;
 use statwire::io::{FrameLayout, LengthType};
@@ -24,6 +24,12 @@ pub struct FrameArgs {
     /// The bytes to skip once in each UDP datagram of a capture
     #[arg(help_heading = "Frames", long, value_name = "N")]
     pub packet_header: Option<usize>,
+    /// Only what a capture has from or to this port; may be repeated
+    #[arg(help_heading = "Frames", long, value_name = "N")]
+    pub port: Vec<u16>,
+    /// Only this type of message; may be repeated
+    #[arg(help_heading = "Frames", long, value_name = "NAME")]
+    pub message: Vec<String>,
 }
 
 impl FrameArgs {

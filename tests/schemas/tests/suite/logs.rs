@@ -35,3 +35,15 @@ fn it_comes_back_as_a_foreign_record() {
         crate::codecs::orders().check(record.bytes);
     }
 }
+
+#[test]
+fn every_form_of_a_message_knows_its_byte_order() {
+    use statwire_schemas::{envelopes, orders};
+
+    let owned = envelopes::OwnedMessage::default();
+    let bytes = owned.to_vec().unwrap();
+    let mut writer = Writer::new(Vec::new(), Framing::Sofh);
+    writer.write(&envelopes::Message::parse(&bytes).unwrap()).unwrap();
+    assert_eq!(writer.into_inner().unwrap()[4..6], [0x5B, 0xE0]);
+    assert!(owned.is_big_endian() && !orders::OwnedMessage::default().is_big_endian());
+}

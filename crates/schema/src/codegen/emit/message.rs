@@ -16,6 +16,7 @@ impl Emitter<'_> {
         self.code
             .put(format!("/// Any message of the schema, checked.\n{ALLOW}\n#[derive(Clone, Copy, Debug)]"));
         self.variants("Message<'a>", "View<'a>", messages);
+        let order = self.if_big_endian(", true");
         self.code.put(format!(
             "#[allow(dead_code)]
             impl<'a> Message<'a> {{
@@ -42,7 +43,7 @@ impl Emitter<'_> {
 
             wire::encode_view!(Message<'_>, |this| match this {{
                 {}
-            }});
+            }}{order});
             ",
             arms(messages, |variant, module| {
                 format!("{module}::TEMPLATE_ID => {module}::View::parse(bytes).map(Self::{variant}),")
@@ -95,6 +96,7 @@ impl Emitter<'_> {
         self.attributes(&Types::Owned, "");
         self.variants("OwnedMessage", "Owned", messages);
         let first = messages.first().map_or("", |level| &level.variant);
+        let order = self.byte_order_method();
         self.code.put(format!(
             "#[allow(dead_code)]
             impl OwnedMessage {{
@@ -129,7 +131,7 @@ impl Emitter<'_> {
                     match self {{
                         {}
                     }}
-                }}
+                }}{order}
             }}
             ",
             template_id(messages),

@@ -141,6 +141,16 @@ impl<'s> Emitter<'s> {
         }
     }
 
+    /// `text` for a big-endian schema, and otherwise nothing.
+    fn if_big_endian(&self, text: &'static str) -> &'static str {
+        if self.schema.order == crate::model::Order::Big { text } else { "" }
+    }
+
+    /// For an implementation of `Encode`.
+    fn byte_order_method(&self) -> &'static str {
+        self.if_big_endian("\n\nfn is_big_endian(&self) -> bool {\ntrue\n}")
+    }
+
     fn order(&self) -> String {
         format!("wire::Order::{:?}", self.schema.order)
     }

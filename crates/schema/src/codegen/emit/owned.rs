@@ -291,6 +291,7 @@ impl Emitter<'_> {
         });
         if level.is_root() {
             steps.extend(level.header.iter().map(|name| format!("\n.with_header(self.{name})")));
+            let order = self.byte_order_method();
             return self.code.put(format!(
                 "}}
 
@@ -302,7 +303,7 @@ impl Emitter<'_> {
 
                     fn encode_to<S: wire::Sink>(&self, sink: S) -> Result<usize, wire::EncodeError> {{
                         {check}encode(sink, self.block()){steps}.finish()
-                    }}
+                    }}{order}
                 }}
                 "
             ));

@@ -25,7 +25,10 @@ impl Emitter<'_> {
         }
         self.describe("View<'_>", "", level.name, &members);
         if level.is_root() {
-            self.code.put("wire::encode_view!(View<'_>, |this| this.may_go_on.then_some(this.version));\n");
+            let order = self.if_big_endian(", true");
+            self.code.put(format!(
+                "wire::encode_view!(View<'_>, |this| this.may_go_on.then_some(this.version){order});\n"
+            ));
             self.peek(level);
         }
     }

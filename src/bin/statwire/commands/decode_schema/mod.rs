@@ -1,14 +1,16 @@
 //! `statwire decode --schema`.
 
+mod accounts;
 mod printer;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use statwire::analysis::files_in;
-use statwire::dynamic::{self, Capture, Decoder};
+use statwire::dynamic::{self, Capture, Decoder, Protocol};
 use statwire::io::{Content, Error, Framing, Reader, Sniffed};
 
 use super::load_schema;
@@ -22,11 +24,29 @@ struct Job<'a> {
     decoder: Decoder,
     args: &'a Decode,
     limit: usize,
+    /// The options for captures that have had no effect so far.
+    unseen_ports: BTreeSet<u16>,
+    lacks_datagrams: bool,
 }
 
 pub fn run(args: &Decode, limit: usize) -> Result<Health> {
     let schemas = args.schema.iter().map(|path| load_schema(path)).collect::<Result<Vec<_>, _>>()?;
-    let job = Job { decoder: Decoder::of_all(&schemas), args, limit };
+    let unseen_ports = args.frames.port.iter().copied().collect();
+    let mut job = Job {
+        decoder: Decoder::of_all(&schemas),
+        args,
+        limit,
+        unseen_ports,
+        lacks_datagrams: args.frames.packet_header.is_some(),
+    };
+    if let Some(name) =
+        args.frames.message.iter().find(|&name| job.decoder.message_names().all(|it| it != name))
+    {
+        bail!(
+            "the schema has no message `{name}`, only {}",
+            Vec::from_iter(job.decoder.message_names()).join(", ")
+        );
+    }
     let inputs = &args.source.inputs;
     ensure!(!args.follow || (inputs.len() == 1 && !inputs[0].is_dir()), "--schema can follow only one file");
     let mut is_intact = true;
@@ -35,10 +55,9 @@ pub fn run(args: &Decode, limit: usize) -> Result<Health> {
         let files: Vec<PathBuf> = if is_folder { files_in(input) } else { vec![input.clone()] };
         let mut has_decoded = false;
         for file in &files {
-            let mut printer = Printer::new(file)?;
+            let mut printer = Printer::new(file, args)?;
             // A folder may hold other things too, such as the schema.
             printer.is_optional = is_folder;
-            printer.has_layout = args.frames.layout().is_some();
             let read = job.decode(file, &mut printer);
             has_decoded |= printer.has_decoded;
             is_intact &= printer.finish(read)?;
@@ -51,11 +70,22 @@ pub fn run(args: &Decode, limit: usize) -> Result<Health> {
             is_intact = false;
         }
     }
+    job.expect_effect()?;
     Ok(if is_intact { Health::Intact } else { Health::Damaged })
 }
 
 impl Job<'_> {
-    fn decode(&self, path: &Path, printer: &mut Printer) -> Result<()> {
+    fn expect_effect(&self) -> Result<()> {
+        ensure!(
+            !self.lacks_datagrams,
+            "--packet-header has no effect, since no input is a capture with UDP datagrams"
+        );
+        self.unseen_ports.first().map_or(Ok(()), |port| {
+            bail!("--port {port} has no effect, since no input is a capture with data on that port")
+        })
+    }
+
+    fn decode(&mut self, path: &Path, printer: &mut Printer<'_>) -> Result<()> {
         let open = || {
             File::open(path).map_err(Error::from).with_context(|| format!("cannot open {}", path.display()))
         };
@@ -70,12 +100,23 @@ impl Job<'_> {
         let frames = &self.args.frames;
         let capture = Capture::new(&self.decoder)
             .with_max_message_len(self.limit)
+            .with_ports(&frames.port)
             .with_packet_header_len(frames.packet_header.unwrap_or(0));
         let capture = frames.layout().into_iter().fold(capture, Capture::with_layout);
-        capture.read(source, |place, event| printer.print(Some(place), event))
+        capture.read(source, |place, event| {
+            if let Some(flow) = place.flow {
+                self.lacks_datagrams &= flow.protocol != Protocol::Udp;
+                flow.ports().iter().for_each(|port| _ = self.unseen_ports.remove(port));
+            }
+            printer.print(Some(place), event)
+        })
     }
 
-    fn print(&self, records: Reader<impl Read>, printer: &mut Printer, pace: Pace) -> Result<()> {
+    fn print(&self, records: Reader<impl Read>, printer: &mut Printer<'_>, pace: Pace) -> Result<()> {
+        if self.args.source.inputs.len() == 1 && !printer.is_optional {
+            self.expect_effect()?;
+        }
+        printer.is_live = pace != Pace::File;
         let framing = self.args.frames.layout().map(Framing::Custom);
         let records =
             framing.into_iter().fold(records.with_max_message_len(self.limit), Reader::with_framing);

@@ -1,22 +1,39 @@
 //! What `decode --schema` says of one input: its messages, and what went wrong.
 
 use std::io::{self, BufWriter, Write};
+use std::net::SocketAddr;
 use std::path::Path;
 
 use anyhow::Result;
+use serde::Serialize;
 use statwire::dynamic::{Event, Message, Place};
-use statwire::io::Cause;
+use statwire::io::{Cause, Damage};
 
+use super::accounts::{Accounts, Reason, Tally};
+use crate::args::Decode;
 use crate::json_output::write_json_line;
 use crate::output::Output;
 use crate::paths::input_name;
-use crate::terminal::{counted, say, warn};
+use crate::terminal::{counted, say};
 
 pub const FRAMING_HINT: &str = "if its messages come in frames or packets with a header of their own, describe those \
                             with --length, --length-adjust, --frame-header and --packet-header";
 
-/// So many problems are held back before the first message. A wrong framing makes one of every packet.
-const HELD_PROBLEMS: usize = 20;
+/// A message, and where a capture has it.
+#[derive(Serialize)]
+struct Captured<'a> {
+    #[serde(flatten)]
+    message: &'a Message<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    packet: Option<Packet>,
+}
+
+#[derive(Serialize)]
+struct Packet {
+    time_ns: Option<i64>,
+    source: SocketAddr,
+    destination: SocketAddr,
+}
 
 /// Keeps only the start of a long line, since a few bytes can stand for a great many empty entries.
 struct Line(Vec<u8>);
@@ -39,7 +56,8 @@ impl Write for Line {
     }
 }
 
-pub struct Printer {
+pub struct Printer<'a> {
+    args: &'a Decode,
     name: String,
     output: BufWriter<Output>,
     line: Line,
@@ -48,32 +66,30 @@ pub struct Printer {
     pub is_optional: bool,
     /// Whether the input's own content shows its framing.
     pub is_self_framed: bool,
-    pub has_layout: bool,
+    /// Whether the input may never end, so that the first problem of each kind cannot wait.
+    pub is_live: bool,
     pub is_lost: bool,
     /// Whether a header of the schema was seen, which shows that the framing is right.
     has_found_header: bool,
-    problems: usize,
-    held: Vec<String>,
-    foreign: u64,
-    first_foreign: Option<String>,
+    accounts: Accounts,
+    told: Vec<String>,
 }
 
-impl Printer {
-    pub fn new(input: &Path) -> Result<Self> {
+impl<'a> Printer<'a> {
+    pub fn new(input: &Path, args: &'a Decode) -> Result<Self> {
         Ok(Self {
+            args,
             name: input_name(input),
             output: BufWriter::new(Output::stdout(&[input])?),
             line: Line(Vec::new()),
             has_decoded: false,
             is_optional: false,
             is_self_framed: false,
-            has_layout: false,
+            is_live: false,
             is_lost: false,
             has_found_header: false,
-            problems: 0,
-            held: Vec::new(),
-            foreign: 0,
-            first_foreign: None,
+            accounts: Accounts::default(),
+            told: Vec::new(),
         })
     }
 
@@ -82,117 +98,155 @@ impl Printer {
     }
 
     pub fn print(&mut self, place: Option<Place>, event: Event<'_>) -> Result<()> {
-        let placed = |problem: String| place.map_or_else(|| problem.clone(), |it| format!("{it}: {problem}"));
-        let problem = match event {
-            Event::Message { message, offset, .. } => {
-                self.has_found_header = true;
-                self.message(&message)?.map(|error| format!("{} at byte {offset}: {error}", message.name()))
+        let has_header = match &event {
+            Event::Refused { error, .. } | Event::Unframed { error, .. } => error.is_of_schema(),
+            event => matches!(
+                event,
+                Event::Message { .. } | Event::Damaged(Damage { cause: Cause::CutMessage, .. })
+            ),
+        };
+        self.has_found_header |= has_header && !matches!(event, Event::Damaged(_));
+        // Among millions of other packets, some have the schema's id by chance. So it takes a template's too.
+        if has_header
+            && !matches!(&event, Event::Refused { error, .. } | Event::Unframed { error, .. } if error.is_foreign())
+        {
+            self.accounts.note_feed(place);
+        }
+        match event {
+            Event::Message { message, offset, unread, .. } => {
+                if let Some(error) = self.message(&message, place)? {
+                    self.note(place, Reason::Unprintable, || {
+                        format!("{} at byte {offset}: {error}", message.name())
+                    });
+                }
+                return unread.map_or(Ok(()), |damage| self.print(place, Event::Damaged(damage)));
             }
             Event::Refused { error, offset, .. } => {
-                let problem = format!("{} at byte {offset}: {}", error.element(), error.kind());
-                self.has_found_header |= error.is_of_schema();
-                if error.is_foreign() {
-                    self.foreign += 1;
-                    self.first_foreign.get_or_insert_with(|| placed(problem.clone()));
-                }
-                (!error.is_foreign()).then_some(problem)
-            }
-            Event::Unframed { error, range, .. } => {
-                self.has_found_header |= error.is_of_schema();
-                Some(format!("bytes {range:?} are skipped: {}: {}", error.element(), error.kind()))
-            }
-            Event::Damaged(damage) => {
-                self.has_found_header |= matches!(damage.cause, Cause::CaptureBlock | Cause::LinkType(_));
-                Some(if damage.range.is_empty() { damage.cause.to_string() } else { damage.to_string() })
-            }
-            Event::CutOff(range) => {
-                let what = match place {
-                    Some(place) => format!("the capture ends inside {place}"),
-                    None => format!("the last message is cut off: bytes {range:?} are incomplete"),
+                let reason = if error.is_foreign() {
+                    Reason::Foreign { is_of_schema: has_header }
+                } else {
+                    Reason::of_refusal(&error)
                 };
-                if self.is_framing_known() || place.is_some() {
-                    warn(format_args!("{}: {what}", self.name));
-                    return Ok(());
-                }
-                Some(what)
+                self.note(place, reason, || {
+                    format!("{} at byte {offset}: {}", error.element(), error.kind())
+                });
             }
-            _ => None,
-        };
-        self.problems += usize::from(problem.is_some());
-        self.held.extend(problem.filter(|_| self.held.len() < HELD_PROBLEMS).map(placed));
-        if self.is_framing_known() {
-            self.tell_problems();
+            Event::Unframed { error, range, .. } => self.note(place, Reason::of_refusal(&error), || {
+                format!("bytes {range:?} are skipped: {}: {}", error.element(), error.kind())
+            }),
+            Event::Damaged(it) => self.note(place, Reason::of_damage(it.cause), || {
+                if it.range.is_empty() { it.cause.to_string() } else { it.to_string() }
+            }),
+            Event::CutOff(range) => self.note(None, Reason::CutOff, || match place {
+                Some(place) => format!("the capture ends inside {place}"),
+                None => format!("the last message is cut off: bytes {range:?} are incomplete"),
+            }),
+            Event::Unrelated => {
+                self.note(None, Reason::Unrelated, || place.map(|it| it.to_string()).unwrap_or_default())
+            }
+            _ => {}
         }
         Ok(())
     }
 
-    fn is_framing_known(&self) -> bool {
-        self.has_found_header || self.is_self_framed
-    }
-
-    fn tell_problems(&mut self) {
-        self.held.drain(..).for_each(|problem| say(format_args!("error: {}: {problem}", self.name)));
+    fn note(&mut self, place: Option<Place>, reason: Reason, describe: impl FnOnce() -> String) {
+        let is_due = self.is_live && (self.has_found_header || self.is_self_framed);
+        let tally = self.accounts.add(place, reason, describe);
+        if is_due && tally.count == 1 {
+            self.told.push(tally.line());
+            tell(&self.name, tally, is_loss(tally, self.is_self_framed, self.has_decoded));
+        }
     }
 
     /// Gives the error of a message that cannot be spelt, which must not leave half a line behind.
-    fn message(&mut self, message: &Message<'_>) -> Result<Option<String>> {
-        self.line.0.clear();
-        if let Err(error) = write_json_line(&mut self.line, message) {
-            return Ok(Some(error.to_string()));
-        }
-        match self.line.0.len() < Line::LONGEST {
-            true => self.output.write_all(&self.line.0)?,
-            false => write_json_line(&mut self.output, message)?,
+    fn message(&mut self, message: &Message<'_>, place: Option<Place>) -> Result<Option<String>> {
+        let names = &self.args.frames.message;
+        if names.is_empty() || names.iter().any(|name| name == message.name()) {
+            let packet = |Place { time_ns, flow, .. }| {
+                flow.map(|it| Packet { time_ns, source: it.source, destination: it.destination })
+            };
+            let message = Captured { message, packet: place.and_then(packet) };
+            self.line.0.clear();
+            if let Err(error) = write_json_line(&mut self.line, &message) {
+                return Ok(Some(error.to_string()));
+            }
+            match self.line.0.len() < Line::LONGEST {
+                true => self.output.write_all(&self.line.0)?,
+                false => write_json_line(&mut self.output, &message)?,
+            }
         }
         self.has_decoded = true;
         Ok(None)
     }
 
-    /// Gives whether the input was intact. An error of the output is passed on, since it strikes every input alike.
+    /// Gives whether all was read. An error of the output is passed on, since it strikes every input alike.
     pub fn finish(mut self, read: Result<()>) -> Result<bool> {
         let failure = match read {
             Err(error) if !error.is::<statwire::io::Error>() => return Err(error),
             other => other.err(),
         };
         self.output.flush()?;
-        let (name, has_lost) = (self.name.clone(), self.foreign > 0 && self.is_lost);
-        let why = match (&failure, &self.first_foreign) {
-            (Some(error), _)
-                if matches!(error.downcast_ref(), Some(statwire::io::Error::Unrecognized { .. })) =>
-            {
-                Some(format!("{name}: {error:#}"))
-            }
-            (None, Some(first))
-                if !self.has_decoded && self.problems == 0 && self.is_framing_known() && !has_lost =>
-            {
-                Some(format!("{name}: no message is of this schema; the first: {first}"))
-            }
-            (None, Some(_)) if !self.is_framing_known() && self.has_layout && self.problems == 0 => {
-                Some(format!(
-                    "{name}: no message of the schema was found in {}; add another --schema, or check --frame-header",
-                    counted(self.foreign, "frame")
-                ))
-            }
-            (None, _) if !self.is_framing_known() && self.foreign + self.problems as u64 > 0 => {
-                Some(format!("{name}: no message of the schema was found; {FRAMING_HINT}"))
-            }
-            _ => None,
-        };
-        if let Some(why) = why {
-            say(format_args!("{}: {why}", if self.is_optional { "warning" } else { "error" }));
-            return Ok(self.is_optional);
-        }
-        self.tell_problems();
-        if let Some(error) = &failure {
+        let mut tallies =
+            std::mem::take(&mut self.accounts).close(self.has_decoded && self.args.frames.port.is_empty());
+        let name = &self.name;
+        let mut is_whole = failure.is_none() && !self.is_lost;
+        if let Some(why) = self.why_nothing_fits(failure.as_ref(), &tallies) {
+            say(format_args!("{}: {name}: {why}", if self.is_optional { "warning" } else { "error" }));
+            is_whole = self.is_optional;
+            tallies.retain(is_of_capture);
+        } else if let Some(error) = &failure {
             say(format_args!("error: {name}: {error:#}"));
-        }
-        if let Some(first) = &self.first_foreign {
-            let skipped = counted(self.foreign, "message");
-            warn(format_args!("{name}: skipped {skipped} that the schema lacks; the first: {first}"));
-        }
-        if self.is_lost {
+        } else if self.is_lost {
             say(format_args!("{name}: without a framing, nothing can be read after a bad message"));
         }
-        Ok(self.problems == 0 && failure.is_none() && !has_lost)
+        for tally in &tallies {
+            let is_loss = is_loss(tally, self.is_self_framed, self.has_decoded || self.is_optional);
+            is_whole &= !is_loss;
+            if !self.told.contains(&tally.line()) {
+                tell(name, tally, is_loss);
+            }
+        }
+        Ok(is_whole)
     }
+
+    /// One line in place of many problems, where the input or the options are plainly the wrong ones.
+    fn why_nothing_fits(&self, failure: Option<&anyhow::Error>, tallies: &[Tally]) -> Option<String> {
+        if let Some(error) = failure {
+            return matches!(error.downcast_ref(), Some(statwire::io::Error::Unrecognized { .. }))
+                .then(|| format!("{error:#}"));
+        }
+        let first = tallies.iter().find(|it| !is_of_capture(it)).filter(|_| !self.has_decoded)?;
+        let are_all_foreign =
+            tallies.iter().all(|it| is_of_capture(it) || matches!(it.reason, Reason::Foreign { .. }));
+        match self.has_found_header || self.is_self_framed {
+            true => (are_all_foreign && !self.is_lost)
+                .then(|| format!("no message is of this schema; the first: {}", first.first)),
+            false if are_all_foreign && self.args.frames.layout().is_some() => Some(format!(
+                "no message of the schema was found in {}; add another --schema, or check --frame-header",
+                counted(first.count, "frame")
+            )),
+            false => Some(format!("no message of the schema was found; {FRAMING_HINT}")),
+        }
+    }
+}
+
+/// Whether it would be the same with any options.
+fn is_of_capture(tally: &Tally) -> bool {
+    let of_packets =
+        [Cause::Missing, Cause::Fragment, Cause::PacketHeader, Cause::LinkType(0), Cause::CaptureBlock];
+    matches!(tally.reason, Reason::Layer(_) | Reason::Unrelated)
+        || of_packets.map(Reason::of_damage).contains(&tally.reason)
+}
+
+/// A log or a SOFH file may still be growing, and may have the messages of a newer schema.
+fn is_loss(tally: &Tally, is_self_framed: bool, has_decoded: bool) -> bool {
+    match tally.reason {
+        Reason::Unrelated | Reason::Foreign { is_of_schema: false } => !has_decoded,
+        Reason::CutOff | Reason::Foreign { .. } => !is_self_framed,
+        _ => true,
+    }
+}
+
+fn tell(name: &str, tally: &Tally, is_loss: bool) {
+    say(format_args!("{}: {name}: {}", if is_loss { "error" } else { "warning" }, tally.line()));
 }
