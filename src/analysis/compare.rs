@@ -165,9 +165,10 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
     let current = Vec::from_iter(workers.iter().copied().filter(|worker| !worker.is_replaced));
     // A filter may have left only replaced workers.
     let current = if current.is_empty() { workers } else { &current };
-    let status = [Status::Diverged, Status::Unfinished]
+    let trainers = trainers(current);
+    let status = [(Status::Diverged, current), (Status::Unfinished, &trainers)]
         .into_iter()
-        .find(|&bad| current.iter().any(|it| it.status == bad));
+        .find_map(|(bad, among)| among.iter().any(|it| it.status == bad).then_some(bad));
     let figure = |tag: &str| outcome(workers, tag, ranking.goal(tag));
     let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
     Run {
@@ -181,7 +182,7 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
         duration_ms: timestamps_ms.map(|time| time.max.abs_diff(time.min)),
         restarts: workers.iter().map(|worker| worker.restarts).max().unwrap_or(0),
         missing: workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.missing)),
-        settings: current.iter().flat_map(|worker| worker.settings.clone()).collect(),
+        settings: current.iter().chain(&trainers).flat_map(|worker| worker.settings.clone()).collect(),
         score: figure(SCORE),
         scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), figure(tag)?))).collect(),
         first_non_finite: faults.min_by_key(|fault| (fault.iteration, fault.what)).cloned(),
@@ -202,11 +203,15 @@ fn series<'w>(worker: &'w Worker, tag: &str) -> Option<&'w Series> {
     if tag == SCORE { Some(&worker.score) } else { worker.scalars.get(tag) }
 }
 
+/// Those that have a score, or all if none has.
+fn trainers<'w>(workers: &[&'w Worker]) -> Vec<&'w Worker> {
+    let has_score = workers.iter().any(|worker| !worker.score.is_empty());
+    workers.iter().copied().filter(|worker| !has_score || !worker.score.is_empty()).collect()
+}
+
 /// Each job adds its steps. Within one, a worker adds the share of its steps that lies beyond those before it.
 fn steps(workers: &[&Worker]) -> u64 {
-    let has_score = workers.iter().any(|worker| !worker.score.is_empty());
-    let trainers = workers.iter().filter(|worker| !has_score || !worker.score.is_empty());
-    let mut shares = Vec::from_iter(trainers.flat_map(|worker| &worker.shares));
+    let mut shares = Vec::from_iter(trainers(workers).into_iter().flat_map(|worker| &worker.shares));
     shares.sort_by_key(|it| (it.successors, it.iterations.min, std::cmp::Reverse(it.steps)));
     shares.chunk_by(|a, b| a.successors == b.successors).map(steps_of_job).sum()
 }

@@ -289,8 +289,9 @@ impl Worker {
     #[inline(never)]
     fn other(&mut self, message: &MessageView<'_>, at: &Position) {
         match message {
+            MessageView::StaticInfo(_) | MessageView::RunStart(_) | MessageView::RunEnd(_)
+                if at.is_evaluation => {}
             MessageView::StaticInfo(info) => self.static_info(info),
-            MessageView::RunStart(_) | MessageView::RunEnd(_) if at.is_evaluation => {}
             MessageView::RunStart(_) => self.ending.is_marked = false,
             MessageView::RunEnd(_) => self.ending.is_marked = true,
             MessageView::OpProfile(profile) => {

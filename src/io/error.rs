@@ -134,9 +134,9 @@ pub enum Error {
         /// The operating system's error.
         source: io::Error,
     },
-    /// A recorder is to resume the run of a log that has several.
+    /// A recorder is to resume the run of a log that has several, or of one that may be another run's.
     #[error(
-        "{} has several runs, so give the session id of the one to resume: {}",
+        "`resume` could mean several runs, so give a session id; {} has {}",
         path.display(),
         Vec::from_iter(sessions.iter().map(|id| format!("{id:?}"))).join(", ")
     )]

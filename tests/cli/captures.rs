@@ -194,18 +194,65 @@ fn a_loss_at_the_end_of_a_stream_is_named() {
         vec![whole.clone(), segment(1, 81, 1, b"")],
         vec![whole.clone(), segment(1, 81, 0x10, b"")],
         vec![whole.clone(), answer],
+        vec![whole.clone(), segment(1, 30_000_000, 1, b"")],
+        vec![segment(1, 0, 0x10, b""), segment(1, 27, 0, &frame(1))],
     ] {
         decode_streams(&packets).ends(1, "missing from the capture");
     }
-    // A keep-alive, a FIN, the acknowledgement after it, and a reset.
+    // Keep-alives, a FIN, the acknowledgement after it, and a reset.
     decode_streams(&[
+        segment(1, u32::MAX, 0, b""),
         whole,
         segment(1, 53, 0, b""),
         segment(1, 54, 1, b""),
         segment(1, 55, 0, b""),
-        segment(1, 999, 4, b""),
+        segment(1, 999, 4, b"Reset cause"),
     ])
     .quiet();
+}
+
+fn to_port(port: u16, mut packet: Vec<u8>) -> Vec<u8> {
+    packet[40..42].copy_from_slice(&port.to_be_bytes());
+    packet
+}
+
+#[test]
+fn a_port_is_other_traffic_only_if_it_shows_something_else() {
+    let beside = |packet: &[u8]| decode(&pcap(&[datagram(&frame(0)), to_port(9, packet.into())]));
+    let mut unknown = frame(1);
+    unknown[4] = 99;
+    beside(&datagram(&frame(1))[..54]).ends(1, "missing from the capture");
+    beside(&datagram(&unknown)).ends(1, "that the schema lacks");
+    beside(&datagram(&[b'x'; 200])[..120]).ends(0, "other traffic");
+}
+
+#[test]
+fn a_chosen_port_is_no_tunnel() {
+    let capture = pcap(&[to_port(4789, datagram(&frame(0)))]);
+    assert_eq!(
+        ids(&folder().pipe(&format!("decode --schema orders.xml {OPTIONS} --port 4789 -"), capture).quiet()),
+        [0]
+    );
+}
+
+#[test]
+fn a_capture_in_a_folder_is_not_passed_over() {
+    let folder = folder();
+    fs::create_dir(folder.path("day")).unwrap();
+    folder.write("day/1.pcap", pcap(&[datagram(&frame(0))]));
+    folder.write("day/2.pcap", pcap(&[datagram(&[&[9; 4][..], &frame(1)].concat())]));
+    folder.run(&format!("decode --schema orders.xml {OPTIONS} day")).ends(1, "2.pcap: no message");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cut_archive_gives_all_that_can_be_unpacked() {
+    let folder = folder();
+    folder.write("feed", pcap(&Vec::from_iter((0..200).map(|id| datagram(&frame(id))))));
+    assert!(folder.shell("gzip feed").status().unwrap().success());
+    let packed = folder.read("feed.gz");
+    let outcome = decode(&packed[..packed.len() - 4]).ends(1, "error");
+    assert_eq!(ids(&outcome), Vec::from_iter(0..200));
 }
 
 #[test]

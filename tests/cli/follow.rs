@@ -34,6 +34,36 @@ fn it_waits_for_a_log_and_carries_on_across_rotations() {
 }
 
 #[test]
+fn it_finds_the_logs_that_were_rotated_between_two_searches() {
+    let folder = Folder::new();
+    let mut recorder = open(&folder, "log", "0");
+    train(&mut recorder, 0..1, 1);
+    let mut decode = Running::start(folder.command("decode log --follow --kind step"));
+    assert_eq!(iterations(&mut decode, 1), [0]);
+    // A file's time comes from a coarser clock.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    for step in 1..4 {
+        std::fs::rename(folder.path("log"), folder.path(&format!("log.{step}"))).unwrap();
+        train(&mut recorder, step..step + 1, 1);
+    }
+    assert_eq!(iterations(&mut decode, 3), [1, 2, 3]);
+}
+
+#[test]
+fn it_tells_of_steps_that_have_slipped_past() {
+    let folder = Folder::new();
+    let mut recorder = open(&folder, "log", "0");
+    train(&mut recorder, 0..1, 1);
+    std::fs::rename(folder.path("log"), folder.path("first")).unwrap();
+    train(&mut recorder, 1..3, 1);
+    std::fs::rename(folder.path("log"), folder.path("elsewhere")).unwrap();
+    let mut export = Running::start(folder.command("export first log --follow --to csv -o -"));
+    export.line();
+    train(&mut recorder, 3..4, 1);
+    export.says("no input has 2 messages");
+}
+
+#[test]
 fn info_keeps_the_steps_of_a_rotated_log_when_it_has_to_start_over() {
     let folder = Folder::new();
     let mut recorder = open(&folder, "log", "0");

@@ -53,11 +53,78 @@ fn a_launch_takes_over_where_it_trains_or_rewinds_and_not_where_it_evaluates() {
 #[test]
 fn a_run_without_a_score_is_taken_over_by_the_same_figures_only() {
     let folder = Folder::new();
-    for (name, steps) in [("loss_g", 0..60), ("loss_g", 50..70), ("fid", 10..12)] {
+    let launches = [
+        (["lr", "loss_g"], 0..60),
+        (["loss_g", "lr"], 50..70),
+        (["lr", "fid"], 10..13),
+        (["lr", "fid"], 11..13),
+    ];
+    for ([first, second], steps) in launches {
         let mut recorder = open(&folder, "log", "0");
-        steps.for_each(|step| _ = recorder.step(step).scalar(name, 1.0));
+        steps.for_each(|step| _ = recorder.step(step).scalar(first, 1.0).scalar(second, 1.0));
     }
-    assert_eq!(["loss_g", "fid"].map(|name| figure_count(&folder, "log", name)), [70, 2]);
+    assert_eq!(["loss_g", "fid"].map(|name| figure_count(&folder, "log", name)), [70, 5]);
+}
+
+#[test]
+fn an_evaluation_changes_neither_status_nor_settings() {
+    for (worker, has_finished) in [("0", false), ("0", true), ("other", false), ("other", true)] {
+        let folder = Folder::new();
+        let open = |worker, batch| {
+            Recorder::builder()
+                .session_id("s")
+                .worker_id(worker)
+                .setting("batch", batch)
+                .open(folder.path("log"))
+                .unwrap()
+        };
+        let end = |mut recorder: Recorder, finishes: bool| finishes.then(|| recorder.close().unwrap());
+        let mut training = open("0", "32");
+        train(&mut training, 0..10, 1);
+        end(training, has_finished);
+        let mut evaluation = open(worker, "512");
+        evaluation.step(5).scalar("accuracy", 0.9);
+        end(evaluation, !has_finished);
+        let run = &json(&folder, "compare log")["runs"][0];
+        assert_eq!(
+            (run["status"] == "finished", &run["settings"]["batch"]),
+            (has_finished, &json!("32")),
+            "{worker}"
+        );
+    }
+}
+
+#[test]
+fn numbers_are_ranks_only_beside_a_rank_0() {
+    let folder = Folder::new();
+    train(&mut open(&folder, "log", "4711"), 0..100, 1);
+    train(&mut open(&folder, "log", "4712"), 50..120, 2);
+    assert_eq!(scores(&folder, &["log"]), run_of(&[(0..50, 1), (50..120, 2)]));
+    assert!(folder.run("info log").text().contains("at iteration 50; 50 steps abandoned"));
+}
+
+#[test]
+fn resume_takes_over_no_other_trial() {
+    let resume = |folder: &Folder, log: &str| {
+        Recorder::builder()
+            .worker_id("b")
+            .resume()
+            .open(folder.path(log))
+            .map(|it| it.session_id().to_owned())
+    };
+    for (other, log) in
+        [("trial_1", "trial"), ("run-lr0.1", "run"), ("run.bak", "run"), ("run.csv.gz", "run")]
+    {
+        let folder = Folder::new();
+        train(&mut open(&folder, other, "a"), 0..5, 1);
+        assert_ne!(resume(&folder, log).unwrap(), "s", "{other}");
+    }
+    let folder = Folder::new();
+    train(&mut open(&folder, "lr0.1", "a"), 0..5, 1);
+    assert!(matches!(resume(&folder, "lr0"), Err(Error::AmbiguousResume { .. })));
+
+    drop(Recorder::builder().session_id("own").worker_id("b").open(folder.path("lr0.1")).unwrap());
+    assert_eq!(resume(&folder, "lr0.1").unwrap(), "own");
 }
 
 #[test]
@@ -150,7 +217,7 @@ fn resume_finds_its_run_on_a_new_rank_and_after_a_rotation() {
     };
     assert_eq!(resume().unwrap(), ("s".into(), Some(4)));
     folder.write("log.csv", "not a log, and passed over");
-    for rotation in ["mv log log.1", "rm log; gzip log.1"] {
+    for rotation in ["mv log log-20270102", "rm log; mv log-* log.1", "rm log; gzip log.1"] {
         assert!(folder.shell(rotation).status().unwrap().success());
         assert_eq!(resume().unwrap(), ("s".into(), Some(4)));
     }

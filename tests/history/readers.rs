@@ -98,31 +98,33 @@ fn tensorboard_values(run: &Path) -> Vec<f64> {
 #[test]
 fn the_library_agrees_with_the_model() {
     let stories = if std::env::var_os("STATWIRE_FULL").is_some() { 100_000 } else { 300 };
-    for seed in 0..stories {
-        let mut story = Story::new(seed);
-        let logs = logs(&mut story);
-        let files =
-            Vec::from_iter(with_copies(&mut story, logs).iter().map(|file| framed(Framing::Log, file)));
-        let inputs =
-            files.into_iter().fold(Inputs::default(), |all, file| all.with_stream("log", Cursor::new(file)));
-        let (mut scan, mut overview) = (Scan::open(inputs).unwrap(), Overview::default());
-        overview.read(&mut scan, |_| {}).unwrap();
-        assert_summaries(&story, &json!(overview), &json!(overview.compare(&Ranking::default())), seed);
+    let fails = |&seed: &u64| std::panic::catch_unwind(|| check_the_library(seed)).is_err();
+    assert_eq!(Vec::from_iter((0..stories).filter(fails).take(10)), [0; 0], "the seeds that fail");
+}
 
-        let mut csv = Vec::new();
-        let mut exporter = CsvExporter::new(&mut csv, CsvOptions::default()).unwrap();
-        scan.replay().for_each(|it| {
-            if let statwire::analysis::Found::Message(frame, _) = it.found {
-                exporter.write(&frame.view).unwrap();
-            }
-        });
-        exporter.flush().unwrap();
-        drop(exporter);
-        assert_rows(&story, csv_rows(str::from_utf8(&csv).unwrap()), "CSV", seed);
-        let batches =
-            Batches::new(scan.replay(), Table::Scalars).with_tags(Tags::matching(["score", "accuracy"]));
-        assert_rows(&story, batches.map(Result::unwrap).flat_map(table_rows), "Arrow", seed);
-    }
+fn check_the_library(seed: u64) {
+    let mut story = Story::new(seed);
+    let logs = logs(&mut story);
+    let files = Vec::from_iter(with_copies(&mut story, logs).iter().map(|file| framed(Framing::Log, file)));
+    let inputs =
+        files.into_iter().fold(Inputs::default(), |all, file| all.with_stream("log", Cursor::new(file)));
+    let (mut scan, mut overview) = (Scan::open(inputs).unwrap(), Overview::default());
+    overview.read(&mut scan, |_| {}).unwrap();
+    assert_summaries(&story, &json!(overview), &json!(overview.compare(&Ranking::default())), seed);
+
+    let mut csv = Vec::new();
+    let mut exporter = CsvExporter::new(&mut csv, CsvOptions::default()).unwrap();
+    scan.replay().for_each(|it| {
+        if let statwire::analysis::Found::Message(frame, _) = it.found {
+            exporter.write(&frame.view).unwrap();
+        }
+    });
+    exporter.flush().unwrap();
+    drop(exporter);
+    assert_rows(&story, csv_rows(str::from_utf8(&csv).unwrap()), "CSV", seed);
+    let batches =
+        Batches::new(scan.replay(), Table::Scalars).with_tags(Tags::matching(["score", "accuracy"]));
+    assert_rows(&story, batches.map(Result::unwrap).flat_map(table_rows), "Arrow", seed);
 }
 
 /// Sends the logs through a real listener, which makes one of them.

@@ -89,6 +89,8 @@ fn a_log_is_lost_only_if_it_is_truncated_or_deleted() {
         ("rm log", true),
         ("mv log log.1; rm log.1", true),
         ("echo older | gzip > log.2.gz; touch -t 202001010000 log.2.gz; rm log", true),
+        ("echo newer > log-checkpoint.zip; rm log", true),
+        ("sleep 0.05; echo newer | gzip > log.1.gz; rm log", cfg!(target_os = "linux")),
         (": > log", true),
     ];
     let shell = |log: &Path, script| {

@@ -50,6 +50,7 @@ fn each_change_has_its_kind_its_line_and_its_verdict() {
         (">1</validValue>", ">2</validValue>".into(), Value, "Side.Buy", 2, false, false),
         (r#"name="Buy""#, r#"name="Bid""#.into(), Renamed, "Side.Bid", 2, true, true),
         (r#"name="Buy""#, r#"name="Sell" sinceVersion="2""#.into(), Value, "Side.Sell", 2, false, false),
+        (r#"name="Buy""#, r#"name="Sell" sinceVersion="1""#.into(), Value, "Side.Sell", 2, false, false),
         (r#"name="M" id="1""#, r#"name="N" id="1" sinceVersion="2""#.into(), Id, "N", 5, false, false),
         ("</enum>", r#"<validValue name="Sell">2</validValue></enum>"#.into(), Added, "Side.Sell", 2, true, true),
         ("</message>", r#"</message><message name="N" id="2"/>"#.into(), Added, "N", 10, true, true),
@@ -122,4 +123,16 @@ fn each_field_that_takes_another_type_is_named() {
             "breaks old readers: `M.bid` is a `Maybe`, and was a `Firm`: `Maybe.units` is optional"
         )
     );
+}
+
+#[test]
+fn another_enum_is_no_rename_while_the_old_one_is_there() {
+    let colour = r#"<enum name="Colour" encodingType="uint8"><validValue name="Red">1</validValue></enum>"#;
+    let with = |types: &str, kind: &str| {
+        Schema::parse(schema(types, &format!(r#"<field name="it" id="1" type="{kind}"/>"#))).unwrap()
+    };
+    let old = with(TYPES, "Side");
+    assert!(sbe::check(&old, &with(colour, "Colour")).is_safe());
+    let changes = sbe::check(&old, &with(&format!("{TYPES}{colour}"), "Colour"));
+    assert!(!changes.is_safe() && changes.to_string().contains("`M.it` is a `Colour`"), "{changes}");
 }

@@ -182,7 +182,7 @@ impl Clock {
         let (a, b) = (earlier.0, later.0);
         if a.first_number == b.first_number {
             // One of the two may have been sent again, into a file that lacks what came before.
-            let floors = [earlier.1, later.1].map(|number| self.stretches.at(number).floor);
+            let floors = [earlier.1, later.1].map(|number| self.floor_in_its_part(number));
             let begin = (a.times.0 != b.times.0).then(|| a.times.0.max(b.times.0).next());
             let floor = floors.into_iter().fold(begin, Option::max);
             return self.raise(earlier.1, floor) | self.raise(later.1, floor);
@@ -195,6 +195,13 @@ impl Clock {
             false => Some(a.times.0),
         });
         self.raise(later.1, floor.map(Time::next))
+    }
+
+    /// The floor of a stretch, which also comes after the stretch that leads its part.
+    fn floor_in_its_part(&mut self, number: u32) -> Option<Time> {
+        let Stretch { part, floor, .. } = *self.stretches.at(number);
+        let lead = self.parts.at(part).lead.filter(|&lead| lead != number);
+        floor.max(lead.and_then(|lead| self.stretches.at(lead).floor).map(Time::next))
     }
 
     fn raise(&mut self, stretch: u32, floor: Option<Time>) -> bool {

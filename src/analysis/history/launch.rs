@@ -40,7 +40,7 @@ pub struct Launch {
     pub has_rewound: bool,
     /// How many of its rewinds have abandoned steps of its own.
     pub restarts: u32,
-    /// The figure that leads most of its steps, and that figure's lead in a majority vote.
+    /// The set of figures that most of its steps have, and that set's lead in a majority vote.
     pub figure: u32,
     votes: u64,
     /// The least step that it has trained from or rewound to, before its counter first went back.

@@ -36,7 +36,7 @@ pub struct Mark {
     pub writer: u32,
     /// Counted from 1, and 0 without an epoch.
     pub epoch: u32,
-    /// For a step: [`SCORE`], or else a hash of the name of its first figure.
+    /// For a step: [`SCORE`], or else a hash of the set of its figures' names.
     pub figure: u32,
     pub role: Role,
 }
@@ -187,7 +187,12 @@ impl Marker {
     }
 
     pub fn membership(&self, worker: u32) -> Membership {
-        self.workers.get(worker as usize).map(|it| it.membership).unwrap_or_default()
+        // Without a rank 0, a number is something else, such as the id of a job.
+        let has_ranks =
+            |it: &Worker| self.sessions.get(&it.ids[0]).is_some_and(|(_, all)| all.contains_key("0"));
+        let worker =
+            self.workers.get(worker as usize).filter(|it| it.membership != Membership::Rank || has_ranks(it));
+        worker.map(|it| it.membership).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -244,7 +249,7 @@ fn describe(step: &StepView<'_>) -> (Role, Option<u32>, u32) {
         (
             Role::Step,
             step.epoch(),
-            step.scalars().next().map_or(0, |(name, _)| hash(name.as_bytes()) as u32 >> 1),
+            step.scalars().fold(0, |set, (name, _)| set ^ hash(name.as_bytes()) as u32 >> 1),
         )
     } else {
         (Role::Figures, None, 0)

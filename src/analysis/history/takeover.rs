@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::launch::{Cut, Launch};
-use super::mark::{ByNumber, Marker, Membership};
+use super::mark::{ByNumber, Marker, Membership, SCORE};
 
 /// How many later launches are tried against one. Beyond that, a takeover abandons less.
 const MAX_SUCCESSORS: usize = 4096;
@@ -46,6 +46,7 @@ struct Job {
 /// The fate of each launch of one run. They come in the order that they started.
 pub fn fates<'a>(launches: impl Iterator<Item = &'a Launch> + Clone, marker: &Marker) -> Vec<Fate> {
     let scoring = HashSet::from_iter(launches.clone().filter(|it| it.has_score).map(|it| it.worker));
+    let training = if scoring.is_empty() { most_logged_figure(launches.clone()) } else { SCORE };
     let mut all = contenders(launches, !scoring.is_empty(), marker);
     let mut jobs = ByNumber::<Job>::default();
     // An evaluation is abandoned only with the training that it measured, so that is settled first.
@@ -54,7 +55,7 @@ pub fn fates<'a>(launches: impl Iterator<Item = &'a Launch> + Clone, marker: &Ma
             if let Some((earlier, later)) = all.get_mut(index..).and_then(<[_]>::split_first_mut)
                 && earlier.trains() == trains
             {
-                earlier.yield_to(later, earlier.next_of_worker - index - 1, !scoring.is_empty(), &mut jobs);
+                earlier.yield_to(later, earlier.next_of_worker - index - 1, training, &mut jobs);
             }
         }
     }
@@ -76,6 +77,13 @@ pub fn fates<'a>(launches: impl Iterator<Item = &'a Launch> + Clone, marker: &Ma
         }
     };
     all.into_iter().map(fate).collect()
+}
+
+/// In a run without a score, that is what training logs.
+fn most_logged_figure<'a>(launches: impl Iterator<Item = &'a Launch>) -> u32 {
+    let mut counts = HashMap::<u32, u64>::default();
+    launches.filter(|it| it.has_steps).for_each(|it| *counts.entry(it.figure).or_default() += it.messages);
+    counts.into_iter().max_by_key(|&(figure, count)| (count, figure)).map_or(0, |(figure, _)| figure)
 }
 
 fn contenders<'a>(
@@ -117,9 +125,9 @@ impl Contender {
     }
 
     /// Whether `later` carries on its work, and does not run beside it.
-    fn is_succeeded_by(&self, later: &Self, run_has_score: bool) -> bool {
+    fn is_succeeded_by(&self, later: &Self, training: u32) -> bool {
         let (a, b) = (&self.launch, &later.launch);
-        if !(run_has_score || a.figure == b.figure || !a.has_steps || b.has_rewound) {
+        if !(training == SCORE || [a.figure, b.figure] == [training; 2] || !a.has_steps || b.has_rewound) {
             return false;
         }
         if a.worker == b.worker {
@@ -134,13 +142,7 @@ impl Contender {
         a.stopped < b.opened && !are_colleagues
     }
 
-    fn yield_to(
-        &mut self,
-        later: &[Self],
-        next_of_worker: usize,
-        run_has_score: bool,
-        jobs: &mut ByNumber<Job>,
-    ) {
+    fn yield_to(&mut self, later: &[Self], next_of_worker: usize, training: u32, jobs: &mut ByNumber<Job>) {
         let beside = later.partition_point(|it| it.launch.started < self.launch.stopped).min(next_of_worker);
         // A takeover at this step or after it ends in a launch that lies between.
         let mut shield = i64::MAX;
@@ -149,7 +151,7 @@ impl Contender {
             if self.successors > 0 && (Some(next.least_reach) > counter || next.least_reach >= shield) {
                 break;
             }
-            let Some(reach) = next.reach.filter(|_| self.is_succeeded_by(next, run_has_score)) else {
+            let Some(reach) = next.reach.filter(|_| self.is_succeeded_by(next, training)) else {
                 continue;
             };
             if self.successors == 0 {

@@ -1,11 +1,12 @@
 //! Noticing the logs that appear while files and folders are being followed.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::HashMap;
 
 use super::{Entry, folder};
+use crate::io::rotation;
 use crate::io::system::Identity;
 
 /// The least pause between two searches. A large folder gets a longer one, so that searching takes little time.
@@ -14,8 +15,8 @@ const PAUSE_PER_SEARCH: u32 = 50;
 
 #[derive(Clone, Debug, Default)]
 pub struct Arrivals {
-    /// The files and folders that were named.
-    pub paths: Vec<PathBuf>,
+    /// The files and folders that were named, and when.
+    pub paths: Vec<(PathBuf, SystemTime)>,
     next_search: Option<Instant>,
 }
 
@@ -29,7 +30,14 @@ impl Arrivals {
         let mut known =
             HashMap::from_iter(entries.iter_mut().map(|entry| (key(entry.identity, &entry.path), entry)));
         let mut new = HashMap::default();
-        for path in self.paths.iter().flat_map(|path| folder::files_at(path)) {
+        // A log may have been begun and rotated away since the last search.
+        let rotated = self.paths.iter().flat_map(|(path, since)| {
+            rotation::relatives(path)
+                .into_iter()
+                .filter(move |(_, written)| written > since)
+                .map(|(path, _)| path)
+        });
+        for path in self.paths.iter().flat_map(|(path, _)| folder::files_at(path)).chain(rotated) {
             let found = Entry::new(path, None);
             let key = key(found.identity, &found.path);
             match known.get_mut(&key).filter(|entry| entry.may_be(&found)) {

@@ -9,6 +9,7 @@ pub use folder::files_in;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::InputOptions;
 use crate::io::Error;
@@ -57,7 +58,7 @@ impl Inputs {
             files.clear();
         }
         if files.is_empty() || path.is_dir() || folder::may_grow(path) {
-            self.arrivals.paths.push(std::path::absolute(path)?);
+            self.arrivals.paths.push((std::path::absolute(path)?, SystemTime::now()));
         }
         self.entries.extend(files.into_iter().map(|file| Entry::new(file, None)));
         Ok(self)

@@ -1,7 +1,9 @@
 //! Telling the user what a scan could not read or left out, and deciding whether that ends the command.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
-use statwire::analysis::{Filter, Found, Scanned};
+use statwire::analysis::{Filter, Found, Position, Scanned};
 use statwire::io::{Content, Error, Event};
 
 use crate::source::{Foreign, Health, Reading};
@@ -19,6 +21,8 @@ pub struct Warnings {
     has_foreign: bool,
     foreign: u64,
     filtered_out: u64,
+    /// By worker. A log that is rotated and compressed at once can slip past a follower.
+    missing: HashMap<usize, u64>,
     /// Whether any message has passed the filter.
     has_passed: bool,
     /// The name of a store that has given nothing yet.
@@ -68,7 +72,11 @@ impl Warnings {
     #[inline]
     pub fn note(&mut self, scanned: &Scanned<'_>) {
         match scanned.found {
-            Found::Message(..) | Found::LeftOut(..) if self.empty_store.is_none() => self.has_passed = true,
+            Found::Message(_, Position { missing: 0, .. }) | Found::LeftOut(..)
+                if self.empty_store.is_none() =>
+            {
+                self.has_passed = true
+            }
             _ => self.note_any(scanned),
         }
     }
@@ -86,7 +94,16 @@ impl Warnings {
                 }
                 return;
             }
-            Found::Message(..) | Found::LeftOut(..) => self.has_passed = true,
+            Found::Message(frame, at) => {
+                self.has_passed = true;
+                if self.reading.follows
+                    && self.missing.insert(at.worker, at.missing).unwrap_or(0) < at.missing
+                {
+                    let (count, worker) = (counted(at.missing, "message"), frame.view.origin().worker_id);
+                    warn(format_args!("{name}: no input has {count} of the worker {worker:?} so far"));
+                }
+            }
+            Found::LeftOut(..) => self.has_passed = true,
             Found::FilteredOut(position) => self.filtered_out += position.messages(),
             Found::Other(event @ Event::Foreign(record)) => {
                 self.has_foreign = true;

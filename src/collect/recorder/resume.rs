@@ -55,15 +55,20 @@ impl Past {
         if current.as_ref().is_some_and(|it| it.iteration.is_some()) {
             return Ok(current);
         }
+        let own = current.as_ref().filter(|it| it.has_wanted_worker && worker.is_some_and(is_name));
+        let is_the_run = |past: &Self| past.iteration.is_some() && (own.is_none() || past.has_wanted_worker);
         for (path, _) in rotation::relatives(log) {
             let is_packed = |error: &Error| {
                 rotation::is_packed(&path)
                     || matches!(error, Error::Unrecognized { found: Content::Gzip | Content::Zstd })
             };
             match Sessions::new(session, worker).read(&path) {
-                Ok(sessions) => match sessions.choose(&path)? {
-                    Some(past) if past.iteration.is_some() => return Ok(Some(past)),
-                    _ => {}
+                Ok(sessions) => match sessions.choose(&path)?.filter(is_the_run) {
+                    Some(past) if session.is_none() && rotation::may_be_namesake(log, &path) => {
+                        return Err(Error::AmbiguousResume { path, sessions: vec![past.session_id] });
+                    }
+                    Some(past) => return Ok(Some(past)),
+                    None => {}
                 },
                 Err(Error::Unrecognized { .. }) if session.is_some() => {}
                 Err(error @ Error::Unrecognized { .. }) if !is_packed(&error) => {}
@@ -166,15 +171,22 @@ impl<'a> Sessions<'a> {
         }
     }
 
-    /// A session counts if it has a step. A rank that is new to its job has to find the run too.
+    fn prefer(&mut self, is_better: fn(&Past) -> bool) {
+        if self.all.iter().any(is_better) {
+            self.all.retain(is_better);
+        }
+    }
+
+    /// A session counts if it has a step, or the worker's name. A rank that is new to its job has to find the run too.
     fn choose(mut self, log: &Path) -> Result<Option<Past>, Error> {
+        if self.worker.is_some_and(is_name) {
+            self.prefer(|it| it.has_wanted_worker);
+        }
         if !self.all.iter().any(|it| it.iteration.is_some()) {
             return Ok(self.all.pop());
         }
         self.all.retain(|it| it.iteration.is_some());
-        if self.all.iter().any(|it| it.has_wanted_worker) {
-            self.all.retain(|it| it.has_wanted_worker);
-        }
+        self.prefer(|it| it.has_wanted_worker);
         if self.all.len() > 1 {
             let listed = self.all.drain(self.all.len().saturating_sub(MAX_LISTED)..);
             return Err(Error::AmbiguousResume {
@@ -184,4 +196,9 @@ impl<'a> Sessions<'a> {
         }
         Ok(self.all.pop())
     }
+}
+
+/// Every job has the same ranks, so a number says little about the run.
+fn is_name(worker_id: &str) -> bool {
+    worker_id.parse::<u32>().is_err()
 }

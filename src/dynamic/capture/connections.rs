@@ -25,6 +25,8 @@ pub struct Connections {
 struct Connection {
     /// The last packet that was read in order.
     place: Place,
+    /// Whether only bare headers have shown where it starts.
+    is_tentative: bool,
     segments: Segments,
     stream: Stream,
 }
@@ -39,7 +41,8 @@ impl Connections {
         missing: usize,
         each: Each<'_, E>,
     ) -> Result<(), E> {
-        let Some(flow) = place.flow else { return Ok(()) };
+        // The payload of a reset is no part of the stream.
+        let Some(flow) = place.flow.filter(|_| !tcp.rst()) else { return Ok(()) };
         // A FIN takes a number too, so the last one that a bare header shows may be no byte.
         let back = Flow { source: flow.destination, destination: flow.source, ..flow };
         if let Some(other) = self.all.get_mut(&back).filter(|_| tcp.ack()) {
@@ -49,18 +52,20 @@ impl Connections {
         }
         let start = tcp.sequence_number().wrapping_add(tcp.syn().into());
         let len = (tcp.payload().len() + missing) as u32;
-        // A keep-alive has the number before the next byte's, so it cannot start a stream.
-        if tcp.rst() && len == 0 || len == 0 && !tcp.syn() && !self.all.contains_key(&flow) {
-            return Ok(());
-        }
         let new = || Connection {
             place,
+            is_tentative: len == 0 && !tcp.syn(),
             segments: Segments::starting_at(start),
             stream: if tcp.syn() { Stream::aligned(0) } else { Stream::joined_late() },
         };
         self.cost -= self.all.get(&flow).map_or(0, Connection::cost);
         let connection = self.all.entry(flow).or_insert_with(new);
-        if tcp.syn() && connection.segments.first != start {
+        // A keep-alive has the number before the next byte's, and a header may have overtaken data.
+        let is_first = connection.is_tentative && (len > 0 || tcp.syn() || tcp.fin());
+        connection.is_tentative &= !is_first;
+        if is_first && connection.segments.offset(start) <= 1 {
+            *connection = new();
+        } else if tcp.syn() && connection.segments.first != start {
             std::mem::replace(connection, new()).drain(capture, true, each)?;
         }
         connection

@@ -8,6 +8,7 @@ mod tcp;
 use std::fmt;
 use std::io::Read;
 use std::net::SocketAddr;
+use std::sync::OnceLock;
 
 use super::{Decoder, Event};
 use crate::io::{self, Cause, DEFAULT_MAX_MESSAGE_LEN, Damage, FrameLayout};
@@ -110,7 +111,7 @@ impl<'d> Capture<'d> {
     ///
     /// # Errors
     ///
-    /// The source fails, or `each` does.
+    /// `each` fails, or the source does. What came before that has been read.
     pub fn read<E: From<io::Error>>(
         &self,
         source: impl Read + Send,
@@ -119,7 +120,8 @@ impl<'d> Capture<'d> {
         let mut connections = Connections::default();
         let is_chosen =
             |flow: Flow| self.ports.is_empty() || flow.ports().iter().any(|it| self.ports.contains(it));
-        packets::read(source, |place, packet| match packet {
+        let fault = OnceLock::new();
+        packets::read(source, &fault, self.ports, |place, packet| match packet {
             _ if !place.flow.is_none_or(is_chosen) => Ok(()),
             Packet::Unrelated => each(place, Event::Unrelated),
             Packet::Unreadable(cause) => each(place, damage(0, cause)),
@@ -129,7 +131,8 @@ impl<'d> Capture<'d> {
             }
             Packet::Segment(tcp, missing) => connections.add(self, place, &tcp, missing, &mut each),
         })?;
-        connections.end_oldest(self, 0, &mut each)
+        connections.end_oldest(self, 0, &mut each)?;
+        fault.into_inner().map_or(Ok(()), |error| Err(io::Error::from(error).into()))
     }
 
     fn datagram<E>(&self, payload: &[u8], missing: usize, tell: stream::Tell<'_, E>) -> Result<(), E> {

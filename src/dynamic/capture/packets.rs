@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::net::{IpAddr, SocketAddr};
+use std::sync::OnceLock;
 
 use etherparse::{EtherType, LaxNetSlice, LaxSlicedPacket, TcpSlice, TransportSlice};
 use pcap_parser::data::{PacketData, get_packetdata};
@@ -9,7 +10,7 @@ use pcap_parser::traits::PcapNGPacketBlock;
 use pcap_parser::{Block, Linktype, PcapBlockOwned, PcapError};
 
 use super::{Flow, Place, Protocol};
-use crate::io::{Cause, Error, Layer};
+use crate::io::{Cause, Layer};
 
 /// The most that a block of the file may take. Capture tools stop at 256 KiB for a packet.
 const MAX_BLOCK_LEN: usize = 4 << 20;
@@ -50,25 +51,35 @@ impl Interface {
     }
 }
 
-/// The parser takes a short read for the end of the file.
-struct Filling<R>(R);
+/// The parser takes a short read for the end of the file, and drops what it holds at an error.
+struct Filling<'f, R> {
+    source: R,
+    fault: &'f OnceLock<io::Error>,
+}
 
-impl<R: Read> Read for Filling<R> {
+impl<R: Read> Read for Filling<'_, R> {
     fn read(&mut self, mut buffer: &mut [u8]) -> io::Result<usize> {
-        io::copy(&mut (&mut self.0).take(buffer.len() as u64), &mut buffer).map(|len| len as usize)
+        let len = buffer.len();
+        if self.fault.get().is_none()
+            && let Err(error) = io::copy(&mut (&mut self.source).take(len as u64), &mut buffer)
+        {
+            self.fault.get_or_init(|| error);
+        }
+        Ok(len - buffer.len())
     }
 }
 
-/// Calls `each` with every packet. Its place has a flow if it is a datagram or a segment.
-pub fn read<E: From<Error>>(
+/// Calls `each` with every packet. Its place has a flow if it is a datagram or a segment. An error of the source ends
+/// the capture, and is left in `fault`. `ports` are those that the user has chosen.
+pub fn read<E>(
     source: impl Read + Send,
+    fault: &OnceLock<io::Error>,
+    ports: &[u16],
     mut each: impl FnMut(Place, Packet<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let failed = || Error::from(io::Error::other("the capture cannot be read on"));
     let place = |packet| Place { packet, time_ns: None, flow: None };
-    let mut reader = match pcap_parser::create_reader(MAX_BLOCK_LEN, Filling(source)) {
+    let mut reader = match pcap_parser::create_reader(MAX_BLOCK_LEN, Filling { source, fault }) {
         Ok(reader) => reader,
-        Err(PcapError::ReadError) => return Err(failed().into()),
         Err(_) => return each(place(1), Packet::Unreadable(Cause::CaptureBlock)),
     };
     let (mut interfaces, mut number, mut has_refilled) = (Vec::new(), 0, false);
@@ -77,7 +88,7 @@ pub fn read<E: From<Error>>(
             Ok(found) => found,
             Err(PcapError::Eof) => return Ok(()),
             Err(PcapError::Incomplete(_)) if !std::mem::replace(&mut has_refilled, true) => {
-                reader.refill().map_err(|_| failed())?;
+                let _ = reader.refill();
                 continue;
             }
             Err(PcapError::Incomplete(_) | PcapError::UnexpectedEof) => {
@@ -113,7 +124,8 @@ pub fn read<E: From<Error>>(
             let interface = interfaces.get(interface as usize);
             let time_ns = interface.zip(time).and_then(|(it, (seconds, ticks))| it.time_ns(seconds, ticks));
             let cut = (original_len as usize).saturating_sub(bytes.len());
-            let opened = interface.ok_or(Cause::CaptureBlock).and_then(|it| unwrap(it.link, bytes, cut));
+            let opened =
+                interface.ok_or(Cause::CaptureBlock).and_then(|it| unwrap(it.link, bytes, cut, ports));
             let (flow, packet) = opened.unwrap_or_else(|cause| (None, Packet::Unreadable(cause)));
             each(Place { packet: number, time_ns, flow }, packet)?;
         }
@@ -140,7 +152,12 @@ fn note_interface(block: &PcapBlockOwned<'_>, interfaces: &mut Vec<Interface>) {
 }
 
 /// `cut` bytes of the packet were not captured.
-fn unwrap(link: Linktype, bytes: &[u8], cut: usize) -> Result<(Option<Flow>, Packet<'_>), Cause> {
+fn unwrap<'a>(
+    link: Linktype,
+    bytes: &'a [u8],
+    cut: usize,
+    ports: &[u16],
+) -> Result<(Option<Flow>, Packet<'a>), Cause> {
     let packet = match get_packetdata(bytes, link, bytes.len()).ok_or(Cause::PacketHeader)? {
         PacketData::L2(bytes) => LaxSlicedPacket::from_ethernet(bytes).or(Err(Cause::PacketHeader))?,
         PacketData::L3(kind, bytes) => LaxSlicedPacket::from_ether_type(EtherType(kind), bytes),
@@ -174,10 +191,11 @@ fn unwrap(link: Linktype, bytes: &[u8], cut: usize) -> Result<(Option<Flow>, Pac
             destination: SocketAddr::new(to, to_port),
         })
     };
+    let is_tunnel = |port| TUNNEL_PORTS.contains(&port) && !ports.contains(&port);
     match packet.transport.clone() {
         _ if UNRELATED_PROTOCOLS.contains(&ip.ip_number.0) => Ok((None, Packet::Unrelated)),
         _ if ip.fragmented => Err(Cause::Fragment),
-        Some(TransportSlice::Udp(udp)) if TUNNEL_PORTS.contains(&udp.destination_port()) => {
+        Some(TransportSlice::Udp(udp)) if is_tunnel(udp.destination_port()) => {
             unopened(Layer::UdpPort(udp.destination_port()))
         }
         Some(TransportSlice::Udp(udp)) => {

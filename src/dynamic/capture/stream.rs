@@ -218,6 +218,10 @@ impl Capture<'_> {
     /// Whether a segment consists of whole frames, such as heartbeats, or starts with a message that has no frame.
     fn starts_frame(&self, was_sofh: bool, mut bytes: &[u8]) -> bool {
         let framing = self.framing_of(was_sofh, bytes);
+        // The zeros within a message may look like a row of heartbeats.
+        if bytes.len() > framing.header_len() && bytes.iter().all(|&byte| byte == 0) {
+            return false;
+        }
         while let (false, Cut::Frame(len)) = (bytes.is_empty(), self.cut(framing, bytes)) {
             bytes = bytes.get(len..).filter(|_| framing != Framing::Raw).unwrap_or_default();
         }

@@ -34,7 +34,7 @@ impl Segments {
     }
 
     /// Sequence numbers wrap, so each stands for the nearest offset that has it.
-    fn offset(&self, sequence: u32) -> i64 {
+    pub fn offset(&self, sequence: u32) -> i64 {
         self.next as i64 + i64::from(sequence.wrapping_sub(self.first.wrapping_add(self.next as u32)) as i32)
     }
 
@@ -54,7 +54,7 @@ impl Segments {
     /// Takes note that the bytes before `sequence` were sent.
     pub fn expect(&mut self, place: Place, sequence: u32) {
         let end = u64::try_from(self.offset(sequence)).unwrap_or(0);
-        if end > self.end.map_or(0, |(known, _)| known) && end < self.next + MAX_WAITING as u64 {
+        if end > self.end.map_or(0, |(known, _)| known) {
             self.end = Some((end, place));
         }
     }

@@ -141,6 +141,11 @@ impl<'s> Checker<'s> {
                 ) => self.choices(old, new),
                 _ => {}
             }
+            // Where the old type is still there, the new one's other names are other meanings.
+            if key.0 != key.1 && self.new.types.iter().any(|it| it.path() == key.0) {
+                let renames = self.changes.iter_mut().skip(told).filter(|it| it.kind == ChangeKind::Renamed);
+                renames.for_each(|it| it.breaks = Breaks::Both);
+            }
             // The difference between two types is the fault of the field that has swapped them.
             let breaking =
                 self.changes.extract_if(told.., |it| key.0 != key.1 && it.breaks != Breaks::Neither);
@@ -170,7 +175,7 @@ impl<'s> Checker<'s> {
                     let text = format_args!("has the value {}, and had {}", new.value, old.value);
                     self.note(at(new), ChangeKind::Value, Breaks::Both, text);
                 }
-                Some(old) if self.is_reuse(at(new), &old.name, ChangeKind::Value) => {}
+                Some(old) if self.is_reuse(at(new), at(old), ChangeKind::Value) => {}
                 Some(old) => self.identity(at(new), &old.name, (None, None), Breaks::Neither),
             }
         }

@@ -232,7 +232,7 @@ impl<'s> Checker<'s> {
                 }
                 continue;
             };
-            if self.is_reuse(at(new), &old.name, ChangeKind::Id) {
+            if self.is_reuse(at(new), at(old), ChangeKind::Id) {
                 continue;
             }
             self.identity(at(new), &old.name, (old.id.into(), new.id.into()), Breaks::Both);
@@ -259,10 +259,15 @@ impl<'s> Checker<'s> {
     }
 
     /// Notes a number that has gone to another name, if a `sinceVersion` says that this is new and not renamed.
-    fn is_reuse(&mut self, at: At<'_>, old_name: &str, kind: ChangeKind) -> bool {
-        let is_reuse = old_name != at.name && at.docs.since > self.old.version;
+    fn is_reuse(&mut self, at: At<'_>, old: At<'_>, kind: ChangeKind) -> bool {
+        let is_reuse = old.name != at.name && at.docs.since > old.docs.since;
         if is_reuse {
-            self.note(at, kind, Breaks::Both, format_args!("is new, and reuses the number of `{old_name}`"));
+            self.note(
+                at,
+                kind,
+                Breaks::Both,
+                format_args!("is new, and reuses the number of `{}`", old.name),
+            );
         }
         is_reuse
     }

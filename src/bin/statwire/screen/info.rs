@@ -150,12 +150,12 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
     if let Some(iteration) = worker.last_restart {
         let times =
             if worker.restarts > 1 { format!("{} times, last ", worker.restarts) } else { String::new() };
+        // The steps may have been those of the worker that it took over from.
+        let of_run = all.iter().filter(|it| it.session_id == worker.session_id);
+        let abandoned = of_run.map(|it| it.abandoned_updates).max().unwrap_or(0);
         line(
             "restarted",
-            format!(
-                "{times}at iteration {iteration}; {} abandoned",
-                counted(worker.abandoned_updates, "step")
-            ),
+            format!("{times}at iteration {iteration}; {} abandoned", counted(abandoned, "step")),
         );
     }
     let mut settings = worker

@@ -51,6 +51,8 @@ pub struct Tally {
     pub reason: Reason,
     pub count: u64,
     pub first: String,
+    /// Whether it has struck enough bytes in a row to show a message's header, if there were one.
+    pub is_telling: bool,
     order: usize,
 }
 
@@ -69,7 +71,12 @@ impl Accounts {
         }
     }
 
-    pub fn add(&mut self, place: Option<Place>, reason: Reason, describe: impl FnOnce() -> String) -> &Tally {
+    pub fn add(
+        &mut self,
+        place: Option<Place>,
+        reason: Reason,
+        describe: impl FnOnce() -> String,
+    ) -> &mut Tally {
         let order = self.tallies.len();
         let mut key = (channel(place), reason.clone());
         if order >= MAX_TALLIES && !self.tallies.contains_key(&key) {
@@ -77,19 +84,27 @@ impl Accounts {
         }
         let tally = self.tallies.entry(key).or_insert_with(|| {
             let first = place.map(|place| format!("{place}: ")).unwrap_or_default() + &describe();
-            Tally { reason, count: 0, first, order }
+            Tally { reason, count: 0, first, is_telling: false, order }
         });
         tally.count += 1;
         tally
     }
 
-    /// One tally for each reason, in the order that they came up. With `has_other_ports`, the ports without a message
-    /// of the schema count as unrelated.
+    /// One tally for each reason, in the order that they came up. With `has_other_ports`, the ports that show
+    /// something else, and no message of the schema, count as unrelated.
     pub fn close(self, has_other_ports: bool) -> Vec<Tally> {
         let mut all = Vec::from_iter(self.tallies);
         all.sort_by_key(|(_, tally)| tally.order);
-        let is_other = |(protocol, ports): Channel| {
-            !ports.iter().any(|&port| self.feed_ports.contains(&(protocol, port)))
+        let missing = Reason::of_damage(Cause::Missing);
+        let cut =
+            HashSet::<_>::from_iter(all.iter().filter(|(_, it)| it.reason == missing).map(|(key, _)| key.0));
+        let shows_other = |((channel, reason), tally): &&((Option<Channel>, Reason), Tally)| {
+            *reason != Reason::Foreign { is_of_schema: true } && (tally.is_telling || !cut.contains(channel))
+        };
+        let others = HashSet::<_>::from_iter(all.iter().filter(shows_other).filter_map(|(key, _)| key.0));
+        let is_other = |channel @ (protocol, ports): Channel| {
+            others.contains(&channel)
+                && !ports.iter().any(|&port| self.feed_ports.contains(&(protocol, port)))
         };
         let mut sums = HashMap::<Reason, Tally>::new();
         for ((channel, _), mut tally) in all {

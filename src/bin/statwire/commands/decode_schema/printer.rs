@@ -19,6 +19,9 @@ use crate::terminal::{counted, say};
 pub const FRAMING_HINT: &str = "if its messages come in frames or packets with a header of their own, describe those \
                             with --length, --length-adjust, --frame-header and --packet-header";
 
+/// Enough for the headers of a frame and of its message.
+const TELLING_LEN: u64 = 32;
+
 /// A message, and where a capture has it.
 #[derive(Serialize)]
 struct Captured<'a> {
@@ -71,6 +74,9 @@ pub struct Printer<'a> {
     pub is_lost: bool,
     /// Whether a header of the schema was seen, which shows that the framing is right.
     has_found_header: bool,
+    is_capture: bool,
+    /// Of the latest event. See [`Tally::is_telling`].
+    is_telling: bool,
     accounts: Accounts,
     told: Vec<String>,
 }
@@ -88,6 +94,8 @@ impl<'a> Printer<'a> {
             is_live: false,
             is_lost: false,
             has_found_header: false,
+            is_capture: false,
+            is_telling: false,
             accounts: Accounts::default(),
             told: Vec::new(),
         })
@@ -112,6 +120,8 @@ impl<'a> Printer<'a> {
         {
             self.accounts.note_feed(place);
         }
+        self.is_capture = place.is_some();
+        self.is_telling = !matches!(&event, Event::Damaged(it) if it.cause == Cause::Missing || it.range.end - it.range.start < TELLING_LEN);
         match event {
             Event::Message { message, offset, unread, .. } => {
                 if let Some(error) = self.message(&message, place)? {
@@ -152,6 +162,7 @@ impl<'a> Printer<'a> {
     fn note(&mut self, place: Option<Place>, reason: Reason, describe: impl FnOnce() -> String) {
         let is_due = self.is_live && (self.has_found_header || self.is_self_framed);
         let tally = self.accounts.add(place, reason, describe);
+        tally.is_telling |= self.is_telling;
         if is_due && tally.count == 1 {
             self.told.push(tally.line());
             tell(&self.name, tally, is_loss(tally, self.is_self_framed, self.has_decoded));
@@ -191,8 +202,8 @@ impl<'a> Printer<'a> {
         let name = &self.name;
         let mut is_whole = failure.is_none() && !self.is_lost;
         if let Some(why) = self.why_nothing_fits(failure.as_ref(), &tallies) {
-            say(format_args!("{}: {name}: {why}", if self.is_optional { "warning" } else { "error" }));
-            is_whole = self.is_optional;
+            is_whole = self.is_optional && !self.is_capture && !self.has_found_header;
+            say(format_args!("{}: {name}: {why}", if is_whole { "warning" } else { "error" }));
             tallies.retain(is_of_capture);
         } else if let Some(error) = &failure {
             say(format_args!("error: {name}: {error:#}"));
