@@ -1,6 +1,9 @@
 //! The time that a message is ordered by. The order within an input and a writer's sequence numbers are facts, so
 //! they outrank the timestamps.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use foldhash::HashMap;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -63,6 +66,8 @@ struct Stretch {
     went_back_to: Option<u64>,
     /// The times that its first and last numbered messages were ordered by.
     times: (Time, Time),
+    /// Whether the first of those is later than its timestamp.
+    is_held_back: bool,
     /// A time after the writer's earlier messages, and one after the launch that it has carried on.
     floor: Option<Time>,
     not_before: Option<Time>,
@@ -99,6 +104,7 @@ impl Clock {
                 None => {
                     stretch.first_number = Some(mark.number);
                     stretch.times.0 = time;
+                    stretch.is_held_back = time.0 > mark.time;
                     part.lead.get_or_insert(number);
                     part.last_beginning = Some(time);
                 }
@@ -159,6 +165,7 @@ impl Clock {
             part.is_spliced |= it.went_back_to.is_some_and(|to| before < Some((it.writer, to)));
             before = before.max(Some((it.writer, it.greatest_number)));
         }
+        numbered.chunk_by_mut(|a, b| a.0.writer == b.0.writer).for_each(put_in_writing_order);
         for _ in 0..MAX_ROUNDS {
             let pairs =
                 numbered.iter().zip(numbered.iter().skip(1)).filter(|(a, b)| a.0.writer == b.0.writer);
@@ -183,7 +190,7 @@ impl Clock {
         if a.first_number == b.first_number {
             // One of the two may have been sent again, into a file that lacks what came before.
             let floors = [earlier.1, later.1].map(|number| self.floor_in_its_part(number));
-            let begin = (a.times.0 != b.times.0).then(|| a.times.0.max(b.times.0).next());
+            let begin = (a.times.0 != b.times.0 || a.is_held_back).then(|| a.times.0.max(b.times.0).next());
             let floor = floors.into_iter().fold(begin, Option::max);
             return self.raise(earlier.1, floor) | self.raise(later.1, floor);
         }
@@ -222,5 +229,25 @@ impl Clock {
             self.stretches.0.len() as u32 - 1
         });
         self.latest.insert((key, number)).1
+    }
+}
+
+/// For one writer's stretches, sorted by their first numbers. A sender that repeats itself begins a new file within the
+/// earlier ones, so of those that leave no gap, the next is the one that ends first.
+fn put_in_writing_order(stretches: &mut [(&Stretch, u32)]) {
+    let sorted = stretches.to_vec();
+    let mut waiting = sorted.iter().enumerate().peekable();
+    let mut ready = BinaryHeap::new();
+    let mut reached = None;
+    for place in stretches {
+        if ready.is_empty() {
+            reached = reached.max(waiting.peek().and_then(|(_, it)| it.0.first_number));
+        }
+        while let Some((index, it)) = waiting.next_if(|(_, it)| it.0.first_number <= reached) {
+            ready.push(Reverse((it.0.greatest_number, index)));
+        }
+        let Some(&next) = ready.pop().and_then(|Reverse((_, index))| sorted.get(index)) else { return };
+        reached = reached.max(Some(next.0.greatest_number.saturating_add(1)));
+        *place = next;
     }
 }

@@ -45,8 +45,17 @@ impl Order {
     #[inline(always)]
     pub fn is_repeat(&mut self, mark: &Mark, time: Time, input: usize) -> bool {
         let worker = self.workers.at(mark.worker);
-        if mark.is_introduction() && !worker.introductions.insert(mark.number) {
-            return true;
+        if mark.is_introduction() {
+            let is_repeat = !worker.introductions.insert(mark.number);
+            let writer = self.writers.at(mark.writer);
+            if mark.writer > 0 && writer.next == 0 {
+                // An input that has no more of the launch could not tell when it began.
+                self.is_broken |= is_repeat && writer.input != input;
+                writer.input = input;
+            }
+            if is_repeat {
+                return true;
+            }
         }
         if mark.is_numbered() {
             let writer = self.writers.at(mark.writer);
