@@ -98,11 +98,12 @@ impl Traffic {
     }
 
     fn add_other(&mut self, random: &mut TestRng) {
-        for _ in 0..random.random_range(0..4) {
+        for port in 77..random.random_range(77..81) {
             let noise = Vec::from_iter((0..random.random_range(8..80)).map(|_| random.random::<u8>()));
-            let mut bytes = [ethernet(1, &noise), datagram(&noise), segment(77, random.random(), 0, &noise)]
-                [random.random_range(0..3)]
-            .clone();
+            let mut bytes =
+                [ethernet(1, &noise), datagram(&noise), segment(port, random.random(), 0, &noise)]
+                    [random.random_range(0..3)]
+                .clone();
             bytes[HEADERS + 3] = 99;
             self.packets.insert(
                 random.random_range(0..=self.packets.len()),

@@ -227,6 +227,12 @@ fn a_port_is_other_traffic_only_if_it_shows_something_else() {
 }
 
 #[test]
+fn a_block_that_is_shorter_than_its_framing_is_damage() {
+    let capture = [pcapng(&[datagram(&frame(0))]), words(&[0x8000_0001, 5, 0, 0, 0, 0])].concat();
+    assert_eq!(ids(&decode(&capture).ends(1, "packet 2")), [0]);
+}
+
+#[test]
 fn a_chosen_port_is_no_tunnel() {
     let capture = pcap(&[to_port(4789, datagram(&frame(0)))]);
     assert_eq!(

@@ -83,7 +83,11 @@ pub fn read<E>(
         Err(_) => return each(place(1), Packet::Unreadable(Cause::CaptureBlock)),
     };
     let (mut interfaces, mut number, mut has_refilled) = (Vec::new(), 0, false);
+    let mut is_pcapng = false;
     loop {
+        if is_pcapng && is_too_short(reader.data()) {
+            return each(place(number + 1), Packet::Unreadable(Cause::CaptureBlock));
+        }
         let (len, block) = match reader.next() {
             Ok(found) => found,
             Err(PcapError::Eof) => return Ok(()),
@@ -100,6 +104,7 @@ pub fn read<E>(
             }
             Err(_) => return each(place(number + 1), Packet::Unreadable(Cause::CaptureBlock)),
         };
+        is_pcapng = matches!(block, PcapBlockOwned::NG(_));
         let captured = match &block {
             PcapBlockOwned::Legacy(it) => {
                 Some((0, it.data, it.origlen, Some((it.ts_sec, it.ts_usec.into()))))
@@ -132,6 +137,11 @@ pub fn read<E>(
         has_refilled = false;
         reader.consume_noshift(len);
     }
+}
+
+/// Whether a block of pcapng states less than its own framing, in either byte order. The parser may panic on that.
+fn is_too_short(block: &[u8]) -> bool {
+    matches!(block.get(4..8), Some([0..12, 0, 0, 0] | [0, 0, 0, 0..12]))
 }
 
 fn note_interface(block: &PcapBlockOwned<'_>, interfaces: &mut Vec<Interface>) {
