@@ -100,7 +100,7 @@ fn the_library_agrees_with_the_model() {
     let stories = if std::env::var_os("STATWIRE_FULL").is_some() { 100_000 } else { 300 };
     let fails = |&seed: &u64| std::panic::catch_unwind(|| check_the_library(seed)).is_err();
     // In these, a listener's log is rotated while senders repeat themselves, and the clocks are hours apart.
-    let hard = [27528, 40208, 44583, 52472, 53448, 55857, 60972, 84845, 94335];
+    let hard = [27528, 40208, 44583, 52472, 53448, 55857, 60972, 84845, 90015, 93337, 94335];
     assert_eq!(
         Vec::from_iter((0..stories).chain(hard).filter(fails).take(10)),
         [0; 0],

@@ -66,7 +66,7 @@ struct Stretch {
     went_back_to: Option<u64>,
     /// The times that its first and last numbered messages were ordered by.
     times: (Time, Time),
-    /// Whether the first of those is later than its timestamp.
+    /// Whether it leads its part, and introductions of other launches have put off its first message.
     is_held_back: bool,
     /// A time after the writer's earlier messages, and one after the launch that it has carried on.
     floor: Option<Time>,
@@ -104,7 +104,7 @@ impl Clock {
                 None => {
                     stretch.first_number = Some(mark.number);
                     stretch.times.0 = time;
-                    stretch.is_held_back = time.0 > mark.time;
+                    stretch.is_held_back = time.0 > mark.time && part.lead.is_none();
                     part.lead.get_or_insert(number);
                     part.last_beginning = Some(time);
                 }
@@ -190,7 +190,8 @@ impl Clock {
         if a.first_number == b.first_number {
             // One of the two may have been sent again, into a file that lacks what came before.
             let floors = [earlier.1, later.1].map(|number| self.floor_in_its_part(number));
-            let begin = (a.times.0 != b.times.0 || a.is_held_back).then(|| a.times.0.max(b.times.0).next());
+            let begin = (a.times.0 != b.times.0 || a.is_held_back || b.is_held_back)
+                .then(|| a.times.0.max(b.times.0).next());
             let floor = floors.into_iter().fold(begin, Option::max);
             return self.raise(earlier.1, floor) | self.raise(later.1, floor);
         }
