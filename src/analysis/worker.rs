@@ -221,6 +221,9 @@ macro_rules! display_in_lower_case {
 display_in_lower_case!(Status, Quantity);
 
 impl Worker {
+    /// The scalar in which Python's `watch` records its period, when it changes that to bound its cost.
+    pub const WATCH_PERIOD: &str = "watch/period";
+
     pub(crate) fn new(origin: Origin<'_>) -> Self {
         Self { session_id: origin.session_id.into(), worker_id: origin.worker_id.into(), ..Self::default() }
     }

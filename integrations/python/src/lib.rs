@@ -14,6 +14,9 @@ use statwire::io::Error;
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
     use super::read::{Source, Table, save};
     #[pymodule_export]
     use super::record::Recorder;

@@ -165,6 +165,14 @@ impl Recorder {
         self.with(py, |steps| steps.count_from(iteration))
     }
 
+    fn last_iteration(&self, py: Python<'_>) -> PyResult<i64> {
+        self.with(py, |steps| steps.recorder.last_iteration().unwrap_or(0))
+    }
+
+    fn set_watch_period(&self, py: Python<'_>, period: i64) -> PyResult<()> {
+        self.with(py, |steps| steps.set_watch_period(period))
+    }
+
     fn next_batch(&self, py: Python<'_>, is_number_ahead: bool) -> PyResult<()> {
         self.with(py, |steps| steps.next_batch(is_number_ahead))
     }

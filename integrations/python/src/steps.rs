@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use statwire::StepReport;
+use statwire::analysis::Worker;
 use statwire::collect::{AnyDestination, Detail, Recorder, Reduction, Summary};
 use statwire::report::TensorRole;
 
@@ -11,6 +12,8 @@ pub type Step<'r> = statwire::collect::Step<'r, AnyDestination>;
 /// The first of these that a run logs is its score. The first is no named figure then.
 const SCORE_KEYS: [&str; 4] = ["score", "loss", "train/loss", "train_loss"];
 const EPOCH_KEY: &str = "epoch";
+/// The period of a recorder's tensors where the user gives none.
+const DEFAULT_PERIOD: i64 = 10;
 
 /// What a watch measured around one step of its optimisers. It is empty if nothing was due.
 #[derive(Default)]
@@ -40,7 +43,7 @@ struct Current {
     opener: Opener,
     /// Whether a batch that ends now belongs to it.
     is_open: bool,
-    /// Whether its period made its tensors due.
+    /// Whether the periods made it due for a watch.
     was_due: bool,
     has_score: bool,
     has_batch: bool,
@@ -55,6 +58,10 @@ pub struct Steps {
     ticket: u64,
     /// How far the caller's numbers advance, once it has given one.
     stride: Option<i64>,
+    /// Whether the caller gives each pass of a batch the same number, and a score.
+    repeats_numbers: bool,
+    /// A multiple of the recorder's period, if a watch has lengthened that.
+    watch_period: Option<i64>,
     /// The number of the next step that gets none, if it is not the last one plus 1.
     next: Option<i64>,
     /// Whether a resumed run has only the numbers that it counted on from its log.
@@ -85,6 +92,8 @@ impl Steps {
             current: Current::default(),
             ticket: 0,
             stride: None,
+            repeats_numbers: false,
+            watch_period: None,
             next: None,
             waiting: None,
             measured: HashSet::new(),
@@ -209,8 +218,13 @@ impl Steps {
                         return Some(number);
                     }
                 }
+                if has_score && self.current.has_score && !has_batch {
+                    self.repeats_numbers = is_last;
+                }
+                let goes_on = is_last && self.current.is_open;
                 self.note_number(number);
                 self.begin_by(Opener::Log, number);
+                self.current.has_batch |= goes_on && has_batch;
             }
         }
         None
@@ -233,7 +247,7 @@ impl Steps {
     /// A watch has seen another batch. `is_number_ahead` says that the last score may be this batch's.
     pub fn next_batch(&mut self, is_number_ahead: bool) {
         let Current { opener, has_score, has_batch, .. } = self.current;
-        if opener == Opener::Log && (has_batch || (has_score && !is_number_ahead)) {
+        if opener == Opener::Log && (has_batch || (has_score && !is_number_ahead && !self.repeats_numbers)) {
             self.end_current();
         }
         if self.waiting.is_some() {
@@ -247,11 +261,10 @@ impl Steps {
     pub fn batch_reduction(&mut self) -> Option<Reduction> {
         let next =
             self.next_iteration(self.stride.filter(|_| self.current.opener != Opener::Watch).unwrap_or(1));
-        let details = [Detail::Tensors, Detail::Histograms];
-        let [has_tensors, has_histograms] = match self.current.is_open {
-            _ if self.has_missed_due_step => [true; 2],
-            true => self.peek(|step| details.map(|detail| step.is_due(detail)))?,
-            false => details.map(|detail| self.recorder.is_due(next, detail)),
+        let (has_tensors, has_histograms) = match self.current.is_open {
+            _ if self.has_missed_due_step => (true, true),
+            true => (self.is_current_due(), self.peek(|step| step.is_due(Detail::Histograms))?),
+            false => (self.is_due(next), self.recorder.is_due(next, Detail::Histograms)),
         };
         has_tensors.then(|| if has_histograms { self.recorder.distributions() } else { Reduction::default() })
     }
@@ -260,7 +273,14 @@ impl Steps {
     pub fn late_reduction(&mut self) -> Option<Reduction> {
         let Current { is_open, was_due, has_batch, has_tensors, .. } = self.current;
         let is_unmeasured = is_open && has_batch && !was_due && !has_tensors;
-        is_unmeasured.then(|| self.peek(|step| step.is_due(Detail::Tensors).then(|| step.reduction())))??
+        is_unmeasured.then(|| self.peek(|step| step.has_new_fault().then(|| step.reduction())))??
+    }
+
+    /// Records each change, so that readers need not infer it.
+    pub fn set_watch_period(&mut self, period: i64) {
+        if self.watch_period.replace(period).unwrap_or(DEFAULT_PERIOD) != period {
+            self.recorder.record_scalar(Worker::WATCH_PERIOD, period as f64);
+        }
     }
 
     pub fn add_batch(&mut self, batch: Batch) {
@@ -281,6 +301,23 @@ impl Steps {
     pub fn finish(&mut self) {
         self.end_current();
         self.next_batch(false);
+    }
+
+    /// Whether a watch would measure a step with that number, if it came next.
+    fn is_due(&self, iteration: i64) -> bool {
+        let passes = |period: i64| {
+            let last = self
+                .recorder
+                .last_iteration()
+                .filter(|&last| last < iteration)
+                .unwrap_or(iteration.saturating_sub(1));
+            last.checked_div_euclid(period) != iteration.checked_div_euclid(period)
+        };
+        self.recorder.is_due(iteration, Detail::Tensors) && self.watch_period.is_none_or(passes)
+    }
+
+    fn is_current_due(&mut self) -> bool {
+        self.current.was_due || self.peek(|step| step.has_new_fault()) == Some(true)
     }
 
     fn is_held(&self, ticket: u64) -> bool {
@@ -304,10 +341,12 @@ impl Steps {
 
     fn begin_by(&mut self, opener: Opener, iteration: i64) {
         self.end_current();
-        let was_due = self.recorder.is_due(iteration, Detail::Tensors);
+        let was_due = self.is_due(iteration);
+        // A number that comes again must not make the next batch due.
+        let has_tensors = self.current.has_tensors && self.recorder.last_iteration() == Some(iteration);
         self.recorder.step(iteration).keep_open();
         self.measured.clear();
-        self.current = Current { opener, is_open: true, was_due, ..Current::default() };
+        self.current = Current { opener, is_open: true, was_due, has_tensors, ..Current::default() };
         self.ticket += 1;
         self.next = None;
         self.attach_waiting();
@@ -338,8 +377,8 @@ impl Steps {
 
     fn end_current(&mut self) {
         if std::mem::take(&mut self.current.is_open) {
-            let is_due = self.recorder.last_step().is_some_and(|step| step.is_due(Detail::Tensors));
-            self.has_missed_due_step |= is_due && !self.current.has_tensors;
+            self.has_missed_due_step |= self.is_current_due() && !self.current.has_tensors;
+            drop(self.recorder.last_step());
         }
     }
 

@@ -72,6 +72,10 @@ impl Summary {
         Self(it)
     }
 
+    fn has_nan(&self) -> bool {
+        self.0.nan > 0
+    }
+
     fn has_non_finite(&self) -> bool {
         self.0.nan | self.0.infinite > 0
     }

@@ -16,6 +16,12 @@ each_architecture = pytest.mark.parametrize("build", [mlp, cnn])
 each_depth = pytest.mark.parametrize("layer", ["linear", "conv"])
 
 
+@pytest.fixture(autouse=True)
+def tireless_probe(monkeypatch):
+    """Which steps it has the time for would depend on the machine."""
+    monkeypatch.setattr("statwire._watch.probe._MOST_SAVED", 1000)
+
+
 @pytest.fixture
 def only(table):
     """Asserts that the run has one finding, of that kind and place, which began within a period of `step`."""

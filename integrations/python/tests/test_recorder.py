@@ -53,7 +53,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 def test_the_device_path_equals_the_librarys(device, kind, monkeypatch):
     monkeypatch.setattr(on_device, "_CHUNK", 64)
     edges = torch.arange(21, dtype=torch.float64) * 0.1 - 0.7
-    cases = [TENSOR, TENSOR.T.relu(), TENSOR + 1e4, edges, TENSOR[:0], TENSOR[0, :1], TENSOR * 0 + 2]
+    cases = [TENSOR, TENSOR.T.relu(), TENSOR + 1e4, edges, TENSOR[::2, ::3], TENSOR[0, :1], TENSOR * 0 + 2]
     if kind.is_floating_point:
         info, odd = torch.finfo(kind), torch.tensor([math.nan, math.inf, -math.inf], dtype=torch.float64)
         cases += [torch.cat([edges, odd]), odd, TENSOR**7 * 1e-20, edges / 2 * info.max, edges * info.tiny]

@@ -138,4 +138,4 @@ def test_lightning(log, table, monkeypatch):
     trainer.validate(second, data)
     runs = table("runs")
     assert (runs["session_id"].n_unique(), runs["status"].to_list()) == (1, ["unfinished", "finished"])
-    assert (runs["settings"][1], len(table(tag="val_loss"))) == ({"lr": "0.1"}, 4)
+    assert (runs["settings"][1], len(table(tag="val_loss"))) == ({"lr": "0.1", "log_dir": trainer.log_dir}, 4)

@@ -91,7 +91,7 @@ def test_nothing_is_measured_unless_due_and_nothing_stays_behind(log, monkeypatc
     model, optimizer = setup()
     with statwire.Recorder(log) as recorder:
         watch = statwire.torch.watch(model, optimizer, recorder, start=1)
-        monkeypatch.setattr(statwire._watch.watcher, "reduce", lambda *_: pytest.fail("measured"))
+        monkeypatch.setattr(statwire._watch.watcher, "reduce_whole", lambda *_: pytest.fail("measured"))
         train(model, optimizer, range(9))
         with torch.no_grad():
             model(torch.tensor([1]))

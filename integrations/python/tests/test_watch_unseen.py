@@ -114,11 +114,13 @@ def test_the_device_path_reads_no_value_until_its_one_copy(monkeypatch):
             used.add(operator.overloadpacket.__name__)
             return operator(*args, **(kwargs or {}))
 
+    def reduced(kind):
+        return reduce_on_device(torch.empty(100, device="meta", dtype=kind), Reduction(20, True))
+
+    # The first call sends a few tables there.
+    reduced(torch.float32)
     with Operators():
-        pending = [
-            reduce_on_device(torch.empty(100, device="meta", dtype=kind), Reduction(20, True))
-            for kind in (torch.bfloat16, torch.float32)
-        ]
+        pending = [reduced(torch.bfloat16), reduced(torch.float32)]
     assert "scatter_add_" in used and not used & {"frexp", "bincount", "histc", "nonzero", "lift_fresh"}
     copies = []
     monkeypatch.setattr(torch.Tensor, "cpu", lambda it: copies.append(it) or torch.zeros(it.shape, dtype=it.dtype))

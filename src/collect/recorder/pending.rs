@@ -71,6 +71,10 @@ impl Pending {
         self.earlier_faults.contains(&hasher.finish())
     }
 
+    pub fn has_new_fault(&self) -> bool {
+        self.faults.iter().any(|fault| !self.earlier_faults.contains(fault))
+    }
+
     pub fn add_loading(&mut self, time: Duration) {
         self.loading_ns = self.loading_ns.saturating_add(nanoseconds(time));
         self.loading_steps += 1;

@@ -62,6 +62,11 @@ impl<'r, D: Destination> Step<'r, D> {
         self.recorder.pending.due.has(detail)
     }
 
+    /// Whether a figure of this step is not finite, and was not so in the step before. That makes its tensors due.
+    pub fn has_new_fault(&self) -> bool {
+        self.recorder.pending.has_new_fault()
+    }
+
     /// Makes `detail` due in this step, whatever its period.
     pub fn make_due(&mut self, detail: Detail) -> &mut Self {
         let Recorder { pending: super::Pending { due, .. }, schedule, .. } = &mut *self.recorder;

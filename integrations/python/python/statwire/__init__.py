@@ -7,13 +7,14 @@
 import importlib
 from types import ModuleType
 
+from ._native import __version__
 from ._page import Page, page
 from ._problems import StatwireWarning
 from ._read import Table, messages, read
 from ._recorder import Recorder
 from ._step import Step
 
-__all__ = ["Page", "Recorder", "StatwireWarning", "Step", "Table", "messages", "page", "read"]
+__all__ = ["Page", "Recorder", "StatwireWarning", "Step", "Table", "__version__", "messages", "page", "read"]
 
 
 def __getattr__(name: str) -> ModuleType:

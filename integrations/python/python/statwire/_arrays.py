@@ -31,8 +31,8 @@ def summarize(values: Any, reduction: Reduction) -> Summary:
     if is_tensor(values) and values.device.type != "cpu":
         from ._watch.device import fetch, reduce_on_device
 
-        summary: Summary = fetch([pending := reduce_on_device(values, reduction)])[id(pending)]
-        return summary
+        found = reduce_on_device(values, reduction)
+        return found if isinstance(found, Summary) else fetch([found])[id(found)]
     return summarize_all([flatten(values)], *reduction, 1)[0]
 
 

@@ -14,7 +14,8 @@ def shared_store() -> Any:
     """The key-value store of PyTorch's process group, if that has several ranks."""
     distributed = sys.modules.get("torch.distributed")
     if distributed and distributed.is_available() and distributed.is_initialized() and distributed.get_world_size() > 1:
-        return distributed.group.WORLD.get_group_store()
+        # The public `get_group_store` came with PyTorch 2.9.
+        return distributed.distributed_c10d._get_default_store()
     return None
 
 

@@ -7,7 +7,7 @@ import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from . import _native, _process
 from ._arrays import number
@@ -15,23 +15,18 @@ from ._launch import shared_session
 from ._problems import warn
 from ._step import Step
 
+if TYPE_CHECKING:
+    from ._watch.watcher import Watcher
+
 _MOST_WARNINGS = 20
-
-
-class Watcher(Protocol):
-    """What `statwire.torch` attaches to a recorder."""
-
-    def hand_over(self) -> None: ...
-    def numbered(self) -> None: ...
-    def forked(self) -> None: ...
-    def close(self) -> None: ...
+_DEFAULT_PERIOD = 10
 
 
 class Recorder:
     """Records a run into a log, or to a listener if `target` is a URL such as `tcp://HOST:PORT`.
 
     The `*_every` options are periods. A period of `n` selects each step whose number reaches or passes a multiple of
-    `n`, and 0 selects none.
+    `n`, and 0 selects none. Summaries and histograms have 10, which a watch lengthens as needed if neither is given.
 
     `resume` continues the log's run, and raises `ValueError` if there are several and `session_id` names none.
     `close` waits for a listener until that has made no progress for `close_timeout` seconds.
@@ -55,8 +50,8 @@ class Recorder:
         model: str | None = None,
         devices: Sequence[tuple[str, int]] = (),
         scalars_every: int = 1,
-        summaries_every: int = 10,
-        histograms_every: int = 10,
+        summaries_every: int | None = None,
+        histograms_every: int | None = None,
         bins: int = 20,
         exponents: bool = True,
         close_timeout: float = 5.0,
@@ -65,6 +60,10 @@ class Recorder:
         if resume and is_url:
             raise ValueError("resume reads a log; with a listener, give session_id and worker_id")
         self._target = os.fspath(target) if is_url else os.path.join(os.getcwd(), target)
+        if not is_url:
+            os.makedirs(os.path.dirname(self._target), exist_ok=True)
+        periods = summaries_every, histograms_every
+        self._has_default_periods = periods == (None, None)
         self._options = {
             "default_session_id": shared_session(self._target),
             "session_id": session_id,
@@ -74,7 +73,7 @@ class Recorder:
             "settings": _texts(settings),
             "model": model,
             "devices": list(devices),
-            "periods": (scalars_every, summaries_every, histograms_every),
+            "periods": (scalars_every, *(_DEFAULT_PERIOD if it is None else it for it in periods)),
             "bins": bins,
             "exponents": exponents,
             "close_timeout": close_timeout,
@@ -126,7 +125,7 @@ class Recorder:
                 figures.append((name, number(value)))
             except Exception as error:
                 self._skip(name, error)
-        with self._numbering("the figures"):
+        with self._numbering("the figures", step):
             self._native.log(figures, None if step is None else operator.index(step))
 
     def record_scalar(self, name: str, value: Any) -> None:
@@ -163,7 +162,7 @@ class Recorder:
 
     def _close(self, is_finished: bool) -> str | None:
         if self._watcher:
-            self._watcher.close()
+            self._watcher.remove()
         _process.closed(self)
         if self._own and (error := self._own.close(is_finished)):
             return f"statwire lost {self.lost} message(s): {error}" if self.lost else f"statwire lost messages: {error}"
@@ -183,11 +182,10 @@ class Recorder:
             self._watcher.forked()
 
     @contextmanager
-    def _numbering(self, what: str) -> Iterator[None]:
+    def _numbering(self, what: str, number: int | None = None) -> Iterator[None]:
         """Around a call that may begin or end a step."""
         if self._watcher:
-            with self._guard("the model"):
-                self._watcher.hand_over()
+            self._watcher.numbering(number if isinstance(number, int) else None)
         with self._guard(what):
             yield
             if self._watcher:

@@ -9,7 +9,8 @@ import torch
 
 from ._read import Texts, listed
 from ._recorder import Recorder
-from ._watch.model import Model
+from ._watch.hooks import unwrapped
+from ._watch.model import Request
 from ._watch.watcher import Watcher
 
 __all__ = ["Watch", "watch"]
@@ -27,6 +28,7 @@ def watch(
     activations: bool = True,
     updates: bool | int = True,
     start: int | None = None,
+    scaler: torch.amp.GradScaler | None = None,
 ) -> Watch:
     """Records the tensors of each optimiser step that is due.
 
@@ -35,22 +37,25 @@ def watch(
 
     `name` goes before the name of each tensor. `include` keeps the parameters and layers whose name matches, with the
     wildcards `*` and `?`. Updates need a copy of the weights: `updates` is the most bytes to copy in one step, which
-    by default is 256 MiB.
+    by default is 256 MiB. `scaler` is needed only if neither its `step` nor its `unscale_` is called.
     """
-    if not isinstance(watcher := recorder._watcher, Watcher):
-        watcher = recorder._watcher = Watcher(recorder)
     if start is not None:
         recorder._native.count_from(start)
-    optimizers = listed(optimizer) if isinstance(optimizer, Iterable) else [optimizer]
+    optimizers = [unwrapped(it) for it in (optimizer if isinstance(optimizer, Iterable) else [optimizer])]
     budget = _UPDATE_BYTES if updates is True else int(updates)
-    return Watch(watcher, watcher.add(Model(model, name, listed(include), activations, budget), optimizers))
+    request = Request(model, optimizers, name, listed(include), activations, budget, scaler)
+    # A PyTorch that lacks one of the private APIs fails here, once, and not in training.
+    with recorder._guard("the model"):
+        recorder._watcher = recorder._watcher or Watcher(recorder)
+        recorder._watcher.add(request)
+    return Watch(recorder, request)
 
 
 class Watch:
     """The hooks that `watch` has installed. They go with `remove`, at the end of a `with`, or with the recorder."""
 
-    def __init__(self, watcher: Watcher, model: Model) -> None:
-        self._watcher, self._model = watcher, model
+    def __init__(self, recorder: Recorder, request: Request) -> None:
+        self._recorder, self._request = recorder, request
 
     def __enter__(self) -> Self:
         return self
@@ -60,4 +65,5 @@ class Watch:
 
     def remove(self) -> None:
         """Records any pending measurements, and removes the hooks."""
-        self._watcher.remove(self._model)
+        if self._recorder._watcher:
+            self._recorder._watcher.remove(self._request)

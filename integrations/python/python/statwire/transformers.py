@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,10 +16,15 @@ __all__ = ["StatwireCallback"]
 
 # The key of the session in a checkpoint's `trainer_state.json`.
 _SAVED = "statwire"
+_SECRET_NAME = re.compile(r"(^|_)(token|secret|password|credentials?|auth|(api|access|private)_?key)s?($|_)", re.I)
+# A token of the Hub, or the user and password in a URL.
+_SECRET_TEXT = re.compile(r"hf_\w{20,}|(?<=://)[^/\s]+@")
+# These have an entry for each class.
+_LABELS = ("id2label", "label2id")
 
 
 class StatwireCallback(TrainerCallback):
-    """Records the Trainer's steps, logs and arguments, and watches its model.
+    """Records the Trainer's steps, logs, arguments and model's config, and watches its model.
 
     `watch` is `False` for no tensors, or the options of `statwire.torch.watch`. The others are those of `Recorder`.
     """
@@ -33,9 +39,9 @@ class StatwireCallback(TrainerCallback):
     ) -> None:
         saved: Any = state.stateful_callbacks
         session = saved.get(_SAVED, {}).get("attributes", {}).get("session_id") if state.global_step else None
-        # The Trainer's own form of its arguments hides their tokens.
-        arguments = args.to_dict()  # type: ignore[no-untyped-call]
-        self._run.settings |= {name: it for name, it in arguments.items() if name not in self._run.given}
+        config = getattr(getattr(parts["model"], "config", None), "to_dict", dict)()
+        settings = _public(args.to_dict() | {"model": config})  # type: ignore[no-untyped-call]
+        self._run.settings |= {name: it for name, it in settings.items() if name not in self._run.given}
         # The closing `train_loss` is a mean, and the score only of a run too short to log any other.
         score = "loss" if state.global_step else None
         recorder = self._run.begin(args.process_index, type(parts["model"]).__name__, session, score)
@@ -53,7 +59,22 @@ class StatwireCallback(TrainerCallback):
                 pass
 
     def on_log(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **parts: Any) -> None:
+        is_outside_training = self._run.recorder is None
         self._run.log(parts["logs"], state.global_step, args.process_index)
+        # The Trainer does not say when an evaluation is its last.
+        if is_outside_training:
+            self._run.end(is_finished=False)
 
     def on_train_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         self._run.end(is_finished=True)
+
+
+def _public(settings: Mapping[Any, Any]) -> dict[str, Any]:
+    """Without secrets. A number is none, whatever its name, as in `eos_token_id`."""
+    public: dict[str, Any] = {}
+    for name, it in settings.items():
+        if isinstance(it, int | float | None):
+            public[name] = it
+        elif not _SECRET_NAME.search(str(name)) and name not in _LABELS:
+            public[name] = _public(it) if isinstance(it, Mapping) else _SECRET_TEXT.sub("", str(it))
+    return public

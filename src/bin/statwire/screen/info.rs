@@ -158,6 +158,9 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
             format!("{times}at iteration {iteration}; {} abandoned", counted(abandoned, "step")),
         );
     }
+    if let Some(period) = worker.scalars.get(Worker::WATCH_PERIOD) {
+        line("tensors", format!("every {} steps, to bound the cost of watching", period.last));
+    }
     let mut settings = worker
         .settings
         .iter()
@@ -172,7 +175,12 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
     // The score is often logged under a name too.
     let outline =
         |series: &Series| (series.count, series.first.to_bits(), series.last.to_bits(), series.range);
-    let named = Vec::from_iter(worker.scalars.iter().filter(|(_, it)| outline(it) != outline(&worker.score)));
+    let named = Vec::from_iter(
+        worker
+            .scalars
+            .iter()
+            .filter(|(name, it)| outline(it) != outline(&worker.score) && *name != Worker::WATCH_PERIOD),
+    );
     let scalars = named.iter().take(MAX_SCALARS).map(|&(name, series)| (name.as_str(), series));
     let own = [("score", &worker.score), ("gradient norm", &worker.gradient_norm)];
     let series = own.into_iter().chain([("examples/s", &worker.examples_per_second)]).chain(scalars);

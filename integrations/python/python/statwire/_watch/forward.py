@@ -34,13 +34,9 @@ def uncompiled(action: Callable[..., None]) -> Callable[..., None]:
     return eager
 
 
-def is_in_backward() -> bool:
-    return bool(torch._C._current_graph_task_id() != -1)
-
-
 class Forward:
-    def __init__(self, began: Callable[[], None], output: Callable[[str, torch.Tensor], None]) -> None:
-        self._began, self._output = began, output
+    def __init__(self, began: Callable[[], None], output: Callable[[str, torch.Tensor], None], is_in_backward: Callable[[], bool]) -> None:
+        self._began, self._output, self._is_in_backward = began, output, is_in_backward
         self.modules: set[int] = set()
         self.has_missed_layers = self.has_compiled = False
         self._layers: dict[int, str] = {}
@@ -69,7 +65,9 @@ class Forward:
         self._unseen += 1
         self.measure({})
         if self._unseen > _MOST_UNSEEN:
+            self.has_missed_layers |= self.has_compiled
             self.stop()
+        self.expect()
 
     def stop(self) -> None:
         self.measure({})
@@ -89,9 +87,9 @@ class Forward:
 
     def _enter(self, module: torch.nn.Module, *_: object) -> None:
         if isinstance(module, OptimizedModule) and identity(module._orig_mod) in self.modules:
-            self._unseen = _MOST_UNSEEN + 1
+            self._unseen, self.has_missed_layers = _MOST_UNSEEN + 1, True
             self.stop()
-        elif identity(module) in self.modules and torch.is_grad_enabled() and not is_in_backward() and self._before:
+        elif identity(module) in self.modules and torch.is_grad_enabled() and not self._is_in_backward() and self._before:
             self._before.remove()
             self._before, self._unseen = None, 0
             self._began()

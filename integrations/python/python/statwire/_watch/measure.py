@@ -1,8 +1,8 @@
-"""The measurements of one batch. Those on a device stay there until the batch ends."""
+"""Measuring tensors. The results on a device stay there until the batch ends."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,22 +10,24 @@ import torch
 
 from .._arrays import Reduction, flatten, number
 from .._native import Summary, summarize_all
-from .device import Pending, fetch, reduce_on_device
+from .device import OnDevice, Pending, fetch
+from .ranks import Ranks, is_hidden_shard, is_sharded, is_whole
 
 Measured = Summary | Pending
+Tensors = Iterable[tuple[str, torch.Tensor]]
 _MOST_HELD = 64 << 20
 
 
 def reduce(
-    tensors: Iterable[tuple[str, torch.Tensor]], reduction: Reduction, skip: Callable[[str, Exception], None]
+    tensors: Tensors, reduction: Reduction, skip: Callable[[str, Exception], None]
 ) -> dict[str, Measured]:
     """A tensor that cannot be measured costs only itself. Those in main memory share PyTorch's number of threads."""
     results: dict[str, Measured] = {}
-    arrays, held = {}, 0
+    arrays, held, on_device = {}, 0, OnDevice(reduction, results)
     for name, tensor in tensors:
         try:
             if tensor.device.type != "cpu":
-                results[name] = reduce_on_device(tensor, reduction)
+                on_device.add(name, tensor)
                 continue
             arrays[name] = flatten(tensor)
             # Copies, and tensors that are made on the way, must not add up.
@@ -34,7 +36,45 @@ def reduce(
                 arrays, held = {}, 0
         except Exception as error:
             skip(name, error)
+    on_device.flush()
     return results | _reduce_arrays(arrays, reduction)
+
+
+def reduce_whole(
+    tensors: Tensors, reduction: Reduction | None, ranks: Ranks, skip: Callable[[str, Exception | str], None]
+) -> dict[str, Measured]:
+    """Gathers shards one tensor at a time. Without `reduction`, it only helps with that."""
+    results: dict[str, Measured] = {}
+
+    def whole() -> Iterator[tuple[str, torch.Tensor]]:
+        for name, tensor in tensors:
+            if is_sharded(tensor) and ranks.gathers:
+                gathered = tensor.detach().full_tensor()  # type: ignore[attr-defined]
+                results.update(reduce([(name, gathered)], reduction, skip) if reduction else {})
+            elif not is_whole(tensor):
+                skip(name, "statwire leaves out sharded tensors, unless they are DTensors that every rank watches")
+            elif reduction:
+                yield name, tensor
+
+    with torch.no_grad():
+        return reduce(whole(), reduction or Reduction(), skip) | results
+
+
+def gradients_of(params: Tensors) -> Iterator[tuple[str, torch.Tensor]]:
+    for name, param in params:
+        if param.grad is not None:
+            yield name, param if is_hidden_shard(param) else param.grad
+
+
+def updates_of(copies: list[tuple[str, torch.Tensor, torch.Tensor]]) -> Iterator[tuple[str, torch.Tensor]]:
+    for name, param, old in copies:
+        if is_hidden_shard(param):
+            yield name, param
+        elif old.element_size() >= 4:
+            yield name, torch.sub(param.detach(), old, out=old)
+        else:
+            # The difference of two narrow floats may not fit their type.
+            yield name, old.float().neg_().add_(param.detach())
 
 
 def _reduce_arrays(arrays: dict[str, Any], reduction: Reduction) -> dict[str, Measured]:
@@ -52,12 +92,16 @@ class Part:
     scale: torch.Tensor | None = None
     overflowed: torch.Tensor | None = None
 
-    def add(self, role: str, results: Iterable[tuple[str, Measured]]) -> None:
-        self.tensors += [(role, name, result) for name, result in results]
+    def add(self, role: str, name: str, result: Measured | None) -> None:
+        self.tensors += [] if result is None else [(role, name, result)]
+
+    def add_rates(self, rates: Iterable[tuple[str, Any]]) -> None:
+        for name, rate in rates:
+            self.rates += [] if rate is None else [(name, rate.detach().clone() if torch.is_tensor(rate) else rate)]
 
 
-def settle(parts: list[Part]) -> tuple[list[tuple[str, str, Summary]], list[tuple[str, float]]]:
-    """The summaries and the learning rates, with one wait for each device."""
+def settle(parts: list[Part]) -> tuple[list[tuple[str, str, Summary]], list[tuple[str, float]], bool]:
+    """The summaries, the learning rates and whether a step was skipped, with one wait for each device."""
     numbers = [it for part in parts for it in (part.scale, part.overflowed, *(rate for _, rate in part.rates))]
     wanted = [*numbers, *(result for part in parts for *_, result in part.tensors)]
     fetched = fetch([it for it in wanted if isinstance(it, torch.Tensor | Pending)])
@@ -70,4 +114,4 @@ def settle(parts: list[Part]) -> tuple[list[tuple[str, str, Summary]], list[tupl
             summary = fetched.get(id(result), result)
             tensors.append((role, name, summary.scaled(1 / scale) if role == "gradients" and scale != 1 else summary))
         rates += [(name, number(fetched.get(id(rate), rate))) for name, rate in part.rates]
-    return tensors, rates
+    return tensors, rates, any(fetched.get(id(part.overflowed)) for part in parts)

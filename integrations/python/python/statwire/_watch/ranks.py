@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import uuid
 import zlib
 from collections import Counter
 from datetime import timedelta
@@ -30,29 +31,42 @@ def is_hidden_shard(tensor: torch.Tensor) -> bool:
     return is_marked and torch.distributed.is_initialized() and torch.distributed.get_world_size() > 1
 
 
+def is_whole(tensor: torch.Tensor) -> bool:
+    return not is_sharded(tensor) and not is_hidden_shard(tensor)
+
+
+def agreed_period(session: str, own: int) -> int:
+    """Rank 0's, if that has one."""
+    if (store := shared_store()) is None:
+        return own
+    if torch.distributed.get_rank() == 0:
+        store.set(f"statwire/{session}/period", str(own))
+    return int(store.add(f"statwire/{session}/period", 0)) or own
+
+
 class Ranks:
     """If every rank watches the same model, rank 0 records it, and the others help to gather its shards."""
 
     def __init__(self) -> None:
         self._store: Any = None
-        self._all_watch: bool | None = None
-        self._is_leader, self._repeats_leader, self._has_shards = True, False, False
-        self._key, self._session, self._shape, self._batches = "", "", 0, 0
-        self._has_met = False
-        self._gathers: bool | None = None
+        self._rank, self._shape, self._key, self._session = 0, 0, "", ""
+        self._has_shards = self._has_met = False
+        # Where the decisions are, while all ranks gather. It is new in each launch, since a restart keeps the store.
+        self._channel: str | None = None
+        self._decisions = 0
+        self.records = True
+        # Whether all ranks gather the shards now.
+        self.gathers = False
 
     def join(self, params: list[tuple[str, torch.Tensor]], session: str) -> None:
         self._has_shards = any(is_sharded(param) for _, param in params)
         if (store := shared_store()) is None:
             return
-        shape = zlib.crc32(repr([(name, tuple(param.shape)) for name, param in params]).encode())
-        self._shape = shape
-        _joined[shape] += 1
-        self._store, self._key, self._session = store, f"statwire/{shape}/{_joined[shape]}", session
-        self._is_leader = torch.distributed.get_rank() == 0
-        if self._is_leader:
-            store.set(f"{self._key}/session", session)
-        store.add(f"{self._key}/ranks", 1)
+        self._shape = zlib.crc32(repr([(name, tuple(param.shape)) for name, param in params]).encode())
+        _joined[self._shape] += 1
+        self._store, self._rank, self._session = store, torch.distributed.get_rank(), session
+        self._key = f"statwire/{self._shape}/{_joined[self._shape]}"
+        store.set(f"{self._key}/{self._rank}", f"{uuid.uuid4()} {session}")
 
     def leave(self) -> None:
         store, self._store = self._store, None
@@ -61,55 +75,39 @@ class Ranks:
         if not self._has_met:
             # The ranks that did not watch must still agree with this one on the next key.
             _joined[self._shape] -= 1
-            store.add(f"{self._key}/ranks", -1)
-        elif self._has_shards:
-            self._all_watch = False
-            store.set(f"{self._key}/left", "1")
-            if self._is_leader:
-                store.set(f"{self._key}/{self._batches + (self._gathers is not None)}", "left")
+            store.delete_key(f"{self._key}/{self._rank}")
+        elif self._channel:
+            store.set(f"{self._channel}/{self._decisions if self._rank == 0 else 'left'}", "left")
 
-    def agree(self, is_due: bool) -> None:
-        """Called once a backward pass has ended, by when every rank that will watch has joined."""
-        if self._gathers is not None:
-            return
-        self._gathers = is_due and self._all_watch is None
+    def agree(self, is_due: bool) -> bool:
+        """Called at the end of each backward pass and before each step. Gives whether this rank has work."""
         if self._store is None:
-            return
-        if self._all_watch is None:
-            self._all_watch = self._store.add(f"{self._key}/ranks", 0) == torch.distributed.get_world_size()
-            self._has_met = self._all_watch
-            if self._all_watch and not self._is_leader:
-                self._repeats_leader = self._store.get(f"{self._key}/session").decode() == self._session
-        self._gathers = False
-        if self._all_watch and self._has_shards:
-            self._all_watch = False  # It stays so if the store fails.
-            decision = self._decide(is_due)
-            self._all_watch, self._gathers = decision != "left", decision == "due"
+            self.gathers = self._has_shards and is_due
+            return is_due
+        if self._decisions == 0:
+            self._meet()
+        # It stays without a channel if the store fails.
+        channel, self._channel, self.gathers = self._channel, None, False
+        self._decisions += 1
+        if channel and (decision := self._decide(channel, self._decisions - 1, is_due)) != "left":
+            self._channel, self.gathers = channel, decision == "due"
+        return self.gathers or (self.records and is_due)
 
-    def _decide(self, is_due: bool) -> str:
+    def _meet(self) -> None:
+        """By the end of the first backward pass, every rank that will watch has joined."""
+        self._has_met = self._store.check([f"{self._key}/{it}" for it in range(torch.distributed.get_world_size())])
+        if self._has_met:
+            launch, session = self._store.get(f"{self._key}/0").decode().split(" ", 1)
+            self.records = self._rank == 0 or session != self._session
+            self._channel = f"statwire/{launch}" if self._has_shards else None
+
+    def _decide(self, channel: str, number: int, is_due: bool) -> str:
         """The ranks may number their steps differently, so only rank 0 knows which are due."""
-        key = f"{self._key}/{self._batches}"
-        if not self._is_leader:
-            self._store.wait([key], _PATIENCE)
-            return str(self._store.get(key).decode())
-        decision = "" if not is_due else "left" if self._store.check([f"{self._key}/left"]) else "due"
-        self._store.set(key, decision)
-        if self._batches >= _KEPT_DECISIONS:
-            self._store.delete_key(f"{self._key}/{self._batches - _KEPT_DECISIONS}")
+        if self._rank > 0:
+            self._store.wait([f"{channel}/{number}"], _PATIENCE)
+            return str(self._store.get(f"{channel}/{number}").decode())
+        decision = "" if not is_due else "left" if self._store.check([f"{channel}/left"]) else "due"
+        self._store.set(f"{channel}/{number}", decision)
+        if number >= _KEPT_DECISIONS:
+            self._store.delete_key(f"{channel}/{number - _KEPT_DECISIONS}")
         return decision
-
-    def batch_ended(self) -> None:
-        self._batches, self._gathers = self._batches + 1, None
-
-    @property
-    def records(self) -> bool:
-        return not self._repeats_leader
-
-    @property
-    def gathers(self) -> bool:
-        """Whether all ranks gather the shards in this batch."""
-        return self._has_shards and bool(self._gathers)
-
-    @property
-    def can_gather(self) -> bool:
-        return self._all_watch is not False

@@ -2,436 +2,267 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from itertools import count
-from types import FrameType
+from collections.abc import Callable, Iterable
+from time import perf_counter
 from typing import Any
 
 import torch
 from torch.optim import Optimizer
-from torch.utils.hooks import RemovableHandle
 
 from .._arrays import Reduction
 from .._recorder import Recorder
-from .batch import Measured, Part, reduce, settle
-from .forward import Forward, identity, is_compiled, is_in_backward, uncompiled
-from .model import Model
+from .batch import Batch, Group, Phase
+from .forward import identity
+from .hooks import Hooks, Stepping
+from .measure import Measured, Part, gradients_of, reduce, reduce_whole, settle, updates_of
+from .model import Model, Models, Named, Request
+from .pace import Pace
 from .probe import Probe
-from .ranks import is_hidden_shard, is_sharded
+from .ranks import agreed_period, is_sharded, is_whole
 
-Named = list[tuple[str, torch.Tensor]]
+_ROLES = ("parameters", "gradients", "updates")
+_WITHIN_PASS = (Phase.FORWARD, Phase.BACKWARD)
 # A model may go on running forward without ever being stepped.
 _MOST_OUTPUTS = 1 << 18
 # So many batches after a due one are measured for an optimiser that steps less often than the others.
 _MOST_CATCHING_UP = 32
-_SMALL = 1 << 12
 
 
 class Watcher:
     """All the watches of one recorder."""
 
     def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
-        self._models: list[Model] = []
-        self._forward = Forward(self._guarded(self._forward_began), self._guarded(self._layer_ran))
-        self._handles: dict[int, tuple[object, list[RemovableHandle]]] = {}
-        self._when_backward_ends = uncompiled(self._guarded(self._backward_ended))
-        self._probe = Probe()
-        # The layers to probe, and the parameters whose gradients a NaN of the backward pass would reach.
-        self._probed: dict[int, str] = {}
-        self._sentinels: list[torch.Tensor] = []
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        self._reduction: Reduction | None = None
-        self._activations: list[tuple[str, Measured]] = []
-        self._outside_backward: set[str] = set()
-        self._gradients: dict[str, Measured] = {}
-        self._parts: list[Part] = []
-        self._incomplete: set[str] = set()
-        self._stepped: set[int] = set()
-        self._step: _OptimiserStep | None = None
-        self._backward = -1
-        self._reached: set[int] = set()
-        # The optimisers that have stepped since they were last measured.
-        self._unmeasured: set[int] = set()
+        self._recorder, self._warn = recorder, recorder._warn_once
+        self._models, self._batch, self._probe, self._pace = Models(), Batch(), Probe(), Pace(perf_counter())
+        self._groups: dict[Optimizer, Group] = {}
+        self._layers: dict[int, str] = {}
         self._catching_up = 0
-        # Since the last number or optimiser step.
-        self._has_begun = self._has_backward = False
-        self._is_number_ahead = self._has_scaler = False
-        # Whether a number has followed a backward pass, and whether one has run for the optimisers' next steps.
-        self._is_batch_over = self._has_gradients = False
+        # Until a batch has shown otherwise, each optimiser is expected to step in each.
+        self._all_step = True
+        self._hooks = Hooks(self, self._guarded, self._warn)
 
-    def add(self, model: Model, optimizers: list[Any]) -> Model:
-        if known := next((it for it in self._models if it.module is model.module), None):
-            known.include = known.include + model.include if known.include and model.include else []
-            model = known
-        else:
-            self._name_apart(model)
-            model.ranks.join(list(model.parameters()), self._recorder.session_id)
-            self._models.append(model)
-        for optimizer in optimizers:
-            # Accelerate and Lightning wrap the optimiser in an object that has no hooks of its own.
-            while "_optimizer_step_pre_hooks" not in vars(optimizer) or _is_wrapper(optimizer):
-                optimizer = optimizer.optimizer
-            model.optimizers.append(optimizer)
-        self._install()
-        return model
+    def add(self, request: Request) -> None:
+        self._models.add(request, self._recorder.session_id)
+        self._all_step = True
+        self._refresh()
 
-    def remove(self, model: Model) -> None:
-        if model not in self._models:
-            return
-        self._guarded(self.hand_over)()
-        self._models.remove(model)
-        self._guarded(model.ranks.leave)()
-        self._install()
-
-    def close(self) -> None:
-        for model in list(self._models):
-            self.remove(model)
+    def remove(self, request: Request | None = None) -> None:
+        """By default it removes all."""
+        self.hand_over()
+        self._guarded(self._models.remove)(request)
+        self._refresh()
 
     def forked(self) -> None:
         """What was measured is the parent's to record."""
-        self._start_afresh()
+        self._batch = Batch()
+        self._groups = {optimizer: Group(it.params, it.scaler) for optimizer, it in self._groups.items()}
 
-    def _name_apart(self, model: Model) -> None:
-        def names(it: Model) -> dict[str, int]:
-            return {name: id(part) for name, part in (*it.parameters(), *it.layers())}
+    def _refresh(self) -> set[Optimizer]:
+        """Parameters can be made or replaced at any time. Gives the optimisers that have new ones."""
+        owned = self._models.by_optimizer()
+        self._groups = {optimizer: self._groups.get(optimizer, Group()) for optimizer in owned}
+        for optimizer, group in self._groups.items():
+            group.params, group.scaler = owned[optimizer], self._models.scaler_of(optimizer)
+        self._layers = self._models.layers()
+        self._probe.aim(model.trained() for model in self._models if model.has_activations and not model.is_compiled())
+        self._hooks.forward.modules = {identity(it) for model in self._models for it in model.module.modules()}
+        return self._hooks.attach(
+            (optimizer, [it for params in group.params.values() for _, it in params])
+            for optimizer, group in self._groups.items()
+        )
 
-        taken = {name: part for other in self._models for name, part in names(other).items()}
-        stem, numbers = model.name or type(model.module).__name__, count(2)
-        while any(taken.get(name, part) != part for name, part in names(model).items()):
-            model.name = f"{stem}_{next(numbers)}"
-
-    def _install(self) -> None:
-        """Brings the hooks up to date, since parameters can be thawed, made or replaced at any time."""
-        wanted: dict[int, Any] = {id(it): it for model in self._models for it in model.optimizers}
-        wanted |= {id(param): param for model in self._models for _, param in model.parameters() if param.requires_grad}
-        for key in self._handles.keys() - wanted.keys():
-            for handle in self._handles.pop(key)[1]:
-                handle.remove()
-        came = uncompiled(self._gradient_came)
-        for key, it in wanted.items():
-            if key in self._handles:
-                continue
-            if isinstance(it, torch.Tensor):
-                handles = [it.register_post_accumulate_grad_hook(came)]  # type: ignore[no-untyped-call]
-            else:
-                before, after = (uncompiled(self._guarded(hook)) for hook in (self._before, self._after))
-                handles = [it.register_step_pre_hook(before), it.register_step_post_hook(after)]
-            self._handles[key] = it, handles
-        self._forward.modules = {identity(it) for model in self._models for it in model.module.modules()}
-        self._choose_probed()
-        if self._models:
-            self._forward.expect()
-        else:
-            self._forward.close()
-
-    def _choose_probed(self) -> None:
-        models = [it for it in self._models if it.has_activations and not any(map(is_compiled, it.module.modules()))]
-        trained = [[param for _, param in it.parameters() if param.requires_grad] for it in models]
-        # Each branch has a small one, as a rule, and the first layer gets a NaN from any layer of a plain stack.
-        self._sentinels = [min(params[:2], key=torch.numel) for params in trained if params]
-        self._sentinels += [param for params in trained for param in params[2:] if param.numel() <= _SMALL]
-        is_at_hand = all(type(param) is torch.nn.Parameter and param.is_cpu for param in self._sentinels)
-        self._probed = self._layers() if is_at_hand and self._sentinels else {}
-
-    def _layers(self) -> dict[int, str]:
-        models = [model for model in reversed(self._models) if model.has_activations and model.ranks.records]
-        return {identity(layer): name for model in models for name, layer in model.layers()}
-
-    def _guarded(self, action: Callable[..., None]) -> Callable[..., None]:
-        def hook(*args: object) -> None:
+    def _guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
+        def hook(*args: object) -> Any:
+            batch, start, result = self._batch, perf_counter(), None
             with self._recorder._guard("the model"):
-                action(*args)
+                result = action(*args)
+            if batch.reduction is not None:
+                self._pace.cost += perf_counter() - start
+            return result
 
         return hook
 
+    def numbering(self, number: int | None) -> None:
+        """The caller is about to give a step its number, or figures. Between two optimisers, that ends no batch."""
+        if number is None or self._batch.number not in (None, number) or not self._all_step:
+            self.hand_over()
+        if (batch := self._batch).stepped or batch.phase in _WITHIN_PASS:
+            batch.number = number
+
     def numbered(self) -> None:
-        """The caller has given a step its number, or figures."""
-        if not self._models:
-            return
-        self._is_number_ahead = not self._has_backward
-        self._is_batch_over |= self._has_backward
-        self._has_begun = self._has_begun and not self._has_backward
-        self._has_backward = False
-        self._forward.expect()
-        self._measure_after_fault()
+        if self._groups:
+            after = {Phase.BACKWARD: Phase.LOGGED, Phase.BETWEEN: Phase.NUMBERED}
+            self._batch.phase = after.get(self._batch.phase, self._batch.phase)
+            self._hooks.forward.expect()
+            self._measure_after_fault()
 
-    def _begin(self, is_number_ahead: bool = False) -> None:
-        native, self._has_begun = self._recorder._native, True
-        if not self._stepped:
+    def _begin_pass(self, is_number_ahead: bool) -> None:
+        native, batch = self._recorder._native, self._batch
+        if not batch.stepped:
             native.next_batch(is_number_ahead)
-        self._reduction = Reduction(*due) if (due := native.batch_reduction()) else None
+        if self._pace.cost and batch.reduction is None and self._recorder._has_default_periods:
+            period = self._pace.review(native.last_iteration(), perf_counter())
+            native.set_watch_period(agreed_period(self._recorder.session_id, period))
+        batch.phase = Phase.FORWARD
 
-    def _forward_began(self) -> None:
-        if self._is_batch_over:
-            self._forget_activations()
-        self._begin()
-        is_due = self._reduction is not None
-        self._probe.begin(not is_due and bool(self._probed) and not self._forward.has_compiled)
-        self._forward.measure(self._layers() if is_due else self._probed if self._probe.is_on else {})
+    def _ask_if_due(self) -> None:
+        if any(model.ranks.records for model in self._models) and (due := self._recorder._native.batch_reduction()):
+            self._batch.reduction = Reduction(*due)
 
-    def _layer_ran(self, name: str, output: torch.Tensor) -> None:
-        if self._reduction is None:
-            if not (self._probe.is_on and self._probe.finds_nan(output, is_hooked=True)):
-                return
-            self._reduction = Reduction()
-            self._incomplete.add("activations")
+    def forward(self) -> None:
+        self._begin_pass(is_number_ahead=False)
+        self._ask_if_due()
+        is_due, forward = self._batch.reduction is not None, self._hooks.forward
+        self._probe.begin(not is_due and not forward.has_compiled and any(it.ranks.records for it in self._models))
+        self._layers = self._models.layers() if is_due else self._layers
+        forward.measure(self._layers if is_due or self._probe.is_on else {})
+
+    def output(self, name: str, tensor: torch.Tensor, is_in_backward: bool) -> None:
+        batch = self._batch
         # Checkpointing runs a layer again within the backward pass.
-        if not is_in_backward():
-            self._outside_backward.add(name)
-        elif name in self._outside_backward:
+        if is_sharded(tensor) or (is_in_backward and name in batch.layers):
             return
-        if not is_sharded(output) and len(self._activations) < _MOST_OUTPUTS:
-            self._activations += reduce([(name, output)], self._reduction, self._recorder._skip).items()
+        batch.layers |= set() if is_in_backward else {name}
+        if batch.reduction is None:
+            if self._probe.is_on and self._probe.finds_in_output(name, tensor):
+                batch.reduction, batch.activations = Reduction(), self._probe.outputs
+        elif len(batch.activations) < _MOST_OUTPUTS:
+            batch.activations += reduce([(name, tensor)], batch.reduction, self._skip("activations")).items()
 
-    def _forget_activations(self) -> None:
-        self._activations, self._outside_backward, self._is_batch_over = [], set(), False
-
-    def _gradient_came(self, param: torch.Tensor) -> None:
-        self._reached.add(id(param))
-        if (backward := torch._C._current_graph_task_id()) not in (self._backward, -1):
-            self._backward = backward
-            # The ranks' reduction ends in a callback that is queued later, so this goes behind all the others.
-            queue = torch.autograd.Variable._execution_engine.queue_callback
-            queue(lambda: queue(self._when_backward_ends))
-
-    def _backward_ended(self) -> None:
-        reached, self._reached = self._reached, set()
-        if self._step is not None and self._step.has_gradients:
-            return
-        if not self._has_begun:
-            self._begin(self._is_number_ahead)
-        elif self._reduction is None and (due := self._recorder._native.batch_reduction()):
-            self._reduction = Reduction(*due)
-        if self._reduction is None and any(
-            self._probe.is_on and self._probe.finds_nan(it.grad) for it in self._sentinels
-        ):
-            self._reduction = Reduction()
-        self._has_backward, self._has_gradients, self._is_number_ahead = True, True, False
-        if self._step is not None:
-            # A closure may run many times, but only the first is at the values that the step starts from.
-            self._step.has_gradients = True
-            self._forward.measure({})
-        # What this pass has not reached may have been clipped since. Other ranks may have added to it, though.
-        earlier = {} if torch.distributed.is_available() and torch.distributed.is_initialized() else self._gradients
-        self._gradients = {}
-        for model in self._models:
-            model.ranks.agree(self._reduction is not None)
-        for model, params in self._measured():
-            kept = {name: earlier[name] for name, param in params if name in earlier and id(param) not in reached}
-            self._gradients |= kept | self._reduce(
-                model, "gradients", _gradients(it for it in params if it[0] not in kept)
-            )
-
-    def _before(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        frames = list(_frames())
-        # The `step` of a subclass calls that of its base, which has the hooks too.
-        if (step := self._step) is not None and len(frames) > step.depth:
-            step.nested += 1
-            return
-        self._step = step = _OptimiserStep(len(frames))
-        if id(optimizer) in self._stepped:
+    def backward_ended(self, reached: set[Optimizer]) -> None:
+        if reached <= self._batch.stepped:
             self.hand_over()
-            self._has_begun = False
-        has_closure = any(map(callable, (*args, *kwargs.values())))
-        if not self._has_begun:
-            measured = self._reduction
-            self._begin(is_number_ahead=not has_closure)
-            # It is too late to change that, since the gradients may have been clipped.
-            self._reduction = measured if self._has_gradients and not has_closure else self._reduction
-        step.has_gradients = not has_closure
-        for model in self._models:
-            model.ranks.agree(self._reduction is not None)
-        if not self._measured():
+        if (batch := self._batch).phase not in _WITHIN_PASS:
+            self._begin_pass(is_number_ahead=batch.phase is Phase.NUMBERED)
+        self._ask_if_due()
+        if batch.reduction is None and self._probe.is_on and self._probe.finds_in_gradients():
+            batch.reduction, batch.activations = Reduction(), self._probe.outputs
+        batch.phase = Phase.BACKWARD
+        if self._agree():
+            self._refresh()
+        # What this pass has not reached may have been clipped since.
+        for group in (it for optimizer, it in self._groups.items() if optimizer in reached):
+            group.has_backward, group.gradients = True, self._gradients(group)
+
+    def before_step(self, stepping: Stepping) -> None:
+        if (optimizer := stepping.optimizer) in self._batch.stepped:
+            self.hand_over()
+        (group := self._groups[optimizer]).part = None
+        if (phase := self._batch.phase) not in _WITHIN_PASS:
+            self._begin_pass(is_number_ahead=phase is Phase.LOGGED or not stepping.has_closure)
+        # After the backward pass it is too late to become due, since the gradients may have been clipped.
+        if stepping.has_closure or group.gradients or not group.has_backward:
+            self._ask_if_due()
+        if not self._agree():
             return
-        rates = {id(param): group.get("lr") for group in optimizer.param_groups for param in group["params"]}
-        scaler = _scaler(frames, optimizer)
-        self._has_scaler |= scaler is not None
-        step.part.overflowed = getattr(optimizer, "found_inf", None)
-        for model, params in self._measured():
+        has_new_params, scaler = optimizer in self._refresh(), group.scaler or stepping.scaler
+        if stepping.has_unseen_backward:
+            self._warn("statwire leaves out the gradients of a backward pass that does not tell its end, as under "
+                       "compiled autograd")  # fmt: skip
+            group.gradients = {}
+        elif not (group.has_backward or stepping.has_closure or has_new_params or scaler):
+            # These were assigned, and came from no backward pass.
+            group.gradients = self._gradients(group)
+        group.part = part = Part(overflowed=getattr(optimizer, "found_inf", None))
+        rates = {id(param): it.get("lr") for it in optimizer.param_groups for param in it["params"]}
+        for model, params in self._measured(group):
             own = [(name, param) for name, param in params if id(param) in rates and param.requires_grad]
-            if scaler is not None and own:
-                step.part.scale = scaler.scale(torch.ones((), device=own[0][1].device))
-            step.part.rates += [(name, _copied(rates[id(it)])) for name, it in own if rates[id(it)] is not None]
-            if not has_closure and not self._has_gradients and scaler is None:
-                # These were assigned, and came from no backward pass.
-                assigned = _gradients((name, param) for name, param in own if name not in self._gradients)
-                self._gradients |= self._reduce(model, "gradients", assigned)
-            chosen = model.choose_for_updates(own)
-            if len(chosen) < len(own):
-                self._incomplete.add("updates")
-            step.values[model] = [(name, param, param.detach().clone()) for name, param in chosen]
+            if scaler is not None and params:
+                part.scale = scaler.scale(torch.ones((), device=params[0][1].device))
+            part.add_rates((name, rates[id(param)]) for name, param in own if model.ranks.records)
+            if len(chosen := model.choose_for_updates(own)) < len(own):
+                self._batch.incomplete.add("updates")
+            group.copies[model] = [(name, param, param.detach().clone()) for name, param in chosen]
 
-    def _after(self, optimizer: Optimizer, *_: object) -> None:
-        if (step := self._step) is not None and step.nested:
-            step.nested -= 1
-            return
-        self._step = None
-        if step is not None and self._measured():
-            self._measure_step(optimizer, step)
-        self._stepped.add(id(optimizer))
-        (self._unmeasured.add if self._reduction is None else self._unmeasured.discard)(id(optimizer))
-        self._probe.is_on = False
-        self._has_begun = self._has_backward = False
-        for model in self._models:
-            model.ranks.batch_ended()
-        self._forget_activations()
-        self._forward.batch_ended()
-        if self._reduction is not None:
-            self._install()
-        self._forward.expect()
-        if self._stepped >= self._optimizers().keys():
+    def after_step(self, optimizer: Optimizer) -> None:
+        if optimizer in self._batch.stepped:
             self.hand_over()
-            self._gradients, self._has_gradients = {}, False
+        batch, group = self._batch, self._groups[optimizer]
+        try:
+            if group.part is not None:
+                self._measure_step(group, group.part)
+        finally:
+            self._groups[optimizer] = Group(group.params, group.scaler, is_owed=group.part is None)
+            batch.stepped.add(optimizer)
+            batch.phase, batch.activations, self._probe.is_on = Phase.BETWEEN, [], False
+            self._hooks.forward.batch_ended()
+        if batch.stepped >= self._groups.keys():
+            self.hand_over()
 
-    def _measure_step(self, optimizer: Optimizer, step: _OptimiserStep) -> None:
-        owners = {
-            id(param): key
-            for key, it in self._optimizers().items()
-            for group in it.param_groups
-            for param in group["params"]
-        }
-        # A parameter without an optimiser goes with the first one that steps.
-        default = None if self._stepped else id(optimizer)
-        for model, params in self._measured():
-            own = [(name, param) for name, param in params if owners.get(id(param), default) == id(optimizer)]
-            values = self._reduce(model, "parameters", own)
-            updates = self._reduce(model, "updates", _updates(step.values.pop(model, [])))
-            has_gradient = {name for name, param in own if param.grad is not None}
-            if model.ranks.records:
-                for name, _ in own:
-                    found = values, self._gradients if name in has_gradient else {}, updates
-                    for role, results in zip(("parameters", "gradients", "updates"), found, strict=True):
-                        step.part.add(role, [(name, results[name])] if name in results else [])
-        if recording := [model for model in self._models if model.ranks.records and self._reduction is not None]:
-            step.part.add("activations", self._activations)
-            self._parts.append(step.part)
-            watched = [model for model in recording if model.has_activations]
-            is_partial = self._forward.has_missed_layers or any(
-                is_compiled(it) for model in watched for it in model.module.modules()
-            )
-            if watched and (
-                is_partial or not (self._activations or self._stepped or watched[0].include or self._probe.has_found)
-            ):
-                self._recorder._warn_once(
-                    "statwire leaves out the activations within compiled code, since measuring them would change it"
-                )
+    def _measure_step(self, group: Group, part: Part) -> None:
+        batch = self._batch
+        for model, params in self._measured(group):
+            values = self._reduce(model, "parameters", params)
+            updates = self._reduce(model, "updates", updates_of(group.copies.pop(model, [])))
+            gradients = {name: group.gradients.get(name) for name, _ in gradients_of(params)}
+            batch.incomplete |= {"gradients"} if None in gradients.values() else set()
+            for name, _ in params:
+                for role, found in zip(_ROLES, (values, gradients, updates), strict=True):
+                    part.add(role, name, found.get(name))
+        if batch.reduction is not None and (models := [it for it in self._models if it.ranks.records]):
+            for name, output in batch.activations:
+                part.add("activations", name, output)
+            batch.parts.append(part)
+            watched = [it for it in models if it.has_activations]
+            if watched and (self._hooks.forward.has_missed_layers or any(it.is_compiled() for it in watched)):
+                self._warn("statwire leaves out the activations within compiled code, since measuring would change it")
+                batch.incomplete.add("activations")
 
     def hand_over(self) -> None:
         """Gives the recorder the batch, if an optimiser has stepped."""
-        if not self._stepped:
-            return
-        parts, incomplete = self._parts, self._incomplete
-        if len(self._stepped) < len(self._optimizers()) or any(model.include for model in self._models):
-            incomplete |= {"parameters", "gradients", "updates"}
-        self._parts, self._incomplete, self._stepped = [], set(), set()
-        owes_more = bool(parts and self._unmeasured) and self._catching_up < _MOST_CATCHING_UP
-        if parts and not owes_more:
-            self._unmeasured.clear()
+        if self._batch.stepped:
+            self._guarded(self._end_batch)()
+
+    def _end_batch(self) -> None:
+        # What has run since the last step belongs to the next batch.
+        batch = self._batch
+        self._batch = Batch(activations=batch.activations, layers=batch.layers if batch.activations else set())
+        self._all_step &= batch.stepped >= self._groups.keys()
+        if len(batch.parts) < len(self._groups) or any(model.include for model in self._models):
+            batch.incomplete.update(_ROLES)
+        owes_more = bool(batch.parts) and any(it.is_owed for it in self._groups.values())
         self._catching_up = self._catching_up + 1 if owes_more else 0
-        self._recorder._native.add_batch(*settle(parts), list(incomplete), owes_more)
+        for group in self._groups.values() if self._catching_up > _MOST_CATCHING_UP else ():
+            group.is_owed = owes_more = False
+        tensors, rates, has_overflow = settle(batch.parts)
+        self._recorder._native.add_batch(tensors, rates, [*batch.incomplete, *_ROLES * has_overflow], owes_more)
         self._measure_after_fault()
 
     def _measure_after_fault(self) -> None:
-        """A figure that is not finite makes a step due when only its values and its spoilt gradients are left."""
+        """A figure that is not finite makes a step due when its gradients may have been clipped or cleared."""
         if not (due := self._recorder._native.late_reduction()):
             return
-        part, skip = Part(), self._recorder._skip
-        for model, params in self._parameters():
-            whole = [
-                it for it in params if model.ranks.records and not is_sharded(it[1]) and not is_hidden_shard(it[1])
-            ]
-            part.add("parameters", reduce(whole, Reduction(*due), skip).items())
-            part.add("gradients", reduce([] if self._has_scaler else _gradients(whole), Reduction(*due), skip).items())
-        tensors = [it for it in settle([part])[0] if it[0] == "parameters" or it[2].has_non_finite()]
-        self._recorder._native.add_batch(tensors, [], ["gradients"], False)
+        owned = {name: it for model in self._models if model.ranks.records for name, it in model.parameters()}
+        params, part = [(name, it) for name, it in owned.items() if is_whole(it)], Part()
+        is_scaled = self._hooks.has_scaler or any(it.scaler for it in self._groups.values())
+        for role, tensors in (("parameters", params), ("gradients", [] if is_scaled else gradients_of(params))):
+            part.tensors += [(role, *it) for it in reduce(tensors, Reduction(*due), self._recorder._skip).items()]
+        part.tensors += [("activations", *it) for it in self._probe.outputs]
+        kept = [it for it in settle([part])[0] if it[0] != "gradients" or it[2].has_non_finite()]
+        is_partial = len(part.tensors) < len(owned) or len(params) < len(owned) or any(it.include for it in self._models)
+        self._recorder._native.add_batch(kept, [], ["gradients", *["parameters"] * is_partial], False)
 
-    def _optimizers(self) -> dict[int, Optimizer]:
-        return {id(it): it for model in self._models for it in model.optimizers}
+    def _agree(self) -> bool:
+        """Whether this rank measures now, or helps to gather."""
+        is_due = self._batch.reduction is not None
+        return any([model.ranks.agree(is_due) for model in self._models])
 
-    def _parameters(self) -> Iterator[tuple[Model, Named]]:
-        """Each parameter once, with the first model that has it."""
-        seen: set[int] = set()
-        for model in self._models:
-            params = [(name, param) for name, param in model.parameters() if id(param) not in seen]
-            seen |= {id(param) for _, param in params}
-            yield model, params
+    def _measured(self, group: Group) -> list[tuple[Model, Named]]:
+        is_due = self._batch.reduction is not None
+        wanted = [it for it in group.params if it.ranks.gathers or (it.ranks.records and is_due)]
+        return [(it, [named for named in group.params[it] if not torch.nn.parameter.is_lazy(named[1])]) for it in wanted]
 
-    def _measured(self) -> list[tuple[Model, Named]]:
-        """The models that this rank measures in this batch, or helps to gather."""
-        wanted = [it for it in self._models if it.ranks.gathers or (it.ranks.records and self._reduction is not None)]
-        return [(model, params) for model, params in self._parameters() if model in wanted] if wanted else []
+    def _gradients(self, group: Group) -> dict[str, Measured]:
+        found = (self._reduce(model, "gradients", gradients_of(params)) for model, params in self._measured(group))
+        return {name: it for results in found for name, it in results.items()}
 
     def _reduce(self, model: Model, role: str, tensors: Iterable[tuple[str, torch.Tensor]]) -> dict[str, Measured]:
-        results: dict[str, Measured] = {}
-        reduction = self._reduction if model.ranks.records else None
+        reduction = self._batch.reduction if model.ranks.records else None
+        return reduce_whole(tensors, reduction, model.ranks, self._skip(role))
 
-        def whole() -> Iterator[tuple[str, torch.Tensor]]:
-            for name, tensor in tensors:
-                if is_sharded(tensor) and model.ranks.gathers:
-                    gathered = tensor.detach().full_tensor()  # type: ignore[attr-defined]
-                    if reduction is not None:
-                        results.update(reduce([(name, gathered)], reduction, self._recorder._skip))
-                elif is_sharded(tensor) or is_hidden_shard(tensor):
-                    self._incomplete |= {"parameters", "gradients", "updates"}
-                    if not model.ranks.can_gather or not is_sharded(tensor):
-                        self._recorder._warn_once(
-                            "statwire leaves out sharded tensors, unless they are DTensors that every rank watches"
-                        )
-                elif reduction is not None:
-                    yield name, tensor
+    def _skip(self, role: str) -> Callable[[str, Exception | str], None]:
+        def skip(name: str, why: Exception | str) -> None:
+            self._batch.incomplete.add(role)
+            self._warn(why) if isinstance(why, str) else self._recorder._skip(name, why)
 
-        with torch.no_grad():
-            return reduce(whole(), reduction or Reduction(), self._recorder._skip) | results
-
-
-class _OptimiserStep:
-    def __init__(self, depth: int) -> None:
-        self.depth, self.nested, self.has_gradients = depth, 0, False
-        self.part = Part()
-        self.values: dict[Model, list[tuple[str, torch.Tensor, torch.Tensor]]] = {}
-
-
-def _is_wrapper(optimizer: object) -> bool:
-    return type(optimizer).__name__.startswith("Lightning") and hasattr(optimizer, "optimizer")
-
-
-def _frames() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        yield frame
-        frame = frame.f_back
-
-
-def _scaler(frames: list[FrameType], optimizer: Optimizer) -> torch.amp.GradScaler | None:
-    """The gradient scaler that is calling the optimiser, or that has unscaled for it. Nothing else links the two."""
-    at_hand = (it for frame in frames for it in frame.f_locals.values() if issubclass(type(it), torch.amp.GradScaler))
-    callers = [frame.f_locals.get("self") for frame in frames if frame.f_code.co_name == "step"]
-    scalers = (it for it in at_hand if it.is_enabled())
-    return next(
-        (s for s in scalers if any(s is it for it in callers) or id(optimizer) in s._per_optimizer_states), None
-    )
-
-
-def _gradients(params: Iterable[tuple[str, torch.Tensor]]) -> Iterator[tuple[str, torch.Tensor]]:
-    for name, param in params:
-        if param.grad is not None:
-            yield name, param if is_hidden_shard(param) else param.grad
-
-
-def _updates(values: list[tuple[str, torch.Tensor, torch.Tensor]]) -> Iterator[tuple[str, torch.Tensor]]:
-    for name, param, old in values:
-        if is_hidden_shard(param):
-            yield name, param
-        elif old.element_size() >= 4:
-            yield name, torch.sub(param.detach(), old, out=old)
-        else:
-            # The difference of two narrow floats may not fit their type.
-            yield name, old.float().neg_().add_(param.detach())
-
-
-def _copied(rate: Any) -> Any:
-    return rate.detach().clone() if isinstance(rate, torch.Tensor) else rate
+        return skip
