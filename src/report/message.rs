@@ -227,7 +227,7 @@ macro_rules! kinds {
             }
 
             /// The writer and the sequence number.
-            #[cfg(feature = "analysis")]
+            #[cfg(any(feature = "analysis", feature = "collect"))]
             #[inline]
             pub(crate) fn numbering(&self) -> Option<(u64, u64)> {
                 match self {

@@ -239,3 +239,13 @@ fn a_session_far_from_the_end_of_its_log_is_still_counted_on() {
     assert!(folder.read("log").len() > 1 << 20);
     assert_eq!(open(&folder, "log", "0").last_iteration(), Some(4));
 }
+
+#[test]
+fn info_shows_the_period_that_a_watch_has_chosen() {
+    let folder = Folder::new();
+    let mut recorder = open(&folder, "log", "0");
+    train(&mut recorder, 0..5, 1);
+    [20, 50].into_iter().for_each(|period| recorder.record_scalar("watch/period", period));
+    drop(recorder);
+    assert!(folder.run("info log").text().contains("every 50 steps"));
+}

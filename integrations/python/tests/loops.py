@@ -119,7 +119,7 @@ class Loop:
             self.backward(self.scaler.scale(loss))
             is_last = micro + 1 == self.choice["accumulation"]
             if counts and (self.choice["log"] == "each pass" or (self.choice["log"] == "before" and is_last)):
-                self.log(loss, step)
+                self.log(1.0, step)
         for index in indexes if counts else ():
             self.note_gradients(step, self.groups[index])
         return loss
@@ -163,22 +163,22 @@ class Loop:
                     return loss
 
                 with self.toggled(index):
-                    loss = self.optimizers[index].step(closure)
-                self.log_at("after each step", loss, step)
+                    self.optimizers[index].step(closure)
+                self.log_at("after each step", step)
         else:
             for together in [[it] for it in indexes] if self.is_toggled else [indexes]:
                 with self.toggled(together[0]):
-                    loss = self.passes(step, together)
+                    self.passes(step, together)
                     for index in together:
                         self.step(index)
-                        self.log_at("after each step", loss, step)
+                        self.log_at("after each step", step)
             self.scaler.update(SCALE)
         self.note_step(step, before)
-        self.log_at("after", loss, step)
+        self.log_at("after", step)
 
-    def log_at(self, moment, loss, step):
+    def log_at(self, moment, step):
         if self.choice["log"] == moment:
-            self.log(loss, step)
+            self.log(1.0, step)
 
 
 def plain(loop, log, options):

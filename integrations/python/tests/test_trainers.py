@@ -27,6 +27,7 @@ class Interrupt(transformers.TrainerCallback):
 def trainer_of(log, *callbacks):
     torch.manual_seed(0)
     config = transformers.GPT2Config(n_layer=1, n_embd=16, n_head=2, vocab_size=32, n_positions=8)
+    config.update({"api_key": "secret", "source": "https://me:secret@example.org"})
     data = [{"input_ids": row, "labels": row} for row in torch.randint(32, (64, 8))]
     arguments = transformers.TrainingArguments(
         log.parent, max_steps=20, per_device_train_batch_size=2, gradient_accumulation_steps=2, max_grad_norm=0.01,
@@ -62,7 +63,8 @@ def test_the_hugging_face_trainer(log, table):
     runs = table("runs").filter(pl.col("session_id") != "other")
     assert (runs["session_id"].n_unique(), runs["status"].to_list()) == (1, ["unfinished", "finished"])
     assert (list(series(table, "test_loss")), len(series(table, "score"))) == ([20], 20)
-    assert runs["settings"][1]["max_steps"] == "20" and b"secret" not in log.read_bytes()
+    assert (runs["settings"][1]["max_steps"], runs["settings"][1]["model/n_embd"]) == ("20", "16")
+    assert b"secret" not in log.read_bytes()
 
 
 def test_a_trainer_that_logs_only_its_closing_loss_has_that_as_its_score(tmp_path):
@@ -139,3 +141,28 @@ def test_lightning(log, table, monkeypatch):
     runs = table("runs")
     assert (runs["session_id"].n_unique(), runs["status"].to_list()) == (1, ["unfinished", "finished"])
     assert (runs["settings"][1], len(table(tag="val_loss"))) == ({"lr": "0.1", "log_dir": trainer.log_dir}, 4)
+
+
+def test_a_named_run_finds_its_last_checkpoint_in_its_own_folder(log, table):
+    for epochs in (1, 2):
+        trainer = lightning.Trainer(
+            logger=statwire.lightning.StatwireLogger(log, session_id="../job"), max_epochs=epochs, accelerator="cpu",
+            callbacks=[lightning.pytorch.callbacks.ModelCheckpoint(save_last=True)], enable_progress_bar=False,
+        )  # fmt: skip
+        trainer.fit(Regression(), torch.utils.data.DataLoader(torch.randn(4, 4)), ckpt_path="last")
+    assert trainer.log_dir == str(log.with_name("run-%2E%2E%2Fjob")) and trainer.ckpt_path.startswith(trainer.log_dir)
+    assert table("runs")["steps"].sum() == 8
+
+
+def test_fabric(log, table):
+    fabric = lightning.Fabric(accelerator="cpu", loggers=(logger := statwire.lightning.StatwireLogger(log)))
+    net = nn.Linear(4, 1)
+    model, optimizer = fabric.setup(net, torch.optim.SGD(net.parameters(), 0.1))
+    logger.watch(net, optimizer)
+    for step in range(11):
+        fabric.backward(loss := model(torch.ones(4)).square().sum())
+        optimizer.step()
+        fabric.log("loss", loss, step=step)
+    logger.finalize("success")
+    assert table("runs").select("session_id", "status", "steps").rows() == [(logger.version, "finished", 11)]
+    assert list(series(table, "gradients/l2_norm")) == [0, 10]

@@ -22,7 +22,6 @@ class Summary:
 def summarize_all(
     arrays: Sequence[tuple[NDArray[Any], bool]], bins: int, exponents: bool, threads: int
 ) -> list[Summary]: ...
-
 def save(path: _Path, text: str) -> None: ...
 
 class Source:

@@ -127,7 +127,7 @@ class _Steps(Callback):
         self.watched: list[tuple[torch.nn.Module, dict[str, Any]]] = []
         self.saved_session: str | None = None
         # The logger's version and its folder.
-        self.version = ('', '')
+        self.version = ("", "")
         self.rank, self.is_training = 0, False
 
     def install_watches(self) -> None:

@@ -39,7 +39,7 @@ class StatwireCallback(TrainerCallback):
     ) -> None:
         saved: Any = state.stateful_callbacks
         session = saved.get(_SAVED, {}).get("attributes", {}).get("session_id") if state.global_step else None
-        config = getattr(getattr(parts["model"], "config", None), "to_dict", dict)()
+        config: dict[str, Any] = getattr(getattr(parts["model"], "config", None), "to_dict", dict)()
         settings = _public(args.to_dict() | {"model": config})  # type: ignore[no-untyped-call]
         self._run.settings |= {name: it for name, it in settings.items() if name not in self._run.given}
         # The closing `train_loss` is a mean, and the score only of a run too short to log any other.

@@ -107,7 +107,8 @@ def _reduce(chunks: Callable[[], Iterator[torch.Tensor]], like: torch.Tensor, re
     peak = (wide_ends := ends.to(wide)).abs().amax(1, keepdim=True)
     place = _placing(ends, reduction.bins) if reduction.bins else None
     for chunk in chunks():
-        values = chunk.to(own)
+        # These are widened within the operators.
+        values = chunk if chunk.dtype in (torch.float16, torch.bfloat16) else chunk.to(own)
         # No square leaves the range then. The zeros that stand for the other values are taken out in `_summary`.
         scaled = (values / peak).nan_to_num_(0.0, 0.0, 0.0)
         moments += [scaled.mean(1), scaled.var(1, correction=0), torch.linalg.vector_norm(scaled, 1, 1)]
@@ -193,7 +194,9 @@ def _summary(rows: _Rows, figures: Any, counts: Any) -> Summary:
     limits, lengths, reduction = np.finfo(_name(rows.kind)), np.array(rows.lengths), rows.reduction
     least = limits.minexp - limits.nmant
     span = limits.maxexp - least
-    nans, below, negative, zeros, positive, above, bins = np.split(counts, np.cumsum([len(lengths), 1, span, 1, span, 1]))
+    nans, below, negative, zeros, positive, above, bins = np.split(
+        counts, np.cumsum([len(lengths), 1, span, 1, span, 1])
+    )
     nan, count = int(nans.sum()), int(negative.sum() + zeros[0] + positive.sum())
     infinite = int(below[0] + above[0]) - nan
     if count == 0:

@@ -35,7 +35,9 @@ def uncompiled(action: Callable[..., None]) -> Callable[..., None]:
 
 
 class Forward:
-    def __init__(self, began: Callable[[], None], output: Callable[[str, torch.Tensor], None], is_in_backward: Callable[[], bool]) -> None:
+    def __init__(
+        self, began: Callable[[], None], output: Callable[[str, torch.Tensor], None], is_in_backward: Callable[[], bool]
+    ) -> None:
         self._began, self._output, self._is_in_backward = began, output, is_in_backward
         self.modules: set[int] = set()
         self.has_missed_layers = self.has_compiled = False
@@ -89,7 +91,9 @@ class Forward:
         if isinstance(module, OptimizedModule) and identity(module._orig_mod) in self.modules:
             self._unseen, self.has_missed_layers = _MOST_UNSEEN + 1, True
             self.stop()
-        elif identity(module) in self.modules and torch.is_grad_enabled() and not self._is_in_backward() and self._before:
+        elif (
+            identity(module) in self.modules and torch.is_grad_enabled() and not self._is_in_backward() and self._before
+        ):
             self._before.remove()
             self._before, self._unseen = None, 0
             self._began()

@@ -76,13 +76,14 @@ class Hooks:
             for handle in self._handles.pop(key)[1]:
                 handle.remove()
         new = {key: it for key, it in wanted.items() if key not in self._handles}
-        for (optimizer, key), it in new.items():
+        for key, it in new.items():
+            optimizer = key[0]
             if isinstance(it, torch.Tensor):
                 handles = _hook_gradient(it, uncompiled(partial(self._gradient_came, optimizer)))
             else:
                 before, after = self._hook(self._before), self._hook(self._after)
                 handles = [optimizer.register_step_pre_hook(before), optimizer.register_step_post_hook(after)]
-            self._handles[optimizer, key] = it, handles
+            self._handles[key] = it, handles
         (scalers.listen if wanted else scalers.leave)(self._when_scaled)
         (self.forward.expect if wanted else self.forward.close)()
         return {optimizer for optimizer, _ in new}

@@ -18,9 +18,7 @@ Tensors = Iterable[tuple[str, torch.Tensor]]
 _MOST_HELD = 64 << 20
 
 
-def reduce(
-    tensors: Tensors, reduction: Reduction, skip: Callable[[str, Exception], None]
-) -> dict[str, Measured]:
+def reduce(tensors: Tensors, reduction: Reduction, skip: Callable[[str, Exception], None]) -> dict[str, Measured]:
     """A tensor that cannot be measured costs only itself. Those in main memory share PyTorch's number of threads."""
     results: dict[str, Measured] = {}
     arrays, held, on_device = {}, 0, OnDevice(reduction, results)

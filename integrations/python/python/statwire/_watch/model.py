@@ -133,7 +133,9 @@ class Models:
         return owned
 
     def scaler_of(self, optimizer: Optimizer) -> torch.amp.GradScaler | None:
-        return next((it.scaler for model in self for it in model.requests if it.scaler and optimizer in it.optimizers), None)
+        return next(
+            (it.scaler for model in self for it in model.requests if it.scaler and optimizer in it.optimizers), None
+        )
 
     def layers(self) -> dict[int, str]:
         models = [model for model in reversed(self._all) if model.has_activations and model.ranks.records]

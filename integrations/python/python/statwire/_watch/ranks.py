@@ -57,6 +57,8 @@ class Ranks:
         self.records = True
         # Whether all ranks gather the shards now.
         self.gathers = False
+        # Whether they may yet decide to. The step of a closure begins before they can have met.
+        self.prepares = False
 
     def join(self, params: list[tuple[str, torch.Tensor]], session: str) -> None:
         self._has_shards = any(is_sharded(param) for _, param in params)
@@ -79,11 +81,14 @@ class Ranks:
         elif self._channel:
             store.set(f"{self._channel}/{self._decisions if self._rank == 0 else 'left'}", "left")
 
-    def agree(self, is_due: bool) -> bool:
+    def agree(self, is_due: bool, is_before_backward: bool) -> bool:
         """Called at the end of each backward pass and before each step. Gives whether this rank has work."""
         if self._store is None:
             self.gathers = self._has_shards and is_due
             return is_due
+        self.prepares = self._has_shards and self._decisions == 0 and is_before_backward
+        if self._decisions == 0 and is_before_backward:
+            return is_due or self.prepares
         if self._decisions == 0:
             self._meet()
         # It stays without a channel if the store fails.

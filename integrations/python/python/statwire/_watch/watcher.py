@@ -153,7 +153,7 @@ class Watcher:
         # After the backward pass it is too late to become due, since the gradients may have been clipped.
         if stepping.has_closure or group.gradients or not group.has_backward:
             self._ask_if_due()
-        if not self._agree():
+        if not self._agree(is_before_backward=stepping.has_closure):
             return
         has_new_params, scaler = optimizer in self._refresh(), group.scaler or stepping.scaler
         if stepping.has_unseen_backward:
@@ -194,8 +194,9 @@ class Watcher:
         for model, params in self._measured(group):
             values = self._reduce(model, "parameters", params)
             updates = self._reduce(model, "updates", updates_of(group.copies.pop(model, [])))
-            gradients = {name: group.gradients.get(name) for name, _ in gradients_of(params)}
-            batch.incomplete |= {"gradients"} if None in gradients.values() else set()
+            names = {name for name, _ in gradients_of(params)}
+            gradients = {name: it for name, it in group.gradients.items() if name in names}
+            batch.incomplete |= {"gradients"} if len(gradients) < len(names) else set()
             for name, _ in params:
                 for role, found in zip(_ROLES, (values, gradients, updates), strict=True):
                     part.add(role, name, found.get(name))
@@ -239,18 +240,22 @@ class Watcher:
             part.tensors += [(role, *it) for it in reduce(tensors, Reduction(*due), self._recorder._skip).items()]
         part.tensors += [("activations", *it) for it in self._probe.outputs]
         kept = [it for it in settle([part])[0] if it[0] != "gradients" or it[2].has_non_finite()]
-        is_partial = len(part.tensors) < len(owned) or len(params) < len(owned) or any(it.include for it in self._models)
+        is_partial = (
+            len(part.tensors) < len(owned) or len(params) < len(owned) or any(it.include for it in self._models)
+        )
         self._recorder._native.add_batch(kept, [], ["gradients", *["parameters"] * is_partial], False)
 
-    def _agree(self) -> bool:
+    def _agree(self, is_before_backward: bool = False) -> bool:
         """Whether this rank measures now, or helps to gather."""
         is_due = self._batch.reduction is not None
-        return any([model.ranks.agree(is_due) for model in self._models])
+        return any([model.ranks.agree(is_due, is_before_backward) for model in self._models])
 
     def _measured(self, group: Group) -> list[tuple[Model, Named]]:
         is_due = self._batch.reduction is not None
-        wanted = [it for it in group.params if it.ranks.gathers or (it.ranks.records and is_due)]
-        return [(it, [named for named in group.params[it] if not torch.nn.parameter.is_lazy(named[1])]) for it in wanted]
+        wanted = [it for it in group.params if it.ranks.gathers or it.ranks.prepares or (it.ranks.records and is_due)]
+        return [
+            (it, [named for named in group.params[it] if not torch.nn.parameter.is_lazy(named[1])]) for it in wanted
+        ]
 
     def _gradients(self, group: Group) -> dict[str, Measured]:
         found = (self._reduce(model, "gradients", gradients_of(params)) for model, params in self._measured(group))
