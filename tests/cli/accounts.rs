@@ -11,6 +11,8 @@ const SYN: u8 = 2;
 const HEADERS: usize = 38;
 const PADDING: usize = 5;
 
+type Framed = fn(u8) -> Vec<u8>;
+
 #[derive(Clone)]
 struct Packet {
     bytes: Vec<u8>,
@@ -27,7 +29,7 @@ struct Traffic {
     is_intact: bool,
 }
 
-fn generate(random: &mut TestRng, framed: fn(u8) -> Vec<u8>) -> Traffic {
+fn generate(random: &mut TestRng, framed: Framed) -> Traffic {
     let count = random.random_range(1..30);
     let stream = Vec::from_iter((0..count).flat_map(framed));
     let first: u32 = random.random();
@@ -135,7 +137,7 @@ impl Traffic {
 #[test]
 fn every_message_comes_once_or_the_status_is_1() {
     let sofh = |id| [&[0, 0, 0, 31, 0xEB, 0x50], &frame(id)[2..]].concat();
-    let framings: [(&str, fn(u8) -> Vec<u8>); 3] =
+    let framings: [(&str, Framed); 3] =
         [("--length u16le --frame-header 2", frame), ("", sofh), ("", |id| frame(id)[2..].into())];
     let (folder, mut successes) = (folder(), 0);
     let cases = crate::support::seeded(5000).cases;

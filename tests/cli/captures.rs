@@ -332,7 +332,8 @@ fn a_heartbeat_may_be_shorter_than_the_packet_header_but_no_message_may() {
 fn a_capture_that_starts_anywhere_in_a_stream_gives_every_later_message() {
     let sofh = |id| [&[0, 0, 0, 31, 0xEB, 0x50], &frame(id)[2..]].concat();
     let bare = |id| frame(id)[2..].to_vec();
-    let framings: [(&str, &dyn Fn(u8) -> Vec<u8>); 3] =
+    type Framed<'a> = &'a dyn Fn(u8) -> Vec<u8>;
+    let framings: [(&str, Framed<'_>); 3] =
         [("--length u16le --frame-header 2", &frame), ("", &sofh), ("", &bare)];
     for (options, framed) in framings {
         let stream = Vec::from_iter((0..40).flat_map(framed));

@@ -43,7 +43,7 @@ fn it_finds_the_logs_that_were_rotated_between_two_searches() {
     // A file's time comes from a coarser clock.
     std::thread::sleep(std::time::Duration::from_millis(20));
     for step in 1..4 {
-        std::fs::rename(folder.path("log"), folder.path(&format!("log.{step}"))).unwrap();
+        std::fs::rename(folder.path("log"), folder.path(format!("log.{step}"))).unwrap();
         train(&mut recorder, step..step + 1, 1);
     }
     assert_eq!(iterations(&mut decode, 3), [1, 2, 3]);

@@ -51,7 +51,7 @@ def train(folder, kind, all_watch):
 if __name__ == "__main__":
     warnings.simplefilter("always", statwire.StatwireWarning)
     dist.init_process_group("gloo")
-    for kind in ("ddp", "fsdp"):
+    for kind in ("ddp", "fsdp")[: 1 + (torch.__version__ >= "2.9")]:
         for all_watch in (True, False):
             train(Path(sys.argv[1]), kind, all_watch)
     dist.destroy_process_group()

@@ -47,7 +47,8 @@ def has_hooks(model, optimizer):
     on_modules = any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
     on_tensors = any(param._post_accumulate_grad_hooks for param in model.parameters())
     on_optimizer = optimizer._optimizer_step_pre_hooks or optimizer._optimizer_step_post_hooks
-    return on_modules or on_tensors or on_optimizer or nn.modules.module._has_any_global_hook()
+    on_all = nn.modules.module._global_forward_hooks or nn.modules.module._global_forward_pre_hooks
+    return on_modules or on_tensors or on_optimizer or on_all
 
 
 def norms(table):

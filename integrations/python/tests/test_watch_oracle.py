@@ -88,7 +88,12 @@ def check(choice, log):
     options = {"summaries_every": PERIOD, "histograms_every": PERIOD, "session_id": "run"}
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always")
-        TRAINERS[choice["trainer"]](unwatched := Loop(choice), None, {})
+        try:
+            TRAINERS[choice["trainer"]](unwatched := Loop(choice), None, {})
+        except Exception:
+            if torch.__version__ < "2.9":
+                pytest.skip("this PyTorch cannot run the loop without a watch either")
+            raise
         loop = Loop(choice)
         TRAINERS[choice["trainer"]](loop, log, options | {"worker_id": str(loop.rank)})
     assert loop.truth == unwatched.truth
@@ -151,6 +156,8 @@ def verdicts(tmp_path_factory):
 
 @pytest.mark.parametrize("choice", TOGETHER, ids=name)
 def test_two_ranks(choice, verdicts):
+    if all(it[name(choice)] is None for it in verdicts):
+        pytest.skip("this PyTorch cannot run the loop without a watch either")
     assert not (faults := "".join(it[name(choice)] for it in verdicts)), faults
 
 
@@ -161,6 +168,8 @@ def as_rank(rank):
     for index, choice in enumerate(TOGETHER):
         try:
             check(choice, Path(f"{index}.statwire"))
+        except pytest.skip.Exception:
+            faults[name(choice)] = None
         except Exception:
             faults[name(choice)] = traceback.format_exc()
     Path(f"{rank}.json").write_text(json.dumps(faults))

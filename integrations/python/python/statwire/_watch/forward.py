@@ -67,7 +67,6 @@ class Forward:
         self._unseen += 1
         self.measure({})
         if self._unseen > _MOST_UNSEEN:
-            self.has_missed_layers |= self.has_compiled
             self.stop()
         self.expect()
 
@@ -84,7 +83,6 @@ class Forward:
 
     def _compiles(self, *_: object) -> None:
         self.has_compiled = True
-        self.has_missed_layers |= self._after is not None
         self.stop()
 
     def _enter(self, module: torch.nn.Module, *_: object) -> None:

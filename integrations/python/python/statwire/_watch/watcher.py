@@ -205,7 +205,9 @@ class Watcher:
                 part.add("activations", name, output)
             batch.parts.append(part)
             watched = [it for it in models if it.has_activations]
-            if watched and (self._hooks.forward.has_missed_layers or any(it.is_compiled() for it in watched)):
+            forward = self._hooks.forward
+            is_partial = forward.has_missed_layers or (forward.has_compiled and len(batch.layers) < len(self._layers))
+            if watched and (is_partial or any(it.is_compiled() for it in watched)):
                 self._warn("statwire leaves out the activations within compiled code, since measuring would change it")
                 batch.incomplete.add("activations")
 
