@@ -46,6 +46,7 @@ pub fn relatives(log: &Path) -> Vec<(PathBuf, SystemTime)> {
 }
 
 /// Whether the added part may as well belong to a number in the name, as with `lr0` and `lr0.1`.
+#[cfg(feature = "collect")]
 pub fn may_be_namesake(log: &Path, relative: &Path) -> bool {
     let name = log.file_name().unwrap_or_default().as_encoded_bytes();
     let added = relative.file_name().unwrap_or_default().as_encoded_bytes().get(name.len()..);
