@@ -119,6 +119,7 @@ pub(crate) struct Room<'a> {
     pub wanted: &'a [String],
 }
 
+#[cfg(feature = "arrow")]
 impl Room<'_> {
     pub const NONE: Self = Self { scalars: 0, buckets: 0, wanted: &[] };
 }
