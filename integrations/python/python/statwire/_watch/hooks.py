@@ -85,7 +85,10 @@ class Hooks:
                 handles = [optimizer.register_step_pre_hook(before), optimizer.register_step_post_hook(after)]
             self._handles[key] = it, handles
         (scalers.listen if wanted else scalers.leave)(self._when_scaled)
-        (self.forward.expect if wanted else self.forward.close)()
+        if not wanted:
+            self.forward.close()
+        elif new:
+            self.forward.expect()
         return {optimizer for optimizer, _ in new}
 
     def _is_heard(self) -> bool:
