@@ -40,7 +40,10 @@ fn it_comes_back_as_a_foreign_record() {
 fn every_form_of_a_message_knows_its_byte_order() {
     use statwire_schemas::{envelopes, orders};
 
-    let owned = envelopes::OwnedMessage::default();
+    let owned = envelopes::OwnedMessage::from(envelopes::sample::Owned {
+        kind: envelopes::types::Kind::BIG,
+        ..Default::default()
+    });
     let bytes = owned.to_vec().unwrap();
     let mut writer = Writer::new(Vec::new(), Framing::Sofh);
     writer.write(&envelopes::Message::parse(&bytes).unwrap()).unwrap();
