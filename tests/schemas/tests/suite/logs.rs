@@ -42,6 +42,8 @@ fn every_form_of_a_message_knows_its_byte_order() {
 
     let owned = envelopes::OwnedMessage::from(envelopes::sample::Owned {
         kind: envelopes::types::Kind::BIG,
+        values: vec![Default::default()],
+        note: "hi".into(),
         ..Default::default()
     });
     let bytes = owned.to_vec().unwrap();
