@@ -4,8 +4,10 @@ use fearless_simd::{Level, dispatch};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
+use super::prefetch::Ahead;
+
 /// The most values that a kernel takes at once: they stay in the first-level cache.
-pub(super) const BLOCK: usize = 2048;
+pub(super) const BLOCK: usize = 4096;
 
 /// Keeps vectors from straddling cache lines.
 #[repr(align(64))]
@@ -52,10 +54,10 @@ pub(super) enum Block<'a> {
 }
 
 impl Values<'_> {
-    pub(super) fn for_each_block(self, level: Level, mut visit: impl FnMut(Block<'_>)) {
+    pub(super) fn for_each_block(self, level: Level, mut visit: impl FnMut(Block<'_>, &mut Ahead)) {
         match self {
-            Self::F32(parts) => blocks(parts).map(Block::Single).for_each(visit),
-            Self::F64(parts) => blocks(parts).map(Block::Double).for_each(visit),
+            Self::F32(parts) => blocks(parts).for_each(|it| visit(Block::Single(it), &mut Ahead::of(it))),
+            Self::F64(parts) => blocks(parts).for_each(|it| visit(Block::Double(it), &mut Ahead::of(it))),
             Self::F16(parts) => widen(parts, <[f16]>::convert_to_f32_slice, &mut visit),
             Self::Bf16(parts) => {
                 widen(parts, |narrow, wide| dispatch!(level, _simd => widen_bf16(narrow, wide)), &mut visit)
@@ -77,12 +79,16 @@ fn blocks<'a, T>(parts: &[&'a [T]]) -> impl Iterator<Item = &'a [T]> {
     parts.iter().flat_map(|part| part.chunks(BLOCK))
 }
 
-fn widen<T>(parts: &[&[T]], convert: impl Fn(&[T], &mut [f32]), visit: &mut impl FnMut(Block<'_>)) {
+fn widen<T>(
+    parts: &[&[T]],
+    convert: impl Fn(&[T], &mut [f32]),
+    visit: &mut impl FnMut(Block<'_>, &mut Ahead),
+) {
     let mut buffer = Aligned([0.0; BLOCK]);
     for narrow in blocks(parts) {
         let (wide, _) = buffer.0.split_at_mut(narrow.len());
         convert(narrow, wide);
-        visit(Block::Single(wide));
+        visit(Block::Single(wide), &mut Ahead::of(narrow));
     }
 }
 

@@ -4,11 +4,14 @@
 mod element;
 mod exponents;
 mod histogram;
+mod keys;
 mod merge;
 mod moments;
 mod parallel;
+mod prefetch;
 mod select;
 mod signal;
+mod tally;
 #[cfg(test)]
 mod tests;
 

@@ -3,8 +3,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::element::{Block, Values};
-use super::exponents::Tally;
+use super::element::{BLOCK, Block, Values};
+use super::keys::WIDEST;
+use super::prefetch::Ahead;
+use super::tally::Tally;
 use super::{Exponents, Summary, safe_scale};
 
 /// Which standard deviation is wanted.
@@ -81,13 +83,17 @@ struct Sums {
 impl Sums {
     fn of(level: Level, values: Values<'_>, scale: f64, mut tally: Option<&mut Tally<'_>>) -> Self {
         let mut sums = Self { scale, min: f64::INFINITY, max: f64::NEG_INFINITY, ..Self::default() };
-        values.for_each_block(level, |block| {
+        values.for_each_block(level, |block, ahead| {
             match (block, &mut tally) {
                 (Block::Single(block), Some(tally)) => {
-                    dispatch!(level, simd => sums.add_block(simd, block, #[inline(always)] |part| tally.add(part)));
+                    dispatch!(level, simd => sums.add_and_tally(simd, block, ahead, tally));
                 }
-                (Block::Single(block), None) => dispatch!(level, simd => sums.add_block(simd, block, |_| {})),
-                (Block::Double(block), _) => dispatch!(level, simd => sums.add_block(simd, block, |_| {})),
+                (Block::Single(block), None) => {
+                    _ = dispatch!(level, simd => sums.add_block(simd, block, ahead, |_| {}))
+                }
+                (Block::Double(block), _) => {
+                    _ = dispatch!(level, simd => sums.add_block(simd, block, ahead, |_| {}))
+                }
             }
             sums.recentre();
             tally.iter_mut().for_each(|tally| tally.end_block(block));
@@ -120,9 +126,34 @@ impl Sums {
         values.iter().for_each(|&value| self.add(value.into()));
     }
 
-    /// `also` gets all the values, a few at a time.
+    /// Only the widest vectors count exponents faster than the integer units, which run beside the sums.
     #[inline(always)]
-    fn add_block<S: Simd, T: Lane>(&mut self, simd: S, block: &[T], mut also: impl FnMut(&[T])) {
+    fn add_and_tally<S: Simd>(&mut self, simd: S, block: &[f32], ahead: &mut Ahead, tally: &mut Tally<'_>) {
+        if S::u8s::LEN < WIDEST || block.len() < BLOCK / 4 {
+            self.add_block(
+                simd,
+                block,
+                ahead,
+                #[inline(always)]
+                |part| tally.add(part),
+            );
+        } else if let Some(peak) = self.add_block(simd, block, ahead, |_| {}) {
+            tally.add_by_keys(simd, block, peak as f32, ahead);
+        } else {
+            tally.add(block);
+        }
+    }
+
+    /// `also` gets all the values, a few at a time. It gives the greatest magnitude in the whole vectors, if they are
+    /// all finite.
+    #[inline(always)]
+    fn add_block<S: Simd, T: Lane>(
+        &mut self,
+        simd: S,
+        block: &[T],
+        ahead: &mut Ahead,
+        mut also: impl FnMut(&[T]),
+    ) -> Option<f64> {
         if let (0, Some(&first)) = (self.count, block.first()) {
             self.centre = first.into() * self.scale;
         }
@@ -138,6 +169,7 @@ impl Sums {
         // Loading the values again is faster than taking them out of the vectors, as the compiler otherwise would.
         for (chunk, again) in chunks.zip(std::hint::black_box(block).chunks_exact(S::f32s::LEN)) {
             also(again);
+            ahead.advance(simd, size_of_val(chunk) / 2);
             let values = T::load(simd, chunk);
             low.add(values.0, scale, centre);
             high.add(values.1, scale, centre);
@@ -152,16 +184,20 @@ impl Sums {
         // Any NaN or infinity shows in this sum, which spares the loop a test of each value.
         let magnitudes = (low.magnitudes + high.magnitudes).reduce_sum();
         if !magnitudes.is_finite() {
-            return self.add_each(block);
+            self.add_each(block);
+            return None;
         }
         self.count += (block.len() - tail.len()) as u64;
         self.deviations += (low.deviations + high.deviations).reduce_sum();
         self.squares += (low.squares + high.squares).reduce_sum();
         self.magnitudes += magnitudes;
         self.zeros += Into::<f64>::into(zeros.reduce_sum()) as u64;
-        self.min = self.min.min(min.reduce_min().into());
-        self.max = self.max.max(max.reduce_max().into());
+        let min: f64 = min.reduce_min().into();
+        let max: f64 = max.reduce_max().into();
+        self.min = self.min.min(min);
+        self.max = self.max.max(max);
         self.add_each(tail);
+        Some(max.max(-min))
     }
 
     fn recentre(&mut self) {

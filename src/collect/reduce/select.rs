@@ -9,7 +9,7 @@ pub(super) fn select<const N: usize>(values: Values<'_>, indexes: [u64; N]) -> [
     let mut searches = indexes.map(|index| Search { prefix: 0, index, counts: [0; 256] });
     for shift in (0..if double { 64 } else { 32 }).step_by(8).rev() {
         let mut count = |key: u64| searches.iter_mut().for_each(|search| search.count(key >> shift));
-        values.for_each_block(fearless_simd::Level::new(), |block| match block {
+        values.for_each_block(fearless_simd::Level::new(), |block, _| match block {
             Block::Single(block) => {
                 let finite = block.iter().filter(|value| value.is_finite());
                 finite.for_each(|value| count(to_key(value.to_bits().into(), 32)));

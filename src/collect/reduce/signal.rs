@@ -24,7 +24,7 @@ fn describe_values(values: Values<'_>) -> Signal {
     }
 
     let (mut non_zeros, mut negative, mut exponents) = (0, 0, 0.0);
-    values.for_each_block(Level::new(), |block| {
+    values.for_each_block(Level::new(), |block, _| {
         block.for_each(|value| {
             if (ZERO..f64::INFINITY).contains(&value.abs()) {
                 non_zeros += 1;

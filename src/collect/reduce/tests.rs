@@ -159,7 +159,9 @@ fn some_values_not_finite() {
 
 #[test]
 fn a_whole_block_in_one_bin_does_not_overflow_a_lane() {
-    let mut values = vec![1.0_f32; 2 * BLOCK];
-    values.push(0.0);
-    check(&values, 20);
+    for (usual, odd) in [(1.0_f32, 0.0), (1.0, 2.0), (-1e-30, 1e30)] {
+        let mut values = vec![usual; 2 * BLOCK];
+        values.insert(BLOCK, odd);
+        check(&values, 20);
+    }
 }
