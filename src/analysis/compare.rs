@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::run_name::short_id;
+use super::words::is_better_higher;
 use super::worker::Share;
-use super::{Finding, FirstNonFinite, Overview, Series, Span, Status, Worker};
+use super::{Finding, FindingKind, FirstNonFinite, Overview, Series, Span, Status, Worker};
 
 /// The tag of the loss.
 const SCORE: &str = "score";
 
 /// Which way a figure is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
 pub enum Goal {
     /// As for a loss.
     #[default]
@@ -18,18 +21,26 @@ pub enum Goal {
     Highest,
 }
 
-/// What to compare runs by. By default it is the last score, lowest first.
+impl Goal {
+    /// Highest if the name has a word such as `accuracy` or `reward`. `docs/command-line.md` lists them.
+    pub fn of(name: &str) -> Self {
+        if is_better_higher(name) { Self::Highest } else { Self::Lowest }
+    }
+}
+
+/// What to compare runs by. By default it is the last score, with the [goal of](Goal::of) the name that it was
+/// logged under.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Ranking {
     by: Option<String>,
     by_best: bool,
-    figures: Vec<(String, Goal)>,
+    figures: Vec<(String, Option<Goal>)>,
 }
 
 impl Ranking {
-    /// Ranks by `score` or by a named scalar.
-    pub fn with_key(self, tag: impl Into<String>, goal: Goal) -> Self {
+    /// Ranks by `score` or by a named scalar. Without a goal, its name tells.
+    pub fn with_key(self, tag: impl Into<String>, goal: impl Into<Option<Goal>>) -> Self {
         let tag = tag.into();
         Self { by: Some(tag.clone()), ..self }.with_figure(tag, goal)
     }
@@ -40,10 +51,10 @@ impl Ranking {
     }
 
     /// Adds a named scalar to each [`Run`], or changes the goal of one or of the score.
-    pub fn with_figure(mut self, tag: impl Into<String>, goal: Goal) -> Self {
+    pub fn with_figure(mut self, tag: impl Into<String>, goal: impl Into<Option<Goal>>) -> Self {
         let tag = tag.into();
         self.figures.retain(|(known, _)| *known != tag);
-        self.figures.push((tag, goal));
+        self.figures.push((tag, goal.into()));
         self
     }
 
@@ -53,18 +64,26 @@ impl Ranking {
     }
 
     fn goal(&self, tag: &str) -> Goal {
-        self.figures.iter().find(|(known, _)| known == tag).map(|(_, goal)| *goal).unwrap_or_default()
+        self.stated_goal(tag).unwrap_or_else(|| Goal::of(tag))
     }
 
-    /// Less is better. Diverged runs come last, and before them those without the figure.
+    fn stated_goal(&self, tag: &str) -> Option<Goal> {
+        self.figures.iter().find(|(known, _)| known == tag)?.1
+    }
+
+    fn key(&self) -> &str {
+        self.by.as_deref().unwrap_or(SCORE)
+    }
+
+    /// Less is better. Failed runs come last, and before them those without the figure.
     fn order(&self, run: &Run) -> (bool, bool, f64) {
-        let tag = self.by.as_deref().unwrap_or(SCORE);
+        let tag = self.key();
         let outcome = if tag == SCORE { run.score.as_ref() } else { run.scalars.get(tag) };
         let value = outcome
             .and_then(|it| if self.by_best { it.best } else { Some(it.last) })
             .filter(|value| !value.is_nan());
         let sign = if self.goal(tag) == Goal::Lowest { 1.0 } else { -1.0 };
-        (run.status == Status::Diverged, value.is_none(), sign * value.unwrap_or(0.0))
+        (run.has_failed(), value.is_none(), sign * value.unwrap_or(0.0))
     }
 }
 
@@ -77,6 +96,23 @@ pub struct Comparison {
     pub runs: Vec<Run>,
     /// The names of the settings that are not the same in all of them.
     pub differing_settings: Vec<String>,
+    /// The figure that they are ranked by. The score has the name that all of them logged it under, or else `score`.
+    pub ranked_by: String,
+    /// Which way that is better.
+    pub goal: Goal,
+    /// Whether the best value of each run counts, and not the last.
+    pub by_best: bool,
+    /// The name of the score, likewise.
+    pub score_name: String,
+}
+
+impl Comparison {
+    /// Such as `last val/accuracy, highest first`.
+    pub fn heading(&self) -> String {
+        let which = if self.by_best { "best" } else { "last" };
+        let end = if self.goal == Goal::Lowest { "lowest" } else { "highest" };
+        format!("{which} {}, {end} first", self.ranked_by)
+    }
 }
 
 /// A session. Its figures cover the surviving steps of all its workers. Its status and its settings come from
@@ -85,8 +121,14 @@ pub struct Comparison {
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Run {
-    /// Its name.
+    /// Its identity.
     pub session_id: String,
+    /// The name that it was given, or else that of its file.
+    pub name: String,
+    /// What tells it from the other runs: its name, with its folder or its short id where names repeat. An id that a
+    /// user chose comes before the name of a file.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub label: String,
     /// Diverged if any worker is, and finished if all are.
     pub status: Status,
     /// Those of its workers. One that several have, with the same kind and name, is here once.
@@ -113,6 +155,13 @@ pub struct Run {
     pub scalars: BTreeMap<String, Outcome>,
     /// Where NaN or infinity first showed in any worker.
     pub first_non_finite: Option<FirstNonFinite>,
+}
+
+impl Run {
+    /// Whether it has diverged or is not learning. It then ranks last, whatever its score.
+    pub fn has_failed(&self) -> bool {
+        self.status == Status::Diverged || self.findings.iter().any(|it| it.kind == FindingKind::NotLearning)
+    }
 }
 
 /// How one figure of a run came out.
@@ -144,7 +193,13 @@ impl Overview {
                 None => sessions.push(vec![worker]),
             }
         }
+        let mut names = self.workers.iter().filter(|it| !it.score.is_empty()).map(Worker::score_name);
+        let score_name =
+            names.next().flatten().filter(|&first| names.all(|it| it == Some(first))).unwrap_or(SCORE);
+        let ranking =
+            &ranking.clone().with_figure(SCORE, ranking.stated_goal(SCORE).unwrap_or(Goal::of(score_name)));
         let mut runs = Vec::from_iter(sessions.iter().map(|workers| run(workers, ranking)));
+        tell_apart(&mut runs, &sessions);
         runs.sort_by(|a, b| {
             let (a, b) = (ranking.order(a), ranking.order(b));
             (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2))
@@ -152,7 +207,40 @@ impl Overview {
         let names: BTreeSet<_> = runs.iter().flat_map(|run| run.settings.keys()).collect();
         let differs =
             |name: &&String| !runs.is_sorted_by(|a, b| a.settings.get(*name) == b.settings.get(*name));
-        Comparison { differing_settings: names.into_iter().filter(differs).cloned().collect(), runs }
+        Comparison {
+            differing_settings: names.into_iter().filter(differs).cloned().collect(),
+            runs,
+            ranked_by: if ranking.key() == SCORE { score_name } else { ranking.key() }.into(),
+            goal: ranking.goal(ranking.key()),
+            by_best: ranking.by_best,
+            score_name: score_name.into(),
+        }
+    }
+}
+
+/// The latest name that was given counts.
+fn namesake<'w>(workers: &[&'w Worker]) -> Option<&'w Worker> {
+    workers.iter().rfind(|it| it.has_given_name).or(workers.first()).copied()
+}
+
+fn tell_apart(runs: &mut [Run], sessions: &[Vec<&Worker>]) {
+    let choices = |it: &Worker| {
+        let short = short_id(&it.session_id);
+        let name = if it.has_given_name || short != it.session_id { &it.name } else { short };
+        let folder = it.folder.as_ref().filter(|_| !it.has_given_name);
+        [
+            name.into(),
+            folder.map_or(name.into(), |folder| format!("{folder}/{name}")),
+            format!("{name} ({short})"),
+        ]
+    };
+    let all: Vec<[String; 3]> =
+        sessions.iter().map(|it| namesake(it).map(choices).unwrap_or_default()).collect();
+    let mut uses = HashMap::<_, usize>::new();
+    all.iter().flat_map(|it| it.iter().enumerate()).for_each(|it| *uses.entry(it).or_default() += 1);
+    for (run, choices) in runs.iter_mut().zip(&all) {
+        let unique = choices.iter().enumerate().find(|it| uses.get(it) == Some(&1));
+        run.label = unique.map_or(&run.session_id, |(_, label)| label).clone();
     }
 }
 
@@ -173,6 +261,8 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
     let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
     Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
+        name: namesake(workers).map(|worker| worker.name.clone()).unwrap_or_default(),
+        label: String::new(),
         status: status.unwrap_or(Status::Finished),
         findings: findings(workers),
         workers: current.len(),

@@ -1,8 +1,12 @@
 //! Choosing messages, and tensors within them.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::patterns::Patterns;
+use super::run_name::{of_file, short_id};
 use crate::io::{Error, Frame};
 use crate::report::{Kind, ModelNorm, TensorRole};
 use crate::{Message, MessageView, StepReport, StepView};
@@ -12,24 +16,27 @@ use crate::{Message, MessageView, StepReport, StepView};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Filter {
-    sessions: Vec<String>,
-    workers: Vec<String>,
+    sessions: Patterns,
+    workers: Patterns,
     kinds: Vec<Kind>,
     iterations: Option<RangeInclusive<i64>>,
     names: Patterns,
     tensors_only: bool,
+    /// Whether any message has been within `iterations`. Clones share it.
+    has_met_iterations: Arc<AtomicBool>,
 }
 
 impl Filter {
-    /// Only these sessions.
+    /// Only these runs, each by its session id, the first 8 digits of a random id, or its name. A file's name stands
+    /// only for runs with a random id.
     pub fn with_sessions(mut self, ids: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.sessions.extend(ids.into_iter().map(Into::into));
+        ids.into_iter().for_each(|id| self.sessions.add_exact(id.into()));
         self
     }
 
     /// Only these workers.
     pub fn with_workers(mut self, ids: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.workers.extend(ids.into_iter().map(Into::into));
+        ids.into_iter().for_each(|id| self.workers.add_exact(id.into()));
         self
     }
 
@@ -72,14 +79,46 @@ impl Filter {
         self.names.unmatched()
     }
 
-    #[inline]
-    pub(super) fn passes_all(&self) -> bool {
-        let lists = self.sessions.len() + self.workers.len() + self.kinds.len();
-        lists == 0 && self.names.is_empty() && self.iterations.is_none() && !self.tensors_only
+    /// A sentence for each condition that nothing has met so far, with the nearest names. It leaves out those that
+    /// had no chance, since an earlier one stopped everything.
+    pub fn warnings(&self) -> Vec<String> {
+        let is_unmet = !self.has_met_iterations.load(Relaxed);
+        let range =
+            self.iterations.iter().filter(|_| is_unmet).map(|_| "no step is within those iterations".into());
+        let stages = [
+            self.sessions.warnings("no run has the id or name"),
+            self.workers.warnings("no worker has the id"),
+            range.collect(),
+            self.names.warnings("no parameter or layer has a name that matches"),
+        ];
+        stages.into_iter().find(|warnings| !warnings.is_empty()).unwrap_or_default()
     }
 
+    pub(super) fn has_sessions(&self) -> bool {
+        !self.sessions.is_empty()
+    }
+
+    pub(super) fn passes_run(&self, id: &str, given_name: Option<&str>, input: &Path) -> bool {
+        let short = Some(short_id(id)).filter(|&short| short != id);
+        let name = given_name.or(short.and_then(|_| of_file(input)));
+        [Some(id), short, name].into_iter().flatten().filter(|it| self.sessions.matches(it)).count() > 0
+    }
+
+    #[inline]
+    pub(super) fn passes_all(&self) -> bool {
+        self.sessions.is_empty()
+            && self.workers.is_empty()
+            && self.kinds.is_empty()
+            && self.names.is_empty()
+            && self.iterations.is_none()
+            && !self.tensors_only
+    }
+
+    /// By all but its run.
     pub(super) fn passes(&self, message: &MessageView<'_>) -> bool {
-        let allows = |ids: &[String], id: &str| ids.is_empty() || ids.iter().any(|allowed| allowed == id);
+        let is_within = |(range, step): (&RangeInclusive<i64>, i64)| {
+            range.contains(&step).then(|| self.has_met_iterations.store(true, Relaxed)).is_some()
+        };
         let is_kind =
             |&kind: &Kind| kind == message.kind() || (kind, message.kind()) == (Kind::Update, Kind::Step);
         let has_tensors = || match message {
@@ -87,15 +126,9 @@ impl Filter {
             MessageView::Update(report) => report.has_tensors(),
             _ => true,
         };
-        let origin = message.origin();
-        allows(&self.sessions, origin.session_id)
-            && allows(&self.workers, origin.worker_id)
+        (self.workers.is_empty() || self.workers.matches(message.origin().worker_id))
+            && self.iterations.as_ref().zip(message.iteration()).is_none_or(is_within)
             && (self.kinds.is_empty() || self.kinds.iter().any(is_kind))
-            && self
-                .iterations
-                .as_ref()
-                .zip(message.iteration())
-                .is_none_or(|(range, step)| range.contains(&step))
             && (!self.tensors_only || has_tensors())
     }
 
@@ -139,10 +172,13 @@ fn narrowed(whole: &StepView<'_>, wanted: impl Fn(&str) -> bool) -> Option<StepR
             None => step.tensors.push_copy(&tensor),
         }
     }
-    // The norm of what is left must not pass for the model's. NaN states that the model has none.
+    // The norm of what is left must not pass for the model's. NaN states that the model has none, or
+    // with its sign bit that the norm is NaN.
     for role in (0..=u8::MAX).zip(is_cut).filter_map(|(role, is_cut)| is_cut.then_some(TensorRole(role))) {
         if whole.norms().all(|stated| stated.tensor != role) {
-            step.norms.push(ModelNorm { tensor: role, l2_norm: whole.model_norm(role).unwrap_or(f64::NAN) });
+            let known =
+                whole.model_norm(role).map(|norm| if norm.is_nan() { norm.copysign(-1.0) } else { norm });
+            step.norms.push(ModelNorm { tensor: role, l2_norm: known.unwrap_or(f64::NAN) });
         }
     }
     (is_cut.contains(&true) || step.learning_rates.iter().len() < whole.learning_rates().len())

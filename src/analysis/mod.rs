@@ -24,14 +24,17 @@ mod history;
 mod inputs;
 mod overview;
 pub(crate) mod patterns;
+pub(crate) mod run_name;
 mod scan;
 mod scanned;
+mod selection;
 mod series;
 #[doc(hidden)]
 pub mod shown;
 mod spool;
 pub(crate) mod step_axis;
 mod top_three;
+pub(crate) mod words;
 mod worker;
 
 pub use compare::{Comparison, Goal, Outcome, Ranking, Run};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::Path;
 
 use super::history::ByNumber;
 use super::series::MAX_BUCKETS;
@@ -11,7 +12,7 @@ use crate::MessageView;
 use crate::io::{Content, Error, Event};
 use crate::report::Kind;
 
-const MAX_SCALARS: usize = 64;
+pub(super) const MAX_SCALARS: usize = 64;
 /// So many workers get a fine trend for each named scalar, and so many get a coarse one.
 const DETAILED_WORKERS: usize = 256;
 const WORKERS_WITH_SCALARS: usize = 10_000;
@@ -105,7 +106,7 @@ impl Overview {
         scan.for_each_unless(
             |_, error| error.is_of_temporary_file(),
             |scanned| {
-                self.add(&scanned.found);
+                self.add(&scanned.found, scanned.input);
                 observer(scanned);
             },
         )?;
@@ -113,7 +114,7 @@ impl Overview {
         if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };
             *scan = scan.replay();
-            scan.for_each_again(|scanned| self.add(&scanned.found))?;
+            scan.for_each_again(|scanned| self.add(&scanned.found, scanned.input))?;
         }
         let counts = Kind::ALL.iter().copied().zip(self.by_kind.0.iter().copied());
         self.kinds = counts.filter(|&(_, count)| count > 0).collect();
@@ -124,6 +125,12 @@ impl Overview {
     /// How many messages of all the workers are in no input.
     pub fn missing(&self) -> u64 {
         self.workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.missing))
+    }
+
+    /// The worker of a [`Position`].
+    #[cfg(feature = "export")]
+    pub(crate) fn worker(&self, number: usize) -> Option<&Worker> {
+        self.workers.get((*self.indexes.0.get(number)?)?)
     }
 
     /// How many steps all the workers have.
@@ -145,14 +152,14 @@ impl Overview {
     }
 
     #[inline(always)]
-    pub(crate) fn add(&mut self, found: &Found<'_>) {
+    pub(crate) fn add(&mut self, found: &Found<'_>, input: &Path) {
         match found {
             Found::Opened(content) => {
                 self.content = self.content.or(*content);
                 self.inputs += 1;
             }
-            Found::Message(frame, position) => self.message(&frame.view, position, true),
-            Found::LeftOut(frame, position) => self.message(&frame.view, position, false),
+            Found::Message(frame, position) => self.message(&frame.view, position, true, input),
+            Found::LeftOut(frame, position) => self.message(&frame.view, position, false, input),
             Found::FilteredOut(position) => {
                 self.filtered_out += position.messages();
                 let index = *self.indexes.at(position.worker as u32);
@@ -175,7 +182,7 @@ impl Overview {
     }
 
     #[inline(always)]
-    fn message(&mut self, view: &MessageView<'_>, position: &Position, counts: bool) {
+    fn message(&mut self, view: &MessageView<'_>, position: &Position, counts: bool, input: &Path) {
         let messages = position.messages();
         position.for_each_kind(view, |kind| *self.by_kind.at(kind as u32) += 1);
         self.reports += messages;
@@ -185,7 +192,7 @@ impl Overview {
         let index = self.indexes.at(position.worker as u32);
         if index.is_none() && self.workers.len() < Self::MAX_WORKERS {
             *index = Some(self.workers.len());
-            self.workers.push(Worker::new(view.origin()));
+            self.workers.push(Worker::new(view.origin(), input));
         }
         let Some((index, worker)) = index.and_then(|index| Some((index, self.workers.get_mut(index)?)))
         else {

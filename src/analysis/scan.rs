@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::history::Timeline;
 use super::inputs::{Pass, Reached};
-use super::{Filter, Found, Inputs, Position, Scanned, Standing};
+use super::selection::Selection;
+use super::{Filter, Found, Inputs, Position, Scanned};
 use crate::StepReport;
 use crate::input::join::Joiner;
 use crate::io::{Error, Event};
@@ -37,15 +38,6 @@ pub struct Scan {
     has_ended: bool,
     /// The inputs that have failed, also in the scan that this one replays.
     pub(crate) unreadable: BTreeSet<PathBuf>,
-}
-
-/// The last stage of a scan.
-#[derive(Clone, Default)]
-struct Selection {
-    filter: Filter,
-    history: History,
-    /// A message from which the filter has removed tensors.
-    narrowed: Vec<u8>,
 }
 
 /// Which messages a [`Scan`] gives.
@@ -199,10 +191,10 @@ impl Scan {
             self.timeline.only_copy(observer);
             return self.timeline.pass.inputs.keep_no_copies();
         }
-        let filter = std::mem::take(&mut self.selection.filter);
         let joiner = self.joiner.take();
+        self.selection.is_open = true;
         self.preview(observer);
-        self.selection.filter = filter;
+        self.selection.is_open = false;
         self.joiner = joiner;
     }
 
@@ -222,7 +214,7 @@ impl Scan {
         Self {
             has_begun: self.has_begun && self.selection.history != History::Stored,
             joiner: self.joiner.as_ref().map(|_| Joiner::default()),
-            selection: self.selection.clone(),
+            selection: self.selection.again(),
             unreadable: self.unreadable.clone(),
             ..Self::of(self.timeline.again())
         }
@@ -257,7 +249,7 @@ impl Scan {
     }
 
     pub(super) fn is_outdated(&self) -> bool {
-        self.timeline.is_outdated()
+        self.timeline.is_outdated() || self.selection.is_outdated
     }
 
     /// Reads while `goes_on` says so. It is not generic, so that the stages are compiled once, into one loop.
@@ -312,42 +304,6 @@ impl Scan {
             }
         }
         true
-    }
-}
-
-impl Selection {
-    #[inline(always)]
-    fn lend(&mut self, scanned: &mut Scanned<'_>, visit: &mut impl FnMut(&mut Scanned<'_>)) {
-        let Found::Message(_, at) = &scanned.found else { return visit(scanned) };
-        let counts = at.standing == Standing::Surviving
-            || (at.standing == Standing::Abandoned && self.history == History::All);
-        if counts && self.filter.passes_all() {
-            return visit(scanned);
-        }
-        self.lend_filtered(scanned, counts, visit);
-    }
-
-    fn lend_filtered(
-        &mut self,
-        scanned: &Scanned<'_>,
-        counts: bool,
-        visit: &mut dyn FnMut(&mut Scanned<'_>),
-    ) {
-        let Found::Message(frame, at) = scanned.found else { return };
-        if !self.filter.passes(&frame.view) {
-            return visit(&mut Scanned { found: Found::FilteredOut(at), ..*scanned });
-        }
-        let narrowed = self.filter.narrow(frame, &mut self.narrowed);
-        let found = match narrowed {
-            Ok(ref narrowed) if counts => Found::Message(narrowed.as_ref().unwrap_or(frame), at),
-            Ok(ref narrowed) => Found::LeftOut(narrowed.as_ref().unwrap_or(frame), at),
-            Err(error) => {
-                let problem =
-                    format!("cannot filter the {} at byte {}: {error}", frame.view.kind(), frame.offset);
-                Found::Lost(std::io::Error::other(problem).into())
-            }
-        };
-        visit(&mut Scanned { found, ..*scanned });
     }
 }
 

@@ -1,4 +1,10 @@
-//! Figures as people read them. It is public only for the `statwire` binary.
+//! Figures and names as people read them. It is public only for the `statwire` binary.
+
+pub use super::run_name::short_id;
+pub use super::words::{scalar_priority, setting_priority};
+
+/// What to tell of a run that has figures and no score.
+pub const NO_SCORE: &str = "No score. Log the loss as `loss`, or name its key with `score=` (Rust: `score`).";
 
 /// Four significant digits, or all before the point.
 pub fn number(value: f64) -> String {
@@ -18,5 +24,21 @@ pub fn duration(nanoseconds: f64) -> String {
         Some((unit, size)) => format!("{:.1} {unit}", nanoseconds / size),
         None if nanoseconds == 0.0 => "0 s".into(),
         None => format!("{nanoseconds:.0} ns"),
+    }
+}
+
+/// The end of a sentence about a name that is not there. It is empty if there are no others.
+pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let wanted = super::by_name::clipped(wanted.trim_matches('*')).to_lowercase();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        strsim::sorensen_dice(&wanted, &name) + f64::from(u8::from(name.contains(&wanted)))
+    };
+    let mut names = Vec::from_iter(names.into_iter().map(|name| (likeness(name), name)));
+    names.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    names.dedup();
+    match Vec::from_iter(names.iter().take(3).map(|(_, name)| format!("`{name}`"))).join(", ") {
+        list if list.is_empty() => list,
+        list => format!("; the nearest: {list}"),
     }
 }

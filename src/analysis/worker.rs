@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
 use super::by_name::{ByName, clipped};
 use super::findings::Diagnosis;
 use super::series::Series;
 use super::top_three::{Ranked, TopThree};
-use super::{Finding, Position, Standing};
-use crate::report::{NormSum, Origin, StaticInfoView, TensorRole, UpdateRatios};
+use super::{Finding, Position, Standing, run_name};
+use crate::report::{NormSum, Origin, RUN_NAME, StaticInfoView, TensorRole, UpdateRatios};
 use crate::{MessageView, StepView};
 
 /// One worker's history, summed up. Names within it are cut to 512 bytes. The fields are its JSON keys.
@@ -20,6 +21,8 @@ pub struct Worker {
     pub session_id: String,
     /// The process or thread within the run.
     pub worker_id: String,
+    /// The name that the run was given, or else that of its file.
+    pub name: String,
     /// How it ended.
     pub status: Status,
     /// What went wrong, in the order that it began.
@@ -77,6 +80,11 @@ pub struct Worker {
     /// Up to three layers of the latest profile, by mean time forward and backward.
     pub slowest_layers_ns_per_item: Vec<Ranked>,
     #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) has_given_name: bool,
+    /// The folder of its file, which tells runs apart whose files have one name.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) folder: Option<Box<str>>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     ending: Ending,
     #[cfg_attr(feature = "serde", serde(skip))]
     diagnosis: Box<Diagnosis>,
@@ -122,6 +130,8 @@ pub(crate) struct Room<'a> {
 #[cfg(feature = "arrow")]
 impl Room<'_> {
     pub const NONE: Self = Self { scalars: 0, buckets: 0, wanted: &[] };
+    /// The findings depend on the name of the score.
+    pub const FOR_FINDINGS: Self = Self { scalars: super::overview::MAX_SCALARS, buckets: 2, wanted: &[] };
 }
 
 /// Tells a further message of a step from the next step.
@@ -149,7 +159,8 @@ impl StepCounter {
 pub enum Status {
     /// Its recorder marked a clean end.
     Finished,
-    /// Its last score, or the last values of a parameter, are not finite. A run that recovered from
+    /// Its last score, or the last values of a parameter, are not finite. Without a score, any logged loss
+    /// counts. A run that recovered from
     /// an overflow, as under a gradient scaler, has not diverged.
     Diverged,
     /// It is still running, was stopped, or comes from a writer that marks no end, such as DL4J.
@@ -224,9 +235,28 @@ display_in_lower_case!(Status, Quantity);
 impl Worker {
     /// The scalar in which Python's `watch` records its period, when it changes that to bound its cost.
     pub const WATCH_PERIOD: &str = "watch/period";
+    /// How the names of all the scalars begin that `watch` records.
+    pub const WATCH_PREFIX: &str = "watch/";
 
-    pub(crate) fn new(origin: Origin<'_>) -> Self {
-        Self { session_id: origin.session_id.into(), worker_id: origin.worker_id.into(), ..Self::default() }
+    pub(crate) fn new(origin: Origin<'_>, input: &Path) -> Self {
+        Self {
+            session_id: origin.session_id.into(),
+            worker_id: origin.worker_id.into(),
+            name: run_name::of_file(input).unwrap_or(origin.session_id).into(),
+            folder: input.parent().and_then(|folder| Some(folder.file_name()?.to_str()?.into())),
+            ..Self::default()
+        }
+    }
+
+    /// The named scalar that the score was logged as, if any.
+    pub fn score_name(&self) -> Option<&str> {
+        let outline = |it: &Series| (it.count, it.first.to_bits(), it.last.to_bits(), it.range);
+        self.scalars.iter().find(|(_, it)| outline(it) == outline(&self.score)).map(|(name, _)| name.as_str())
+    }
+
+    /// Whether it has named figures, and none of them is its score.
+    pub fn lacks_score(&self) -> bool {
+        self.score.is_empty() && self.scalars.keys().any(|name| !name.starts_with(Self::WATCH_PREFIX))
     }
 
     /// For a caller that needs only the status, and no findings.
@@ -274,14 +304,14 @@ impl Worker {
             if step.tensors().len() > 0 && !at.is_evaluation {
                 self.tensors(step);
             }
-            self.scalars(step, room);
+            self.scalars(step, at, room);
         } else {
             self.other(message, at);
         }
     }
 
     pub(crate) fn update_status(&mut self) {
-        self.status = if !self.score.last.is_finite() || self.diagnosis.has_spoilt_parameters() {
+        self.status = if !self.score.last.is_finite() || self.diagnosis.has_diverged(!self.score.is_empty()) {
             Status::Diverged
         } else if self.ending.is_marked {
             Status::Finished
@@ -338,7 +368,7 @@ impl Worker {
         self.duration_ms = self.timestamps_ms.map(|time| time.max.abs_diff(time.min));
         // Built in one go, its nodes are full.
         self.scalars.append(&mut BTreeMap::from_iter(std::mem::take(&mut self.open_scalars).entries));
-        let (findings, first) = self.diagnosis.conclude();
+        let (findings, first) = self.diagnosis.conclude(self.score_name());
         self.findings = findings;
         self.first_non_finite = first.or(self.ending.first_spoilt_scalar.clone());
     }
@@ -349,6 +379,10 @@ impl Worker {
         self.host = info.software().and_then(|software| text(software.host)).or(self.host.take());
         let settings = info.software().into_iter().flat_map(|software| software.environment);
         self.settings.extend(settings.map(|(key, value)| (key.into(), value.into())));
+        if let Some(name) = self.settings.remove(RUN_NAME) {
+            self.name = clipped(&name).into();
+            self.has_given_name = true;
+        }
     }
 
     #[inline(always)]
@@ -408,9 +442,10 @@ impl Worker {
     }
 
     #[inline(always)]
-    fn scalars(&mut self, step: &StepView<'_>, room: &Room<'_>) {
+    fn scalars(&mut self, step: &StepView<'_>, at: &Position, room: &Room<'_>) {
         let iteration = step.iteration();
         for (name, value) in step.scalars() {
+            self.diagnosis.add_scalar(step, at.attempt, name, value);
             let has_room =
                 |len| len < room.scalars || room.wanted.iter().any(|wanted| wanted == clipped(name));
             match self.open_scalars.entry_if(name, has_room) {

@@ -5,7 +5,7 @@ use std::io;
 
 use crate::input::join::PARTS;
 use crate::io::Error;
-use crate::report::{LayerProfile, OpProfile, TensorRole, TensorView, TransferProfile};
+use crate::report::{LayerProfile, OpProfile, TensorRole, TensorStats, TensorView, TransferProfile};
 use crate::wire::rows::{Cell, Role, Rows, Table};
 use crate::{MessageView, StepView};
 
@@ -127,7 +127,7 @@ impl<F: FnMut(Point<'_>)> Points<F> {
 
     fn tensor(&mut self, tensor: &TensorView<'_>) {
         let (name, role) = (Some(tensor.name()), role(tensor.role()));
-        self.rows(name, Some(role), &tensor.stats());
+        self.rows(name, Some(role), &stats(tensor));
         let [underflow, overflow] = tensor.f16_losses().map(|share| share.map(Value::Double));
         self.emit(name, &[role, "f16_underflow"], underflow);
         self.emit(name, &[role, "f16_overflow"], overflow);
@@ -191,7 +191,19 @@ pub fn role(tensor: TensorRole) -> &'static str {
     tensor.name().unwrap_or(UNKNOWN)
 }
 
-impl Point<'_> {
+/// The figures cover a tensor's finite values, but the norm of gradients that hold NaN must not pass for a small one.
+pub fn stats(tensor: &TensorView<'_>) -> TensorStats {
+    let stats = tensor.stats();
+    let spoilt = tensor.spoilt_norm().filter(|_| tensor.role() == TensorRole::GRADIENTS);
+    TensorStats { l2_norm: spoilt.or(stats.l2_norm), ..stats }
+}
+
+impl<'a> Point<'a> {
+    /// The name of a named scalar, unless that is the tag of a step's own figure.
+    pub fn logged_name(self) -> Option<&'a str> {
+        self.name.filter(|name| self.metric == [SCALAR] && !matches!(*name, "score" | "epoch"))
+    }
+
     /// The name of its chart. TensorBoard groups charts by what comes before the first `/`.
     pub fn write_tag(self, tag: &mut String) {
         let is_free = |name: &str| {

@@ -3,7 +3,7 @@
 use super::points::Point;
 use crate::analysis::patterns::Patterns;
 
-/// Which values to export, by the tags that they have in TensorBoard. By default all.
+/// Which values to export, by the tags that they have in TensorBoard or the names that they were logged under. By default all.
 #[derive(Clone, Debug, Default)]
 pub struct Tags {
     patterns: Patterns,
@@ -23,10 +23,17 @@ impl Tags {
         self.patterns.unmatched()
     }
 
-    /// The point's tag, if it passes.
+    /// A sentence for each of those patterns, with the nearest tags.
+    pub fn warnings(&self) -> Vec<String> {
+        self.patterns.warnings("no value has a tag that matches")
+    }
+
+    /// The point's tag, if that passes or the name that it was logged under does.
     pub(super) fn tag(&mut self, point: Point<'_>) -> Option<&str> {
         point.write_tag(&mut self.tag);
-        let is_wanted = self.patterns.is_empty() || self.patterns.matches(&self.tag);
+        let is_wanted = self.patterns.is_empty()
+            || self.patterns.matches(&self.tag)
+                | point.logged_name().is_some_and(|name| name != self.tag && self.patterns.matches(name));
         is_wanted.then_some(&self.tag)
     }
 

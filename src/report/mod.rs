@@ -58,3 +58,6 @@ pub use update::{Gc, Memory, Metadata, Peek, Performance, ReportMut, ReportView,
 
 /// The type id under which DL4J's UI looks for training statistics.
 pub const STATS_LISTENER: &str = "StatsListener";
+
+/// The key of the setting in static info that holds the name of a run.
+pub const RUN_NAME: &str = "statwire.name";

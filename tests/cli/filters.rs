@@ -62,7 +62,10 @@ fn filters_that_pass_nothing_say_so() {
 #[test]
 fn only_a_pattern_that_matches_nothing_gets_a_warning() {
     let outcome = folder().run("decode log --name 0_* --name *_W --name gradients").ends(0, "warning");
-    assert_eq!(outcome.stderr, "warning: log: no parameter or layer has a name that matches `gradients`\n");
+    assert_eq!(
+        outcome.stderr,
+        "warning: log: no parameter or layer has a name that matches `gradients`; the nearest: `0_W`, `0_b`, `out`\n"
+    );
 }
 
 #[test]

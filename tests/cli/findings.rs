@@ -123,7 +123,7 @@ fn what_a_restart_abandoned_is_no_finding_and_compare_counts_the_rest() {
     let runs = &json(&folder, "compare log")["runs"];
     assert_eq!((&runs[0]["findings"], &runs[1]["findings"][0]["iteration"]), (&json!([]), &json!(10)));
     let table = folder.run("compare log").quiet();
-    assert!(table.text().contains("broken   diverged    1 "), "{}", table.text());
+    assert!(table.text().contains("broken   log   diverged    1 "), "{}", table.text());
 }
 
 #[test]

@@ -40,7 +40,7 @@ Valid, 12 messages in 8 steps
   Look there for a root, a norm or a logarithm of zero.
 
   worker             host             steps      iterations duration  score
-session default, Net: unfinished, score 1.000
+session default (log), Net: unfinished, score 1.000
   0                  box                  8             0-7  3.5 min  █▇▆▅▄▃▂▁
 
 score            █▇▆▅▄▃▂▁  8.000 to 1.000, peak 8.000 at 0

@@ -23,6 +23,7 @@ mod listen;
 #[cfg(unix)]
 mod losses;
 mod messages;
+mod names;
 mod parquet;
 mod runs;
 #[cfg(target_os = "linux")]

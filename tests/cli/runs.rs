@@ -158,14 +158,14 @@ fn runs_are_ranked_either_way_with_their_workers_joined() {
     ];
     encode(&folder, "log", runs.concat());
     let expected = "\
-session  status    findings  steps  duration  lr   last score  best score
-a        finished  0         1      0 s       a    1.500       1.000
-b        finished  0         1      0 s       b    2.000       2.000
-nan      diverged  1         1      0 s       nan  NaN         -
+session  name  status    findings  steps  duration  lr   last score  best score  (last score, lowest first)
+a        log   finished  0         1      0 s       a    1.500       1.000
+b        log   finished  0         1      0 s       b    2.000       2.000
+nan      log   diverged  1         1      0 s       nan  NaN         -
 ";
     assert_eq!(folder.run("compare log").quiet().text(), expected);
     for (options, expected) in
-        [("--descending", "b a nan"), ("--by acc", "a b nan"), ("--by acc --descending", "b a nan")]
+        [("--descending", "b a nan"), ("--by acc", "b a nan"), ("--by acc --ascending", "a b nan")]
     {
         let comparison = json(&folder, &format!("compare log {options}"));
         let order =
@@ -285,12 +285,12 @@ fn a_sweep_is_ranked_and_its_divergence_found() {
         .matches(",,gradients.l2_norm,")
         .count();
     let steps = folder.run("decode sweep --kind step").quiet();
-    // A step whose gradients are all NaN has no norm.
+    // A step whose gradients are all NaN has a norm too, which is NaN.
     let has_finite_gradients = |line: &&str| {
         let step: Value = serde_json::from_str(line).unwrap();
         step["params"].as_array().into_iter().flatten().any(|it| it["gradients"]["count"].as_u64() > Some(0))
     };
-    assert_eq!((norms, steps.text().lines().filter(has_finite_gradients).count()), (21, 21));
+    assert_eq!((norms, steps.text().lines().filter(has_finite_gradients).count()), (27, 21));
     if let Some(copy) = std::env::var_os("STATWIRE_SWEEP_OUT") {
         assert!(folder.command("convert sweep --force -o").arg(copy).status().unwrap().success());
     }

@@ -39,13 +39,19 @@ fn a_step_is_one_line_that_gives_back_its_bytes() {
 #[test]
 fn a_filter_on_names_leaves_the_norm_of_the_whole_model() {
     let folder = recorded(0);
-    folder.run("convert log --name a -o part").quiet();
-    for input in ["log --name a", "part"] {
+    folder.run("convert log --name b -o part").quiet();
+    for input in ["log --name b", "part"] {
         let csv = folder.run(&format!("export {input} --to csv -o - --iterations 0")).quiet();
         let ends = |end: &str| csv.text().lines().filter(|line| line.ends_with(end)).count();
         assert_eq!(
-            [",,gradients.l2_norm,5.0", ",a,gradients.l2_norm,3.0", ",b,gradients.l2_norm,4.0"].map(ends),
-            [1, 1, 0]
+            [
+                ",,gradients.l2_norm,NaN",
+                ",,activations.l2_norm,1.0",
+                ",a,gradients.l2_norm,NaN",
+                ",b,gradients.l2_norm,4.0"
+            ]
+            .map(ends),
+            [1, 1, 0, 1]
         );
     }
 }
@@ -108,6 +114,11 @@ fn older_logs_give_every_figure_that_they_gave() {
     ] {
         let export = Folder::new().pipe("export - --to csv --histograms --history all -o -", log).quiet();
         let rows = BTreeSet::from_iter(export.text().lines());
-        assert_eq!(Vec::from_iter(csv.lines().filter(|row| !rows.contains(row))), [""; 0]);
+        // These gradients hold NaN, which their norms left out.
+        let spoilt = ["", "0_W"].map(|name| format!("sweep-é,3,260,1700000000200,{name},gradients.l2_norm,"));
+        let now = |row: &str| {
+            spoilt.iter().find(|it| row.starts_with(*it)).map_or(row.into(), |it| format!("{it}NaN"))
+        };
+        assert_eq!(Vec::from_iter(csv.lines().filter(|row| !rows.contains(&*now(row)))), [""; 0]);
     }
 }

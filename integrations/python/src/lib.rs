@@ -17,6 +17,8 @@ mod _native {
     #[expect(non_upper_case_globals, reason = "Python's name")]
     const __version__: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
+    const DEFAULT_PERIOD: i64 = super::steps::DEFAULT_PERIOD;
+    #[pymodule_export]
     use super::read::{Source, Table, save};
     #[pymodule_export]
     use super::record::Recorder;

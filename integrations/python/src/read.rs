@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
@@ -31,6 +32,7 @@ struct Selection {
 #[pyclass(frozen, module = "statwire._native")]
 pub struct Source {
     scan: Mutex<Scan>,
+    has_ended: AtomicBool,
     paths: Vec<PathBuf>,
 }
 
@@ -58,7 +60,7 @@ impl Source {
         let scan = scan.map_err(|error| exception(&error, paths.first().map(PathBuf::as_path)))?;
         // Only the tables need steps, and they join them themselves.
         let scan = scan.with_filter(filter).with_history(history).without_joining();
-        Ok(Self { scan: Mutex::new(scan), paths })
+        Ok(Self { scan: Mutex::new(scan), has_ended: false.into(), paths })
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -72,8 +74,14 @@ impl Source {
 
     fn table(&self, table: &str, tags: Vec<String>) -> PyResult<Table> {
         let table = table.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
-        let batches = Batches::new(self.scan().replay(), table).with_tags(Tags::matching(tags));
-        Ok(Table { batches: Mutex::new(batches), paths: self.paths.clone() })
+        let tags = Tags::matching(tags.iter().filter(|_| table == statwire::export::Table::Scalars));
+        let batches = Batches::new(self.scan().replay(), table).with_tags(tags.clone());
+        Ok(Table {
+            batches: Mutex::new(batches),
+            paths: self.paths.clone(),
+            filter: self.scan().filter().clone(),
+            tags,
+        })
     }
 
     /// The HTML, and the warnings for the user.
@@ -82,8 +90,9 @@ impl Source {
             let (mut warnings, mut failure) = (Vec::new(), None);
             let observer =
                 |it: &Scanned<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
-            let html =
-                Page::default().with_tags(Tags::matching(tags)).render(&mut self.scan().replay(), observer);
+            let tags = Tags::matching(tags);
+            let html = Page::default().with_tags(tags.clone()).render(&mut self.scan().replay(), observer);
+            warnings.extend(unmatched(self.scan().filter(), &tags));
             failure.map_or(Ok((html.map_err(|error| exception(&error, None))?, warnings)), Err)
         })
     }
@@ -105,7 +114,9 @@ impl Source {
                 }
                 (len >= 64 << 10).then_some(Ok(()))
             });
-            stop.transpose()?;
+            if stop.transpose()?.is_none() && !self.has_ended.swap(true, Relaxed) {
+                warnings.extend(self.scan().filter().warnings());
+            }
             Ok((lines, warnings))
         })
     }
@@ -114,6 +125,8 @@ impl Source {
 #[pyclass(frozen, module = "statwire._native")]
 pub struct Table {
     batches: Mutex<Batches>,
+    filter: Filter,
+    tags: Tags,
     paths: Vec<PathBuf>,
 }
 
@@ -126,6 +139,7 @@ impl Table {
             let observer =
                 |it: &Scanned<'_>| failure = failure.take().or(note(it, &self.paths, &mut warnings).err());
             self.batches.lock().unwrap_or_else(PoisonError::into_inner).look_ahead(observer);
+            warnings.extend(unmatched(&self.filter, &self.tags));
             failure.map_or(Ok(warnings), Err)
         })
     }
@@ -152,6 +166,11 @@ impl Source {
     fn scan(&self) -> std::sync::MutexGuard<'_, Scan> {
         self.scan.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// No tag can match if the filter has stopped everything.
+fn unmatched(filter: &Filter, tags: &Tags) -> Vec<String> {
+    Some(filter.warnings()).filter(|it| !it.is_empty()).unwrap_or_else(|| tags.warnings())
 }
 
 /// Adds a warning if the scan has found a problem. An incomplete last message is not one, since any log that is

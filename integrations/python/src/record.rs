@@ -18,6 +18,7 @@ use crate::{describe, exception};
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Options {
+    name: Option<String>,
     session_id: Option<String>,
     default_session_id: Option<String>,
     worker_id: Option<String>,
@@ -63,6 +64,7 @@ impl Recorder {
             .bins(options.bins)
             .exponents(options.exponents)
             .model(Model { class: options.model.unwrap_or_default(), ..Model::default() });
+        builder = options.name.into_iter().fold(builder, |it, name| it.name(name));
         builder = options.session_id.into_iter().fold(builder, |it, id| it.session_id(id));
         builder = options.default_session_id.into_iter().fold(builder, |it, id| it.default_session_id(id));
         builder = options.worker_id.into_iter().fold(builder, |it, id| it.worker_id(id));
@@ -171,6 +173,10 @@ impl Recorder {
 
     fn set_watch_period(&self, py: Python<'_>, period: i64) -> PyResult<()> {
         self.with(py, |steps| steps.set_watch_period(period))
+    }
+
+    fn record_fact(&self, py: Python<'_>, name: &str, value: f64) -> PyResult<()> {
+        self.with(py, |steps| steps.record_fact(name, value))
     }
 
     fn next_batch(&self, py: Python<'_>, is_number_ahead: bool) -> PyResult<()> {

@@ -13,7 +13,7 @@ pub type Step<'r> = statwire::collect::Step<'r, AnyDestination>;
 const SCORE_KEYS: [&str; 4] = ["score", "loss", "train/loss", "train_loss"];
 const EPOCH_KEY: &str = "epoch";
 /// The period of a recorder's tensors where the user gives none.
-const DEFAULT_PERIOD: i64 = 10;
+pub const DEFAULT_PERIOD: i64 = 10;
 
 /// What a watch measured around one step of its optimisers. It is empty if nothing was due.
 #[derive(Default)]
@@ -66,6 +66,8 @@ pub struct Steps {
     next: Option<i64>,
     /// Whether a resumed run has only the numbers that it counted on from its log.
     is_guessing: bool,
+    /// The last step at the time of the latest score that had a lower number.
+    scored_aside_at: Option<i64>,
     /// A batch that has ended, and whose number may still come.
     waiting: Option<Batch>,
     /// The tensors that batches have given the last step.
@@ -95,6 +97,7 @@ impl Steps {
             repeats_numbers: false,
             watch_period: None,
             next: None,
+            scored_aside_at: None,
             waiting: None,
             measured: HashSet::new(),
             has_missed_due_step: false,
@@ -214,8 +217,13 @@ impl Steps {
                     if has_score && self.is_guessing {
                         self.recorder.rewind(number);
                     } else if !is_last && (!has_score || opener == Opener::Watch) {
-                        // They are late, or numbered by another counter, such as the epoch.
-                        return Some(number);
+                        // They are late, or numbered by another counter, such as the epoch. One that has a score for
+                        // each batch is the batches' own, and the watch has only counted ahead, as in a warm-up.
+                        let before =
+                            if has_score { std::mem::replace(&mut self.scored_aside_at, last) } else { None };
+                        if before.is_none_or(|it| it.checked_add(1) != last) {
+                            return Some(number);
+                        }
                     }
                 }
                 if has_score && self.current.has_score && !has_batch {
@@ -281,6 +289,13 @@ impl Steps {
         if self.watch_period.replace(period).unwrap_or(DEFAULT_PERIOD) != period {
             self.recorder.record_scalar(Worker::WATCH_PERIOD, period as f64);
         }
+    }
+
+    /// Writes a figure of the batch that is under way, which may have no step yet.
+    pub fn record_fact(&mut self, name: &str, value: f64) {
+        let open = self.recorder.last_iteration().filter(|_| self.current.is_open);
+        let iteration = open.unwrap_or_else(|| self.next_iteration(1));
+        self.recorder.record_scalar_at(iteration, name, value);
     }
 
     pub fn add_batch(&mut self, batch: Batch) {

@@ -82,7 +82,7 @@ def test_names_are_dictionaries_times_are_timestamps_and_nan_is_not_null(log, ta
     scalars, tensors = table(tag="score"), table("tensors").sort("count")
     assert (scalars.schema["tag"], scalars.schema["timestamp"]) == (pl.Categorical(), pl.Datetime("ms", "UTC"))
     assert scalars["value"].is_nan().to_list() == [True]
-    assert tensors.select("mean", "nan", "l2_norm").rows() == [(None, 1, None), (-0.5, 0, 5.0)]
+    assert str(tensors.select("mean", "nan", "l2_norm").rows()) == "[(None, 1, nan), (-0.5, 0, 5.0)]"
     assert tensors.select("first_exponent", "positive", "negative").row(1) == (1, [1, 0], [0, 1])
     (run,) = pd.DataFrame.from_arrow(statwire.read(log, "runs")).to_dict("records")
     assert (run["status"], dict(run["settings"])) == ("diverged", {"lr": "0.1"})

@@ -236,4 +236,4 @@ def test_the_norm_of_some_parameters_is_not_the_models(log, table, model):
         statwire.torch.watch(model, optimizer, recorder, include="2.*")
         loss_of(model).backward()
         optimizer.step()
-    assert table("tensors").height > 0 and table(tag="gradients/l2_norm").is_empty()
+    assert table("tensors").height > 0 and "gradients/l2_norm" not in table()["tag"]

@@ -54,7 +54,7 @@ def test_only_a_default_period_grows_and_a_nan_does_not_wait(log, table, monkeyp
             optimizer.step()
             recorder.log({"loss": torch.nan if step == 13 else 1.0}, step=step)
     assert table("tensors")["iteration"].unique().sort().to_list() == due
-    assert table(tag="watch/period")["value"].to_list() == [50] * (not options)
+    assert table().filter(tag="watch/period")["value"].to_list() == [50] * (not options)
     assert "born in the loss" in table("findings").filter(kind="non_finite")["summary"].item()
 
 

@@ -121,7 +121,9 @@ def check(choice, log):
     assert found.keys() == expected.keys(), (sorted(found.keys() - expected), sorted(expected.keys() - found))
     assert dict(found) == pytest.approx(expected, rel=1e-5)
 
-    totals = pl.DataFrame(statwire.read(log, tag=[f"{it}/l2_norm" for it in ("parameters", "gradients", "updates")]))
+    totals = pl.DataFrame(statwire.read(log))
+    totals = totals.filter(pl.col("tag").is_in([f"{it}/l2_norm" for it in ("parameters", "gradients", "updates")]))
+    assert not any(it.startswith("watch/") for it in pl.DataFrame(statwire.read(log))["tag"])
     assert totals.height == (0 if "complex" in reasons else 3 * len({key[0] for key in truth}))
     for step, tag, total in totals.select("iteration", "tag", "value").rows():
         parts = (it for key, it in truth.items() if key[:2] == (step, tag.split("/")[0]))

@@ -1,12 +1,18 @@
 //! What went wrong with a run. `docs/findings.md` has the rules and their reasons.
 
 mod causes;
+mod cut_off;
 mod diagnosis;
 mod explosion;
+mod initialisation;
+mod logged;
 mod model;
 mod non_finite;
+mod rates;
 mod spikes;
 mod stalls;
+mod standstill;
+mod units;
 mod updates;
 mod vanishing;
 
@@ -61,12 +67,22 @@ pub enum FindingKind {
     ExplodingGradients,
     /// Hardly any gradient reaches a layer: the size of that gradient, and of the largest.
     VanishingGradients,
-    /// A layer puts out only zeros: its share of zeros, and that share before.
+    /// A layer puts out only zeros, or nearly: its share of zeros, and that share before.
     DeadLayer,
     /// A parameter has gradients and does not change: the size of its gradients.
     NotUpdated,
     /// A step replaces much of a parameter: the mean magnitude of its updates, and of its values.
     UpdatesTooLarge,
+    /// The model does not change: the count or the ratio that shows it, if there is one.
+    NotLearning,
+    /// Gradients are not cleared between steps: in how many measurements, at least.
+    UnclearedGradients,
+    /// Layers run, and the loss does not depend on them: their share of the trained values.
+    CutOff,
+    /// A layer's outputs nearly all lie at the ends of their range: the size of its input.
+    SaturatedLayer,
+    /// Outputs grow or shrink from layer to layer at the start: their size at the end of that, and at its beginning.
+    PoorInitialisation,
 }
 
 impl FindingKind {
@@ -80,6 +96,11 @@ impl FindingKind {
             Self::DeadLayer => "dead_layer",
             Self::NotUpdated => "not_updated",
             Self::UpdatesTooLarge => "updates_too_large",
+            Self::NotLearning => "not_learning",
+            Self::UnclearedGradients => "uncleared_gradients",
+            Self::CutOff => "cut_off",
+            Self::SaturatedLayer => "saturated_layer",
+            Self::PoorInitialisation => "poor_initialisation",
         }
     }
 
@@ -92,6 +113,11 @@ impl FindingKind {
             Self::DeadLayer => "Dead layer",
             Self::NotUpdated => "Not updated",
             Self::UpdatesTooLarge => "Updates too large",
+            Self::NotLearning => "Not learning",
+            Self::UnclearedGradients => "Gradients pile up",
+            Self::CutOff => "Cut off from the loss",
+            Self::SaturatedLayer => "Saturated layer",
+            Self::PoorInitialisation => "Poor initialisation",
         }
     }
 }
@@ -149,6 +175,10 @@ struct Streak {
 }
 
 impl Streak {
+    fn finding(&self, kind: FindingKind, what: Quantity, summary: String, advice: &'static str) -> Finding {
+        Finding { summary, advice, ..Finding::new(kind, what, self.since, self.until) }
+    }
+
     fn follow(streak: &mut Option<Self>, holds: bool, now: Moment) {
         let (since, len) = streak.map_or((now, 0), |it| (it.since, it.len));
         *streak = holds.then(|| Self { since, until: now.position, len: len.saturating_add(1) });

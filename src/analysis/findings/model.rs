@@ -28,8 +28,11 @@ pub struct Measure {
     pub non_finite: f64,
     /// DL4J does not tell infinities from NaN, so they all count as NaN there.
     pub has_nan: bool,
+    pub has_infinity: bool,
     pub is_spoilt: bool,
-    mean: f64,
+    pub mean: f64,
+    /// The greatest magnitude of a finite value. Only outputs have it.
+    pub peak: f64,
 }
 
 impl Measure {
@@ -53,8 +56,10 @@ impl Measure {
             zeros,
             non_finite: nan.saturating_add(infinite) as f64,
             has_nan: is_spoilt && (nan > 0 || infinite == 0),
+            has_infinity: infinite > 0,
             is_spoilt,
             mean,
+            peak: f64::NAN,
         }
     }
 
@@ -80,7 +85,7 @@ pub struct Parameter {
     /// The finding's figure, if it is not updated for a reason other than its rate.
     pub ignored_gradient: Option<f64>,
     /// Whether its layer is the last that no gradient reaches.
-    pub cut_off: Option<Streak>,
+    pub passes_only_zeros: Option<Streak>,
     depth: Option<u32>,
     /// A bit for each role that it has had figures of.
     roles_seen: u8,
@@ -164,8 +169,9 @@ impl Model {
     #[inline(always)]
     fn add_output(&mut self, tensor: &TensorView<'_>) {
         let name = tensor.name();
+        let peak = tensor.min().zip(tensor.max()).map_or(f64::NAN, |(min, max)| max.max(-min));
         if let Some((index, layer)) = self.all_layers.entry(name)
-            && layer.output.replace(Measure::of(tensor)).is_none()
+            && layer.output.replace(Measure { peak, ..Measure::of(tensor) }).is_none()
         {
             if !layer.is_known {
                 layer.depth = depth(name);

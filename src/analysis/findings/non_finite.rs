@@ -15,7 +15,7 @@ pub struct NonFinite {
     sound_values: Option<Moment>,
     first: Option<FirstNonFinite>,
     /// The first fault that the run got over, and the one that it is in.
-    past: Option<Finding>,
+    past: Option<Episode>,
     present: Option<Episode>,
 }
 
@@ -26,6 +26,22 @@ struct Episode {
     has_spoilt_values: bool,
     /// Only gradients have been touched, as when a gradient scaler skips a step.
     is_overflow: bool,
+    /// Whether it began with infinities, and whether the finite values beside them were near the limit of `f16`.
+    began_infinite: bool,
+    began_at_f16_limit: bool,
+}
+
+impl Episode {
+    fn told(&self, has_f16: bool) -> Finding {
+        let mut finding = self.finding.clone();
+        if self.began_at_f16_limit || (has_f16 && self.began_infinite) {
+            finding.summary = "It is an overflow in f16, which ends at 65504.".into();
+            finding.advice = "Use bf16, compute this part in f32, or normalise its input.";
+        } else if has_f16 && finding.what == Quantity::Updates {
+            finding.advice = "An epsilon below 6e-8 is zero in f16: keep the weights in f32, with autocast.";
+        }
+        finding
+    }
 }
 
 fn is_harmful(layer: &Layer, output: &Measure) -> bool {
@@ -88,7 +104,7 @@ impl NonFinite {
             !episode.has_spoilt_score && !episode.has_spoilt_values
         };
         if let Some(episode) = self.present.take_if(is_over).filter(|episode| !episode.is_overflow) {
-            self.past.get_or_insert(episode.finding);
+            self.past.get_or_insert(episode);
         }
         true
     }
@@ -106,6 +122,10 @@ impl NonFinite {
             }
             None => in_parameters(model, has_spoilt_score),
         };
+        let origin = place.as_ref().and_then(|it| it.tensor).map(|(_, it)| it);
+        let began_infinite = origin.map_or(score.is_some_and(f64::is_infinite), |it| it.has_infinity);
+        let began_at_f16_limit =
+            began_infinite && origin.is_some_and(|it| (32768.0..=65504.0).contains(&it.peak));
         let finding = match place {
             Some(Birthplace { what, tensor, summary, advice }) => Finding {
                 what,
@@ -138,15 +158,26 @@ impl NonFinite {
         };
         let Finding { iteration, what, ref name, .. } = finding;
         self.first.get_or_insert(FirstNonFinite { iteration, what, name: name.clone() });
-        Episode { finding, has_spoilt_score: false, has_spoilt_values: false, is_overflow: true }
+        Episode {
+            finding,
+            has_spoilt_score: false,
+            has_spoilt_values: false,
+            is_overflow: true,
+            began_infinite: began_infinite && what != Quantity::Updates,
+            began_at_f16_limit,
+        }
     }
 
     pub fn first(&self) -> Option<FirstNonFinite> {
         self.first.clone()
     }
 
-    pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        self.past.iter().chain(self.present.iter().map(|episode| &episode.finding)).cloned()
+    pub fn is_present(&self) -> bool {
+        self.present.is_some()
+    }
+
+    pub fn findings(&self, has_f16: bool) -> impl Iterator<Item = Finding> {
+        self.past.iter().chain(&self.present).map(move |episode| episode.told(has_f16))
     }
 }
 
@@ -202,6 +233,15 @@ fn in_parameters(model: &Model, has_spoilt_score: bool) -> Option<Birthplace<'_>
     let (what, tensors) = ROLES.into_iter().map(|role| (role, of(role))).find(|(_, it)| !it.is_empty())?;
     let layers: HashSet<_> = tensors.iter().map(|(name, _)| layer_of(name)).collect();
     let is_backward = what == Quantity::Gradients && !has_spoilt_score;
+    let has_gradients = model.parameters().any(|(_, it)| it.gradients.is_some());
+    if what == Quantity::Updates && has_gradients && !has_spoilt_score {
+        return Some(Birthplace {
+            what,
+            tensor: tensors.into_iter().next(),
+            summary: "It was born in the optimiser: the gradients are finite, and the updates not.",
+            advice: "Check the optimiser's epsilon, its learning rate and its loaded state.",
+        });
+    }
     let layer = match layers.len() {
         1 => layers.into_iter().next()?,
         // It spreads back to the layers that ran before, and leaves those after it finite.

@@ -10,6 +10,7 @@ const SETTLING: u32 = 16;
 const OPENING: usize = 32;
 /// A score that stays up for so many steps has a new level.
 const LONGEST_RISE: u32 = 64;
+const MAX_LEAPS: usize = 32;
 
 /// How far the score has come.
 #[derive(Clone, Copy, Debug)]
@@ -17,15 +18,30 @@ pub struct Progress {
     pub first: f64,
     pub last: f64,
     pub level: f64,
+    /// Whether higher is better, as for an accuracy.
+    pub is_rising: bool,
+    /// Whether it is no lower than it was some time ago, and far from zero.
+    pub has_stalled: bool,
+}
+
+impl Progress {
+    pub fn has_learnt(&self) -> bool {
+        self.is_rising || self.level < self.first - 0.5 * self.first.abs()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Spikes {
+    count: u64,
+    /// The level at the two latest counts that were a power of two.
+    earlier_levels: [f64; 2],
     opening: Vec<(Moment, f64)>,
     last: f64,
     calm: Calm,
     rise: Option<Rise>,
     found: Option<Spike>,
+    /// Where the score leapt, also by less than a spike takes.
+    leaps: Vec<i64>,
 }
 
 /// What is usual for the score.
@@ -122,12 +138,42 @@ impl Spikes {
             self.opening.push((now, score));
         }
         self.last = score;
+        self.count += 1;
+        if self.count.is_power_of_two() {
+            self.earlier_levels = [self.earlier_levels[1], self.calm.level];
+        }
+        if score > 2.0 * self.calm.level && self.calm.count >= SETTLING {
+            self.note_leap(now.position, score);
+        }
         let is_high = self.calm.is_high(score, self.first());
         if is_high || self.rise.is_some() {
             self.follow_rise(now, score, is_high);
         } else {
             self.calm.add(score);
         }
+    }
+
+    #[cold]
+    fn note_leap(&mut self, position: i64, score: f64) {
+        let is_new = self.leaps.last().is_none_or(|last| position.abs_diff(*last) >= SETTLING.into());
+        if is_new && self.rise.is_none() && score > 2.0 * self.calm.last && self.leaps.len() < MAX_LEAPS {
+            self.leaps.push(position);
+        }
+    }
+
+    /// Whether it is one of three leaps at equal distances, as when a target network is replaced, and no great one.
+    /// A score below zero, such as a critic's, swings by its own size.
+    fn is_by_design(&self, spike: &Spike) -> bool {
+        if spike.level < 0.0 {
+            return spike.peak.1 < -4.0 * spike.level;
+        }
+        let own = spike.began.position;
+        let has_twin = |&other: &i64| {
+            let gap = other.wrapping_sub(own);
+            gap != 0
+                && [other.wrapping_add(gap), own.wrapping_sub(gap)].iter().any(|it| self.leaps.contains(it))
+        };
+        spike.peak.1 <= 10.0 * self.calm.greatest && self.leaps.iter().any(has_twin)
     }
 
     #[cold]
@@ -158,7 +204,35 @@ impl Spikes {
     }
 
     pub fn progress(&self) -> Option<Progress> {
-        self.opening.first().map(|&(_, first)| Progress { first, last: self.last, level: self.calm.level })
+        let &(_, first) = self.opening.first()?;
+        let level = self.calm.level;
+        let [earlier, _] = self.earlier_levels;
+        let has_stalled = self.count >= 32 && level > 0.85 * earlier && level > 0.25 * first.abs().min(1.0);
+        Some(Progress { first, last: self.last, level, is_rising: false, has_stalled })
+    }
+
+    /// Whether it has climbed to a plateau without having fallen first, as an accuracy does. A loss that blows up goes
+    /// beyond any percentage, or is far from steady.
+    pub fn is_rising(&self) -> bool {
+        self.spike().is_some_and(|Spike { level: before, peak: (_, peak), .. }| {
+            let had_not_fallen = (0.0..=1.25 * before).contains(&self.first());
+            let reached = if peak <= 1.0 { self.last.max(self.calm.level) } else { self.calm.level };
+            had_not_fallen && peak <= 100.0 && reached >= 0.5 * peak
+        })
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// A score that has never been anything but zero.
+    pub fn nothing_to_learn(&self) -> Option<Finding> {
+        let &(began, _) = self.opening.first().filter(|_| self.count >= 10)?;
+        (self.calm.greatest == 0.0 && self.rise.is_none() && self.found.is_none()).then(|| Finding {
+            summary: "The score has been exactly zero from the start.".into(),
+            advice: super::standstill::CONSTANT_LOSS,
+            ..Finding::new(FindingKind::NotLearning, Quantity::Score, began, i64::MAX)
+        })
     }
 
     /// The first scores may be low by chance. So a spike among them must dwarf what follows too, or be followed by
@@ -189,10 +263,14 @@ impl Spikes {
         None
     }
 
-    pub fn finding(&self) -> Option<Finding> {
+    fn spike(&self) -> Option<Spike> {
         let open = self.rise.filter(|rise| self.calm.confirms(rise, self.first())).map(|rise| rise.spike);
-        let spikes = [self.opening_spike(), self.found, open].into_iter().flatten();
-        let Spike { began, until, level, peak: (at, peak) } = spikes.reduce(Spike::or_later)?;
+        [self.opening_spike(), self.found, open].into_iter().flatten().reduce(Spike::or_later)
+    }
+
+    pub fn finding(&self) -> Option<Finding> {
+        let Spike { began, until, level, peak: (at, peak) } =
+            self.spike().filter(|it| !self.is_by_design(it))?;
         // All that goes wrong in a run that never came back belongs to the spike.
         let until = if self.calm.level > level + 2.0 * level.abs() { i64::MAX } else { until };
         Some(Finding {

@@ -10,7 +10,7 @@ use crate::analysis::shown::number;
 /// A gradient below this share of the largest is rounding noise, as that of a bias before a normalisation.
 const NOISE: f64 = 1e-4;
 
-const REVIVAL: &str = "Lower the learning rate, check the biases, or use a leaky activation.";
+pub const REVIVAL: &str = "Lower the learning rate, check the biases, or use a leaky activation.";
 
 pub fn check(now: Moment, model: &mut Model) {
     let mut gradients = model.parameters().filter_map(|(_, it)| it.gradients).peekable();
@@ -28,7 +28,7 @@ pub fn check(now: Moment, model: &mut Model) {
     let greatest = model.used_gradients().fold(0.0, |greatest: f64, (_, it)| greatest.max(it.size));
     model.each_parameter(|name, it| {
         if it.gradients.is_some() {
-            Streak::follow(&mut it.cut_off, last.as_deref() == Some(name), now);
+            Streak::follow(&mut it.passes_only_zeros, last.as_deref() == Some(name), now);
         }
         let (is_unchanged, gradient) = (it.is_unchanged(), it.gradients.map_or(0.0, |it| it.size));
         if it.values.is_none() {
@@ -65,10 +65,10 @@ fn last_without_gradients(model: &Model) -> Option<&str> {
     before.first().map(|&(name, _)| name)
 }
 
-pub fn cut_off(model: &Model) -> Option<Finding> {
+pub fn dead_between_layers(model: &Model) -> Option<Finding> {
     let all = model.all_parameters.entries.iter();
     let (name, streak) =
-        all.filter_map(|(name, it)| Some((name, it.cut_off.filter(Streak::has_lasted)?))).next()?;
+        all.filter_map(|(name, it)| Some((name, it.passes_only_zeros.filter(Streak::has_lasted)?))).next()?;
     Some(Finding {
         name: Some(name.clone()),
         value: Some(1.0),
@@ -125,7 +125,7 @@ pub fn not_updated(model: &Model) -> Option<Finding> {
     })
 }
 
-fn others(count: usize, noun: &str) -> String {
+pub fn others(count: usize, noun: &str) -> String {
     match count {
         0 | 1 => String::new(),
         2 => format!(" Likewise 1 more {noun}."),

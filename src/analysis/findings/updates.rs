@@ -54,7 +54,7 @@ impl LargeUpdates {
     }
 
     pub fn finding(&self, progress: Option<Progress>) -> Option<Finding> {
-        let has_learnt = progress.is_some_and(|it| it.level < 0.9 * it.first);
+        let has_learnt = progress.is_some_and(|it| it.is_rising || it.level < 0.9 * it.first);
         match (self.rough_start.clone(), self.found.clone()) {
             (Some(start), Some(later)) => Some(Finding { until: later.until, ..start }),
             (start, later) => later.or(start.filter(|_| !has_learnt)),

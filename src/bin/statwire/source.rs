@@ -32,8 +32,8 @@ pub trait Consumer {
     }
 
     /// Gets all that the scan finds, for a command that needs more than the messages.
-    fn found(&mut self, found: &Found<'_>) -> Result<()> {
-        if let Found::Message(frame, _) = found { self.message(frame) } else { Ok(()) }
+    fn found(&mut self, scanned: &Scanned<'_>) -> Result<()> {
+        if let Found::Message(frame, _) = scanned.found { self.message(frame) } else { Ok(()) }
     }
 
     /// Gets a message of an unknown kind, if the source keeps those.
@@ -179,7 +179,7 @@ impl OpenInputs {
                     Found::Other(Event::Foreign(record)) if warnings.reading.foreign.keeps(record) => {
                         consumer.foreign(record)?
                     }
-                    ref found => consumer.found(found)?,
+                    _ => consumer.found(&scanned)?,
                 }
                 warnings.note(&scanned);
                 warnings.check_output()?;

@@ -55,9 +55,7 @@ impl Warnings {
         if self.filtered_out > 0 && !self.has_passed {
             warn(format_args!("{name}: the filters pass none of {}", counted(self.filtered_out, "report")));
         }
-        for pattern in filter.unmatched().filter(|_| self.has_passed) {
-            warn(format_args!("{name}: no parameter or layer has a name that matches `{pattern}`"));
-        }
+        filter.warnings().iter().for_each(|it| warn(format_args!("{name}: {it}")));
         if self.foreign > 0 {
             let has_remedy = self.reading.foreign == Foreign::OfNewerReleases;
             let remedy = if has_remedy { "; --keep-foreign keeps them" } else { "" };

@@ -56,13 +56,18 @@ impl RecorderBuilder {
         }
     }
 
-    /// Names the run. The default is the environment variable `STATWIRE_SESSION`, or a random UUID.
+    /// Gives the run a label, which other runs may have too. By default readers show the name of its file.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        self.setting(crate::report::RUN_NAME, name.into())
+    }
+
+    /// Says which run this is. The default is the environment variable `STATWIRE_SESSION`, or a random UUID.
     pub fn session_id(mut self, id: impl Into<String>) -> Self {
         self.session_id = Some(id.into());
         self
     }
 
-    /// Names the run, unless [`session_id`](Self::session_id), the environment or a resumed log does. It is for
+    /// Says which run this is, unless [`session_id`](Self::session_id), the environment or a resumed log does. It is for
     /// a launcher's ranks, which have to agree on a new id.
     pub fn default_session_id(mut self, id: impl Into<String>) -> Self {
         self.info.session_id = id.into();

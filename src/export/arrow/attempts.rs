@@ -1,6 +1,7 @@
 //! The table of runs: a row for each attempt of a worker.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::columns::Columns;
 use crate::MessageView;
@@ -25,19 +26,20 @@ struct Attempt {
 }
 
 impl Attempts {
-    pub fn add(&mut self, message: &MessageView<'_>, at: &Position, columns: &mut Columns) {
+    pub fn add(&mut self, message: &MessageView<'_>, at: &Position, input: &Path, columns: &mut Columns) {
         if at.standing == Standing::Repeated {
             return;
         }
         let begin = || Attempt {
             number: at.attempt,
-            summary: Worker::new(message.origin()).without_findings(),
+            summary: Worker::new(message.origin(), input).without_findings(),
             missing_before: 0,
         };
         let current = self.current.entry(at.worker).or_insert_with(begin);
         if current.number != at.attempt {
             let earlier = std::mem::replace(current, begin());
             // A process that goes back by itself does not introduce itself again.
+            current.summary.name = earlier.summary.name.clone();
             current.summary.model = earlier.summary.model.clone();
             current.summary.host = earlier.summary.host.clone();
             current.summary.settings = earlier.summary.settings.clone();
@@ -66,7 +68,7 @@ impl Attempts {
             for span in [run.iterations, run.timestamps_ms] {
                 row.integer(span.map(|span| span.min)).integer(span.map(|span| span.max));
             }
-            row.integer(Some(run.missing.saturating_sub(missing_before)));
+            row.integer(Some(run.missing.saturating_sub(missing_before))).name(Some(&run.name));
             columns.end_message(Origin::new(&run.session_id, &run.worker_id, 0), number, None);
         }
     }

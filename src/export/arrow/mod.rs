@@ -60,7 +60,7 @@ impl Batches {
     pub fn look_ahead(&mut self, mut observer: impl FnMut(&Scanned<'_>)) {
         if !std::mem::replace(&mut self.has_looked_ahead, true) {
             self.scan.preview(&mut |scanned| {
-                self.rows.learn(&scanned.found);
+                self.rows.learn(&scanned.found, scanned.input);
                 observer(scanned);
             });
             self.rows.end_learning();
@@ -90,7 +90,7 @@ impl Iterator for Batches {
         if !self.is_done {
             // It stops at a problem, or with a full batch.
             let stop = self.scan.find_map(|scanned| {
-                if let Err(error) = self.rows.add(&scanned.found) {
+                if let Err(error) = self.rows.add(&scanned.found, scanned.input) {
                     return Some(Err(error.to_string()));
                 }
                 let is_unreadable = matches!(

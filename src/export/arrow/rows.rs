@@ -1,6 +1,7 @@
 //! From messages to the rows of one table.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, SchemaRef};
@@ -43,7 +44,7 @@ impl Rows {
     }
 
     /// Takes only the names of the rows.
-    pub fn learn(&mut self, found: &Found<'_>) {
+    pub fn learn(&mut self, found: &Found<'_>, input: &Path) {
         match (self.table, found) {
             (Table::Tensors, Found::Message(frame, _)) => {
                 if let MessageView::Step(step) = &frame.view {
@@ -53,7 +54,7 @@ impl Rows {
             }
             // Its rows all come at the end, in one batch.
             (Table::Findings, _) => {}
-            _ => _ = self.add(found),
+            _ => _ = self.add(found, input),
         }
         if self.is_full() {
             self.columns.drop_rows();
@@ -77,19 +78,19 @@ impl Rows {
         self.columns.take_batch()
     }
 
-    pub fn add(&mut self, found: &Found<'_>) -> Result<(), Error> {
+    pub fn add(&mut self, found: &Found<'_>, input: &Path) -> Result<(), Error> {
         let (Found::Message(frame, at) | Found::LeftOut(frame, at)) = found else { return Ok(()) };
         let message = &frame.view;
         expect_joined(message)?;
         match (self.table, message) {
-            (Table::Runs, _) => self.attempts.add(message, at, &mut self.columns),
+            (Table::Runs, _) => self.attempts.add(message, at, input, &mut self.columns),
             _ if matches!(found, Found::LeftOut(..)) => {}
             (Table::Scalars, _) => self.scalars(message),
             (Table::Findings, MessageView::Step(step)) => {
-                self.workers.entry(at.worker).or_insert_with(|| Worker::new(step.origin())).add(
+                self.workers.entry(at.worker).or_insert_with(|| Worker::new(step.origin(), input)).add(
                     message,
                     at,
-                    &Room::NONE,
+                    &Room::FOR_FINDINGS,
                 );
             }
             (Table::Tensors, MessageView::Step(step)) => super::tensors::add(step, &mut self.columns),

@@ -92,6 +92,7 @@ impl Table {
                 ("start", Time),
                 ("end", Time),
                 ("missing", Integer),
+                ("name", Name),
             ]),
             Self::Findings => {
                 columns.extend(["kind", "name", "what"].map(|name| (name, Name)));

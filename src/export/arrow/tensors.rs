@@ -3,7 +3,7 @@
 use super::columns::{Columns, Type};
 use super::table::columns_of;
 use crate::StepView;
-use crate::export::points::role;
+use crate::export::points::{role, stats};
 use crate::report::TensorStats;
 use crate::wire::rows::Rows;
 
@@ -30,7 +30,7 @@ pub fn add(step: &StepView<'_>, columns: &mut Columns) {
     for tensor in step.tensors() {
         let mut row = columns.row();
         row.name(Some(tensor.name())).name(Some(role(tensor.role())));
-        tensor.stats().rows(&mut |_, cells| row.cells(cells));
+        stats(&tensor).rows(&mut |_, cells| row.cells(cells));
         let ([underflow, overflow], (min, max)) = (tensor.f16_losses(), tensor.histogram_range().unzip());
         let [bins, positive, negative] = tensor.lists();
         row.float(underflow).float(overflow).counts(min.map(|_| bins)).float(min).float(max);

@@ -3,7 +3,6 @@
 mod charts;
 mod layers;
 mod line;
-mod names;
 mod spread;
 mod view;
 
@@ -15,7 +14,6 @@ use crate::MessageView;
 use crate::analysis::{Found, Overview, Ranking, Scan, Scanned};
 use crate::io::{Error, Frame};
 use charts::Charts;
-use names::RunNames;
 use view::View;
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -48,13 +46,9 @@ impl Page {
     /// # Errors
     ///
     /// An input that could be read once cannot be read again, or there are too many workers to rank.
-    pub fn render(self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
+    pub fn render(self, scan: &mut Scan, observer: impl FnMut(&Scanned<'_>)) -> Result<String, Error> {
         let mut overview = Overview::default();
-        let mut names = RunNames::default();
-        overview.read(scan, |scanned| {
-            names.note(scanned);
-            observer(scanned);
-        })?;
+        overview.read(scan, observer)?;
         overview.expect_all_workers()?;
         let comparison = overview.compare(&Ranking::default());
         // Knowing the runs and their sizes, a second pass can share out the room.
@@ -64,7 +58,7 @@ impl Page {
                 charts.add(step, at.worker);
             }
         })?;
-        let view = View::new(&overview, &comparison, charts, &names, scan.unreadable.len());
+        let view = View::new(&overview, &comparison, charts, scan.unreadable.len());
         let html = Environment::new().render_named_str("page.html", TEMPLATE, Serde(&view));
         Ok(html.map_err(std::io::Error::other)?)
     }

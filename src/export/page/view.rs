@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::charts::{Charts, Drawn};
 use super::layers::Encoded;
 use super::line::Line;
-use super::names::RunNames;
 use crate::analysis::shown::{duration, number};
 use crate::analysis::{Comparison, Finding, Overview, Quantity, Run, Status};
 use crate::escape::controls;
@@ -84,19 +83,17 @@ fn text(users: &str) -> String {
 }
 
 impl View {
-    pub fn new(
-        overview: &Overview,
-        comparison: &Comparison,
-        charts: Charts<'_>,
-        names: &RunNames,
-        unreadable: usize,
-    ) -> Self {
+    pub fn new(overview: &Overview, comparison: &Comparison, charts: Charts<'_>, unreadable: usize) -> Self {
         let Comparison { runs, differing_settings, .. } = comparison;
         let is_one_of_several =
             |it: &Drawn<'_>| runs.get(it.rank).is_some_and(|run| run.workers > 1) || it.worker.is_replaced;
         let label = |it: &Drawn<'_>| match is_one_of_several(it) {
-            true => text(&format!("{}, worker {}", names.of(&it.worker.session_id), it.worker.worker_id)),
-            false => text(names.of(&it.worker.session_id)),
+            true => text(&format!(
+                "{}, worker {}",
+                runs.get(it.rank).map_or("", |run| &run.label),
+                it.worker.worker_id
+            )),
+            false => text(runs.get(it.rank).map_or("", |run| &run.label)),
         };
         let drawn = || charts.drawn.iter().enumerate();
         let found = || {
@@ -115,13 +112,9 @@ impl View {
             FindingMark { worker, position: it.began.position, what: it.what, kind: it.kind.name(), name }
         };
         let columns = Vec::from_iter(differing_settings.iter().take(MAX_SETTING_COLUMNS));
-        let rank = |(rank, run)| ranked(run, names, &columns, charts.drawn.iter().any(|it| it.rank == rank));
+        let rank = |(rank, run)| ranked(run, &columns, charts.drawn.iter().any(|it| it.rank == rank));
         Self {
-            title: if let [run] = &runs[..] {
-                text(names.of(&run.session_id))
-            } else {
-                format!("{} runs", runs.len())
-            },
+            title: if let [run] = &runs[..] { text(&run.label) } else { format!("{} runs", runs.len()) },
             notes: notes(overview, &charts, unreadable),
             findings: found().enumerate().map(tell).collect(),
             setting_columns: columns.iter().map(|name| text(name)).collect(),
@@ -141,12 +134,12 @@ impl View {
     }
 }
 
-fn ranked(run: &Run, names: &RunNames, columns: &[&String], is_drawn: bool) -> Ranked {
+fn ranked(run: &Run, columns: &[&String], is_drawn: bool) -> Ranked {
     let facts = [Some(run.steps.to_string()), run.duration_ms.map(|ms| duration(ms as f64 * 1e6))];
     let settings = columns.iter().map(|&name| run.settings.get(name).map(|value| text(value)));
     let scores = [run.score.map(|it| it.last), run.score.and_then(|it| it.best)].map(|it| it.map(number));
     Ranked {
-        name: text(names.of(&run.session_id)),
+        name: text(&run.label),
         status: run.status,
         findings: run.findings.len(),
         cells: facts

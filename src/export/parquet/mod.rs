@@ -26,7 +26,7 @@ use crate::io::Error;
 ///
 /// let mut scan = Scan::open(Inputs::find(["sweep"])?)?;
 /// let mut exporter = ParquetExporter::create("tables", Outputs::default())?;
-/// scan.try_for_each(|scanned| exporter.write(&scanned.found))?;
+/// scan.try_for_each(|scanned| exporter.write_from(scanned.input, &scanned.found))?;
 /// exporter.finish()?;
 /// # Ok::<(), statwire::io::Error>(())
 /// ```
@@ -74,13 +74,22 @@ impl ParquetExporter {
         self
     }
 
-    /// Adds what a scan has found, if it is a message.
+    /// Adds what a scan has found, if it is a message. A run without a name gets its session id.
     ///
     /// # Errors
     ///
     /// A file cannot be written.
     pub fn write(&mut self, found: &Found<'_>) -> Result<(), Error> {
-        self.tables.iter_mut().try_for_each(|rows| rows.add(found))?;
+        self.write_from(Path::new(""), found)
+    }
+
+    /// Like [`write`](Self::write), but a run without a name gets that of `input`.
+    ///
+    /// # Errors
+    ///
+    /// A file cannot be written.
+    pub fn write_from(&mut self, input: &Path, found: &Found<'_>) -> Result<(), Error> {
+        self.tables.iter_mut().try_for_each(|rows| rows.add(found, input))?;
         self.pass_on(Rows::is_full)
     }
 

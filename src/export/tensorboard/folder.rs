@@ -2,8 +2,35 @@
 
 use std::fmt::Write;
 
+use foldhash::{HashMap, HashSet};
+
+use crate::analysis::run_name::short_id;
+
 /// File systems allow 255 bytes.
 const MAX_LEN: usize = 200;
+
+/// What each run is called. No two share a label, since TensorBoard would show them as one.
+#[derive(Debug, Default)]
+pub struct Labels {
+    by_session: HashMap<String, String>,
+    taken: HashSet<String>,
+}
+
+impl Labels {
+    pub fn choose(&mut self, session_id: &str, given_name: Option<&str>) -> &str {
+        self.by_session.entry(session_id.into()).or_insert_with(|| {
+            let mut label = given_name.unwrap_or(session_id).to_owned();
+            while !self.taken.insert(label.clone()) {
+                label = format!("{label}-{}", short_id(session_id));
+            }
+            label
+        })
+    }
+
+    pub fn of<'a>(&'a self, session_id: &'a str) -> &'a str {
+        self.by_session.get(session_id).map_or(session_id, String::as_str)
+    }
+}
 
 /// A name that is one plain path component, and differs for different ids.
 pub fn name(id: &str) -> String {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use prost::Message;
 
 use super::event::{Metadata, PluginData, SummaryValue, Tensor};
+use super::folder::Labels;
 use crate::analysis::Run;
 
 #[derive(Message)]
@@ -34,7 +35,7 @@ struct Setting {
 
 /// The content for each session that has settings. A setting stays a number, so that the tab can plot it, unless
 /// it is text in any run: the tab can neither sort nor filter a mixture.
-pub fn encode(runs: &[Run]) -> HashMap<&str, Vec<u8>> {
+pub fn encode<'r>(runs: &'r [Run], labels: &Labels) -> HashMap<&'r str, Vec<u8>> {
     // A seed or a hash may have more digits than a double.
     let number = |text: &str| text.parse().ok().filter(|number: &f64| number.abs() < 2_f64.powi(53));
     let all = runs.iter().flat_map(|run| &run.settings);
@@ -44,7 +45,8 @@ pub fn encode(runs: &[Run]) -> HashMap<&str, Vec<u8>> {
         (name.clone(), Setting { number, text: number.is_none().then(|| text.clone()) })
     };
     let content = |run: &Run| {
-        let (settings, group) = (run.settings.iter().map(setting).collect(), run.session_id.clone());
+        let settings = run.settings.iter().map(setting).collect();
+        let group = labels.of(&run.session_id).into();
         let time_secs = run.timestamps_ms.map_or(0.0, |time| time.min as f64 / 1000.0);
         Content { start: Some(SessionStart { settings, group, time_secs }) }.encode_to_vec()
     };

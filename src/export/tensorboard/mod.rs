@@ -6,7 +6,7 @@ mod folder;
 mod hparams;
 
 use std::collections::hash_map::Entry;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
@@ -16,8 +16,10 @@ use crate::analysis::{Found, Overview, Ranking};
 use crate::io::Error;
 use event::{Event, SessionLog, Summary, SummaryValue};
 use files::Files;
+use folder::Labels;
 
-/// Writes one TensorBoard run for each session and worker, as `SESSION/WORKER/` in a folder.
+/// Writes one TensorBoard run for each session and worker, as `SESSION/WORKER/` in a folder. A name that the
+/// run was given takes the place of its session id.
 ///
 /// An id is percent-encoded where it is not a plain file name, so none leads outside the folder.
 /// An event file that an earlier export left in a run is replaced. The HParams tab gets each session's settings,
@@ -44,6 +46,7 @@ pub struct TensorBoardExporter {
     tags: Tags,
     /// By the worker's number, from its first step on.
     runs: HashMap<usize, Run>,
+    labels: Labels,
     files: Files,
     overview: Overview,
     /// Whether a run or a setting has come since the settings were last written.
@@ -75,6 +78,7 @@ impl TensorBoardExporter {
             folder,
             tags: Tags::default(),
             runs: HashMap::default(),
+            labels: Labels::default(),
             files,
             overview: Overview::default(),
             has_news: false,
@@ -96,7 +100,7 @@ impl TensorBoardExporter {
     ///
     /// The run's file cannot be written, or the message is only a part of a step.
     pub fn write(&mut self, found: &Found<'_>) -> Result<(), Error> {
-        self.overview.add(found);
+        self.overview.add(found, Path::new(""));
         let Found::Message(frame, position) = found else { return Ok(()) };
         let (message, origin) = (&frame.view, frame.view.origin());
         expect_joined(message)?;
@@ -108,8 +112,9 @@ impl TensorBoardExporter {
         let run = match self.runs.entry(position.worker) {
             Entry::Occupied(run) => run.into_mut(),
             Entry::Vacant(run) => {
-                let folder =
-                    self.folder.join(folder::name(origin.session_id)).join(folder::name(origin.worker_id));
+                let named = self.overview.worker(position.worker).filter(|it| it.has_given_name);
+                let label = self.labels.choose(origin.session_id, named.map(|it| it.name.as_str()));
+                let folder = self.folder.join(folder::name(label)).join(folder::name(origin.worker_id));
                 let file = self.files.start(&folder).map_err(Error::opening(&folder))?;
                 self.has_news = true;
                 events.push(Event { file_version: Some("brain.Event:2".into()), ..blank(0) });
@@ -147,7 +152,7 @@ impl TensorBoardExporter {
     pub fn flush(&mut self) -> Result<(), Error> {
         if std::mem::take(&mut self.has_news) {
             let comparison = self.overview.compare(&Ranking::default());
-            let settings = hparams::encode(&comparison.runs);
+            let settings = hparams::encode(&comparison.runs, &self.labels);
             for run in self.runs.values_mut().filter(|run| !run.has_settings) {
                 let Some(content) = settings.get(&*run.session_id) else { continue };
                 let summary = Some(Summary { values: vec![hparams::value(content.clone())] });

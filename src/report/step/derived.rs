@@ -30,17 +30,24 @@ pub struct NormSum {
     role: TensorRole,
     sum: Option<f64>,
     is_complete: bool,
+    /// NaN or infinity, which no other part changes.
+    spoilt: Option<f64>,
 }
 
 #[cfg(feature = "std")]
 impl NormSum {
     pub fn new(role: TensorRole) -> Self {
-        Self { role, sum: None, is_complete: true }
+        Self { role, sum: None, is_complete: true, spoilt: None }
     }
 
     #[inline]
     pub fn add(&mut self, tensor: &TensorView<'_>) {
-        if tensor.role() == self.role && tensor.count() != Some(0) {
+        if tensor.role() != self.role {
+            return;
+        }
+        if let Some(spoilt) = tensor.spoilt_norm() {
+            self.spoilt = Some(self.spoilt.unwrap_or(0.0) + spoilt);
+        } else if tensor.count() != Some(0) {
             match tensor.l2_norm() {
                 Some(norm) => self.sum = Some(self.sum.map_or(norm, |sum| hypot(sum, norm))),
                 None => self.is_complete &= !{ *tensor }.has_statistics(),
@@ -48,12 +55,24 @@ impl NormSum {
         }
     }
 
-    /// A norm that the step states takes the place of the sum.
+    /// A norm that the step states takes the place of the sum. A NaN there says that it is not known, unless its sign
+    /// bit is set.
     pub fn total(&self, step: &super::StepView<'_>) -> Option<f64> {
         match step.norms().find(|norm| norm.tensor == self.role) {
-            Some(stated) => Some(stated.l2_norm).filter(|norm| !norm.is_nan()),
+            _ if self.spoilt.is_some() => self.spoilt,
+            Some(stated) => Some(stated.l2_norm).filter(|norm| !norm.is_nan() || norm.is_sign_negative()),
             None => self.sum.filter(|_| self.is_complete),
         }
+    }
+}
+
+#[cfg(feature = "std")]
+impl TensorView<'_> {
+    /// The norm of all its values, if that is not finite. Infinities count only in gradients, since a mask has them too.
+    #[inline]
+    pub(crate) fn spoilt_norm(&self) -> Option<f64> {
+        let has_overflowed = self.role() == TensorRole::GRADIENTS && self.infinite() > Some(0);
+        if self.nan() > Some(0) { Some(f64::NAN) } else { has_overflowed.then_some(f64::INFINITY) }
     }
 }
 

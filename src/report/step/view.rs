@@ -170,7 +170,8 @@ impl<'a> StepView<'a> {
         self.tensors().filter_map(move |tensor| ratios.add(&tensor))
     }
 
-    /// The L2 norm of all the model's tensors of one role, unless the norm of one of them is unknown.
+    /// The L2 norm of all the model's tensors of one role, unless the norm of one of them is unknown. It is NaN if
+    /// one of them holds NaN, and infinite if gradients hold an infinity.
     #[cfg(feature = "std")]
     pub fn model_norm(&self, role: TensorRole) -> Option<f64> {
         let mut norm = super::NormSum::new(role);

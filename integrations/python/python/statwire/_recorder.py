@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ._watch.watcher import Watcher
 
 _MOST_WARNINGS = 20
-_DEFAULT_PERIOD = 10
 
 
 class Recorder:
@@ -31,6 +30,7 @@ class Recorder:
     `resume` continues the log's run, and raises `ValueError` if there are several and `session_id` names none.
     `close` waits for a listener until that has made no progress for `close_timeout` seconds.
 
+    `name` is a label for the run, which other runs may have too. By default readers show the file's name.
     `score` names the key of `log` that is the run's score.
     `settings` is a mapping, a dataclass or an argparse namespace. `devices` are pairs of a name and a size in bytes.
 
@@ -42,6 +42,7 @@ class Recorder:
         self,
         target: str | os.PathLike[str],
         *,
+        name: str | None = None,
         session_id: str | None = None,
         worker_id: str | None = None,
         resume: bool = False,
@@ -62,10 +63,13 @@ class Recorder:
         self._target = os.fspath(target) if is_url else os.path.join(os.getcwd(), target)
         if not is_url:
             os.makedirs(os.path.dirname(self._target), exist_ok=True)
-        periods = summaries_every, histograms_every
-        self._has_default_periods = periods == (None, None)
+        self._has_default_periods = summaries_every is None and histograms_every is None
+        summaries_every = _native.DEFAULT_PERIOD if summaries_every is None else summaries_every
+        if histograms_every is None:
+            histograms_every = summaries_every and max(summaries_every, _native.DEFAULT_PERIOD)
         self._options = {
             "default_session_id": shared_session(self._target),
+            "name": name,
             "session_id": session_id,
             "worker_id": worker_id,
             "resume": resume,
@@ -73,7 +77,7 @@ class Recorder:
             "settings": _texts(settings),
             "model": model,
             "devices": list(devices),
-            "periods": (scalars_every, *(_DEFAULT_PERIOD if it is None else it for it in periods)),
+            "periods": (scalars_every, summaries_every, histograms_every),
             "bins": bins,
             "exponents": exponents,
             "close_timeout": close_timeout,

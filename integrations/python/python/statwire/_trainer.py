@@ -29,6 +29,9 @@ class Run:
         """A process that is spawned opens a recorder of its own."""
         return vars(self) | {"recorder": None, "_has_batches": False}
 
+    def suggest_name(self, name: str | None) -> None:
+        self._options.setdefault("name", name)
+
     def begin(self, rank: int, model: str, saved_session: str | None, score: str | None = None) -> Recorder:
         """`saved_session` is that of the checkpoint which training resumes from, and `score` its score's key."""
         self.end(is_finished=False)

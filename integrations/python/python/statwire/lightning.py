@@ -23,6 +23,7 @@ else:
     from pytorch_lightning.utilities import rank_zero_only
 
 from ._launch import shared_session, shared_store
+from ._problems import warn
 from ._recorder import Recorder, as_mapping
 from ._trainer import Run
 from .torch import watch
@@ -47,6 +48,7 @@ class StatwireLogger(Logger):
     ) -> None:
         super().__init__()
         self._has_score_key, self._resumes = "score" in options, options.get("resume", False)
+        self._name: str = options.get("name") or "statwire"
         self._run = run = Run(target, options)
         self._steps = _Steps(run)
         log = Path("statwire").absolute() if "://" in run.target else Path(run.target)
@@ -58,7 +60,7 @@ class StatwireLogger(Logger):
 
     @property
     def name(self) -> str:
-        return "statwire"
+        return self._name
 
     @property
     def version(self) -> str:
@@ -103,6 +105,8 @@ class StatwireLogger(Logger):
             self._run.log(metrics, step, is_training=not self._has_trainer)
 
     def finalize(self, status: str) -> None:
+        if self._steps.watched and not self._has_trainer:
+            warn("statwire has recorded no tensors: `watch` needs `enable_autolog_hparams`, or the optimiser")
         is_training = not self._has_trainer or self._steps.is_training
         self._steps.is_training = False
         self._run.end(is_finished=is_training and status == "success")

@@ -5,6 +5,7 @@ spark.read.format("statwire").option("table", "tensors").load("/shared/runs")
 """
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from . import _native
+from ._problems import StatwireWarning
 from ._read import Table, read, select
 
 __all__ = ["StatwireDataSource"]
@@ -51,7 +53,10 @@ class _Reader(DataSourceReader):
         return [InputPartition(files) for files in _native.Source(self._paths, select()).independent_files()]
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
-        batches = pa.RecordBatchReader.from_stream(read(partition.value, **self._arguments))
+        with warnings.catch_warnings():
+            # Another partition may have what a filter asks for.
+            warnings.filterwarnings("ignore", "no ", StatwireWarning)
+            batches = pa.RecordBatchReader.from_stream(read(partition.value, **self._arguments))
         schema = _plain(batches.schema)
         return (batch.cast(schema) for batch in batches)
 

@@ -42,6 +42,8 @@ class StatwireCallback(TrainerCallback):
         config: dict[str, Any] = getattr(getattr(parts["model"], "config", None), "to_dict", dict)()
         settings = _public(args.to_dict() | {"model": config})  # type: ignore[no-untyped-call]
         self._run.settings |= {name: it for name, it in settings.items() if name not in self._run.given}
+        # Older Trainers fill it with the output folder.
+        self._run.suggest_name(args.run_name if args.run_name != args.output_dir else None)
         # The closing `train_loss` is a mean, and the score only of a run too short to log any other.
         score = "loss" if state.global_step else None
         recorder = self._run.begin(args.process_index, type(parts["model"]).__name__, session, score)

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod frames;
+mod ranking;
 mod source;
 
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -13,6 +14,7 @@ use statwire::net::{Address, AddressError};
 
 use crate::paths::is_standard;
 use crate::terminal::fit;
+pub use ranking::RankingArgs;
 pub use source::SourceArgs;
 
 /// Read, write and move training statistics.
@@ -91,7 +93,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  statwire info run.statwire")]
     Info(Info),
     /// Rank runs, with the settings that differ
-    #[command(after_help = "Example:\n  statwire compare sweep/ --by val/accuracy --descending")]
+    #[command(after_help = "Example:\n  statwire compare sweep/ --by val/accuracy")]
     Compare(Compare),
     /// Print an input as JSON Lines
     #[command(after_help = "Example:\n  statwire decode run.statwire | head -n 3")]
@@ -145,15 +147,8 @@ pub struct Info {
 
 #[derive(Args)]
 pub struct Compare {
-    /// Rank by the score, or by this named scalar
-    #[arg(long, value_name = "TAG", default_value = "score")]
-    pub by: String,
-    /// Put the highest first, as for an accuracy
-    #[arg(long)]
-    pub descending: bool,
-    /// Rank by each run's best value, and not by its last
-    #[arg(long)]
-    pub best: bool,
+    #[command(flatten)]
+    pub ranking: RankingArgs,
     /// Show a scalar that is best when lowest; may be repeated
     #[arg(long, value_name = "TAG")]
     pub min: Vec<String>,

@@ -20,7 +20,7 @@ pub struct SourceArgs {
 // A filter that is given several times passes what any of its values passes.
 #[derive(Args, Clone)]
 pub struct Filter {
-    /// Only this session
+    /// Only this run, by its name, its id, or the first 8 digits of a random id
     #[arg(help_heading = "Filters", long, value_name = "ID", allow_hyphen_values = true)]
     session: Vec<String>,
     /// Only this worker

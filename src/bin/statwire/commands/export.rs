@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use statwire::analysis::Found;
+use statwire::analysis::Scanned;
 use statwire::export::{CsvExporter, CsvOptions, Page, ParquetExporter, Tags, TensorBoardExporter};
 use statwire::io::Frame;
 
@@ -23,7 +23,7 @@ pub fn run(args: &Export, limit: usize) -> Result<Health> {
         ExportFormat::Parquet => parquet(args, source, tags.clone()),
     }?;
     let what = if matches!(args.to, ExportFormat::Parquet) { "row of `scalars`" } else { "value" };
-    tags.unmatched().for_each(|pattern| warn(format_args!("no {what} has a tag that matches `{pattern}`")));
+    tags.warnings().iter().for_each(|it| warn(it.replacen("value", what, 1)));
     Ok(health)
 }
 
@@ -92,8 +92,8 @@ fn parquet(args: &Export, mut source: OpenInputs, tags: Tags) -> Result<Health> 
 }
 
 impl Consumer for ParquetExporter {
-    fn found(&mut self, found: &Found<'_>) -> Result<()> {
-        Ok(self.write(found)?)
+    fn found(&mut self, scanned: &Scanned<'_>) -> Result<()> {
+        Ok(self.write_from(scanned.input, &scanned.found)?)
     }
 }
 
@@ -108,8 +108,8 @@ impl<W: Write> Consumer for CsvExporter<W> {
 }
 
 impl Consumer for TensorBoardExporter {
-    fn found(&mut self, found: &Found<'_>) -> Result<()> {
-        Ok(self.write(found)?)
+    fn found(&mut self, scanned: &Scanned<'_>) -> Result<()> {
+        Ok(self.write(&scanned.found)?)
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A row for each run.
 
-use statwire::analysis::shown::{duration, number};
+use statwire::analysis::shown::{duration, number, short_id};
 use statwire::analysis::{Comparison, Outcome, Ranking, Run};
 use unicode_width::UnicodeWidthStr;
 
@@ -10,10 +10,11 @@ const MAX_CELL: usize = 40;
 
 pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
     let settings = &comparison.differing_settings;
-    let mut heading = ["session", "status", "findings", "steps", "duration"].map(String::from).to_vec();
+    let mut heading =
+        ["session", "name", "status", "findings", "steps", "duration"].map(String::from).to_vec();
     heading.extend(settings.iter().cloned());
     heading.extend(
-        ["score"]
+        [comparison.score_name.as_str()]
             .into_iter()
             .chain(ranking.scalars())
             .flat_map(|tag| [format!("last {tag}"), format!("best {tag}")]),
@@ -21,7 +22,8 @@ pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
     let row = |run: &Run| {
         let time = run.duration_ms.map(|milliseconds| duration(milliseconds as f64 * 1e6));
         let facts = [
-            Some(run.session_id.clone()),
+            Some(short_id(&run.session_id).into()),
+            Some(if run.label.ends_with(&format!("/{}", run.name)) { &run.label } else { &run.name }.clone()),
             Some(run.status.to_string()),
             Some(run.findings.len().to_string()),
             Some(run.steps.to_string()),
@@ -41,5 +43,7 @@ pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
         let cells = row.iter().zip(&widths).map(|(cell, &width)| pad(cell, width));
         format!("{}\n", Vec::from_iter(cells).join("  ").trim_end())
     };
-    rows.iter().map(line).collect()
+    let mut lines = Vec::from_iter(rows.iter().map(line));
+    lines[0] = format!("{}  ({})\n", lines[0].trim_end(), fit(&comparison.heading(), 2 * MAX_CELL));
+    lines.concat()
 }

@@ -2,7 +2,7 @@
 
 use statwire::analysis::{Finding, Worker};
 
-use super::info::identity;
+use super::info::{WIDTH, identity};
 use crate::terminal::counted;
 
 const HEIGHT: usize = 8;
@@ -33,7 +33,12 @@ pub fn render(shown: &Worker, workers: &[&Worker]) -> Vec<String> {
 fn told(finding: &Finding, worker: Option<&Worker>) -> Vec<String> {
     let mut lines = vec![format!("! {finding}")];
     lines.extend(worker.map(|worker| format!("  in {}", identity(worker, 56))));
-    lines.extend([format!("  {}", finding.summary), format!("  {}", finding.advice)]);
+    let sentences = finding.summary.split_inclusive(". ");
+    match finding.summary.len() + 2 <= WIDTH {
+        true => lines.push(format!("  {}", finding.summary)),
+        false => lines.extend(sentences.map(|it| format!("  {it}"))),
+    }
+    lines.push(format!("  {}", finding.advice));
     lines.extend(finding.related.iter().take(2).map(|sign| format!("  With it: {sign}")));
     lines
 }

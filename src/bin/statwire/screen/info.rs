@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::iter::Peekable;
 
-use statwire::analysis::shown::{duration, number};
-use statwire::analysis::{FindingKind, Overview, Ranked, Ranking, Run, Series, Worker};
+use statwire::analysis::shown::{NO_SCORE, duration, number, scalar_priority, setting_priority, short_id};
+use statwire::analysis::{FindingKind, Overview, Ranked, Ranking, Run, Worker};
 use unicode_width::UnicodeWidthStr;
 
 use super::findings;
@@ -35,6 +35,9 @@ pub fn render(name: &str, overview: &Overview) -> String {
     {
         if workers.iter().any(|worker| worker.updates > 0) {
             lines.extend(findings::render(shown, &workers));
+        }
+        if shown.lacks_score() && runs.first().is_some_and(|it| it.score.is_none()) {
+            lines.push(NO_SCORE.into());
         }
         lines.push(String::new());
         let details = details(shown, &workers, HEIGHT - lines.len() - LEAST_TABLE);
@@ -93,8 +96,12 @@ fn table(runs: &[Run], workers: &[&Worker], height: usize) -> Vec<String> {
     'sessions: for run in runs {
         let members = || workers.iter().filter(|worker| worker.session_id == run.session_id);
         let model = members().find_map(|worker| worker.model.as_deref()).map(short_class);
-        let score = run.score.map(|score| format!(", score {}", number(score.last))).unwrap_or_default();
-        let (id, outcome) = (fit(&run.session_id, 36), format!(": {}{score}", run.status));
+        let key = fit(members().find_map(|worker| worker.score_name()).unwrap_or("score"), 12);
+        let score = run.score.map(|score| format!(", {key} {}", number(score.last))).unwrap_or_default();
+        let outcome = format!(": {}{score}", run.status);
+        let id = fit(short_id(&run.session_id), 36);
+        let room = WIDTH.saturating_sub("session  ()".len() + id.width() + outcome.width());
+        let id = if run.name == id || room < 3 { id } else { format!("{id} ({})", fit(&run.name, room)) };
         let room = WIDTH.saturating_sub("session , ".len() + id.width() + outcome.width());
         let model = model.filter(|_| room >= 5).map(|model| format!(", {}", fit(model, room)));
         let mut title = Some(format!("session {id}{}{outcome}", model.unwrap_or_default()));
@@ -161,28 +168,22 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
     if let Some(period) = worker.scalars.get(Worker::WATCH_PERIOD) {
         line("tensors", format!("every {} steps, to bound the cost of watching", period.last));
     }
-    let mut settings = worker
-        .settings
-        .iter()
-        .map(|(name, value)| format!("{}={}", fit(name, 30), fit(value, 24)))
-        .peekable();
+    let mut settings = Vec::from_iter(&worker.settings);
+    settings.sort_by_cached_key(|(name, _)| (setting_priority(name), name.contains('/')));
+    let mut settings =
+        settings.into_iter().map(|(name, value)| format!("{}={}", fit(name, 30), fit(value, 24))).peekable();
     for label in ["settings", ""] {
         let text = as_many_as_fit(&mut settings, WIDTH - LABEL - 4);
         if !text.is_empty() {
             line(label, text + if label.is_empty() && settings.peek().is_some() { ", …" } else { "" });
         }
     }
-    // The score is often logged under a name too.
-    let outline =
-        |series: &Series| (series.count, series.first.to_bits(), series.last.to_bits(), series.range);
-    let named = Vec::from_iter(
-        worker
-            .scalars
-            .iter()
-            .filter(|(name, it)| outline(it) != outline(&worker.score) && *name != Worker::WATCH_PERIOD),
-    );
+    let score_name = worker.score_name();
+    let is_own = |name: &str| Some(name) != score_name && !name.starts_with(Worker::WATCH_PREFIX);
+    let mut named = Vec::from_iter(worker.scalars.iter().filter(|(name, _)| is_own(name)));
+    named.sort_by_cached_key(|(name, _)| scalar_priority(name));
     let scalars = named.iter().take(MAX_SCALARS).map(|&(name, series)| (name.as_str(), series));
-    let own = [("score", &worker.score), ("gradient norm", &worker.gradient_norm)];
+    let own = [(score_name.unwrap_or("score"), &worker.score), ("gradient norm", &worker.gradient_norm)];
     let series = own.into_iter().chain([("examples/s", &worker.examples_per_second)]).chain(scalars);
     for (index, (label, series)) in series.enumerate().filter(|(_, (_, series))| !series.is_empty()) {
         let ends = format!("{} to {}", number(series.first), number(series.last));
@@ -226,8 +227,11 @@ fn details(worker: &Worker, all: &[&Worker], height: usize) -> Vec<String> {
 
 /// Both ids together take at most `width` columns.
 pub fn identity(worker: &Worker, width: usize) -> String {
-    let id = fit(&worker.worker_id, (width / 3).max(width.saturating_sub(worker.session_id.width())));
-    format!("session {}, worker {id}", fit(&worker.session_id, width - id.width()))
+    let session = short_id(&worker.session_id);
+    let session =
+        if session == worker.session_id { session.into() } else { format!("{session} ({})", worker.name) };
+    let id = fit(&worker.worker_id, (width / 3).max(width.saturating_sub(session.width())));
+    format!("session {}, worker {id}", fit(&session, width - id.width()))
 }
 
 fn labelled(label: &str, text: &str) -> String {

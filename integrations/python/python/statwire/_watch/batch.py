@@ -36,6 +36,9 @@ class Batch:
     layers: set[str] = field(default_factory=set)
     stepped: set[Optimizer] = field(default_factory=set)
     parts: list[Part] = field(default_factory=list)
+    # Its backward passes, and the parameters that it has measured.
+    passes: int = 0
+    names: set[str] = field(default_factory=set)
     # The roles of which it has only some tensors.
     incomplete: set[str] = field(default_factory=set)
 
@@ -47,6 +50,9 @@ class Group:
     params: dict[Model, Named] = field(default_factory=dict)
     scaler: torch.amp.GradScaler | None = None
     has_backward: bool = False
+    # Whether a pass since the last step has found no gradients, and otherwise 1 if each found some that are not zero.
+    was_cleared: bool = False
+    leftover: torch.Tensor | None = None
     # As the last backward pass left them, if that was measured.
     gradients: dict[str, Measured] = field(default_factory=dict)
     # During a step that is measured: its part, and each parameter with a copy of its values.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any, Protocol
 
 import torch
 from torch.optim import Optimizer
-from torch.utils.hooks import RemovableHandle
+from torch.utils.hooks import RemovableHandle, unserializable_hook
 
 from . import scalers
 from .forward import Forward, uncompiled
@@ -36,9 +37,12 @@ class Stepping:
 class Events(Protocol):
     def forward(self) -> None: ...
     def output(self, name: str, tensor: torch.Tensor, is_in_backward: bool) -> None: ...
+    def accumulating(self, optimizer: Optimizer, param: torch.Tensor) -> None:
+        """A pass is about to add to the gradient of this one of its parameters."""
+
     def backward_ended(self, reached: set[Optimizer]) -> None: ...
     def before_step(self, stepping: Stepping) -> None: ...
-    def after_step(self, optimizer: Optimizer) -> None:
+    def after_step(self, optimizer: Optimizer, is_skipped: bool) -> None:
         """A step that a gradient scaler skips has only this event."""
 
 
@@ -63,6 +67,8 @@ class Hooks:
         self.forward = Forward(guard(self._forward), guard(self._output), lambda: self._task() != _OUTSIDE_BACKWARD)
         self._handles: dict[tuple[Optimizer, int], tuple[object, list[RemovableHandle]]] = {}
         self._reached: set[Optimizer] = set()
+        # For each optimiser, the id of the parameter that tells whether gradients are cleared.
+        self._sentinels: dict[Optimizer, int] = {}
         self._queued = _OUTSIDE_BACKWARD
         self._stepping: Stepping | None = None
         # Those that are about to step an optimiser, or to skip its step.
@@ -75,6 +81,7 @@ class Hooks:
         for key in self._handles.keys() - wanted.keys():
             for handle in self._handles.pop(key)[1]:
                 handle.remove()
+        self._sentinels = dict(self._sentinels.items() & wanted.keys())
         new = {key: it for key, it in wanted.items() if key not in self._handles}
         for key, it in new.items():
             optimizer = key[0]
@@ -105,9 +112,18 @@ class Hooks:
         if self._is_heard():
             self._events.output(name, tensor, self._task() != _OUTSIDE_BACKWARD)
 
-    def _gradient_came(self, optimizer: Optimizer, _: torch.Tensor) -> None:
+    def _gradient_came(self, optimizer: Optimizer, param: torch.Tensor) -> None:
         self._reached.add(optimizer)
         self._await_end()
+        if optimizer not in self._sentinels and self._task() != _OUTSIDE_BACKWARD:
+            self._hook(self._make_sentinel)(optimizer, param)
+
+    def _make_sentinel(self, optimizer: Optimizer, param: torch.Tensor) -> None:
+        """The first to get a gradient is nearest to the loss, so that it gets one in each pass."""
+        self._sentinels[optimizer], own = id(param), weakref.ref(param)
+        if param.requires_grad and (hooked := self._handles.get((optimizer, id(param)))):
+            hook = self._hook(lambda _: self._events.accumulating(optimizer, own()))  # type: ignore[arg-type]
+            hooked[1].append(param.register_hook(unserializable_hook(hook)))  # type: ignore[no-untyped-call]
 
     def _await_end(self) -> None:
         if (task := self._task()) not in (self._queued, _OUTSIDE_BACKWARD):
@@ -138,7 +154,7 @@ class Hooks:
         if not has_stepped:
             self._scalers[optimizer] = scaler
         elif self._scalers.pop(optimizer, None) and self._is_heard():
-            self._events.after_step(optimizer)
+            self._events.after_step(optimizer, is_skipped=True)
 
     def _before(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         # The `step` of a subclass calls that of its base, which has the hooks too. A step that raised is not deeper.
@@ -177,7 +193,7 @@ class Hooks:
             return
         self._stepping, self._is_muted = None, False
         if self._is_heard():
-            self._events.after_step(optimizer)
+            self._events.after_step(optimizer, is_skipped=False)
 
 
 def _hook_gradient(param: torch.Tensor, hook: Callable[..., None]) -> list[RemovableHandle]:

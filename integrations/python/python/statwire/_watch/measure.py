@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -89,6 +89,8 @@ class Part:
     # What a gradient scaler multiplied the loss by, and whether it has the optimiser skip this step.
     scale: torch.Tensor | None = None
     overflowed: torch.Tensor | None = None
+    # 1 if its gradients were added to those of the step before.
+    leftover: torch.Tensor | None = None
 
     def add(self, role: str, name: str, result: Measured | None) -> None:
         self.tensors += [] if result is None else [(role, name, result)]
@@ -98,9 +100,17 @@ class Part:
             self.rates += [] if rate is None else [(name, rate.detach().clone() if torch.is_tensor(rate) else rate)]
 
 
-def settle(parts: list[Part]) -> tuple[list[tuple[str, str, Summary]], list[tuple[str, float]], bool]:
-    """The summaries, the learning rates and whether a step was skipped, with one wait for each device."""
-    numbers = [it for part in parts for it in (part.scale, part.overflowed, *(rate for _, rate in part.rates))]
+class Settled(NamedTuple):
+    tensors: list[tuple[str, str, Summary]]
+    rates: list[tuple[str, float]]
+    has_overflow: bool
+    has_leftover: bool
+
+
+def settle(parts: list[Part]) -> Settled:
+    """It waits once for each device."""
+    numbers = [it for part in parts for it in (part.scale, part.overflowed, part.leftover)]
+    numbers += [rate for part in parts for _, rate in part.rates if isinstance(rate, torch.Tensor)]
     wanted = [*numbers, *(result for part in parts for *_, result in part.tensors)]
     fetched = fetch([it for it in wanted if isinstance(it, torch.Tensor | Pending)])
     tensors, rates = [], []
@@ -112,4 +122,5 @@ def settle(parts: list[Part]) -> tuple[list[tuple[str, str, Summary]], list[tupl
             summary = fetched.get(id(result), result)
             tensors.append((role, name, summary.scaled(1 / scale) if role == "gradients" and scale != 1 else summary))
         rates += [(name, number(fetched.get(id(rate), rate))) for name, rate in part.rates]
-    return tensors, rates, any(fetched.get(id(part.overflowed)) for part in parts)
+    has_overflow = any(fetched.get(id(part.overflowed)) for part in parts)
+    return Settled(tensors, rates, has_overflow, any(fetched.get(id(part.leftover)) for part in parts))

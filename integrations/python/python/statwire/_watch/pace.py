@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import count
 
-LEAST_PERIOD = 10
+from .._native import DEFAULT_PERIOD
+
 _SHARE, _FREE_SECONDS = 0.02, 1.0
 # A period is shortened only if the shorter one has this much room, so that it does not change at each step.
 _MARGIN = 1.5
@@ -12,7 +13,7 @@ _MARGIN = 1.5
 
 class Pace:
     def __init__(self, now: float) -> None:
-        self.period = LEAST_PERIOD
+        self.period = DEFAULT_PERIOD
         # The seconds that were spent since the last review, and before.
         self.cost = self._spent = 0.0
         self._began = self._reviewed = now
@@ -32,5 +33,5 @@ class Pace:
 
 def _rounded(steps: float) -> int:
     """Up to 10, 20, 50, 100 and so on."""
-    periods = (int(LEAST_PERIOD * 10**power * factor) for power in count() for factor in (1, 2, 5))
+    periods = (int(DEFAULT_PERIOD * 10**power * factor) for power in count() for factor in (1, 2, 5))
     return next(it for it in periods if it >= min(steps, 1e18))

@@ -12,6 +12,7 @@ from torch.optim import Optimizer
 from .._arrays import Reduction
 from .._recorder import Recorder
 from .batch import Batch, Group, Phase
+from .facts import Fact, Facts, holds_gradient, is_cleared
 from .forward import identity
 from .hooks import Hooks, Stepping
 from .measure import Measured, Part, gradients_of, reduce, reduce_whole, settle, updates_of
@@ -26,6 +27,8 @@ _WITHIN_PASS = (Phase.FORWARD, Phase.BACKWARD)
 _MOST_OUTPUTS = 1 << 18
 # So many batches after a due one are measured for an optimiser that steps less often than the others.
 _MOST_CATCHING_UP = 32
+# Beyond any usual accumulation of gradients.
+_MOST_PASSES = 2000
 
 
 class Watcher:
@@ -36,6 +39,7 @@ class Watcher:
         self._models, self._batch, self._probe, self._pace = Models(), Batch(), Probe(), Pace(perf_counter())
         self._groups: dict[Optimizer, Group] = {}
         self._layers: dict[int, str] = {}
+        self._facts, self._has_f16 = Facts(lambda name, value: recorder._native.record_fact(name, value)), False
         self._catching_up = 0
         # Until a batch has shown otherwise, each optimiser is expected to step in each.
         self._all_step = True
@@ -122,12 +126,19 @@ class Watcher:
         # Checkpointing runs a layer again within the backward pass.
         if is_sharded(tensor) or (is_in_backward and name in batch.layers):
             return
+        self._has_f16 |= tensor.dtype == torch.float16
         batch.layers |= set() if is_in_backward else {name}
         if batch.reduction is None:
             if self._probe.is_on and self._probe.finds_in_output(name, tensor):
                 batch.reduction, batch.activations = Reduction(), self._probe.outputs
         elif len(batch.activations) < _MOST_OUTPUTS:
             batch.activations += reduce([(name, tensor)], batch.reduction, self._skip("activations")).items()
+
+    def accumulating(self, optimizer: Optimizer, param: torch.Tensor) -> None:
+        if not (group := self._groups[optimizer]).was_cleared:
+            holds, before = holds_gradient(param), group.leftover
+            group.was_cleared = holds is None
+            group.leftover = holds if holds is None or before is None else holds * before
 
     def backward_ended(self, reached: set[Optimizer]) -> None:
         if reached <= self._batch.stepped:
@@ -137,12 +148,16 @@ class Watcher:
         self._ask_if_due()
         if batch.reduction is None and self._probe.is_on and self._probe.finds_in_gradients():
             batch.reduction, batch.activations = Reduction(), self._probe.outputs
-        batch.phase = Phase.BACKWARD
+        batch.phase, batch.passes = Phase.BACKWARD, batch.passes + 1
+        if batch.passes == _MOST_PASSES:
+            self._warn(f"statwire has seen {_MOST_PASSES} backward passes and no step of an optimiser that it watches")
         if self._agree():
             self._refresh()
         # What this pass has not reached may have been clipped since.
-        for group in (it for optimizer, it in self._groups.items() if optimizer in reached):
-            group.has_backward, group.gradients = True, self._gradients(group)
+        for optimizer, group in self._groups.items():
+            if optimizer in reached:
+                group.has_backward, group.gradients = True, self._gradients(group)
+                self._facts.backward_ended(optimizer)
 
     def before_step(self, stepping: Stepping) -> None:
         if (optimizer := stepping.optimizer) in self._batch.stepped:
@@ -155,7 +170,12 @@ class Watcher:
             self._ask_if_due()
         if not self._agree(is_before_backward=stepping.has_closure):
             return
-        has_new_params, scaler = optimizer in self._refresh(), group.scaler or stepping.scaler
+        # The end of a backward pass has refreshed them already.
+        has_new_params = not group.gradients and optimizer in self._refresh()
+        scaler = group.scaler or stepping.scaler
+        if group.gradients and not stepping.has_closure:
+            owned = (param for it in optimizer.param_groups for param in it["params"])
+            self._facts.note(Fact.CLEARED_EARLY, all(map(is_cleared, owned)), optimizer)
         if stepping.has_unseen_backward:
             self._warn("statwire leaves out the gradients of a backward pass that does not tell its end, as under "
                        "compiled autograd")  # fmt: skip
@@ -166,15 +186,18 @@ class Watcher:
         group.part = part = Part(overflowed=getattr(optimizer, "found_inf", None))
         rates = {id(param): it.get("lr") for it in optimizer.param_groups for param in it["params"]}
         for model, params in self._measured(group):
-            own = [(name, param) for name, param in params if id(param) in rates and param.requires_grad]
+            # An optimiser moves a frozen parameter too, if that still has a gradient.
+            moving = [(name, param) for name, param in params if param.requires_grad or param.grad is not None]
+            own = [(name, param) for name, param in moving if id(param) in rates]
             if scaler is not None and params:
                 part.scale = scaler.scale(torch.ones((), device=params[0][1].device))
             part.add_rates((name, rates[id(param)]) for name, param in own if model.ranks.records)
-            if len(chosen := model.choose_for_updates(own)) < len(own):
+            if len(chosen := model.choose_for_updates(own)) < len(moving):
                 self._batch.incomplete.add("updates")
             group.copies[model] = [(name, param, param.detach().clone()) for name, param in chosen]
 
-    def after_step(self, optimizer: Optimizer) -> None:
+    def after_step(self, optimizer: Optimizer, is_skipped: bool) -> None:
+        self._facts.stepped(optimizer, is_skipped)
         if optimizer in self._batch.stepped:
             self.hand_over()
         batch, group = self._batch, self._groups[optimizer]
@@ -190,13 +213,14 @@ class Watcher:
             self.hand_over()
 
     def _measure_step(self, group: Group, part: Part) -> None:
-        batch = self._batch
+        batch, part.leftover = self._batch, group.leftover
         for model, params in self._measured(group):
             values = self._reduce(model, "parameters", params)
             updates = self._reduce(model, "updates", updates_of(group.copies.pop(model, [])))
             names = {name for name, _ in gradients_of(params)}
             gradients = {name: it for name, it in group.gradients.items() if name in names}
             batch.incomplete |= {"gradients"} if len(gradients) < len(names) else set()
+            batch.names.update(name for name, _ in group.params[model])
             for name, _ in params:
                 for role, found in zip(_ROLES, (values, gradients, updates), strict=True):
                     part.add(role, name, found.get(name))
@@ -221,15 +245,25 @@ class Watcher:
         batch = self._batch
         self._batch = Batch(activations=batch.activations, layers=batch.layers if batch.activations else set())
         self._all_step &= batch.stepped >= self._groups.keys()
-        if len(batch.parts) < len(self._groups) or any(model.include for model in self._models):
+        lacking = self._lacking(batch) if batch.parts else []
+        if lacking or any(model.include for model in self._models):
             batch.incomplete.update(_ROLES)
-        owes_more = bool(batch.parts) and any(it.is_owed for it in self._groups.values())
+        owes_more = any(it.is_owed for it in lacking)
         self._catching_up = self._catching_up + 1 if owes_more else 0
         for group in self._groups.values() if self._catching_up > _MOST_CATCHING_UP else ():
             group.is_owed = owes_more = False
-        tensors, rates, has_overflow = settle(batch.parts)
+        tensors, rates, has_overflow, has_leftover = settle(batch.parts)
+        if batch.parts:
+            self._facts.note(Fact.SKIPPED, has_overflow)
+            self._facts.note(Fact.NOT_CLEARED, has_leftover)
+            self._facts.note(Fact.F16, self._has_f16 and any(it.has_non_finite() for *_, it in tensors))
         self._recorder._native.add_batch(tensors, rates, [*batch.incomplete, *_ROLES * has_overflow], owes_more)
         self._measure_after_fault()
+
+    def _lacking(self, batch: Batch) -> list[Group]:
+        """Those with a parameter that the batch has not measured. One that another has taken over from has none."""
+        groups = self._groups.values()
+        return [it for it in groups if any(name not in batch.names for own in it.params.values() for name, _ in own)]
 
     def _measure_after_fault(self) -> None:
         """A figure that is not finite makes a step due when its gradients may have been clipped or cleared."""
@@ -241,7 +275,7 @@ class Watcher:
         for role, tensors in (("parameters", params), ("gradients", [] if is_scaled else gradients_of(params))):
             part.tensors += [(role, *it) for it in reduce(tensors, Reduction(*due), self._recorder._skip).items()]
         part.tensors += [("activations", *it) for it in self._probe.outputs]
-        kept = [it for it in settle([part])[0] if it[0] != "gradients" or it[2].has_non_finite()]
+        kept = [it for it in settle([part]).tensors if it[0] != "gradients" or it[2].has_non_finite()]
         is_partial = (
             len(part.tensors) < len(owned) or len(params) < len(owned) or any(it.include for it in self._models)
         )

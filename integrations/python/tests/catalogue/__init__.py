@@ -1,0 +1,1 @@
+"""Small runs, broken in everyday ways or healthy, on which the findings are scored."""
