@@ -1,6 +1,7 @@
 //! The command line on large logs: `info` beside a bare scan, and `decode` beside Python's
 //! `json.dumps` of the same objects. It needs `python3`, and 3 GB of temporary space.
-//! It also times `compare` and two exports. `-- info`, `-- compare`, `-- parquet` or `-- page` chooses one.
+//! It also times `compare`, two exports and `serve`. `-- info`, `-- compare`, `-- parquet`, `-- page` or `-- serve`
+//! chooses one.
 
 mod support;
 
@@ -134,9 +135,68 @@ fn page() {
     );
 }
 
+/// Prints the figures of a server on a folder, beside an export of it. It reads Linux's `/proc`.
+const SERVE: &str = r#"
+import http.client, os, subprocess, sys, time
+def timed(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+def get(path):
+    connection = http.client.HTTPConnection(address)
+    connection.request("GET", path)
+    return connection.getresponse().read()
+busy = lambda: sum(map(int, open(f"/proc/{server.pid}/stat").read().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+export = [sys.argv[1], "export", sys.argv[2], "--to", "html", "-o", "-"]
+export = min(timed(lambda: subprocess.run(export, stdout=subprocess.DEVNULL, check=True)) for _ in range(2))
+start = time.perf_counter()
+server = subprocess.Popen([sys.argv[1], "serve", sys.argv[2], "--port", "0"], stdout=subprocess.PIPE, text=True)
+try:
+    address = server.stdout.readline().strip().removeprefix("http://")
+    page = get("/")
+    first = time.perf_counter() - start
+    update, zoom = timed(lambda: get("/data")), timed(lambda: get("/detail?from=50000&to=50200"))
+    known, before = page.split(b'"live":[')[1].split(b",")[0].decode(), busy()
+    seconds = timed(lambda: [(get(f"/data?known={known}"), time.sleep(0.5)) for _ in range(40)])
+    peak = int(open(f"/proc/{server.pid}/status").read().split("VmHWM:")[1].split()[0])
+    print(f"first page of {len(page) / 1e6:.1f} MB in {first / export:.2f} x an export of {export:.1f} s; an update {update:.2f} s;",
+          f"a zoom {zoom:.1f} s; idle {(busy() - before) / seconds:.1%} of a core; peak {peak / 1000:.0f} MB")
+finally:
+    server.kill()"#;
+
+/// 100 runs of 100,000 steps with a score and two scalars, and a parameter at every hundredth.
+fn serve() {
+    let folder = tempfile::tempdir().unwrap();
+    for run in 0..100 {
+        let log =
+            Writer::new(File::create(folder.path().join(format!("{run}.statwire"))).unwrap(), Framing::Log);
+        let mut recorder =
+            Recorder::builder().setting("seed", run).summaries_every(100).histograms_every(100).build(log);
+        for iteration in 0..100_000 {
+            let loss =
+                1.0 / f64::from(iteration + 1).sqrt() + f64::from((iteration * 7919 + run) % 101) / 1e4;
+            let mut step = recorder.step(iteration);
+            step.score(loss).batch_size(64).scalar("accuracy", 1.0 - loss).scalar("lr", 0.1);
+            step.parameters("0_W", &[loss, 0.5]).gradients("0_W", &[loss, 0.1]);
+        }
+        recorder.finish().unwrap();
+    }
+    let mut python = Command::new("python3");
+    assert!(
+        python
+            .args(["-c", SERVE, env!("CARGO_BIN_EXE_statwire")])
+            .arg(folder.path())
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    for (name, table) in [("info", info as fn()), ("compare", sweep), ("parquet", parquet), ("page", page)] {
+    for (name, table) in
+        [("info", info as fn()), ("compare", sweep), ("parquet", parquet), ("page", page), ("serve", serve)]
+    {
         if filter.as_ref().is_none_or(|filter| filter == name) {
             table();
         }

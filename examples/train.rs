@@ -68,7 +68,8 @@ fn train(log: &str) -> Result<String, Box<dyn Error>> {
         drop(step);
 
         if let Some(throughput) = meter.record(Iteration::new(iteration, BATCH).score(loss)) {
-            println!("{throughput}");
+            let rate = throughput.samples_per_second.unwrap_or_default();
+            println!("step {iteration:>4}: loss {loss:.4}, {rate:.0} examples a second");
             recorder.record(ops.profile());
             recorder.record(LayerMonitor::profile(layers.iter().map(|layer| &layer.monitor)));
             recorder.record(transfers.profile());

@@ -61,6 +61,9 @@ extern crate alloc;
 
 #[cfg(feature = "analysis")]
 pub mod analysis;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 #[cfg(feature = "collect")]
 pub mod collect;
 #[cfg(feature = "std")]
@@ -68,8 +71,7 @@ pub mod dl4j;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
 #[cfg(feature = "std")]
-#[doc(hidden)]
-pub mod escape;
+mod escape;
 #[cfg(feature = "export")]
 pub mod export;
 #[cfg(feature = "std")]

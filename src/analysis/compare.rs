@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::run_name::short_id;
+use super::shown::{NO_SCORE, nearest};
 use super::words::is_better_higher;
 use super::worker::Share;
 use super::{Finding, FindingKind, FirstNonFinite, Overview, Series, Span, Status, Worker};
@@ -61,6 +62,28 @@ impl Ranking {
     /// The named scalars that it needs, for [`Overview::with_scalars`].
     pub fn scalars(&self) -> impl Iterator<Item = &str> {
         self.figures.iter().map(|(tag, _)| tag.as_str()).filter(|&tag| tag != SCORE)
+    }
+
+    /// A sentence for each figure that no run has, with the nearest names.
+    pub fn warnings(&self, overview: &Overview) -> Vec<String> {
+        let names = || overview.workers.iter().flat_map(|it| it.scalars.keys()).map(String::as_str);
+        let absent = self.scalars().filter(|&tag| names().all(|name| name != tag));
+        let has_no_score = overview.workers.iter().all(|it| it.score.is_empty());
+        let lacks_key =
+            has_no_score && self.key() == SCORE && overview.workers.iter().any(Worker::lacks_score);
+        absent
+            .map(|tag| format!("no run has a scalar named `{tag}`{}", nearest(tag, names())))
+            .chain(
+                lacks_key.then(|| format!("{NO_SCORE} --by ranks by any scalar{}", nearest("loss", names()))),
+            )
+            .collect()
+    }
+
+    /// Adds those of these scalars that it does not have.
+    #[cfg(feature = "html")]
+    pub(crate) fn with_further<'a>(&self, names: impl Iterator<Item = &'a str>) -> Self {
+        let new = names.filter(|name| self.figures.iter().all(|it| it.0 != *name) && *name != SCORE);
+        new.fold(self.clone(), |ranking, name| ranking.with_figure(name, None))
     }
 
     fn goal(&self, tag: &str) -> Goal {
@@ -174,6 +197,10 @@ pub struct Outcome {
     pub last: f64,
     /// The best finite value of any worker.
     pub best: Option<f64>,
+    /// The iteration of the last value.
+    pub last_iteration: i64,
+    /// That of the best.
+    pub best_iteration: Option<i64>,
 }
 
 #[cfg(feature = "serde")]
@@ -257,7 +284,7 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
     let status = [(Status::Diverged, current), (Status::Unfinished, &trainers)]
         .into_iter()
         .find_map(|(bad, among)| among.iter().any(|it| it.status == bad).then_some(bad));
-    let figure = |tag: &str| outcome(workers, tag, ranking.goal(tag));
+    let figure = |tag: &str| outcome(workers, tag, ranking);
     let faults = workers.iter().filter_map(|worker| worker.first_non_finite.as_ref());
     Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
@@ -317,7 +344,7 @@ fn steps_of_job(shares: &[&Share]) -> u64 {
     total
 }
 
-fn outcome(workers: &[&Worker], tag: &str, goal: Goal) -> Option<Outcome> {
+fn outcome(workers: &[&Worker], tag: &str, ranking: &Ranking) -> Option<Outcome> {
     let all =
         workers.iter().filter_map(|&worker| Some((worker, series(worker, tag).filter(|it| !it.is_empty())?)));
     // Where a counter goes back, a replaced worker may have stopped at a higher step than the one that trains now.
@@ -326,10 +353,13 @@ fn outcome(workers: &[&Worker], tag: &str, goal: Goal) -> Option<Outcome> {
     };
     let latest = all.clone().map(recency).max()?;
     let lasts = all.clone().filter(|&it| recency(it) == latest).map(|(_, series)| series.last);
-    let ranges = all.filter_map(|(_, series)| series.range);
-    let best = match goal {
-        Goal::Lowest => ranges.map(|(min, _)| min).reduce(f64::min),
-        Goal::Highest => ranges.map(|(_, max)| max).reduce(f64::max),
-    };
-    Some(Outcome { last: lasts.clone().sum::<f64>() / lasts.count() as f64, best })
+    let ranges = all.filter_map(|(_, series)| Some((series, series.range?)));
+    let by_value = |a: &(f64, i64), b: &(f64, i64)| a.0.total_cmp(&b.0);
+    let (best, best_iteration) = match ranking.goal(tag) {
+        Goal::Lowest => ranges.map(|(it, (min, _))| (min, it.lowest_iteration)).min_by(by_value),
+        Goal::Highest => ranges.map(|(it, (_, max))| (max, it.peak_iteration)).max_by(by_value),
+    }
+    .unzip();
+    let last = lasts.clone().sum::<f64>() / lasts.count() as f64;
+    Some(Outcome { last, best, last_iteration: latest.1, best_iteration })
 }

@@ -94,6 +94,23 @@ impl Filter {
         stages.into_iter().find(|warnings| !warnings.is_empty()).unwrap_or_default()
     }
 
+    /// What it keeps of a run, by each condition that may leave a part out.
+    #[cfg(feature = "html")]
+    pub(crate) fn what_it_cuts(&self) -> impl Iterator<Item = String> {
+        let steps = self.iterations.as_ref().map(|range| match (*range.start(), *range.end()) {
+            (i64::MIN, last) => format!("the steps up to {last}"),
+            (first, i64::MAX) => format!("the steps from {first} on"),
+            (first, last) => format!("the steps {first} to {last}"),
+        });
+        let others = [
+            (!self.workers.is_empty(), "some workers"),
+            (!self.kinds.is_empty(), "some kinds of message"),
+            (!self.names.is_empty(), "some parameters and layers"),
+            (self.tensors_only, "the steps with tensors"),
+        ];
+        steps.into_iter().chain(others.into_iter().filter(|it| it.0).map(|it| it.1.into()))
+    }
+
     pub(super) fn has_sessions(&self) -> bool {
         !self.sessions.is_empty()
     }

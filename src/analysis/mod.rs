@@ -18,6 +18,7 @@
 
 pub(crate) mod by_name;
 mod compare;
+mod dl4j_config;
 mod filter;
 mod findings;
 mod history;
@@ -29,8 +30,7 @@ mod scan;
 mod scanned;
 mod selection;
 mod series;
-#[doc(hidden)]
-pub mod shown;
+pub(crate) mod shown;
 mod spool;
 pub(crate) mod step_axis;
 mod top_three;

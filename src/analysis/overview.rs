@@ -98,15 +98,25 @@ impl Overview {
     /// # Errors
     ///
     /// An input that could be read once cannot be read again, or a temporary file fails.
-    pub fn read(&mut self, scan: &mut Scan, mut observer: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
+    pub fn read(&mut self, scan: &mut Scan, observer: impl FnMut(&Scanned<'_>)) -> Result<(), Error> {
+        self.read_with(scan, observer, |_| {})
+    }
+
+    /// `also` gets what is summed up, and `None` where that starts over.
+    pub(crate) fn read_with(
+        &mut self,
+        scan: &mut Scan,
+        mut observer: impl FnMut(&Scanned<'_>),
+        mut also: impl FnMut(Option<&Found<'_>>),
+    ) -> Result<(), Error> {
         // Most inputs are in order and have no restart, so it starts over only if it finds otherwise.
         scan.prepare_for_analysis();
         scan.begin();
-        self.workers.iter_mut().for_each(Worker::reopen);
         scan.for_each_unless(
             |_, error| error.is_of_temporary_file(),
             |scanned| {
                 self.add(&scanned.found, scanned.input);
+                also(Some(&scanned.found));
                 observer(scanned);
             },
         )?;
@@ -114,11 +124,15 @@ impl Overview {
         if scan.is_outdated() {
             *self = Self { wanted: std::mem::take(&mut self.wanted), ..Self::default() };
             *scan = scan.replay();
-            scan.for_each_again(|scanned| self.add(&scanned.found, scanned.input))?;
+            also(None);
+            scan.for_each_again(|scanned| {
+                self.add(&scanned.found, scanned.input);
+                also(Some(&scanned.found));
+            })?;
         }
         let counts = Kind::ALL.iter().copied().zip(self.by_kind.0.iter().copied());
         self.kinds = counts.filter(|&(_, count)| count > 0).collect();
-        self.workers.iter_mut().for_each(Worker::conclude);
+        self.workers.iter_mut().filter(|it| !it.is_concluded).for_each(Worker::conclude);
         Ok(())
     }
 
@@ -131,6 +145,12 @@ impl Overview {
     #[cfg(feature = "export")]
     pub(crate) fn worker(&self, number: usize) -> Option<&Worker> {
         self.workers.get((*self.indexes.0.get(number)?)?)
+    }
+
+    /// Each listed worker with the number that its [`Position`] has.
+    #[cfg(feature = "html")]
+    pub(crate) fn numbered(&self) -> impl Iterator<Item = (usize, &Worker)> {
+        (0..self.indexes.0.len()).filter_map(|number| Some((number, self.worker(number)?)))
     }
 
     /// How many steps all the workers have.
@@ -198,6 +218,9 @@ impl Overview {
         else {
             return self.unlisted_reports += messages;
         };
+        if worker.is_concluded {
+            worker.reopen();
+        }
         worker.note(view, position);
         if counts {
             let room = Room {

@@ -18,6 +18,8 @@ pub struct Series {
     pub range: Option<(f64, f64)>,
     /// The iteration of the greatest.
     pub peak_iteration: i64,
+    /// That of the least.
+    pub lowest_iteration: i64,
     /// The sum and count of equally long stretches. When there are too many, neighbours merge.
     buckets: Vec<(f64, u64)>,
     merges: u32,
@@ -37,9 +39,13 @@ impl Series {
         self.count += 1;
         match &mut self.range {
             _ if !value.is_finite() => {}
-            Some((min, _)) if value < *min => *min = value,
+            Some((min, _)) if value < *min => {
+                *min = value;
+                self.lowest_iteration = iteration;
+            }
             Some((_, max)) if value <= *max => {}
             range => {
+                self.lowest_iteration = if range.is_none() { iteration } else { self.lowest_iteration };
                 *range = Some((range.map_or(value, |(min, _)| min), value));
                 self.peak_iteration = iteration;
             }

@@ -1,7 +1,4 @@
-//! Figures and names as people read them. It is public only for the `statwire` binary.
-
-pub use super::run_name::short_id;
-pub use super::words::{scalar_priority, setting_priority};
+//! Figures and names as people read them.
 
 /// What to tell of a run that has figures and no score.
 pub const NO_SCORE: &str = "No score. Log the loss as `loss`, or name its key with `score=` (Rust: `score`).";
@@ -18,6 +15,7 @@ pub fn number(value: f64) -> String {
 }
 
 /// In the largest unit that it fills.
+#[cfg(feature = "html")]
 pub fn duration(nanoseconds: f64) -> String {
     let units = [("d", 86_400e9), ("h", 3600e9), ("min", 60e9), ("s", 1e9), ("ms", 1e6), ("µs", 1e3)];
     match units.into_iter().find(|(_, size)| nanoseconds >= *size) {

@@ -28,6 +28,7 @@ const HIGHER_IS_BETTER: [&str; 23] = [
     "ssim",
     "top",
 ];
+#[cfg(feature = "html")]
 const VALIDATION: [&str; 6] = ["val", "valid", "validation", "eval", "test", "dev"];
 
 /// Words end at punctuation and where a capital follows a small letter, so `valAcc` and `mAP@50` have theirs.
@@ -68,6 +69,7 @@ pub fn is_better_higher(name: &str) -> bool {
 }
 
 /// A key that sorts the scalars which say most about a run first.
+#[cfg(feature = "html")]
 pub fn scalar_priority(name: &str) -> u8 {
     let is_timing = has_word(name, &["runtime", "second", "time", "flos"]);
     match () {
@@ -81,6 +83,7 @@ pub fn scalar_priority(name: &str) -> u8 {
 }
 
 /// The same for settings.
+#[cfg(feature = "html")]
 pub fn setting_priority(name: &str) -> u8 {
     match () {
         () if is_learning_rate(name) && !has_word(name, &["scheduler"]) => 0,
@@ -94,4 +97,16 @@ pub fn setting_priority(name: &str) -> u8 {
         () if has_word(name, &["epochs", "warmup", "dropout"]) => 3,
         () => 4,
     }
+}
+
+#[cfg(feature = "html")]
+pub fn is_of_validation(name: &str) -> bool {
+    has_word(name, &VALIDATION)
+}
+
+/// What a training figure and its validation twin have in common: `loss` for `train/loss` and `Loss/val`.
+#[cfg(feature = "html")]
+pub fn without_split(name: &str) -> String {
+    let is_split = |word: &str| VALIDATION.contains(&word) || matches!(word, "train" | "training");
+    Vec::from_iter(name.to_lowercase().split(['/', '_', '.', ' ']).filter(|word| !is_split(word))).join("/")
 }

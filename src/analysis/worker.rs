@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::by_name::{ByName, clipped};
+use super::dl4j_config::Config;
 use super::findings::Diagnosis;
 use super::series::Series;
 use super::top_three::{Ranked, TopThree};
@@ -94,9 +95,11 @@ pub struct Worker {
     /// Its steps in each job of the run.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(super) shares: Vec<Share>,
-    /// How many messages have tensors.
+    /// The layers of a DL4J model, in the order that they run.
     #[cfg_attr(feature = "serde", serde(skip))]
-    pub(crate) measurements: u64,
+    pub(crate) layer_order: Vec<String>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) is_concluded: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -254,6 +257,11 @@ impl Worker {
         self.scalars.iter().find(|(_, it)| outline(it) == outline(&self.score)).map(|(name, _)| name.as_str())
     }
 
+    #[cfg(feature = "html")]
+    pub(crate) fn has_figures(&self) -> bool {
+        self.updates > 0 || !self.scalars.is_empty()
+    }
+
     /// Whether it has named figures, and none of them is its score.
     pub fn lacks_score(&self) -> bool {
         self.score.is_empty() && self.scalars.keys().any(|name| !name.starts_with(Self::WATCH_PREFIX))
@@ -347,14 +355,10 @@ impl Worker {
         }
     }
 
-    /// How many parameters and how many layers it has.
-    #[cfg(feature = "html")]
-    pub(crate) fn tensor_names(&self) -> (usize, usize) {
-        self.diagnosis.tensor_names()
-    }
-
     /// Lets more steps be added after [`conclude`](Self::conclude).
+    #[cold]
     pub(super) fn reopen(&mut self) {
+        self.is_concluded = false;
         for (name, series) in std::mem::take(&mut self.scalars) {
             if let Some((_, open)) = self.open_scalars.entry(&name) {
                 *open = series;
@@ -365,6 +369,7 @@ impl Worker {
     /// Brings up to date what need not follow each message.
     pub(crate) fn conclude(&mut self) {
         self.update_status();
+        self.is_concluded = true;
         self.duration_ms = self.timestamps_ms.map(|time| time.max.abs_diff(time.min));
         // Built in one go, its nodes are full.
         self.scalars.append(&mut BTreeMap::from_iter(std::mem::take(&mut self.open_scalars).entries));
@@ -377,6 +382,10 @@ impl Worker {
         let text = |text: &str| Some(clipped(text.trim()).to_owned()).filter(|text| !text.is_empty());
         self.model = info.model().and_then(|model| text(model.class)).or(self.model.take());
         self.host = info.software().and_then(|software| text(software.host)).or(self.host.take());
+        if let Some(config) = info.model().and_then(|model| Config::parse(model.config_json)) {
+            self.settings.extend(config.settings());
+            self.layer_order = config.layers.into_iter().map(|it| it.name).collect();
+        }
         let settings = info.software().into_iter().flat_map(|software| software.environment);
         self.settings.extend(settings.map(|(key, value)| (key.into(), value.into())));
         if let Some(name) = self.settings.remove(RUN_NAME) {
@@ -427,7 +436,6 @@ impl Worker {
                 lowest.offer(name, -ratio);
             }
         });
-        self.measurements += 1;
         if let Some(norm) = norm.total(step) {
             self.gradient_norm.push(step.iteration(), norm);
         }

@@ -19,6 +19,8 @@ pub use self::csv::{CsvExporter, CsvOptions};
 #[cfg(feature = "parquet")]
 pub use self::parquet::ParquetExporter;
 pub use outputs::Outputs;
+#[cfg(feature = "cli")]
+pub(crate) use page::LivePage;
 #[cfg(feature = "html")]
 pub use page::Page;
 pub use tags::Tags;

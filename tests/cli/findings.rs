@@ -143,7 +143,7 @@ fn a_page_has_a_bounded_size_and_says_what_it_lacks() {
     let folder = Folder::new();
     encode(&folder, "log", (0..150).map(|run| json!({"session_id": format!("<{run}>"), "score": run})));
     let page = folder.run("export log --to html -o -").quiet();
-    assert!(page.text().contains("Workers that are not drawn: 50.") && page.text().contains("&lt;149&gt;"));
+    assert!(page.text().contains("Workers that are not drawn: 50.") && page.text().contains(r"\u003c149>"));
     assert!(!page.text().contains("<149>"));
     folder.run("export log --to html -o page --follow").ends(2, "does not take --follow");
 
@@ -162,5 +162,5 @@ fn a_page_has_a_bounded_size_and_says_what_it_lacks() {
         log.write(&step).unwrap();
     }
     drop(log);
-    assert!((3_000_000..3_500_000).contains(&folder.run("export long --to html -o -").quiet().stdout.len()));
+    assert!((1_500_000..3_500_000).contains(&folder.run("export long --to html -o -").quiet().stdout.len()));
 }

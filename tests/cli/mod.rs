@@ -32,6 +32,7 @@ mod schema;
 #[cfg(unix)]
 mod send;
 #[cfg(all(unix, feature = "collect"))]
+mod serve;
 mod shared_log;
 mod steps;
 mod stores;

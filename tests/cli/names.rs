@@ -132,3 +132,13 @@ fn a_run_without_a_score_says_so_and_its_nan_is_found() {
     }
     folder.run("compare log").ends(0, "No score.");
 }
+
+/// Release 0.3 stores these in format version 3, as a setting, as scalars and as the sign of a NaN.
+#[test]
+fn a_stored_name_fact_and_nan_norm_keep_their_meaning() {
+    let (folder, log) = (Folder::new(), include_bytes!("../fixtures/release-0.3.statwire"));
+    let info: Value = serde_json::from_slice(&folder.pipe("info - --json", log).quiet().stdout).unwrap();
+    let worker = &info["workers"][0];
+    let found = json!([worker["name"], worker["findings"][0]["kind"], worker["gradient_norm"]["last"]]);
+    assert_eq!(found, json!(["baseline", "uncleared_gradients", "NaN"]));
+}

@@ -23,7 +23,14 @@ mod _native {
     #[pymodule_export]
     use super::record::Recorder;
     #[pymodule_export]
+    use super::run_command;
+    #[pymodule_export]
     use super::summary::{Summary, summarize_all};
+}
+
+#[pyfunction]
+fn run_command(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| statwire::cli::run(arguments))
 }
 
 /// The error's text. For a failure to open, it adds the cause, which the library's `Display` leaves out.

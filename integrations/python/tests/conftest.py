@@ -3,6 +3,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from browsing import browser, tab  # noqa: F401
 
 import statwire
 

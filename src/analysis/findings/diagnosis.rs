@@ -115,11 +115,6 @@ impl Diagnosis {
         self.model.is_spoilt || (!has_score && self.logged.has_spoilt_loss())
     }
 
-    #[cfg(feature = "html")]
-    pub fn tensor_names(&self) -> (usize, usize) {
-        (self.model.all_parameters.entries.len(), self.model.all_layers.entries.len())
-    }
-
     /// What it has found so far. More steps may follow.
     pub fn conclude(&self, score_name: Option<&str>) -> (Vec<Finding>, Option<FirstNonFinite>) {
         let mut all = self.clone();

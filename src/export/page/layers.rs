@@ -1,8 +1,11 @@
-//! One worker's tensors against its steps, in a fixed number of columns.
+//! One worker's tensors against its steps, in a bounded number of columns.
+
+use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
+use super::columns::{Column, Columns, halve};
 use super::spread::{Spread, narrowed};
 use crate::StepView;
 use crate::analysis::by_name::ByName;
@@ -16,12 +19,7 @@ const ABSENT: f32 = -1.0;
 /// It wins against any figure, so that thinning keeps it.
 const SPOILT: f32 = f32::INFINITY;
 
-/// How many figures a parameter and a layer take for each column of the heat maps, at most.
-pub fn figures_per_column((parameters, layers): (usize, usize)) -> usize {
-    2 * (parameters + layers) + (7 * (3 * parameters + layers)).div_ceil(COARSER)
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Row {
     /// The greatest of each column: a parameter's gradient size and update ratio, or a layer's size and zeros.
     cells: Vec<[f32; 2]>,
@@ -30,64 +28,35 @@ struct Row {
     magnitude: Option<f64>,
 }
 
-/// The first and last position, and the first and last iteration.
-type Column = [i64; 4];
-
-struct Columns {
-    all: Vec<Column>,
-    most: u64,
-}
-
-impl Columns {
-    /// The column of the `number`th of `total` messages.
-    fn place(&mut self, number: u64, total: u64, position: i64, iteration: i64) -> usize {
-        let is_due =
-            (self.all.len() as u64) < self.most && self.all.len() as u64 * total <= number * self.most;
-        match self.all.last_mut() {
-            Some([_, end, _, last]) if !is_due || *end == position => {
-                *end = position;
-                *last = iteration;
-            }
-            _ => self.all.push([position, position, iteration, iteration]),
-        }
-        self.all.len() - 1
-    }
-}
-
+#[derive(Clone, Default)]
 pub struct Layers {
     parameters: ByName<Row>,
     layers: ByName<Row>,
     fine: Columns,
     coarse: Columns,
-    messages: u64,
-    total: u64,
 }
 
 impl Layers {
-    /// For `total` messages with tensors.
-    pub fn new(total: u64, columns: usize) -> Self {
-        let [fine, coarse] =
-            [columns, columns / COARSER].map(|most| Columns { all: Vec::new(), most: most as u64 });
-        Self { parameters: ByName::default(), layers: ByName::default(), fine, coarse, messages: 0, total }
+    /// How many figures it takes for each column, at most.
+    pub fn figures_per_column(&self) -> usize {
+        let (parameters, layers) = (self.parameters.entries.len(), self.layers.entries.len());
+        2 * (parameters + layers) + 8 * (3 * parameters + layers) / COARSER
     }
 
-    /// Gives the norm of the gradients. A step's norm leaves out values that are not finite, which a chart must
-    /// not, so this one is then NaN.
+    /// Gives the norm of the gradients.
     #[inline]
-    pub fn add(&mut self, step: &StepView<'_>, position: i64) -> Option<f64> {
-        let [fine, coarse] = [&mut self.fine, &mut self.coarse]
-            .map(|it| it.place(self.messages, self.total, position, step.iteration()));
-        self.messages += 1;
+    pub fn add(&mut self, step: &StepView<'_>, position: i64, max_columns: usize) -> Option<f64> {
+        self.thin(max_columns, max_columns / COARSER);
+        let [fine, coarse] =
+            [&mut self.fine, &mut self.coarse].map(|it| it.place(position, step.iteration()));
         let mut norm = NormSum::new(TensorRole::GRADIENTS);
         let mut is_spoilt = false;
         for tensor in step.tensors().filter(|tensor| tensor.role() <= TensorRole::ACTIVATIONS) {
             norm.add(&tensor);
+            // DL4J counts no NaN, and has it only in its figures.
             is_spoilt |= tensor.role() == TensorRole::GRADIENTS && tensor.has_non_finite();
-            let table = if tensor.role() == TensorRole::ACTIVATIONS {
-                &mut self.layers
-            } else {
-                &mut self.parameters
-            };
+            let is_output = tensor.role() == TensorRole::ACTIVATIONS;
+            let table = if is_output { &mut self.layers } else { &mut self.parameters };
             if let Some((_, row)) = table.entry(tensor.name()) {
                 row.add(&tensor, fine, coarse);
             }
@@ -95,7 +64,22 @@ impl Layers {
         if is_spoilt { Some(f64::NAN) } else { norm.total(step) }
     }
 
-    pub fn encode(&self, worker: usize) -> Encoded {
+    fn thin(&mut self, fine: usize, coarse: usize) {
+        let rows = self.parameters.entries.iter_mut().chain(&mut self.layers.entries);
+        let (fine, coarse) = (self.fine.thin(fine), self.coarse.thin(coarse));
+        for (_, row) in rows.take_while(|_| fine + coarse > 0) {
+            (0..fine).for_each(|_| {
+                halve(&mut row.cells, |it, later| *it = [it[0].max(later[0]), it[1].max(later[1])])
+            });
+            (0..coarse).for_each(|_| row.spreads.iter_mut().for_each(|it| halve(it, Spread::merge)));
+        }
+    }
+
+    /// `order` has the names of the layers, if the steps list them in another order than the model's.
+    pub fn encode(&self, worker: usize, order: &[String], max_columns: usize) -> Encoded {
+        let mut all = self.clone();
+        all.thin(max_columns, max_columns / COARSER);
+        let places = HashMap::<_, _>::from_iter(order.iter().map(String::as_str).zip(1..));
         let rows = |table: &ByName<Row>, of: fn(&str) -> &str| {
             let encode = |(name, row): &(String, Row)| EncodedRow {
                 name: controls(name).into(),
@@ -104,17 +88,18 @@ impl Layers {
                 spreads: row.spreads.each_ref().map(|it| encode(it.iter().flat_map(Spread::figures))),
             };
             let mut rows = Vec::from_iter(&table.entries);
-            if rows.iter().all(|(name, _)| depth(name).is_some()) {
-                rows.sort_by_key(|(name, _)| depth(name));
+            let place = |name: &str| places.get(of(name)).copied().or(depth(name));
+            if rows.iter().all(|(name, _)| depth(name).is_some()) || !order.is_empty() {
+                rows.sort_by_key(|(name, _)| place(name));
             }
             rows.into_iter().map(encode).collect()
         };
         Encoded {
             worker,
-            fine: self.fine.all.clone(),
-            coarse: self.coarse.all.clone(),
-            parameters: rows(&self.parameters, layer_of),
-            layers: rows(&self.layers, |name| name),
+            parameters: rows(&all.parameters, layer_of),
+            layers: rows(&all.layers, |name| name),
+            columns: all.fine.all,
+            coarse: all.coarse.all,
         }
     }
 }
@@ -125,9 +110,7 @@ impl Row {
         let size =
             tensor.mean_magnitude().or_else(|| Some(tensor.l2_norm()? / (tensor.count()? as f64).sqrt()));
         let cell = |figure: Option<f64>| figure.map_or(ABSENT, narrowed);
-        // A mask has infinities, and is no fault.
-        let is_spoilt =
-            tensor.has_non_finite() && (tensor.nan() != Some(0) || tensor.role() == TensorRole::GRADIENTS);
+        let is_spoilt = tensor.has_non_finite();
         let checked = |figure| if is_spoilt { SPOILT } else { cell(figure) };
         let (figures, role) = match tensor.role() {
             TensorRole::PARAMETERS => {
@@ -168,7 +151,7 @@ fn encode(figures: impl Iterator<Item = f32>) -> String {
 #[derive(Serialize)]
 pub struct Encoded {
     worker: usize,
-    fine: Vec<Column>,
+    columns: Vec<Column>,
     coarse: Vec<Column>,
     parameters: Vec<EncodedRow>,
     layers: Vec<EncodedRow>,

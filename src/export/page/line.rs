@@ -1,6 +1,8 @@
-//! A series of any length in few points, with its extremes and its NaN.
+//! A series of any length in few points, with its ends, its extremes, its means and its NaN.
 
-use std::fmt::{self, Display};
+use std::fmt::Write;
+
+use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
@@ -10,23 +12,30 @@ pub struct Point {
     pub value: f64,
 }
 
-/// The least, the greatest and the first non-finite point of a stretch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Stretch {
     index: i64,
+    /// The least, the greatest and the first non-finite point.
     points: [Option<Point>; 3],
+    /// Of the finite values.
+    sum: f64,
+    count: u64,
 }
 
 impl Stretch {
     #[inline]
-    fn add(&mut self, point: Point) {
+    fn offer(&mut self, point: Point) {
         let [least, greatest, spoilt] = &mut self.points;
         if !point.value.is_finite() {
             spoilt.get_or_insert(point);
             return;
         }
-        *least = least.filter(|it| it.value <= point.value).or(Some(point));
-        *greatest = greatest.filter(|it| it.value > point.value).or(Some(point));
+        if least.is_none_or(|it| point.value < it.value) {
+            *least = Some(point);
+        }
+        if greatest.is_none_or(|it| point.value > it.value) {
+            *greatest = Some(point);
+        }
     }
 }
 
@@ -35,21 +44,47 @@ pub struct Line {
     /// A stretch is 2 to the power of this wide.
     shift: u32,
     stretches: Vec<Stretch>,
+    first: Option<Point>,
+    last: Option<Point>,
+}
+
+/// Lists with commas between their entries.
+#[derive(Serialize)]
+pub struct Encoded {
+    /// `POSITION VALUE`, and the iteration if that differs.
+    points: String,
+    /// `POSITION MEAN COUNT` for each stretch. It is empty if `points` has every value.
+    means: String,
 }
 
 impl Line {
     #[inline]
     pub fn add(&mut self, point: Point, max_stretches: usize) {
         let index = point.position >> self.shift;
+        self.last = Some(point);
         if self.stretches.last().is_none_or(|last| last.index != index) {
-            self.stretches.push(Stretch { index, points: [None; 3] });
+            self.begin_stretch(point, max_stretches);
         }
         if let Some(last) = self.stretches.last_mut() {
-            last.add(point);
+            last.offer(point);
+            if point.value.is_finite() {
+                last.sum += point.value;
+                last.count += 1;
+            }
         }
-        if self.stretches.len() > max_stretches {
+    }
+
+    fn begin_stretch(&mut self, point: Point, max_stretches: usize) {
+        self.first.get_or_insert(point);
+        if self.stretches.len() >= max_stretches {
             self.thin(max_stretches * 3 / 4);
         }
+        self.stretches.push(Stretch {
+            index: point.position >> self.shift,
+            points: [None; 3],
+            sum: 0.0,
+            count: 0,
+        });
     }
 
     #[cold]
@@ -57,12 +92,15 @@ impl Line {
         self.stretches.sort_by_key(|stretch| stretch.index);
         loop {
             self.stretches.dedup_by(|next, kept| {
-                let is_same = next.index == kept.index;
-                next.points.into_iter().flatten().filter(|_| is_same).for_each(|point| kept.add(point));
-                is_same
+                if next.index == kept.index {
+                    next.points.into_iter().flatten().for_each(|point| kept.offer(point));
+                    kept.sum += next.sum;
+                    kept.count += next.count;
+                }
+                next.index == kept.index
             });
             if self.stretches.len() <= len || self.shift == i64::BITS - 1 {
-                return;
+                return self.stretches.shrink_to(2 * len);
             }
             self.shift += 1;
             self.stretches.iter_mut().for_each(|stretch| stretch.index >>= 1);
@@ -72,17 +110,29 @@ impl Line {
     pub fn is_empty(&self) -> bool {
         self.stretches.is_empty()
     }
-}
 
-/// `POSITION ITERATION VALUE` for each point, in order, with commas between.
-impl Display for Line {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut points = Vec::from_iter(self.stretches.iter().flat_map(|it| it.points).flatten());
-        points.sort_by_key(|point| point.position);
-        points.dedup();
-        for (index, Point { position, iteration, value }) in points.into_iter().enumerate() {
-            write!(f, "{}{position} {iteration} {value:.6e}", if index > 0 { "," } else { "" })?;
+    pub fn encode(&self, max_stretches: usize) -> Encoded {
+        let mut line = self.clone();
+        line.thin(max_stretches);
+        let extremes = line.stretches.iter().flat_map(|it| it.points);
+        let mut all = Vec::from_iter([line.first].into_iter().chain(extremes).chain([line.last]).flatten());
+        all.sort_by_key(|point| point.position);
+        all.dedup_by_key(|point| (point.position, point.value.to_bits()));
+        let (mut points, mut means) = (String::new(), String::new());
+        for Point { position, iteration, value } in all {
+            let _ = match position == iteration {
+                true => write!(points, "{position} {value:.5e},"),
+                false => write!(points, "{position} {value:.5e} {iteration},"),
+            };
         }
-        Ok(())
+        for it in line.stretches.iter().filter(|it| line.shift > 0 && it.count > 0) {
+            let ends = [line.first, line.last].map(|it| it.map_or(0, |it| it.position));
+            let middle =
+                (it.index << line.shift | 1 << (line.shift - 1)).max(ends[0]).min(ends[1].max(ends[0]));
+            let _ = write!(means, "{middle} {:.5e} {},", it.sum / it.count as f64, it.count);
+        }
+        points.pop();
+        means.pop();
+        Encoded { points, means }
     }
 }

@@ -1,4 +1,4 @@
-//! How a tensor's values are spread, in seven figures.
+//! How a tensor's values are spread, in eight figures.
 
 use crate::report::TensorView;
 
@@ -10,23 +10,26 @@ pub struct Spread {
     min: f32,
     quantiles: [f32; 5],
     max: f32,
+    is_spoilt: bool,
 }
 
 impl Default for Spread {
     fn default() -> Self {
-        Self { min: f32::NAN, quantiles: [f32::NAN; 5], max: f32::NAN }
+        Self { min: f32::NAN, quantiles: [f32::NAN; 5], max: f32::NAN, is_spoilt: false }
     }
 }
 
-/// Finite, as far as it was.
+/// Finite, and other than zero, as far as it was.
 #[inline]
 pub fn narrowed(value: f64) -> f32 {
-    (value as f32).clamp(f32::MIN, f32::MAX)
+    let least = if value == 0.0 { 0.0 } else { f32::MIN_POSITIVE };
+    (value.abs() as f32).clamp(least, f32::MAX).copysign(value as f32)
 }
 
 impl Spread {
     #[inline]
     pub fn add(&mut self, tensor: &TensorView<'_>) {
+        self.is_spoilt |= tensor.has_non_finite();
         let Some((min, max)) = tensor.min().zip(tensor.max()) else { return };
         self.min = self.min.min(narrowed(min));
         self.max = self.max.max(narrowed(max));
@@ -35,8 +38,17 @@ impl Spread {
         }
     }
 
+    pub fn merge(&mut self, later: &Self) {
+        self.min = self.min.min(later.min);
+        self.max = self.max.max(later.max);
+        self.is_spoilt |= later.is_spoilt;
+        if self.quantiles[0].is_nan() {
+            self.quantiles = later.quantiles;
+        }
+    }
+
     pub fn figures(&self) -> impl Iterator<Item = f32> {
-        [self.min].into_iter().chain(self.quantiles).chain([self.max])
+        [self.min].into_iter().chain(self.quantiles).chain([self.max, u8::from(self.is_spoilt).into()])
     }
 }
 

@@ -1,76 +1,54 @@
-//! What the template and the script are given.
+//! All that the script is given, and the file that holds it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::charts::{Charts, Drawn};
-use super::layers::Encoded;
-use super::line::Line;
-use crate::analysis::shown::{duration, number};
-use crate::analysis::{Comparison, Finding, Overview, Quantity, Run, Status};
+use super::Runs;
+use super::plots::Plots;
+use super::table::Table;
+use crate::analysis::{Finding, Quantity, Scan};
 use crate::escape::controls;
+use crate::io::Error;
 
-const MAX_SETTING_COLUMNS: usize = 8;
-const OWN_CHARTS: [&str; 3] = ["Score", "Gradient norm", "Examples per second"];
+const MAX_FINDINGS: usize = 1000;
+const SCRIPT: &str = concat!(
+    include_str!("script/basics.js"),
+    include_str!("script/state.js"),
+    include_str!("script/axes.js"),
+    include_str!("script/figure.js"),
+    include_str!("script/lines.js"),
+    include_str!("script/tensors.js"),
+    include_str!("script/table.js"),
+    include_str!("script/live.js"),
+    include_str!("script/page.js"),
+);
 
+/// `script/types.d.ts` describes its JSON.
 #[derive(Serialize)]
 pub struct View {
     title: String,
+    /// What the page lacks.
     notes: Vec<String>,
     findings: Vec<Told>,
-    setting_columns: Vec<String>,
-    runs: Vec<Ranked>,
-    data: Data,
-    style: &'static str,
-    scripts: [&'static str; 2],
+    /// What stands in the place of findings.
+    no_findings: &'static str,
+    table: Table,
+    /// Those that are drawn.
+    workers: Vec<Label>,
+    #[serde(flatten)]
+    plots: Plots,
+    /// For a live page: what changes with any news, and what changes when old steps do.
+    pub live: Option<[u64; 2]>,
 }
 
 #[derive(Serialize)]
 struct Told {
     headline: String,
-    worker: Option<String>,
+    label: String,
     summary: String,
     advice: &'static str,
     related: Vec<String>,
-    /// Into [`Data::places`].
-    place: usize,
-}
-
-#[derive(Serialize)]
-struct Ranked {
-    name: String,
-    status: Status,
-    findings: usize,
-    /// The steps, the duration, the differing settings, and the last and the best score.
-    cells: Vec<String>,
-    /// Empty unless it is drawn.
-    settings: Vec<[String; 2]>,
-}
-
-#[derive(Serialize)]
-struct Data {
-    workers: Vec<Label>,
-    charts: Vec<Chart>,
-    models: Vec<Encoded>,
-    places: Vec<FindingMark>,
-}
-
-#[derive(Serialize)]
-struct Label {
-    name: String,
-    rank: usize,
-}
-
-#[derive(Serialize)]
-struct Chart {
-    title: String,
-    /// Each with its worker.
-    lines: Vec<(usize, String)>,
-}
-
-#[derive(Serialize)]
-struct FindingMark {
     worker: usize,
     position: i64,
     what: Quantity,
@@ -78,114 +56,136 @@ struct FindingMark {
     name: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Label {
+    number: usize,
+    /// It stays the same in another reading of the same runs.
+    id: String,
+    run: String,
+    label: String,
+    has_tensors: bool,
+}
+
 fn text(users: &str) -> String {
     controls(users).into()
 }
 
 impl View {
-    pub fn new(overview: &Overview, comparison: &Comparison, charts: Charts<'_>, unreadable: usize) -> Self {
-        let Comparison { runs, differing_settings, .. } = comparison;
-        let is_one_of_several =
-            |it: &Drawn<'_>| runs.get(it.rank).is_some_and(|run| run.workers > 1) || it.worker.is_replaced;
-        let label = |it: &Drawn<'_>| match is_one_of_several(it) {
-            true => text(&format!(
-                "{}, worker {}",
-                runs.get(it.rank).map_or("", |run| &run.label),
-                it.worker.worker_id
-            )),
-            false => text(runs.get(it.rank).map_or("", |run| &run.label)),
+    pub fn new(runs: &Runs, scan: &Scan, has_model: impl Fn(usize) -> bool) -> Self {
+        let Runs { overview, charts, ranking, .. } = runs;
+        let drawn =
+            || overview.numbered().filter_map(|(number, it)| Some((number, it, charts.drawn.get(&number)?)));
+        let (table, comparison) =
+            Table::new(overview, ranking, &BTreeSet::from_iter(drawn().map(|it| &*it.1.session_id)));
+        let by_id = HashMap::<_, _>::from_iter(comparison.runs.iter().map(|run| (&run.session_id, run)));
+        let label = |it: &crate::analysis::Worker| match by_id.get(&it.session_id) {
+            Some(run) if run.workers == 1 && !it.is_replaced => text(&run.label),
+            run => text(&format!("{}, worker {}", run.map_or("", |run| &run.label), it.worker_id)),
         };
-        let drawn = || charts.drawn.iter().enumerate();
-        let found = || {
-            drawn().flat_map(|(index, it)| it.worker.findings.iter().map(move |finding| (index, it, finding)))
+
+        let mut found = Vec::from_iter(
+            overview.numbered().flat_map(|it| it.1.findings.iter().map(move |finding| (it, finding))),
+        );
+        // Ranks share their faults, which are told once, of a worker that is drawn.
+        found.sort_by_key(|((number, _), _)| !charts.drawn.contains_key(number));
+        let mut finders = HashMap::new();
+        found.retain(|((number, worker), it)| {
+            *finders.entry((&worker.session_id, it.kind, &it.name)).or_insert(*number) == *number
+        });
+        let untold = found.drain(found.len().min(MAX_FINDINGS)..).count();
+
+        let mut notes = partiality(runs, scan);
+        let no_findings = match (overview.workers.iter().any(|it| it.has_figures()), notes.is_empty()) {
+            (false, _) if scan.is_following() => "No steps yet.",
+            (false, _) => "There are no steps to look at.",
+            (true, true) => "None.",
+            (true, false) => "Nothing in the part that is shown. The rest may have some.",
         };
-        let tell = |(place, (_, it, finding)): (usize, (_, _, &Finding))| Told {
+        let undrawn =
+            overview.numbered().filter(|(number, it)| it.has_figures() && !charts.drawn.contains_key(number));
+        notes.extend(counted([
+            (undrawn.count() as u64, "Workers that are not drawn"),
+            (untold as u64, "Further findings"),
+        ]));
+        notes.extend(
+            charts.has_undrawn_scalars.then(|| "Only a worker's first 64 named scalars are drawn.".into()),
+        );
+        notes.extend(table.notes.iter().cloned());
+        let unmatched = [scan.filter().warnings(), charts.choice.tags.warnings(), ranking.warnings(overview)];
+        notes.extend(unmatched.iter().flatten().map(|it| text(&format!("Note: {it}."))));
+
+        Self {
+            title: if let [run] = &comparison.runs[..] {
+                text(&run.label)
+            } else {
+                format!("{} runs", comparison.runs.len())
+            },
+            notes,
+            findings: found
+                .into_iter()
+                .map(|((number, worker), it)| Told::new(it, number, label(worker)))
+                .collect(),
+            no_findings,
+            table,
+            workers: Vec::from_iter(drawn().map(|(number, it, drawn)| Label {
+                number,
+                id: format!("{}/{}", it.session_id, it.worker_id),
+                run: it.session_id.clone(),
+                label: label(it),
+                has_tensors: drawn.layers.figures_per_column() > 0,
+            })),
+            plots: Plots::new(charts, overview, has_model),
+            live: None,
+        }
+    }
+
+    pub fn html(&self) -> Result<String, Error> {
+        let title = self.title.replace('&', "&amp;").replace('<', "&lt;");
+        let json = serde_json::to_string(self).map_err(std::io::Error::other)?;
+        Ok(format!(
+            include_str!("page.html"),
+            title = title,
+            connections = if self.live.is_some() { "'self'" } else { "'none'" },
+            style = include_str!("page.css"),
+            // Without a `<`, no text can end the element.
+            data = json.replace('<', "\\u003c"),
+            script = SCRIPT,
+        ))
+    }
+}
+
+impl Told {
+    fn new(finding: &Finding, worker: usize, label: String) -> Self {
+        Self {
             headline: text(&finding.to_string()),
-            worker: (charts.drawn.len() > 1).then(|| label(it)),
+            label,
             summary: finding.summary.clone(),
             advice: finding.advice,
             related: finding.related.iter().map(|sign| text(&format!("{sign}. {}", sign.summary))).collect(),
-            place,
-        };
-        let place = |(worker, _, it): (_, _, &Finding)| {
-            let name = it.name.as_deref().map(text);
-            FindingMark { worker, position: it.began.position, what: it.what, kind: it.kind.name(), name }
-        };
-        let columns = Vec::from_iter(differing_settings.iter().take(MAX_SETTING_COLUMNS));
-        let rank = |(rank, run)| ranked(run, &columns, charts.drawn.iter().any(|it| it.rank == rank));
-        Self {
-            title: if let [run] = &runs[..] { text(&run.label) } else { format!("{} runs", runs.len()) },
-            notes: notes(overview, &charts, unreadable),
-            findings: found().enumerate().map(tell).collect(),
-            setting_columns: columns.iter().map(|name| text(name)).collect(),
-            runs: runs.iter().enumerate().map(rank).collect(),
-            data: Data {
-                workers: charts.drawn.iter().map(|it| Label { name: label(it), rank: it.rank }).collect(),
-                charts: line_charts(&charts.drawn),
-                models: drawn()
-                    .filter(|(_, it)| it.worker.measurements > 0)
-                    .map(|(at, it)| it.layers.encode(at))
-                    .collect(),
-                places: found().map(place).collect(),
-            },
-            style: include_str!("page.css"),
-            scripts: [include_str!("draw.js"), include_str!("page.js")],
+            worker,
+            position: finding.began.position,
+            what: finding.what,
+            kind: finding.kind.name(),
+            name: finding.name.as_deref().map(text),
         }
     }
 }
 
-fn ranked(run: &Run, columns: &[&String], is_drawn: bool) -> Ranked {
-    let facts = [Some(run.steps.to_string()), run.duration_ms.map(|ms| duration(ms as f64 * 1e6))];
-    let settings = columns.iter().map(|&name| run.settings.get(name).map(|value| text(value)));
-    let scores = [run.score.map(|it| it.last), run.score.and_then(|it| it.best)].map(|it| it.map(number));
-    Ranked {
-        name: text(&run.label),
-        status: run.status,
-        findings: run.findings.len(),
-        cells: facts
-            .into_iter()
-            .chain(settings)
-            .chain(scores)
-            .map(|cell| cell.unwrap_or("-".into()))
-            .collect(),
-        settings: run
-            .settings
-            .iter()
-            .filter(|_| is_drawn)
-            .map(|(name, value)| [text(name), text(value)])
-            .collect(),
-    }
+fn counted<const N: usize>(counts: [(u64, &str); N]) -> impl Iterator<Item = String> {
+    counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}."))
 }
 
-fn line_charts(drawn: &[Drawn<'_>]) -> Vec<Chart> {
-    // The throughput goes last, behind the named scalars.
-    let mut charts = BTreeMap::<(usize, &str), Vec<_>>::new();
-    for (index, it) in drawn.iter().enumerate() {
-        let named = it.scalars.entries.iter().map(|(name, line)| ((2, name.as_str()), line));
-        let own = [0, 1, 3].into_iter().zip(OWN_CHARTS).zip(&it.own);
-        // The score is often logged under a name too.
-        let [score, ..] = it.own.each_ref().map(Line::to_string);
-        for (key, line) in own.chain(named).filter(|(_, line)| !line.is_empty()) {
-            let points = line.to_string();
-            if key.0 != 2 || points != score {
-                charts.entry(key).or_default().push((index, points));
-            }
-        }
-    }
-    charts.into_iter().map(|((_, title), lines)| Chart { title: text(title), lines }).collect()
-}
-
-/// What the page lacks.
-fn notes(overview: &Overview, charts: &Charts<'_>, unreadable: usize) -> Vec<String> {
-    let counts = [
-        (unreadable as u64, "Inputs that cannot be read"),
+/// Why the page may not have all of its runs.
+fn partiality(Runs { overview, .. }: &Runs, scan: &Scan) -> Vec<String> {
+    let is_cut_off = overview.cut_off.is_some() && !scan.is_following();
+    let counts = counted([
+        (scan.unreadable.len() as u64, "Inputs that cannot be read"),
         (overview.damaged_ranges, "Damaged places in the inputs"),
         (overview.missing(), "Messages that are in no input"),
-        (charts.undrawn_workers as u64, "Workers that are not drawn"),
-    ];
-    let counts =
-        counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}."));
-    counts
-        .chain(charts.has_undrawn_scalars.then(|| "Only the first 64 named scalars are drawn.".into()))
-        .collect()
+        (overview.unlisted_reports, "Messages of workers beyond the limit"),
+    ]);
+    let reasons = scan.filter().what_it_cuts().map(|what| format!("A filter keeps only {what}."));
+    let reasons =
+        reasons.chain(is_cut_off.then(|| "A log is cut off within a message.".into())).chain(counts);
+    reasons.map(|reason| format!("This page is partial. {reason}")).collect()
 }
