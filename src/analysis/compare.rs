@@ -106,7 +106,11 @@ impl Ranking {
             .and_then(|it| if self.by_best { it.best } else { Some(it.last) })
             .filter(|value| !value.is_nan());
         let sign = if self.goal(tag) == Goal::Lowest { 1.0 } else { -1.0 };
-        (run.has_failed(), value.is_none(), sign * value.unwrap_or(0.0))
+        (
+            run.has_failed() || outcome.is_some_and(|it| it.last.is_nan()),
+            value.is_none(),
+            sign * value.unwrap_or(0.0),
+        )
     }
 }
 
@@ -152,6 +156,8 @@ pub struct Run {
     /// user chose comes before the name of a file.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub label: String,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    has_blown_up: bool,
     /// Diverged if any worker is, and finished if all are.
     pub status: Status,
     /// Those of its workers. One that several have, with the same kind and name, is here once.
@@ -181,9 +187,11 @@ pub struct Run {
 }
 
 impl Run {
-    /// Whether it has diverged or is not learning. It then ranks last, whatever its score.
+    /// Whether it has diverged, has blown up for good or is not learning. It then ranks last, whatever its score.
     pub fn has_failed(&self) -> bool {
-        self.status == Status::Diverged || self.findings.iter().any(|it| it.kind == FindingKind::NotLearning)
+        self.status == Status::Diverged
+            || self.has_blown_up
+            || self.findings.iter().any(|it| it.kind == FindingKind::NotLearning)
     }
 }
 
@@ -198,8 +206,10 @@ pub struct Outcome {
     /// The best finite value of any worker.
     pub best: Option<f64>,
     /// The iteration of the last value.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub last_iteration: i64,
     /// That of the best.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub best_iteration: Option<i64>,
 }
 
@@ -223,8 +233,10 @@ impl Overview {
         let mut names = self.workers.iter().filter(|it| !it.score.is_empty()).map(Worker::score_name);
         let score_name =
             names.next().flatten().filter(|&first| names.all(|it| it == Some(first))).unwrap_or(SCORE);
-        let ranking =
-            &ranking.clone().with_figure(SCORE, ranking.stated_goal(SCORE).unwrap_or(Goal::of(score_name)));
+        let ranking = &ranking.clone().with_figure(
+            SCORE,
+            ranking.stated_goal(SCORE).or(ranking.stated_goal(score_name)).unwrap_or(Goal::of(score_name)),
+        );
         let mut runs = Vec::from_iter(sessions.iter().map(|workers| run(workers, ranking)));
         tell_apart(&mut runs, &sessions);
         runs.sort_by(|a, b| {
@@ -290,6 +302,7 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
         session_id: workers.first().map(|worker| worker.session_id.clone()).unwrap_or_default(),
         name: namesake(workers).map(|worker| worker.name.clone()).unwrap_or_default(),
         label: String::new(),
+        has_blown_up: current.iter().any(|it| has_blown_up(it)),
         status: status.unwrap_or(Status::Finished),
         findings: findings(workers),
         workers: current.len(),
@@ -304,6 +317,11 @@ fn run(workers: &[&Worker], ranking: &Ranking) -> Run {
         scalars: ranking.scalars().filter_map(|tag| Some((tag.into(), figure(tag)?))).collect(),
         first_non_finite: faults.min_by_key(|fault| (fault.iteration, fault.what)).cloned(),
     }
+}
+
+fn has_blown_up(worker: &Worker) -> bool {
+    let mut signs = worker.findings.iter().flat_map(|it| [it].into_iter().chain(&it.related));
+    worker.score.last > 100.0 * worker.score.first.abs() && signs.any(|it| it.kind == FindingKind::LossSpike)
 }
 
 fn findings(workers: &[&Worker]) -> Vec<Finding> {

@@ -2,9 +2,10 @@
 
 const LOSSES: [&str; 2] = ["loss", "losses"];
 /// These outweigh the next, as in `accuracy_loss`.
-const LOWER_IS_BETTER: [&str; 4] = ["loss", "losses", "err", "error"];
-const HIGHER_IS_BETTER: [&str; 23] = [
+const LOWER_IS_BETTER: [&str; 7] = ["loss", "losses", "err", "error", "mae", "mse", "rmse"];
+const HIGHER_IS_BETTER: [&str; 27] = [
     "acc",
+    "accuracies",
     "accuracy",
     "ap",
     "auc",
@@ -13,6 +14,7 @@ const HIGHER_IS_BETTER: [&str; 23] = [
     "correlation",
     "dice",
     "f1",
+    "f1score",
     "iou",
     "map",
     "match",
@@ -23,7 +25,9 @@ const HIGHER_IS_BETTER: [&str; 23] = [
     "r2",
     "recall",
     "return",
+    "returns",
     "reward",
+    "rewards",
     "rouge",
     "ssim",
     "top",

@@ -9,7 +9,7 @@ use super::dl4j_config::Config;
 use super::findings::Diagnosis;
 use super::series::Series;
 use super::top_three::{Ranked, TopThree};
-use super::{Finding, Position, Standing, run_name};
+use super::{Finding, Position, Standing, run_name, words};
 use crate::report::{NormSum, Origin, RUN_NAME, StaticInfoView, TensorRole, UpdateRatios};
 use crate::{MessageView, StepView};
 
@@ -254,7 +254,9 @@ impl Worker {
     /// The named scalar that the score was logged as, if any.
     pub fn score_name(&self) -> Option<&str> {
         let outline = |it: &Series| (it.count, it.first.to_bits(), it.last.to_bits(), it.range);
-        self.scalars.iter().find(|(_, it)| outline(it) == outline(&self.score)).map(|(name, _)| name.as_str())
+        let twins = self.scalars.iter().filter(|(_, it)| outline(it) == outline(&self.score));
+        // Where the score is always zero, other figures may be so too.
+        twins.map(|(name, _)| name.as_str()).min_by_key(|name| !words::is_loss(name))
     }
 
     #[cfg(feature = "html")]

@@ -10,7 +10,7 @@ use super::system::read_at;
 use super::{Cause, Content, Damage, Error, Event, Framing, Reader, RecordEvent};
 
 /// An earlier writer may have had a higher limit.
-const ANY_LEN: usize = u32::MAX as usize;
+pub(crate) const ANY_LEN: usize = u32::MAX as usize;
 
 /// So much of a file's start shows what it is.
 const HEAD_LEN: u64 = 128 << 10;

@@ -32,7 +32,7 @@ mod frame_layout;
 mod framing;
 pub(crate) mod introductions;
 mod log_file;
-mod log_tail;
+pub(crate) mod log_tail;
 mod probe;
 mod reader;
 mod recovery;

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::system;
 
-const PACKINGS: [&str; 6] = ["gz", "zst", "xz", "bz2", "lz4", "zip"];
+pub const PACKINGS: [&str; 6] = ["gz", "zst", "xz", "bz2", "lz4", "zip"];
 
 /// The digits of a date without its separators.
 const DATE_LEN: usize = 8;

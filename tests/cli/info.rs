@@ -44,6 +44,7 @@ session default (log), Net: unfinished, score 1.000
   0                  box                  8             0-7  3.5 min  █▇▆▅▄▃▂▁
 
 score            █▇▆▅▄▃▂▁  8.000 to 1.000, peak 8.000 at 0
+gradient norm    !  inf to inf
 accuracy         ▁  0.7500 to 0.7500
 highest ratio    at 7: 0_b 0.5000, 0_W 0.01000
 lowest ratio     at 7: 1_W 1.00e-5, 1_b 0.002000

@@ -69,8 +69,8 @@ fn a_name_that_comes_late_chooses_the_whole_run() {
 #[test]
 fn the_name_of_a_figure_tells_which_way_is_better() {
     let folder = Folder::new();
-    let highest = ["val_accuracy", "eval/Top5", "mAP@50", "valAcc", "episode_reward", "f1"];
-    let lowest = ["loss", "accuracy_loss", "top1_error", "perplexity", "accumulated", "heatmap"];
+    let highest = ["val_accuracy", "eval/Top5", "mAP@50", "valAcc", "rewards/accuracies", "f1"];
+    let lowest = ["loss", "accuracy_loss", "top1_error", "perplexity", "depth_map_rmse", "heatmap"];
     for (name, value) in [("low", 1.0), ("high", 2.0)] {
         let figures = Vec::from_iter(lowest.iter().chain(&highest).map(|&it| (it, value + it.len() as f64)));
         record(&folder, &format!("{name}.statwire"), Recorder::builder(), &figures);
@@ -93,6 +93,11 @@ fn a_run_that_learns_nothing_ranks_last() {
     record(&folder, "masked.statwire", Recorder::builder(), &[("loss", 0.0)]);
     record(&folder, "healthy.statwire", Recorder::builder(), &[("loss", 5.0)]);
     assert_eq!(names(&folder, "."), json!(["healthy", "masked"]));
+
+    let mut recorder = Recorder::open(folder.path("blown.statwire")).unwrap();
+    (0..100).for_each(|step| _ = recorder.step(step).score(if step < 50 { 0.1 } else { 1e12 }));
+    recorder.finish().unwrap();
+    assert_eq!(names(&folder, ". --best")[0], "healthy");
 }
 
 #[test]

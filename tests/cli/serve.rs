@@ -87,3 +87,21 @@ fn it_answers_only_with_news_and_a_range_has_every_step() {
     // It has not had to read the log from its start.
     assert_eq!(second["live"][1], first["live"][1]);
 }
+
+#[test]
+fn a_log_that_is_written_over_is_read_anew() {
+    let folder = Folder::new();
+    let record = |name: &str, steps| {
+        let mut recorder = Recorder::builder().name(name).open(folder.path("run.statwire")).unwrap();
+        (0..steps).for_each(|step| _ = recorder.step(step).score(1.0));
+    };
+    record("old", 50);
+    let server = Server::start(&folder);
+    assert_eq!(server.json("/data")["title"], "old");
+    for (name, steps) in [("shorter", 10), ("longer", 200)] {
+        std::fs::write(folder.path("run.statwire"), "").unwrap();
+        record(name, steps);
+        let data = server.json("/data");
+        assert_eq!((&data["title"], &data["notes"]), (&name.into(), &serde_json::json!([])));
+    }
+}

@@ -173,7 +173,7 @@ fn the_commands_agree_with_the_model() {
         [&mut found, &mut expected].into_iter().for_each(|values| values.sort_by(f64::total_cmp));
         assert_eq!(found, expected, "TensorBoard, seed {seed}");
 
-        let steps = format!(">{}<", story.model.steps.len());
+        let steps = format!(r#"null],["{0}",{0}.0,null]"#, story.model.steps.len());
         assert!(run("export runs --to html -o -").contains(&steps), "page, seed {seed}");
 
         if let Some(kept) =

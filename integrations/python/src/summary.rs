@@ -72,6 +72,10 @@ impl Summary {
         Self(it)
     }
 
+    fn is_zero(&self) -> bool {
+        self.0.zeros == self.0.count
+    }
+
     fn has_nan(&self) -> bool {
         self.0.nan > 0
     }

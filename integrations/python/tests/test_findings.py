@@ -212,3 +212,12 @@ def test_a_real_dl4j_run_is_healthy(mnist):
     import polars as pl
 
     assert pl.DataFrame(statwire.read(mnist, "findings")).is_empty()
+
+
+def test_an_accumulation_that_is_still_under_way_is_no_finding(log, table):
+    with statwire.Recorder(log) as recorder:
+        statwire.torch.watch(model := mlp(), adam()(model), recorder)
+        for step in range(63):
+            model(torch.ones(1, 64)).sum().backward()
+            recorder.log({"loss": 1.0}, step=step)
+        assert table("findings").is_empty()

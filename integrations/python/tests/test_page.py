@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from browsing import canvas_of, captions, drag, hover, marked, pixels, press, runs
 from training import adam, mlp, switch, train
 
@@ -54,7 +55,7 @@ def test_a_finding_leads_to_its_layer_and_a_row_chooses_one(log, show):
     train(log, mlp, at={45: kill}, settings={"lr": 0.003}, summaries_every=10)
     tab = show(statwire.page(log))
     assert len(captions(tab, "#maps")) == 4 and "lr\t0.003" in tab.inner_text("#settings")
-    assert captions(tab, "#scalars") == ["loss", "gradient norm", "learning rate", "batches per second", "memory in MB"]
+    assert captions(tab, "#scalars") == ["loss", "gradient norm", "learning rate", "batches per second", "memory"]
     assert press(tab, "learning rate", "End") == "step 110: 0.003"
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
 
@@ -100,6 +101,27 @@ def test_a_long_run_keeps_its_spike_its_nan_and_its_end(log, show):
     assert press(tab, "loss", "End") == f"step 29999: {1 + math.sin(29_999) / 10:.4g}"
 
 
+def test_a_figure_that_rises_late_stays_within_its_chart(log, show):
+    for name in "ab":
+        record(log, lambda step: {"loss": 1.0, "accuracy": 0.9 if step > 70 else 1e-4}, name=name)
+    tab = show(statwire.page(log))
+    press(tab, "accuracy", "End")
+    assert not any(it[3] for it in pixels(tab, "accuracy", 330, 2, 40, 7)) and marked(tab, "accuracy")[1] == 12
+
+
+def test_a_score_for_each_epoch_lies_among_the_batches(log, show):
+    model = mlp()
+    with statwire.Recorder(log, summaries_every=10) as recorder:
+        statwire.torch.watch(model, optimizer := adam()(model), recorder)
+        for step in range(100):
+            model(torch.randn(2, 64)).sum().backward(), optimizer.step(), optimizer.zero_grad()
+            step % 25 < 24 or recorder.log({"loss": 1.0}, step=step // 25)
+    tab = show(statwire.page(log))
+    drag(tab, "gradient norm", 0, 1)
+    assert tab.inner_text("#zoom") == "steps 0 to 90"
+    assert press(tab, "loss", "End") == "step 2: 1"
+
+
 def test_a_zoom_is_shared_refits_and_lives_in_the_url(log, show):
     record(log, lambda step: {"train/loss": 100 - step, "accuracy": step, "val/loss": 50}, 101)
     tab = show(statwire.page(log))
@@ -131,7 +153,9 @@ def test_runs_are_sorted_filtered_hidden_and_highlighted(log, show):
     order = lambda: "".join(it.removeprefix(stem) for it in runs(tab))  # noqa: E731
     assert order() == "210" and "best val/acc, highest first" in tab.inner_text("#ranking h2")
     assert tab.locator("#ranking tbody button").evaluate_all("all => all.every(it => it.scrollWidth <= it.clientWidth)")
-    table = dict(zip(tab.locator("thead th").all_text_contents(), tab.locator("tbody td").all_text_contents(), strict=False))
+    table = dict(
+        zip(tab.locator("thead th").all_text_contents(), tab.locator("tbody td").all_text_contents(), strict=False)
+    )
     assert (table["best val/acc"], table["last loss"], table["setting11"]) == ("2.000at 30", "2.010at 99", "2")
     for expected in ("120", "021", "210"):
         tab.get_by_role("button", name="lr").click()
@@ -161,7 +185,11 @@ def test_menus_and_charts_agree_after_back_and_forward(log, show):
 
     assert seen() == ("healthy", False)
     tab.get_by_text("Dead layer from step 50").click()
-    for move, expected in [(tab.reload, ("dead", True)), (tab.go_back, ("healthy", False)), (tab.go_forward, ("dead", True))]:
+    for move, expected in [
+        (tab.reload, ("dead", True)),
+        (tab.go_back, ("healthy", False)),
+        (tab.go_forward, ("dead", True)),
+    ]:
         move()
         assert seen() == expected
 

@@ -149,3 +149,44 @@ def test_small_tensors_on_a_device_keep_their_own_figures():
         expected = summarize(it, reduction).parts()
         assert (counts, *distributions) == (expected[0], *expected[2:])
         assert figures == pytest.approx(expected[1], rel=1e-9, nan_ok=True)
+
+
+def batch(model, optimizer):
+    optimizer.zero_grad(set_to_none=False)
+    learn(model)
+    optimizer.step()
+
+
+def test_a_warm_up_without_numbers_does_not_shift_the_steps_after_it(log, table):
+    (model, optimizer), truth = setup(), {}
+    with statwire.Recorder(log, summaries_every=10) as recorder, statwire.torch.watch(model, optimizer, recorder):
+        for step in range(-3, 25):
+            batch(model, optimizer)
+            truth[step] = torch.nn.utils.get_total_norm(model.parameters()).item()
+            step < 0 or recorder.log({"loss": 1.0}, step=step)
+    found = table(tag="parameters/l2_norm").filter(iteration=20)["value"].item()
+    assert found == pytest.approx(truth[20], rel=1e-6)
+
+
+def test_the_norms_stay_whole_when_a_layer_is_frozen_or_the_optimiser_replaced(log, table):
+    model, truth = setup()[0], {}
+    with statwire.Recorder(log, summaries_every=10) as recorder:
+        for step in range(41):
+            if step in (0, 25):
+                statwire.torch.watch(model, optimizer := torch.optim.Adam(model.parameters()), recorder)
+            model[0].requires_grad_(step < 8)
+            before = torch.nn.utils.parameters_to_vector(model.parameters())
+            batch(model, optimizer)
+            truth[step] = (torch.nn.utils.parameters_to_vector(model.parameters()) - before).norm().item()
+            recorder.log({"loss": 1.0}, step=step)
+    found = dict(table(tag="updates/l2_norm").select("iteration", "value").rows())
+    assert found == pytest.approx({step: truth[step] for step in range(0, 41, 10)}, rel=1e-4)
+
+
+@pytest.mark.parametrize(("period", "due"), [(0, []), (20, [0, 20])])
+def test_histograms_follow_the_period_of_summaries(log, table, period, due):
+    model, optimizer = setup()
+    with statwire.Recorder(log, summaries_every=period) as recorder, statwire.torch.watch(model, optimizer, recorder):
+        for _ in range(25):
+            batch(model, optimizer)
+    assert table("tensors")["iteration"].unique().sort().to_list() == due

@@ -1,4 +1,4 @@
-//! Layers that run and are in the optimiser, and that no gradient has ever reached.
+//! Layers that are in the optimiser, and that no gradient has ever reached.
 
 use std::collections::HashSet;
 
@@ -20,7 +20,7 @@ pub struct CutOff {
 
 impl CutOff {
     pub fn check(&mut self, now: Moment, model: &Model) {
-        if model.layers().next().is_some() && model.parameters().any(|(_, it)| it.gradients.is_some()) {
+        if model.parameters().any(|(_, it)| it.gradients.is_some()) {
             self.found = find(model);
             Streak::follow(&mut self.streak, self.found.is_some(), now);
         }
@@ -28,8 +28,9 @@ impl CutOff {
 
     pub fn finding(&self) -> Option<Finding> {
         let (name, count, share) = self.found.clone()?;
-        let summary = format!("It runs, and no gradient reaches it.{}", others(count, "layer"));
-        let advice = "Look for a detach(), .data or .item() after it, or freeze it if that is meant.";
+        let summary =
+            format!("It is in the optimiser, and no gradient reaches it.{}", others(count, "layer"));
+        let advice = "Look for a detach(), .data or no_grad after it, or freeze it if that is meant.";
         let streak = self.streak.filter(Streak::has_lasted)?;
         let finding = streak.finding(FindingKind::CutOff, Quantity::Gradients, summary, advice);
         Some(Finding { name: Some(name), value: Some(share), ..finding })
@@ -48,7 +49,11 @@ fn find(model: &Model) -> Option<(String, usize, f64)> {
     };
     let (trained, untrained) = (layers(true), layers(false));
     let run = || model.layers().map(|(name, ..)| name);
-    let cut = Vec::from_iter(run().filter(|name| untrained.contains(name) && !trained.contains(name)));
+    let is_cut = |name: &&str| untrained.contains(name) && !trained.contains(name);
+    // Layers that run without gradients, as within a checkpoint, have no outputs either. They lead the model.
+    let mut leading = Vec::from_iter(optimised().map(|(name, ..)| layer_of(name)).take_while(is_cut));
+    leading.dedup();
+    let cut = if leading.len() > trained.len() { leading } else { Vec::from_iter(run().filter(is_cut)) };
     let names = HashSet::<_>::from_iter(&cut);
     let values = optimised().filter(|(name, ..)| names.contains(&layer_of(name))).map(|it| it.2.count);
     let share = values.sum::<f64>() / optimised().map(|it| it.2.count).sum::<f64>();

@@ -80,12 +80,8 @@ impl Diagnosis {
         let (iteration, timestamp_ms) = (step.iteration(), step.origin().timestamp_ms);
         let now = Moment { iteration, timestamp_ms, position: { self.axis }.position(step), attempt };
         match name.strip_prefix(Worker::WATCH_PREFIX) {
-            Some(jump @ ("rate_before_jump" | "rate_after_jump")) => {
-                if jump == "rate_before_jump" {
-                    self.rates.forget(Worker::WATCH_PREFIX);
-                }
-                self.rates.add(Worker::WATCH_PREFIX, now.position, value);
-            }
+            Some("rate_before_jump") => self.rates.add_end_of_jump(now.position, value, true),
+            Some("rate_after_jump") => self.rates.add_end_of_jump(now.position, value, false),
             Some(_) => self.logged.add_fact(now, step.writer(), name, value),
             None if self.rates.has(name) || words::is_learning_rate(name) => {
                 self.rates.add(name, now.position, value)
@@ -125,14 +121,12 @@ impl Diagnosis {
             true => Progress { is_rising: true, has_stalled: false, ..it },
             false => it,
         });
-        let mut facts = Vec::from_iter(all.logged.findings(all.spikes.count() < 3));
+        let mut facts = Vec::from_iter(all.logged.findings());
         let not_learning =
             facts.extract_if(.., |it| it.kind == FindingKind::NotLearning).min_by_key(|it| it.began.position);
         let others = [
-            // Zero gradients are also what a step finds after `zero_grad`, so they are ruled out first.
-            all.standstill
-                .without_gradients()
-                .or(not_learning)
+            not_learning
+                .or_else(|| all.standstill.without_gradients())
                 .or_else(|| all.standstill.without_updates(progress))
                 .or_else(|| all.spikes.nothing_to_learn().filter(|_| all.measured.is_none())),
             facts.pop(),

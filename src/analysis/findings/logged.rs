@@ -111,9 +111,8 @@ impl Logged {
         })
     }
 
-    /// `is_young` says that the run may still be accumulating gradients for its first step.
-    pub fn findings(&self, is_young: bool) -> impl Iterator<Item = Finding> {
-        self.facts.iter().filter(move |it| it.0 > 0 || !is_young).filter_map(|&(index, since, count)| {
+    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.facts.iter().filter_map(|&(index, since, count)| {
             let fact = FACTS.get(index).filter(|it| count >= it.least)?;
             let streak = Streak { since, until: i64::MAX, len: 1 };
             let finding = streak.finding(fact.kind, Quantity::Gradients, fact.summary.into(), fact.advice);

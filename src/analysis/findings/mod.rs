@@ -77,7 +77,7 @@ pub enum FindingKind {
     NotLearning,
     /// Gradients are not cleared between steps: in how many measurements, at least.
     UnclearedGradients,
-    /// Layers run, and the loss does not depend on them: their share of the trained values.
+    /// The loss does not depend on some layers: their share of the trained values.
     CutOff,
     /// A layer's outputs nearly all lie at the ends of their range: the size of its input.
     SaturatedLayer,

@@ -221,10 +221,6 @@ impl Spikes {
         })
     }
 
-    pub fn count(&self) -> u64 {
-        self.count
-    }
-
     /// A score that has never been anything but zero.
     pub fn nothing_to_learn(&self) -> Option<Finding> {
         let &(began, _) = self.opening.first().filter(|_| self.count >= 10)?;

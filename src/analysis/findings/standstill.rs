@@ -1,4 +1,4 @@
-//! A model that has not changed since its run began.
+//! A model that has not changed for most of its run.
 
 use super::model::Model;
 use super::spikes::Progress;
@@ -13,7 +13,7 @@ const LEAST_RATIO: f64 = 1e-6;
 pub struct Standstill {
     has_had_gradients: bool,
     zero_gradients: Option<Streak>,
-    has_moved: bool,
+    first_position: Option<i64>,
     still: Option<Streak>,
     ratio: f64,
     rate: Option<f64>,
@@ -27,9 +27,6 @@ impl Standstill {
             self.has_had_gradients = gradients.any(|it| it.magnitude != 0.0);
             Streak::follow(&mut self.zero_gradients, !self.has_had_gradients, now);
         }
-        if self.has_moved {
-            return;
-        }
         let (mut updates, mut values) = (0.0, 0.0);
         for (update, value) in model.parameters().filter_map(|(_, it)| it.updates.zip(it.values)) {
             updates += update.magnitude * value.count.max(1.0);
@@ -38,9 +35,9 @@ impl Standstill {
         if values > 0.0 {
             let is_warming_up =
                 std::mem::replace(&mut self.rate, rate).is_some_and(|before| rate > Some(before));
-            self.ratio = self.ratio.max(updates / values);
-            self.has_moved = self.ratio >= LEAST_RATIO;
-            Streak::follow(&mut self.still, !self.has_moved && !is_warming_up, now);
+            self.first_position.get_or_insert(now.position);
+            self.ratio = updates / values;
+            Streak::follow(&mut self.still, self.ratio < LEAST_RATIO && !is_warming_up, now);
         }
     }
 
@@ -53,12 +50,20 @@ impl Standstill {
     pub fn without_updates(&self, progress: Option<Progress>) -> Option<Finding> {
         let streak =
             self.still.filter(Streak::has_lasted).filter(|_| !progress.is_some_and(|it| it.has_learnt()))?;
+        let moving = streak.since.position.abs_diff(self.first_position?);
+        if moving > streak.until.abs_diff(streak.since.position) / 3 {
+            return None;
+        }
         let (summary, advice) = match self.rate {
             Some(0.0) => ("The learning rate is 0.".into(), "Set a learning rate, or check its schedule."),
+            _ if !self.has_had_gradients && self.ratio == 0.0 => (
+                "No parameter has had a gradient, so the steps change nothing.".into(),
+                "Call backward() on the loss, and look for a detach() or an argmax before it.",
+            ),
             rate => (
                 format!("A step changes the weights by {} of their size", number(self.ratio))
                     + &rate.map_or(".".into(), |rate| format!(", at a learning rate of {}.", number(rate))),
-                "Raise the learning rate, until a step is about a thousandth of the weights.",
+                "Raise the learning rate, or check that its schedule does not end too early.",
             ),
         };
         let finding = streak.finding(FindingKind::NotLearning, Quantity::Updates, summary, advice);

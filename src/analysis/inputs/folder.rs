@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::io::rotation::PACKINGS;
 use crate::io::unpack::unpacked;
 use crate::io::{DL4J_STORE_MAGIC, Framing, SliceReader, magic};
 use crate::report::Kind;
 
 /// Enough for the storage metadata or the static info that a run starts with.
 const HEAD_LEN: u64 = 4096;
-/// What may follow `.statwire` in the name of a log. It is named as unreadable if its packing is unknown.
-const PACKINGS: [&str; 7] = ["", ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip"];
 
 /// The files below `folder` that `is_wanted`, through links and without hidden ones. What cannot be read is among
 /// them, so that its error is not missed.
@@ -68,7 +67,9 @@ pub fn is_growing_log(file: &Path) -> bool {
 fn is_named_as_log(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let rest = name.rsplit_once(".statwire").map(|(_, rest)| rest);
-    rest.is_some_and(|rest| PACKINGS.contains(&rest)) && !name.starts_with("events.out.tfevents.")
+    // One whose packing cannot be read counts too, so that it is named as unreadable.
+    let is_packing = |rest: &str| rest.strip_prefix('.').is_some_and(|it| PACKINGS.contains(&it));
+    rest.is_some_and(|rest| rest.is_empty() || is_packing(rest)) && !name.starts_with("events.out.tfevents.")
 }
 
 fn holds_reports(file: &Path) -> io::Result<bool> {

@@ -10,6 +10,7 @@ use super::text::{fit, pad};
 const MAX_CELL: usize = 40;
 
 pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
+    let scalars = || ranking.scalars().filter(|&tag| tag != comparison.score_name);
     let settings = &comparison.differing_settings;
     let mut heading =
         ["session", "name", "status", "findings", "steps", "duration"].map(String::from).to_vec();
@@ -17,7 +18,7 @@ pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
     heading.extend(
         [comparison.score_name.as_str()]
             .into_iter()
-            .chain(ranking.scalars())
+            .chain(scalars())
             .flat_map(|tag| [format!("last {tag}"), format!("best {tag}")]),
     );
     let row = |run: &Run| {
@@ -30,8 +31,7 @@ pub fn render(comparison: &Comparison, ranking: &Ranking) -> String {
             Some(run.steps.to_string()),
             time,
         ];
-        let outcomes =
-            [run.score].into_iter().chain(ranking.scalars().map(|tag| run.scalars.get(tag).copied()));
+        let outcomes = [run.score].into_iter().chain(scalars().map(|tag| run.scalars.get(tag).copied()));
         let figures =
             outcomes.flat_map(|it: Option<Outcome>| [it.map(|it| it.last), it.and_then(|it| it.best)]);
         let cells = facts.into_iter().chain(settings.iter().map(|name| run.settings.get(name).cloned()));

@@ -6,12 +6,11 @@ use std::io::{Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::io::log_tail::ANY_LEN;
 use crate::io::{Content, Error, Event, Framing, Reader, rotation};
 use crate::wire::__private::set_text;
 use crate::{Input, InputOptions, MessageView, StepReport};
 
-/// An earlier writer may have had a higher limit.
-const ANY_LEN: usize = u32::MAX as usize;
 /// So much of a log's end is read for a session that is named, but not resumed.
 const TAIL_LEN: u64 = 1 << 20;
 const MAX_LISTED: usize = 20;

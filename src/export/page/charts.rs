@@ -14,14 +14,15 @@ use crate::export::Tags;
 use crate::{MessageView, StepView};
 
 pub const MAX_SCALARS: usize = 64;
-pub const OWN_TITLES: [&str; 7] = [
-    "score",
-    "gradient norm",
-    "learning rate",
-    "examples per second",
-    "batches per second",
-    "memory in MB",
-    "device memory in MB",
+/// The title and the unit of each line that a step has without a name.
+pub const OWN: [(&str, &str); 7] = [
+    ("score", ""),
+    ("gradient norm", ""),
+    ("learning rate", ""),
+    ("examples per second", "/s"),
+    ("batches per second", "/s"),
+    ("memory", " MB"),
+    ("device memory", " MB"),
 ];
 
 /// How much is kept.
@@ -37,7 +38,7 @@ pub struct Room {
 
 #[derive(Default)]
 pub struct Drawn {
-    /// As in [`OWN_TITLES`].
+    /// As in [`OWN`].
     pub own: [Line; 7],
     pub scalars: ByName<Line>,
     pub layers: Layers,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::charts::{Charts, OWN_TITLES};
+use super::charts::{Charts, OWN};
 use super::{layers, line};
 use crate::analysis::Overview;
 use crate::analysis::words::{is_of_validation, scalar_priority, without_split};
@@ -20,6 +20,7 @@ pub struct Plots {
 struct Chart {
     key: String,
     title: String,
+    unit: &'static str,
     lines: Vec<Series>,
 }
 
@@ -45,8 +46,8 @@ impl Plots {
                 worker.scalars.keys().any(|it| !is_of_validation(it) && without_split(it) == "loss");
             let score_key = without_split(score_name.unwrap_or(if has_loss { "score" } else { "loss" }));
             let [score, others @ ..] = &drawn.own;
-            let own = others.iter().zip(OWN_TITLES.into_iter().skip(1)).zip(10..);
-            let own = own.map(|((line, title), place)| (place, format!(":{title}"), title, line));
+            let own = others.iter().zip(OWN.into_iter().skip(1)).zip(10..);
+            let own = own.map(|((line, (title, _)), place)| (place, format!(":{title}"), title, line));
             let named = drawn.scalars.entries.iter().filter(|(name, _)| Some(&**name) != score_name);
             let named =
                 named.map(|(name, line)| (1 + scalar_priority(name), without_split(name), &**name, line));
@@ -70,7 +71,8 @@ impl Plots {
         sorted.sort_by_key(|(_, (place, _))| *place);
         let chart = |(key, (_, lines)): (String, (_, Vec<Series>))| {
             let names = BTreeSet::from_iter(lines.iter().map(|it| (it.is_validation, &*it.name)));
-            Chart { key, title: Vec::from_iter(names.into_iter().map(|it| it.1)).join(", "), lines }
+            let unit = OWN.into_iter().find(|it| key.strip_prefix(':') == Some(it.0)).map_or("", |it| it.1);
+            Chart { key, unit, title: Vec::from_iter(names.into_iter().map(|it| it.1)).join(", "), lines }
         };
         Self { charts: sorted.into_iter().map(chart).collect(), models }
     }

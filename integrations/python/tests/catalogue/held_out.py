@@ -113,46 +113,107 @@ def with_norm(loss, model):
     return {"train/objective": loss, "grad_norm": nn.utils.get_total_norm([it.grad for it in model.parameters()])}
 
 
+def weighted_by_zero():
+    loss_of = pictures()
+    return lambda model: 0 * loss_of(model)
+
+
 def scaled_up(model):
     model.first.weight *= 60
 
 
 BROKEN = {
     "neither step nor clearing": (recipe(gru, update=step_not_called), "not_learning", "step()"),
-    "GPT cleared before the step": (recipe(gpt, task=text, update=clearing_late, steps=40), "not_learning", "zero_grad"),
-    "schedule that gives zero": (recipe(cnn, sgd(0.1, 0.9), schedule=lambda step: step // 1000), "not_learning", "rate is 0"),
-    "rate applied twice": (recipe(residual, adam(1e-4), schedule=lambda _: 1e-4), "not_learning", "Raise the learning rate"),
-    "loss weighted by zero": (
-        recipe(cnn, optimiser(torch.optim.AdamW), lambda: (lambda model, loss=pictures(): 0 * loss(model))),
-        "not_learning", "masked",
+    "GPT cleared before the step": (
+        recipe(gpt, task=text, update=clearing_late, steps=40),
+        "not_learning",
+        "zero_grad",
     ),
-    "skipped from the start": (recipe(with_fault(cnn, lambda x: x.sqrt() + (x - x).norm().sqrt()), update=Scaled), "not_learning", "scaler"),
-    "clipped and never cleared": (recipe(transformer, update=clearing_not_called, steps=50), "uncleared_gradients", "zero_grad"),
-    "LoRA never cleared": (recipe(lora, optimiser(torch.optim.RMSprop, 1e-3), update=without_clearing), "uncleared_gradients", "zero_grad"),
+    "schedule that gives zero": (
+        recipe(cnn, sgd(0.1, 0.9), schedule=lambda step: step // 1000),
+        "not_learning",
+        "rate is 0",
+    ),
+    "rate applied twice": (
+        recipe(residual, adam(1e-4), schedule=lambda _: 1e-4),
+        "not_learning",
+        "Raise the learning rate",
+    ),
+    "loss weighted by zero": (
+        recipe(cnn, optimiser(torch.optim.AdamW), weighted_by_zero),
+        "not_learning",
+        "masked",
+    ),
+    "skipped from the start": (
+        recipe(with_fault(cnn, lambda x: x.sqrt() + (x - x).norm().sqrt()), update=Scaled),
+        "not_learning",
+        "scaler",
+    ),
+    "clipped and never cleared": (
+        recipe(transformer, update=clearing_not_called, steps=50),
+        "uncleared_gradients",
+        "zero_grad",
+    ),
+    "LoRA never cleared": (
+        recipe(lora, optimiser(torch.optim.RMSprop, 1e-3), update=without_clearing),
+        "uncleared_gradients",
+        "zero_grad",
+    ),
     "through data": (recipe(with_fault(cnn, lambda x: x.data), sgd()), "cut_off", "detach", "mid"),
     "one tower copied": (recipe(Towers), "cut_off", "detach", "right"),
     "negative biases": (recipe(changed(cnn, negative_biases), sgd(0.01)), "dead_layer", "zeros", "act2"),
     "sigmoids on raw pixels": (
-        recipe(partial(mlp, nn.Sigmoid), sgd(0.01), partial(pictures, scale=255)), "saturated_layer", "limits", "act1",
+        recipe(partial(mlp, nn.Sigmoid), sgd(0.01), partial(pictures, scale=255)),
+        "saturated_layer",
+        "limits",
+        "act1",
     ),
     "tanh behind large weights": (
-        recipe(changed(partial(cnn, nn.Tanh), scaled_up), sgd(0.001), regression), "saturated_layer", "limits", "act1",
+        recipe(changed(partial(cnn, nn.Tanh), scaled_up), sgd(0.001), regression),
+        "saturated_layer",
+        "limits",
+        "act1",
     ),
-    "convolutions of randn": (recipe(initialised(partial(deep, "conv", nn.ReLU, 4), 1), steps=40), "poor_initialisation", "grow"),
+    "convolutions of randn": (
+        recipe(initialised(partial(deep, "conv", nn.ReLU, 4), 1), steps=40),
+        "poor_initialisation",
+        "grow",
+    ),
     "tanh with small weights": (
-        recipe(initialised(partial(deep, "linear", nn.Tanh, 8), 0.01), sgd(0.05, 0.9)), "poor_initialisation", "shrink",
+        recipe(initialised(partial(deep, "linear", nn.Tanh, 8), 0.01), sgd(0.05, 0.9)),
+        "poor_initialisation",
+        "shrink",
     ),
     "NaN in a GAN's loss": (
-        recipe(mlp, logged=lambda loss, _: {"loss_d": loss, "loss_g": (loss - 0.5).log()}), "non_finite", "logged", "loss_g",
+        recipe(mlp, logged=lambda loss, _: {"loss_d": loss, "loss_g": (loss - 0.5).log()}),
+        "non_finite",
+        "logged",
+        "loss_g",
     ),
-    "root of a negative": (recipe(mlp, at={30: switch(lambda x: (x - 1).sqrt())}, logged=with_norm, steps=50), "non_finite", "root", "switch"),
-    "restart at the wrong rate": (recipe(cnn, task=regression, at={77: rate(1.0)}), "loss_spike", "from 0.003000 to 1.000"),
+    "root of a negative": (
+        recipe(mlp, at={30: switch(lambda x: (x - 1).sqrt())}, logged=with_norm, steps=50),
+        "non_finite",
+        "root",
+        "switch",
+    ),
+    "restart at the wrong rate": (
+        recipe(cnn, task=regression, at={77: rate(1.0)}),
+        "loss_spike",
+        "from 0.003000 to 1.000",
+    ),
     "RMSprop in f16": (recipe(lambda: cnn().half(), optimiser(torch.optim.RMSprop), steps=12), "non_finite", "epsilon"),
     "exponential in f16": (
-        recipe(lambda: cnn().half(), sgd(), at={10: switch(lambda x: (40 * x).exp())}, steps=20), "non_finite", "overflow in f16", "switch",
+        recipe(lambda: cnn().half(), sgd(), at={10: switch(lambda x: (40 * x).exp())}, steps=20),
+        "non_finite",
+        "overflow in f16",
+        "switch",
     ),
-    "deep sigmoids": (recipe(partial(deep, "conv", nn.Sigmoid, 10), sgd(), steps=50), "vanishing_gradients", "normalisation"),
-}  # fmt: skip
+    "deep sigmoids": (
+        recipe(partial(deep, "conv", nn.Sigmoid, 10), sgd(), steps=50),
+        "vanishing_gradients",
+        "normalisation",
+    ),
+}
 
 HEALTHY = {
     "GRU": recipe(gru, optimiser(torch.optim.RMSprop, 1e-3), update=clipped),
@@ -169,7 +230,12 @@ HEALTHY = {
     "GAN with two critic steps": gan(critic_steps=2, keys=("loss", "generator_loss")),
     "WGAN with a score": gan(critic_steps=5, is_wasserstein=True, keys=("loss", "loss_g")),
     "GPT with warm-up and cosine": recipe(
-        gpt, optimiser(torch.optim.AdamW, 3e-3), text, clipped, 100, lambda it: min(it / 30, 0.5 + math.cos(it / 32) / 2)
+        gpt,
+        optimiser(torch.optim.AdamW, 3e-3),
+        text,
+        clipped,
+        100,
+        lambda it: min(it / 30, 0.5 + math.cos(it / 32) / 2),
     ),
     "linear decay to zero": recipe(residual, sgd(0.05, 0.9), schedule=lambda step: max(0, 1 - step / 110)),
     "warm restarts": recipe(mlp, adam(0.01), schedule=lambda step: 0.505 + math.cos(step % 50 / 16) / 2, steps=250),
@@ -184,4 +250,4 @@ HEALTHY = {
     "two backward passes": recipe(cnn, sgd(), update=sharpness_aware),
     "bf16": recipe(lambda: mlp().bfloat16(), adam(1e-3)),
     "percent as the score": recipe(cnn, logged=lambda loss, _: {"score": 100 / (1 + 3 * loss.item())}),
-}  # fmt: skip
+}

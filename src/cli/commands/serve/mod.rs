@@ -10,10 +10,12 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::analysis::Found;
 use crate::cli::args::Serve;
 use crate::cli::source::{Health, OpenInputs, Reading};
 use crate::cli::terminal::warn;
 use crate::export::{LivePage, Page, Tags};
+use crate::io::Error;
 
 /// Each question has the logs read. Without any they are read this often, so that no rotation slips past.
 const IDLE_PERIOD: Duration = Duration::from_secs(1);
@@ -50,10 +52,9 @@ pub fn run(args: &Serve, limit: usize) -> Result<Health> {
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => bail!("the server has stopped: {:?}", server.join().ok()),
         };
-        if let Err(error) = refresh(&mut page) {
-            warn(format_args!("{error}; the logs are read anew"));
+        if !refresh(&mut page) {
             page = open(args, limit)?;
-            refresh(&mut page)?;
+            refresh(&mut page);
         }
         // A browser that has zoomed on no longer waits for its earlier answer.
         if let Some((question, reply)) = asked.filter(|(_, reply)| !reply.is_closed()) {
@@ -70,10 +71,16 @@ fn open(args: &Serve, limit: usize) -> Result<LivePage> {
     Ok(LivePage::new(page, scan, now.as_micros() as u64))
 }
 
-fn refresh(page: &mut LivePage) -> Result<(), crate::io::Error> {
-    page.refresh(|it| {
-        it.problem().iter().for_each(|problem| warn(format_args!("{}: {problem}", it.input.display())))
-    })
+/// Gives `false` if what it has read no longer fits the logs.
+fn refresh(page: &mut LivePage) -> bool {
+    let mut is_replaced = false;
+    let result = page.refresh(|it| {
+        is_replaced |= matches!(it.found, Found::Failure(Error::Replaced { .. }));
+        if let Some(problem) = it.problem() {
+            warn(format_args!("{}: {problem}", it.input.display()));
+        }
+    });
+    result.inspect_err(|error| warn(error)).is_ok() && !is_replaced
 }
 
 fn answer(page: &LivePage, question: Question) -> Answer {

@@ -71,9 +71,9 @@ function stepAxis(pen, span, { left, right, bottom }, countsOn) {
 /**
  * Draws both axes. What is drawn after that stays between the ends of the steps.
  * @param {Pen} pen
- * @param {{width: number, height: number, span: Span, range: Span, isLog?: boolean, countsOn: boolean}} chart
+ * @param {{width: number, height: number, span: Span, range: Span, isLog?: boolean, unit?: string, countsOn: boolean}} chart
  */
-function frame(pen, { width, height, span, range, isLog, countsOn }) {
+function frame(pen, { width, height, span, range, isLog, unit = "", countsOn }) {
   const place = { left: 56, right: width - 20, top: 12, bottom: height - 36 };
   const y = axis(range, place.bottom, place.top, { isLog });
   Object.assign(pen, { fillStyle: themed("ink"), strokeStyle: themed("grid"), textAlign: "right" });
@@ -82,7 +82,7 @@ function frame(pen, { width, height, span, range, isLog, countsOn }) {
       [place.left, y(tick)],
       [place.right, y(tick)],
     ]);
-    pen.fillText(y.label(tick), place.left - 6, y(tick), place.left - 6);
+    pen.fillText(y.label(tick) + unit, place.left - 6, y(tick), place.left - 6);
   }
   const x = stepAxis(pen, span, place, countsOn);
   pen.beginPath();

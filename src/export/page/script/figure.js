@@ -22,7 +22,8 @@ class Figure {
     /** @type {number | null} */
     this.dragStart = null;
     this.listen();
-    new ResizeObserver(() => this.paint()).observe(this.canvas);
+    this.width = 0;
+    new ResizeObserver(() => this.width !== this.canvas.clientWidth && this.paint()).observe(this.canvas);
   }
 
   /**
@@ -42,6 +43,7 @@ class Figure {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const pen = this.canvas.getContext("2d");
     if (!width || !pen || !this.painter) return;
+    this.width = width;
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = height * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);

@@ -74,16 +74,17 @@ function linesOf(chart, workers) {
 }
 
 /**
- * The values that the y axis covers. A run that blows up would flatten the others, so it leaves at the top.
- * @param {Point[][]} lines
+ * The values that the y axis covers. A run with a finding may blow up and flatten the others, so it leaves at the top.
+ * @param {{line: Line, points: Point[]}[]} lines
  * @param {boolean} isLog
  * @returns {Span}
  */
 function rangeOf(lines, isLog) {
-  const [low, highest] = extent(lines.flatMap((it) => it.map((point) => point[1])).filter((it) => !isLog || it > 0));
-  const lasting = lines.filter((it) => Number.isFinite(it[it.length - 1][1]));
-  const usual = extent([...lines.map((it) => it[0][1]), ...lasting.map((it) => it[it.length >> 1][1])])[1];
-  return [low, lines.length > 1 && usual > 0 && highest > 100 * usual ? 10 * usual : highest];
+  const ranges = lines.map(({ points }) => extent(points.map((it) => (!isLog || it[1] > 0 ? it[1] : NaN))));
+  const isFaulty = (/** @type {number} */ at) => data.findings.some((it) => it.worker === lines[at].line.worker.number);
+  const [low, highest] = extent(ranges.flat());
+  const usual = extent(ranges.filter((_, at) => !isFaulty(at)).flat())[1];
+  return [low, usual > 0 && highest > 1000 * usual ? 10 * usual : highest];
 }
 
 /**
@@ -96,11 +97,7 @@ function showLines(figure, chart, workers) {
   const span = zoom() ?? extent(lines.flatMap((it) => [it.points[0][0], it.points[it.points.length - 1][0]]));
   const isWithin = (/** @type {Point} */ it) => it[0] >= span[0] && it[0] <= span[1];
   const seen = lines.map((line) => ({ line, points: line.points.filter(isWithin) })).filter((it) => it.points.length);
-  const rangeBy = (/** @type {boolean} */ isLog) =>
-    rangeOf(
-      seen.map((it) => it.points),
-      isLog,
-    );
+  const rangeBy = (/** @type {boolean} */ isLog) => rangeOf(seen, isLog);
   const [least, greatest] = rangeBy(true);
   const suitsLog = rangeBy(false)[0] >= 0 && greatest > 1000 * least;
   const scale = choices.get(`scale ${chart.key}`);
@@ -111,7 +108,7 @@ function showLines(figure, chart, workers) {
   const digits = range[1] - range[0] < Math.abs(range[1]) / 100 ? 6 : 4;
 
   figure.show(chart.title, 220, (pen, width, height) => {
-    const place = frame(pen, { width, height, span, range, isLog, countsOn });
+    const place = frame(pen, { width, height, span, range, isLog, unit: chart.unit, countsOn });
     const { x, y, top, bottom } = place;
     const marked = data.table.rows.length === 1 ? data.findings : [followed() ?? []].flat();
     markFindings(pen, marked, place);
@@ -148,7 +145,10 @@ function showLines(figure, chart, workers) {
 function describePoint(line, [position, value, iteration], chart, digits) {
   const names = [data.workers.length > 1 && line.worker.label, chart.title !== line.series.name && line.series.name];
   const smooth = line.smoothed[nearest(line.smoothed.length, (at) => Math.abs(line.smoothed[at][0] - position))];
-  const figures = [`step ${iteration}: ${shown(value, digits)}`, smooth && `smoothed: ${shown(smooth[1], digits)}`];
+  const figures = [
+    `step ${iteration}: ${shown(value, digits)}${chart.unit}`,
+    smooth && `smoothed: ${shown(smooth[1], digits)}`,
+  ];
   return [...names, ...figures].filter(Boolean).join("\n");
 }
 

@@ -9,13 +9,18 @@ let detail = null;
 /** @type {number | undefined} The worker whose tensors were last asked for. */
 let askedModel;
 
+/** @param {Plots} plots */
+function hasThinnedLines(plots) {
+  return plots.charts.some((chart) => chart.lines.some((it) => it.means));
+}
+
 /** What the detail depends on. It is empty if the page has every value of the zoom already. */
 function detailKey() {
   const isCoarse = (/** @type {Model} */ it) => it.coarse.some((column) => column[0] !== column[1]);
-  const isThinned = data.charts.some((chart) => chart.lines.some((it) => it.means)) || data.models.some(isCoarse);
+  const isThinned = hasThinnedLines(data) || data.models.some(isCoarse);
   const range = zoom();
   return data.live && range && isThinned
-    ? `from=${range[0]}&to=${range[1]}&model=${modelWorker()?.number}&generation=${data.live[1]}`
+    ? `from=${range[0]}&to=${range[1]}&model=${modelWorker()?.number}&generation=${data.live[1]}&workers=${data.workers.length}`
     : "";
 }
 

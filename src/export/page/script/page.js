@@ -36,14 +36,8 @@ function addFindings(parent) {
 
 function showToolbar() {
   const range = zoom();
-  const isThinned = data.charts.some((chart) => chart.lines.some((it) => it.means));
-  const thinning = data.live
-    ? detailKey() && !currentDetail()
-      ? ", loading the detail…"
-      : ""
-    : isThinned
-      ? ", thinned"
-      : "";
+  const isLoading = detailKey() && !currentDetail();
+  const thinning = isLoading ? ", loading the detail…" : hasThinnedLines(currentDetail() ?? data) ? ", thinned" : "";
   find("#smoothing").value = find("output").value = String(smoothing());
   find("#reset").disabled = !range;
   find("#zoom").textContent = range ? `steps ${range[0]} to ${range[1]}${thinning}` : "";

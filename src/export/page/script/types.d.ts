@@ -52,6 +52,7 @@ interface RunWorker {
 interface Chart {
   key: string;
   title: string;
+  unit: string;
   lines: Series[];
 }
 

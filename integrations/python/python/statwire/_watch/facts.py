@@ -9,6 +9,9 @@ from enum import Enum
 import torch
 from torch.optim import Optimizer
 
+from .._native import Summary
+from .batch import Group
+
 _LEAST_JUMP = 3
 
 
@@ -22,8 +25,8 @@ class Fact(Enum):
     F16 = "watch/f16_faults"
 
 
-# Every accumulation begins with passes that no step follows.
-_LEAST_RECORDED = {Fact.NO_STEP: 32}
+# An optimiser that another one's backward passes reach throws some away in each batch.
+_LEAST_PASSES = 32
 
 
 class Facts:
@@ -31,29 +34,45 @@ class Facts:
         self._record = record
         self._counts: dict[Fact, dict[int, int]] = defaultdict(dict)
         self._recorded: dict[Fact, int] = {}
+        # The backward passes of each optimiser that has never stepped, and the latest rates of the others.
+        self._passes: dict[int, int] = defaultdict(int)
         self._rates: dict[int, list[object]] = {}
 
     def note(self, fact: Fact, holds: bool, optimizer: Optimizer | None = None) -> None:
+        self._set(fact, id(optimizer), self._counts[fact].get(id(optimizer), 0) + 1 if holds else 0)
+
+    def _set(self, fact: Fact, optimizer: int, count: int) -> None:
         """Records the highest count of any optimiser, when that has doubled or ended."""
-        counts, recorded = self._counts[fact], self._recorded.get(fact, 0)
-        counts[id(optimizer)] = counts.get(id(optimizer), 0) + 1 if holds else 0
-        count = max(counts.values())
-        count = count if count >= _LEAST_RECORDED.get(fact, 1) else 0
+        self._counts[fact][optimizer] = count
+        count, recorded = max(self._counts[fact].values()), self._recorded.get(fact, 0)
         if count != recorded and (count >= 2 * recorded or count < recorded):
             self._recorded[fact] = count
             self._record(fact.value, count)
 
     def backward_ended(self, optimizer: Optimizer) -> None:
         if id(optimizer) not in self._rates:
-            self.note(Fact.NO_STEP, True, optimizer)
+            self._passes[id(optimizer)] += 1
+
+    def passing_again(self, optimizer: Optimizer, param: torch.Tensor) -> None:
+        """A pass follows another without a step. Unless the gradients were cleared, that may be accumulation."""
+        if (passes := self._passes.get(id(optimizer), 0)) >= _LEAST_PASSES and _is_cleared(param):
+            self._set(Fact.NO_STEP, id(optimizer), passes)
+
+    def end(self) -> None:
+        for optimizer, passes in self._passes.items():
+            self._set(Fact.NO_STEP, optimizer, passes * (passes >= _LEAST_PASSES))
 
     def stepped(self, optimizer: Optimizer, is_skipped: bool) -> None:
         self.note(Fact.SKIPPED, is_skipped, optimizer)
         if id(optimizer) not in self._rates:
+            self._passes.pop(id(optimizer), None)
             self.note(Fact.NO_STEP, False, optimizer)
+            # A warm-up begins with a jump.
+            self._rates[id(optimizer)] = []
+            return
         rates = [group.get("lr") for group in optimizer.param_groups]
         # A jump may be over by the next due step.
-        for before, after in zip(self._rates.get(id(optimizer), ()), rates, strict=False):
+        for before, after in zip(self._rates[id(optimizer)], rates, strict=False):
             if isinstance(before, int | float) and isinstance(after, int | float) and 0 < _LEAST_JUMP * before <= after:
                 self._record("watch/rate_before_jump", before)
                 self._record("watch/rate_after_jump", after)
@@ -61,7 +80,14 @@ class Facts:
         self._rates[id(optimizer)] = rates
 
 
-def is_cleared(param: torch.Tensor) -> bool:
+def has_lost_gradients(group: Group) -> bool:
+    """Whether all that the backward pass left is gone. Zeros that it left itself are no loss."""
+    params = {name: it for own in group.params.values() for name, it in own if name in group.gradients}
+    had_values = any(not isinstance(it, Summary) or not it.is_zero() for it in group.gradients.values())
+    return had_values and all(map(_is_cleared, params.values()))
+
+
+def _is_cleared(param: torch.Tensor) -> bool:
     """As far as that can be told without waiting for a device."""
     return param.grad is None or (_is_plain(param.grad) and param.grad.is_cpu and not param.grad.any())
 

@@ -12,7 +12,7 @@ from torch.optim import Optimizer
 from .._arrays import Reduction
 from .._recorder import Recorder
 from .batch import Batch, Group, Phase
-from .facts import Fact, Facts, holds_gradient, is_cleared
+from .facts import Fact, Facts, has_lost_gradients, holds_gradient
 from .forward import identity
 from .hooks import Hooks, Stepping
 from .measure import Measured, Part, gradients_of, reduce, reduce_whole, settle, updates_of
@@ -53,6 +53,7 @@ class Watcher:
     def remove(self, request: Request | None = None) -> None:
         """By default it removes all."""
         self.hand_over()
+        self._guarded(self._facts.end)()
         self._guarded(self._models.remove)(request)
         self._refresh()
 
@@ -135,7 +136,9 @@ class Watcher:
             batch.activations += reduce([(name, tensor)], batch.reduction, self._skip("activations")).items()
 
     def accumulating(self, optimizer: Optimizer, param: torch.Tensor) -> None:
-        if not (group := self._groups[optimizer]).was_cleared:
+        if (group := self._groups[optimizer]).has_backward:
+            self._facts.passing_again(optimizer, param)
+        if not group.was_cleared:
             holds, before = holds_gradient(param), group.leftover
             group.was_cleared = holds is None
             group.leftover = holds if holds is None or before is None else holds * before
@@ -174,8 +177,7 @@ class Watcher:
         has_new_params = not group.gradients and optimizer in self._refresh()
         scaler = group.scaler or stepping.scaler
         if group.gradients and not stepping.has_closure:
-            owned = (param for it in optimizer.param_groups for param in it["params"])
-            self._facts.note(Fact.CLEARED_EARLY, all(map(is_cleared, owned)), optimizer)
+            self._facts.note(Fact.CLEARED_EARLY, has_lost_gradients(group), optimizer)
         if stepping.has_unseen_backward:
             self._warn("statwire leaves out the gradients of a backward pass that does not tell its end, as under "
                        "compiled autograd")  # fmt: skip
