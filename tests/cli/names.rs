@@ -44,11 +44,11 @@ fn a_name_is_a_label_that_hides_nothing_and_chooses_runs() {
     folder.run("compare sweep --session basline").ends(0, "`basline`; the nearest: `baseline`");
 
     folder.run("export sweep --to tensorboard -o runs").ends(0, "wrote 3 runs");
-    let with_id = [first, second].map(|id| folder.path(&format!("runs/baseline-{}", &id[..8])).is_dir());
+    let with_id = [first, second].map(|id| folder.path(format!("runs/baseline-{}", &id[..8])).is_dir());
     assert!(
         with_id[0] != with_id[1]
             && folder.path("runs/baseline").is_dir()
-            && folder.path(&format!("runs/{plain}")).is_dir()
+            && folder.path(format!("runs/{plain}")).is_dir()
     );
 }
 

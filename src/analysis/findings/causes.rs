@@ -41,6 +41,9 @@ pub fn join(mut signs: Vec<Finding>, period: i64, first_score: Option<f64>, rate
         if finding.kind == NonFinite && finding.related.iter().any(is_unstable) {
             finding.advice = "Training blew up first: lower the learning rate, or clip the gradients.";
         }
+        if finding.kind == DeadLayer && finding.iteration <= 0 {
+            finding.advice = "It is dead from the start: check the initial weights and biases before it.";
+        }
         let root =
             finding.related.iter().find(|it| matches!(it.kind, UnclearedGradients | PoorInitialisation));
         match root.filter(|_| finding.kind == NonFinite) {

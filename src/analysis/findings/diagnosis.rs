@@ -124,10 +124,11 @@ impl Diagnosis {
         let mut facts = Vec::from_iter(all.logged.findings());
         let not_learning =
             facts.extract_if(.., |it| it.kind == FindingKind::NotLearning).min_by_key(|it| it.began.position);
+        let still = all.standstill.without_updates(progress);
         let others = [
             not_learning
                 .or_else(|| all.standstill.without_gradients())
-                .or_else(|| all.standstill.without_updates(progress))
+                .or_else(|| still.clone().filter(|_| all.standstill.has_never_moved()))
                 .or_else(|| all.spikes.nothing_to_learn().filter(|_| all.measured.is_none())),
             facts.pop(),
             all.logged.non_finite().filter(|_| !all.non_finite.is_present()),
@@ -142,7 +143,10 @@ impl Diagnosis {
                 .or_else(|| all.units.finding(progress)),
             stalls::not_updated(&all.model),
         ];
-        let signs = all.non_finite.findings(all.logged.has_f16).chain(others.into_iter().flatten()).collect();
+        let mut signs =
+            Vec::from_iter(all.non_finite.findings(all.logged.has_f16).chain(others.into_iter().flatten()));
+        // Other faults bring a model to a stop too.
+        signs.extend(still.filter(|_| signs.is_empty()));
         (causes::join(signs, all.period, progress.map(|it| it.first), &all.rates), all.non_finite.first())
     }
 

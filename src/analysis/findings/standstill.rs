@@ -41,6 +41,10 @@ impl Standstill {
         }
     }
 
+    pub fn has_never_moved(&self) -> bool {
+        self.still.map(|it| it.since.position) == self.first_position
+    }
+
     pub fn without_gradients(&self) -> Option<Finding> {
         let summary = "Every gradient has been exactly zero from the start.".into();
         let streak = self.zero_gradients.filter(Streak::has_lasted)?;

@@ -26,7 +26,9 @@ fn fault(input: &Measure, output: &Measure, has_begun: bool) -> Option<(FindingK
         // Outputs between 0 and 1 have that mean square only if they are all 0 or 1. A softmax is mostly 0.
         let is_binary =
             output.mean > 0.2 && output.mean == output.magnitude && squares > NEARLY_ALL * output.mean;
-        return (squares > 0.95 || is_binary).then_some((FindingKind::SaturatedLayer, input.magnitude));
+        if squares > 0.95 || is_binary {
+            return Some((FindingKind::SaturatedLayer, input.magnitude));
+        }
     }
     (zeros >= NEARLY_ALL && (zeros < 1.0 || has_begun) && input.zeros < input.count / 2.0)
         .then_some((FindingKind::DeadLayer, zeros))

@@ -75,7 +75,7 @@ fn open(args: &Serve, limit: usize) -> Result<LivePage> {
 fn refresh(page: &mut LivePage) -> bool {
     let mut is_replaced = false;
     let result = page.refresh(|it| {
-        is_replaced |= matches!(it.found, Found::Failure(Error::Replaced { .. }));
+        is_replaced |= matches!(it.found, Found::Failure(Error::Replaced { .. } | Error::Shrank { .. }));
         if let Some(problem) = it.problem() {
             warn(format_args!("{}: {problem}", it.input.display()));
         }

@@ -51,7 +51,8 @@ class Group:
     scaler: torch.amp.GradScaler | None = None
     has_backward: bool = False
     # Whether a pass since the last step has found no gradients, and otherwise 1 if each found some that are not zero.
-    was_cleared: bool = False
+    # Before the first step there is nothing to clear.
+    was_cleared: bool = True
     leftover: torch.Tensor | None = None
     # As the last backward pass left them, if that was measured.
     gradients: dict[str, Measured] = field(default_factory=dict)

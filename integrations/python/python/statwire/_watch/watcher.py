@@ -207,7 +207,7 @@ class Watcher:
             if group.part is not None:
                 self._measure_step(group, group.part)
         finally:
-            self._groups[optimizer] = Group(group.params, group.scaler, is_owed=group.part is None)
+            self._groups[optimizer] = Group(group.params, group.scaler, was_cleared=False, is_owed=group.part is None)
             batch.stepped.add(optimizer)
             batch.phase, batch.activations, self._probe.is_on = Phase.BETWEEN, [], False
             self._hooks.forward.batch_ended()
