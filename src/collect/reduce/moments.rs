@@ -129,7 +129,7 @@ impl Sums {
     /// Only the widest vectors count exponents faster than the integer units, which run beside the sums.
     #[inline(always)]
     fn add_and_tally<S: Simd>(&mut self, simd: S, block: &[f32], ahead: &mut Ahead, tally: &mut Tally<'_>) {
-        if S::u8s::LEN < WIDEST || block.len() < BLOCK / 4 {
+        if S::u8s::LEN < WIDEST || block.len() < BLOCK / 4 || !tally.suits_keys() {
             self.add_block(
                 simd,
                 block,

@@ -17,6 +17,8 @@ const TINY: u8 = u8::MAX;
 const FAR: u8 = 120;
 /// Once fewer than one value in so many are left, they are counted one by one.
 const RARE: u64 = 160;
+/// More passes over the keys take longer than counting one by one.
+const MOST_WINDOWS: usize = 6;
 
 /// Counts `f32` values by their top bits.
 pub(super) struct Tally<'a> {
@@ -26,11 +28,13 @@ pub(super) struct Tally<'a> {
     len: usize,
     /// Zeros and subnormal values, which share a counter.
     tiny: u64,
+    /// So many blocks are counted without keys, since an earlier one was spread too widely for those to pay.
+    wide_blocks: u32,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(exponents: &'a mut Exponents) -> Self {
-        Self { exponents, tables: [[0; KEYS + 16]; TABLES], len: 0, tiny: 0 }
+        Self { exponents, tables: [[0; KEYS + 16]; TABLES], len: 0, tiny: 0, wide_blocks: 0 }
     }
 
     #[inline(always)]
@@ -42,6 +46,10 @@ impl<'a> Tally<'a> {
                 }
             }
         }
+    }
+
+    pub fn suits_keys(&self) -> bool {
+        self.wide_blocks == 0
     }
 
     /// Nearly all values lie a few exponents below the top one. So a key is twice that distance, plus the sign.
@@ -73,6 +81,7 @@ impl<'a> Tally<'a> {
             }
             first += WINDOW as u8;
         }
+        self.wide_blocks = if usize::from(first) > MOST_WINDOWS * WINDOW { 64 } else { 0 };
         for (bytes, chunk) in packed.chunks_exact(S::u8s::LEN).zip(values.chunks_exact(S::u8s::LEN)) {
             // The sum wraps for the tiny ones.
             let mut rare = (S::u8s::from_slice(simd, bytes) + 1).simd_gt(first).to_bitmask();
@@ -92,6 +101,7 @@ impl<'a> Tally<'a> {
 
     /// Follows each block. One of `f32` has been [added](Self::add).
     pub fn end_block(&mut self, block: Block<'_>) {
+        self.wide_blocks = self.wide_blocks.saturating_sub(1);
         match block {
             Block::Single(values) => self.len += values.len(),
             Block::Double(values) => values.iter().for_each(|&value| self.exponents.count_one(value)),

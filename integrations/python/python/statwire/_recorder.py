@@ -210,6 +210,9 @@ class Recorder:
             yield
         except Exception as error:
             self._skip(what, error)
+        self._pass_on_warnings()
+
+    def _pass_on_warnings(self) -> None:
         while self._own and (problem := self._own.take_warning()):
             warn(problem)
 

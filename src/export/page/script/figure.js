@@ -47,7 +47,7 @@ class Figure {
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = height * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { font: "11px system-ui, sans-serif", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, { font: "11px system-ui, sans-serif", textBaseline: "middle", lineJoin: "bevel" });
     this.painted = this.painter(pen, width, height);
     if (this.spot) this.rest(this.painted.find(this.spot.x, this.spot.y));
   }

@@ -166,7 +166,8 @@ function drawLines(pen, lines, pixel, [low, high], { left, right, top, bottom })
   for (const line of [...lines].sort((a, b) => isPicked(a) - isPicked(b))) {
     const opacity = picked.length && !isPicked(line) ? 0.15 : 1;
     pen.strokeStyle = pen.fillStyle = colourOf(line.worker.run);
-    pen.lineWidth = 1.3 + isPicked(line);
+    // A browser draws lines of one pixel many times faster.
+    pen.lineWidth = isPicked(line) ? 2.3 : lines.length > 16 ? 1 / devicePixelRatio : 1.3;
     pen.setLineDash(line.series.is_validation ? [6, 3] : []);
     pen.globalAlpha = line.smoothed.length ? opacity / 4 : opacity;
     const pixels = line.points.map(pixel);

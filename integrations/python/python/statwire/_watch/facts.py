@@ -39,7 +39,8 @@ class Facts:
         self._rates: dict[int, list[object]] = {}
 
     def note(self, fact: Fact, holds: bool, optimizer: Optimizer | None = None) -> None:
-        self._set(fact, id(optimizer), self._counts[fact].get(id(optimizer), 0) + 1 if holds else 0)
+        if (count := self._counts[fact].get(id(optimizer), 0)) or holds:
+            self._set(fact, id(optimizer), count + 1 if holds else 0)
 
     def _set(self, fact: Fact, optimizer: int, count: int) -> None:
         """Records the highest count of any optimiser, when that has doubled or ended."""
@@ -66,7 +67,7 @@ class Facts:
         self.note(Fact.SKIPPED, is_skipped, optimizer)
         if id(optimizer) not in self._rates:
             self._passes.pop(id(optimizer), None)
-            self.note(Fact.NO_STEP, False, optimizer)
+            self._set(Fact.NO_STEP, id(optimizer), 0)
             # A warm-up begins with a jump.
             self._rates[id(optimizer)] = []
             return

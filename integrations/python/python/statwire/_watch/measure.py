@@ -109,6 +109,8 @@ class Settled(NamedTuple):
 
 def settle(parts: list[Part]) -> Settled:
     """It waits once for each device."""
+    if not parts:
+        return Settled([], [], False, False)
     numbers = [it for part in parts for it in (part.scale, part.overflowed, part.leftover)]
     numbers += [rate for part in parts for _, rate in part.rates if isinstance(rate, torch.Tensor)]
     wanted = [*numbers, *(result for part in parts for *_, result in part.tensors)]

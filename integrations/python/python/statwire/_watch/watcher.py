@@ -79,8 +79,11 @@ class Watcher:
     def _guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
         def hook(*args: object) -> Any:
             batch, start, result = self._batch, perf_counter(), None
-            with self._recorder._guard("the model"):
+            # The recorder's own guard would cost a small model several percent.
+            try:
                 result = action(*args)
+            except Exception as error:
+                self._recorder._skip("the model", error)
             if batch.reduction is not None:
                 self._pace.cost += perf_counter() - start
             return result
@@ -212,7 +215,7 @@ class Watcher:
             batch.phase, batch.activations, self._probe.is_on = Phase.BETWEEN, [], False
             self._hooks.forward.batch_ended()
         if batch.stepped >= self._groups.keys():
-            self.hand_over()
+            self._end_batch()
 
     def _measure_step(self, group: Group, part: Part) -> None:
         batch, part.leftover = self._batch, group.leftover
@@ -261,6 +264,7 @@ class Watcher:
             self._facts.note(Fact.F16, self._has_f16 and any(it.has_non_finite() for *_, it in tensors))
         self._recorder._native.add_batch(tensors, rates, [*batch.incomplete, *_ROLES * has_overflow], owes_more)
         self._measure_after_fault()
+        self._recorder._pass_on_warnings()
 
     def _lacking(self, batch: Batch) -> list[Group]:
         """Those with a parameter that the batch has not measured. One that another has taken over from has none."""
