@@ -15,6 +15,8 @@ import pytest
 import statwire
 
 
+# Some stories have no evaluation.
+@pytest.mark.filterwarnings("ignore:no value has a tag")
 def test_read_agrees_with_the_model_of_history():
     if not (stories := os.environ.get("STATWIRE_STORIES")):
         pytest.skip("needs STATWIRE_STORIES, which the Rust tests fill")
