@@ -237,3 +237,37 @@ def test_the_norm_of_some_parameters_is_not_the_models(log, table, model):
         loss_of(model).backward()
         optimizer.step()
     assert table("tensors").height > 0 and "gradients/l2_norm" not in table()["tag"]
+
+
+@pytest.mark.parametrize("swaps", [False, True])
+@pytest.mark.parametrize("converted_before", [0, 1, 2])
+@pytest.mark.parametrize("convert", [nn.Module.cpu, lambda it: it.double().float()])
+def test_a_model_can_be_converted_between_steps(log, rows, model, monkeypatch, swaps, converted_before, convert):
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", swaps)
+    optimizer, expected = sgd(model), []
+    with statwire.Recorder(log, summaries_every=2) as recorder:
+        statwire.torch.watch(model, optimizer, recorder)
+        for step in range(5):
+            optimizer.zero_grad()
+            if step == converted_before:
+                convert(model)
+            loss_of(model).backward()
+            expected.append(gradients(model))
+            nn.utils.clip_grad_norm_(model.parameters(), 1e-3)
+            optimizer.step()
+    assert [rows("gradients", iteration=step) for step in (0, 2, 4)] == expected[::2]
+
+
+def test_a_pass_that_a_conversion_hid_gives_no_gradients(log, rows, model, monkeypatch):
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
+    optimizer, run = sgd(model), torch.compile(model, backend="eager")
+    with statwire.Recorder(log, summaries_every=1) as recorder, pytest.warns(match="does not tell its end"):
+        statwire.torch.watch(model, optimizer, recorder, activations=False)
+        model.cpu()
+        for _ in range(2):
+            optimizer.zero_grad()
+            loss_of(run).backward()
+            expected = gradients(model)
+            nn.utils.clip_grad_norm_(model.parameters(), 1e-3)
+            optimizer.step()
+    assert [rows("gradients", iteration=step) for step in (0, 1)] == [{}, expected]

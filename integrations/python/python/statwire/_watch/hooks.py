@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +31,16 @@ class Stepping:
     has_unseen_backward: bool
     depth: int
     nested: int = 0
+
+
+@dataclass(slots=True)
+class _Hooked:
+    """An optimiser or a parameter."""
+
+    target: Any
+    handles: list[RemovableHandle]
+    # Converting a model may swap out all that is in a parameter, and these with it.
+    attributes: dict[str, Any]
 
 
 class Events(Protocol):
@@ -65,7 +74,7 @@ class Hooks:
         self._hook: Guard = lambda action: uncompiled(guard(action))
         self._when_backward_ends, self._when_scaled = self._hook(self._backward_ended), self._hook(self._scaled)
         self.forward = Forward(guard(self._forward), guard(self._output), lambda: self._task() != _OUTSIDE_BACKWARD)
-        self._handles: dict[tuple[Optimizer, int], tuple[object, list[RemovableHandle]]] = {}
+        self._hooked: dict[tuple[Optimizer, int], _Hooked] = {}
         self._reached: set[Optimizer] = set()
         # For each optimiser, the id of the parameter that tells whether gradients are cleared.
         self._sentinels: dict[Optimizer, int] = {}
@@ -78,11 +87,11 @@ class Hooks:
     def attach(self, groups: Iterable[tuple[Optimizer, list[torch.Tensor]]]) -> set[Optimizer]:
         """Hooks these and nothing else. Gives the optimisers that have got a parameter."""
         wanted = {(optimizer, id(it)): it for optimizer, params in groups for it in (optimizer, *params)}
-        for key in self._handles.keys() - wanted.keys():
-            for handle in self._handles.pop(key)[1]:
+        for key in self._hooked.keys() - wanted.keys():
+            for handle in self._hooked.pop(key).handles:
                 handle.remove()
         self._sentinels = dict(self._sentinels.items() & wanted.keys())
-        new = {key: it for key, it in wanted.items() if key not in self._handles}
+        new = {key: it for key, it in wanted.items() if key not in self._hooked}
         for key, it in new.items():
             optimizer = key[0]
             if isinstance(it, torch.Tensor):
@@ -90,13 +99,22 @@ class Hooks:
             else:
                 before, after = self._hook(self._before), self._hook(self._after)
                 handles = [optimizer.register_step_pre_hook(before), optimizer.register_step_post_hook(after)]
-            self._handles[key] = it, handles
+            self._hooked[key] = _Hooked(it, handles, vars(it))
         (scalers.listen if wanted else scalers.leave)(self._when_scaled)
         if not wanted:
             self.forward.close()
         elif new:
             self.forward.expect()
         return {optimizer for optimizer, _ in new}
+
+    def _reconnect(self) -> bool:
+        """A parameter that was swapped keeps its hooks, but autograd no longer calls them. Gives whether any was."""
+        swapped = [it for it in self._hooked.values() if it.target.__dict__ is not it.attributes]
+        for it in swapped:
+            it.attributes = vars(it.target)
+            for hooks in ("_post_accumulate_grad_hooks", "_backward_hooks") * isinstance(it.target, torch.Tensor):
+                setattr(it.target, hooks, getattr(it.target, hooks))
+        return bool(swapped)
 
     def _is_heard(self) -> bool:
         if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():  # type: ignore[no-untyped-call]
@@ -105,6 +123,7 @@ class Hooks:
         return not self._is_muted and not self._is_off
 
     def _forward(self) -> None:
+        self._reconnect()
         if self._is_heard():
             self._events.forward()
 
@@ -120,10 +139,11 @@ class Hooks:
 
     def _make_sentinel(self, optimizer: Optimizer, param: torch.Tensor) -> None:
         """The first to get a gradient is nearest to the loss, so that it gets one in each pass."""
-        self._sentinels[optimizer], own = id(param), weakref.ref(param)
-        if param.requires_grad and (hooked := self._handles.get((optimizer, id(param)))):
-            hook = self._hook(lambda _: self._events.accumulating(optimizer, own()))  # type: ignore[arg-type]
-            hooked[1].append(param.register_hook(unserializable_hook(hook)))  # type: ignore[no-untyped-call]
+        key = self._sentinels[optimizer] = id(param)
+        if param.requires_grad and (hooked := self._hooked.get((optimizer, key))):
+            # PyTorch refuses to convert a parameter that has a weak reference, and a strong one would be a cycle.
+            hook = self._hook(lambda _: self._events.accumulating(optimizer, self._hooked[optimizer, key].target))
+            hooked.handles.append(param.register_hook(unserializable_hook(hook)))  # type: ignore[no-untyped-call]
 
     def _await_end(self) -> None:
         if (task := self._task()) not in (self._queued, _OUTSIDE_BACKWARD):
@@ -148,7 +168,7 @@ class Hooks:
             self._events.backward_ended(reached)
 
     def _scaled(self, scaler: torch.amp.GradScaler, optimizer: Any, has_stepped: bool) -> None:
-        if (optimizer := unwrapped(optimizer), id(optimizer)) not in self._handles:
+        if (optimizer := unwrapped(optimizer), id(optimizer)) not in self._hooked:
             return
         self.has_scaler = True
         if not has_stepped:
@@ -167,6 +187,8 @@ class Hooks:
             self._is_off = True
             self.forward.stop()
         has_closure = any(map(callable, (*args[1:], *kwargs.values())))
+        if self._reconnect() and not has_closure:
+            self._reached.update(it for it, _ in self._hooked)
         scaler, is_reached = self._scalers.pop(optimizer, None), optimizer in self._reached
         self._stepping, self._is_muted = Stepping(optimizer, has_closure, scaler, is_reached, depth), False
         self._reached.discard(optimizer)
