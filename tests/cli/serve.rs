@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 use serde_json::Value;
 use statwire::collect::Recorder;
 
-use crate::support::cli::Folder;
+use crate::support::cli::{Folder, wait_until};
 
 struct Server {
     child: Child,
@@ -103,5 +103,29 @@ fn a_log_that_is_written_over_is_read_anew() {
         record(name, steps);
         let data = server.json("/data");
         assert_eq!((&data["title"], &data["notes"]), (&name.into(), &serde_json::json!([])));
+    }
+}
+
+#[test]
+fn it_shows_what_the_folder_holds_after_files_are_compressed_copied_in_or_deleted() {
+    let folder = Folder::new();
+    for name in ["first", ".second"] {
+        let mut recorder = Recorder::builder().name(name).open(folder.path(name)).unwrap();
+        (0..2000).for_each(|step| _ = recorder.step(step).score(step));
+    }
+    let server = Server::start(&folder);
+    for (change, runs) in [
+        ("gzip .second; head -c 3000 .second.gz > copy.statwire.gz", 2),
+        ("cat .second.gz > copy.statwire.gz", 2),
+        ("gzip first", 2),
+        ("rm copy.statwire.gz", 1),
+    ] {
+        assert!(folder.shell(change).status().unwrap().success());
+        let anew = Server::start(&folder).json("/data");
+        assert_eq!(anew["workers"].as_array().unwrap().len(), runs, "{change}");
+        wait_until(|| {
+            let shown = server.json("/data");
+            ["workers", "charts", "notes"].iter().all(|part| shown[part] == anew[part])
+        });
     }
 }

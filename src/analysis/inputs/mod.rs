@@ -91,6 +91,12 @@ impl Inputs {
         self.entries.iter().map(|entry| entry.len).sum()
     }
 
+    /// Whether a followed folder has changed in a way that only a new scan takes in: a file has gone, or a
+    /// compressed file or a DL4J store has come or changed its length.
+    pub fn is_outdated(&self) -> bool {
+        self.arrivals.is_outdated
+    }
+
     /// Sorts the inputs by their first step. A stream among several is read to its end for that, into a
     /// temporary file.
     pub(super) fn sort(&mut self) {

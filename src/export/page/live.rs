@@ -37,6 +37,10 @@ impl LivePage {
         Ok(())
     }
 
+    pub fn is_outdated(&self) -> bool {
+        self.scan.inputs().is_outdated()
+    }
+
     pub fn version(&self) -> u64 {
         self.version
     }
