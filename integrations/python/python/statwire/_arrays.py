@@ -44,19 +44,19 @@ def dense(tensor: Any) -> Any:
 
 def flatten(values: Any) -> tuple[NDArray[Any], bool]:
     """An array for the library, and whether it holds bfloat16. Only contiguous floats are read without a copy."""
-    is_bf16 = False
     if is_tensor(values):
         torch, tensor = sys.modules["torch"], dense(values)
         if tensor.is_floating_point() and tensor.element_size() == 1:
             tensor = tensor.float()
         is_bf16 = tensor.dtype == torch.bfloat16
-        values = tensor.view(torch.float16).numpy() if is_bf16 else tensor.resolve_neg().numpy()
-
-    array = values.compressed() if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
-    if array.dtype.name == "bfloat16":
-        is_bf16, array = True, array.view(np.float16)
+        array = tensor.view(torch.float16).numpy() if is_bf16 else tensor.resolve_neg().numpy()
+    else:
+        array = values.compressed() if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        if is_bf16 := array.dtype.name == "bfloat16":
+            array = array.view(np.float16)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"values of type {array.dtype} have no statistics")
     size = array.dtype.itemsize if array.dtype.kind == "f" else 8
-    flat = np.require(array.ravel(order="K"), f"=f{min(size, 8)}", ["ALIGNED", "C_CONTIGUOUS"])
+    # Like `np.require`, which takes longer than reducing a small tensor.
+    flat = array.ravel(order="K").astype(f"=f{min(size, 8)}", copy=not array.flags.aligned)
     return flat.view(np.uint16) if size == 2 else flat, is_bf16

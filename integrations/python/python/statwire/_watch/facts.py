@@ -83,9 +83,10 @@ class Facts:
 
 def has_lost_gradients(group: Group) -> bool:
     """Whether all that the backward pass left is gone. Zeros that it left itself are no loss."""
-    params = {name: it for own in group.params.values() for name, it in own if name in group.gradients}
+    params = [it for own in group.params.values() for name, it in own if name in group.gradients]
     had_values = any(not isinstance(it, Summary) or not it.is_zero() for it in group.gradients.values())
-    return had_values and all(map(_is_cleared, params.values()))
+    # The smallest gradient settles it, as a rule.
+    return had_values and all(map(_is_cleared, sorted(params, key=torch.numel)))
 
 
 def _is_cleared(param: torch.Tensor) -> bool:

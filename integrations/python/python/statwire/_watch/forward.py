@@ -45,12 +45,13 @@ class Forward:
         self._before: RemovableHandle | None = None
         self._after: RemovableHandle | None = None
         self._unseen = 0
+        self._when_entered, self._when_left = _outside_graphs(self._enter), _outside_graphs(self._leave)
         warnings.filterwarnings("ignore", _COMPILE_WARNING)
 
     def expect(self) -> None:
         """Has `began` called at the next forward pass that training makes."""
         if self._before is None and self._unseen <= _MOST_UNSEEN:
-            self._before = register_module_forward_pre_hook(_outside_graphs(self._enter))
+            self._before = register_module_forward_pre_hook(self._when_entered)
             if self._compiles not in callback_handler.start_callbacks:
                 callback_handler.register_start_callback(self._compiles)
 
@@ -58,7 +59,7 @@ class Forward:
         """Has `output` called for these layers."""
         self._layers = layers
         if layers and self._after is None:
-            self._after = register_module_forward_hook(_outside_graphs(self._leave))
+            self._after = register_module_forward_hook(self._when_left)
         elif not layers and self._after is not None:
             self._after.remove()
             self._after = None
