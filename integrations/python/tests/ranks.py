@@ -1,6 +1,7 @@
 """One rank of `test_ranks.py`, as torchrun starts it."""
 
 import json
+import os
 import sys
 import warnings
 from pathlib import Path
@@ -48,10 +49,17 @@ def train(folder, kind, all_watch):
         (folder / f"{kind}-{all_watch}.json").write_text(json.dumps(expected))
 
 
+def leave():
+    """Gloo's threads may abort the process if they free a tensor while Python shuts down."""
+    dist.barrier()
+    dist.destroy_process_group()
+    os._exit(0)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("always", statwire.StatwireWarning)
     dist.init_process_group("gloo")
     for kind in ("ddp", "fsdp")[: 1 + (torch.__version__ >= "2.9")]:
         for all_watch in (True, False):
             train(Path(sys.argv[1]), kind, all_watch)
-    dist.destroy_process_group()
+    leave()

@@ -20,6 +20,7 @@ import pytest
 import torch
 import torch.distributed as dist
 from loops import PERIOD, TRAINERS, Loop
+from ranks import leave
 
 import statwire
 
@@ -176,7 +177,7 @@ def as_rank(rank):
         except Exception:
             faults[name(choice)] = traceback.format_exc()
     Path(f"{rank}.json").write_text(json.dumps(faults))
-    dist.destroy_process_group()
+    leave()
 
 
 if __name__ == "__main__":
