@@ -22,7 +22,7 @@ pub struct Arrivals {
     /// What the last search found that cannot be followed: each file that has come, changed or gone, and its length.
     changes: BTreeSet<(PathBuf, Option<u64>)>,
     /// Whether two searches in a row have found the same changes, so that no file is half written.
-    pub is_outdated: bool,
+    pub needs_new_scan: bool,
 }
 
 impl Arrivals {
@@ -49,14 +49,15 @@ impl Arrivals {
             let key = key(found.identity, &found.path);
             let entry = known.get_mut(&key).filter(|entry| entry.may_be(&found));
             let is_read = entry.as_ref().is_some_and(|it| it.is_followed || it.len == found.len);
-            if !is_read && !folder::may_grow(&found.path) {
+            // What is compressed now is the old part of a rotated log, and may be only half written.
+            let cannot_follow = !is_read && !folder::may_grow(&found.path);
+            if cannot_follow {
                 changes.insert((found.path.clone(), found.len));
             }
             seen.insert(key.clone());
             match entry {
                 Some(entry) => entry.path = found.path,
-                // What is compressed now is the old part of a rotated log, and may be only half written.
-                None if folder::is_growing_log(&found.path) => _ = new.insert(key, found),
+                None if !cannot_follow && folder::has_begun_as_log(&found.path) => _ = new.insert(key, found),
                 None => {}
             }
         }
@@ -65,7 +66,7 @@ impl Arrivals {
         );
         // Where a file was named, a new start would not find what has been rotated away from it.
         changes.retain(|(file, _)| self.paths.iter().any(|(path, _)| file != path && file.starts_with(path)));
-        self.is_outdated = !changes.is_empty() && changes == self.changes;
+        self.needs_new_scan = !changes.is_empty() && changes == self.changes;
         self.changes = changes;
         self.next_search = Some(Instant::now() + PAUSE.max(began.elapsed() * PAUSE_PER_SEARCH));
         new.into_values().collect()

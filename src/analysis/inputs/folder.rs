@@ -58,10 +58,9 @@ pub fn may_grow(file: &Path) -> bool {
         && magic(&head).is_none()
 }
 
-/// Whether it has begun as a log does. It may be too early to tell.
-pub fn is_growing_log(file: &Path) -> bool {
-    let begins = || crate::Input::open(file).is_ok_and(|input| input.content().is_some());
-    may_grow(file) && begins()
+/// It may be too early to tell.
+pub fn has_begun_as_log(file: &Path) -> bool {
+    crate::Input::open(file).is_ok_and(|input| input.content().is_some())
 }
 
 fn is_named_as_log(file: &Path) -> bool {

@@ -93,8 +93,8 @@ impl Inputs {
 
     /// Whether a followed folder has changed in a way that only a new scan takes in: a file has gone, or a
     /// compressed file or a DL4J store has come or changed its length.
-    pub fn is_outdated(&self) -> bool {
-        self.arrivals.is_outdated
+    pub fn needs_new_scan(&self) -> bool {
+        self.arrivals.needs_new_scan
     }
 
     /// Sorts the inputs by their first step. A stream among several is read to its end for that, into a

@@ -37,8 +37,8 @@ impl LivePage {
         Ok(())
     }
 
-    pub fn is_outdated(&self) -> bool {
-        self.scan.inputs().is_outdated()
+    pub fn needs_new_scan(&self) -> bool {
+        self.scan.inputs().needs_new_scan()
     }
 
     pub fn version(&self) -> u64 {

@@ -57,6 +57,6 @@ def flatten(values: Any) -> tuple[NDArray[Any], bool]:
     if array.dtype.kind not in "fiub":
         raise TypeError(f"values of type {array.dtype} have no statistics")
     size = array.dtype.itemsize if array.dtype.kind == "f" else 8
-    # Like `np.require`, which takes longer than reducing a small tensor.
+    # Like `np.require`, without its overhead for each tensor.
     flat = array.ravel(order="K").astype(f"=f{min(size, 8)}", copy=not array.flags.aligned)
     return flat.view(np.uint16) if size == 2 else flat, is_bf16

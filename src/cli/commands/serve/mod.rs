@@ -80,7 +80,7 @@ fn refresh(page: &mut LivePage) -> bool {
             warn(format_args!("{}: {problem}", it.input.display()));
         }
     });
-    result.inspect_err(|error| warn(error)).is_ok() && !is_replaced && !page.is_outdated()
+    result.inspect_err(|error| warn(error)).is_ok() && !is_replaced && !page.needs_new_scan()
 }
 
 fn answer(page: &LivePage, question: Question) -> Answer {

@@ -112,8 +112,10 @@ class Hooks:
         swapped = [it for it in self._hooked.values() if it.target.__dict__ is not it.attributes]
         for it in swapped:
             it.attributes = vars(it.target)
-            for hooks in ("_post_accumulate_grad_hooks", "_backward_hooks") * isinstance(it.target, torch.Tensor):
-                setattr(it.target, hooks, getattr(it.target, hooks))
+            if isinstance(param := it.target, torch.Tensor):
+                # Assigning them is what connects them.
+                param._post_accumulate_grad_hooks = param._post_accumulate_grad_hooks
+                param._backward_hooks = param._backward_hooks
         return bool(swapped)
 
     def _is_heard(self) -> bool:
